@@ -1,0 +1,41 @@
+"""Multi-label nearest-neighbour classification with learned distances.
+
+The names below, and those that `lsmm.hubness` exports, are the public interface. Every other module is
+internal. Names load on first use, because the workflow starts hundreds of short processes.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lsmm.classifiers.brknn import BRKNN
+    from lsmm.classifiers.mlknn import MLKNN
+    from lsmm.datasets.loading import load_dataset
+    from lsmm.evaluation.metrics import evaluate
+    from lsmm.learners.lsmm import LSMM
+    from lsmm.storage.model_file import load_model, save_model
+
+__version__ = "0.1.0"
+__all__ = ["BRKNN", "LSMM", "MLKNN", "evaluate", "load_dataset", "load_model", "save_model"]
+
+_HOMES = {
+    "BRKNN": "lsmm.classifiers.brknn",
+    "LSMM": "lsmm.learners.lsmm",
+    "MLKNN": "lsmm.classifiers.mlknn",
+    "evaluate": "lsmm.evaluation.metrics",
+    "load_dataset": "lsmm.datasets.loading",
+    "load_model": "lsmm.storage.model_file",
+    "save_model": "lsmm.storage.model_file",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "hubness":
+        return import_module("lsmm.hubness")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lsmm' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
