@@ -1,0 +1,102 @@
+"""Rows of features and labels, with their names."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lsmm.errors import InputError
+
+LAYOUT_VERSION = 1
+
+
+@dataclass(eq=False, repr=False)
+class Dataset:
+    """A multi-label data set. Nothing in it was estimated from its rows, so any split of it is free of leaks.
+
+    Attributes
+    ----------
+    X : float64 array or CSR matrix, rows x features
+        Categories are one-hot, a text column is its word counts, and a missing value is NaN.
+    Y : int64 array of 0 and 1, rows x labels
+        It has no columns for new rows that are yet to be predicted.
+    feature_names, label_names : list of str
+    ids, groups : array of str, or None
+    texts : dict
+        The cells of each text column as they were written.
+    row_numbers : int64 array
+        Each row's place among the data rows that were read, from 1.
+    layout : dict
+        How the file's columns became features, as plain JSON data. `load_new_rows` takes it.
+    """
+
+    X: Any
+    Y: np.ndarray
+    feature_names: list[str]
+    label_names: list[str]
+    ids: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    texts: dict[str, np.ndarray] = field(default_factory=dict)
+    row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    layout: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if hasattr(self.X, "tocsr"):
+            self.X = self.X.tocsr().astype(np.float64, copy=False)
+        else:
+            self.X = np.asarray(self.X, dtype=np.float64)
+        labels = np.asarray(self.Y.toarray() if hasattr(self.Y, "toarray") else self.Y)
+        if not ((labels == 0) | (labels == 1)).all():
+            raise InputError("Y must hold only 0 and 1.")
+        self.Y = labels.astype(np.int64, copy=False)
+        self.feature_names, self.label_names = list(self.feature_names), list(self.label_names)
+        rows = self.X.shape[0]
+        for name, shape, names in (
+            ("X", self.X.shape, self.feature_names),
+            ("Y", self.Y.shape, self.label_names),
+        ):
+            if shape != (rows, len(names)):
+                raise InputError(
+                    f"{name} has shape {shape}, but there are {rows} rows and {len(names)} names."
+                )
+        if not len(self.row_numbers):
+            self.row_numbers = np.arange(1, rows + 1)
+        if not self.layout:
+            columns = [{"name": name, "kind": "numeric"} for name in self.feature_names]
+            self.layout = {"version": LAYOUT_VERSION, "columns": columns}
+
+    def __len__(self) -> int:
+        return self.X.shape[0]
+
+    def __repr__(self) -> str:
+        return f"Dataset({len(self)} rows, {self.X.shape[1]} features, {self.Y.shape[1]} labels)"
+
+    @property
+    def id_name(self) -> str | None:
+        """The name of the column that `ids` came from."""
+        return self.layout.get("id")
+
+    @property
+    def text_spans(self) -> list[list[int]]:
+        """For each text column, the start and stop of its word counts among the features."""
+        spans, start = [], 0
+        for column in self.layout["columns"]:
+            stop = start + (len(column["values"]) if "values" in column else 1)
+            if column["kind"] == "text":
+                spans.append([start, stop])
+            start = stop
+        return spans
+
+    def take(self, rows: ArrayLike | slice) -> "Dataset":
+        """The chosen rows (indices, a mask or a slice), with every column kept."""
+        index = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
+        return replace(
+            self,
+            X=self.X[index],
+            Y=self.Y[index],
+            ids=None if self.ids is None else np.asarray(self.ids)[index],
+            groups=None if self.groups is None else np.asarray(self.groups)[index],
+            texts={name: cells[index] for name, cells in self.texts.items()},
+            row_numbers=self.row_numbers[index],
+        )

@@ -1,0 +1,1 @@
+"""Turning a data set into dense features, fitted on training rows only."""

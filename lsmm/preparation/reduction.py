@@ -1,0 +1,98 @@
+"""Principal directions of dense or sparse rows. A sparse matrix is never made dense as a whole."""
+
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+
+BLOCK_ROWS = 1024
+OVERSAMPLING = 20
+POWER_STEPS = 4
+
+
+def dense(X: Any) -> np.ndarray:
+    return X.toarray() if sparse.issparse(X) else X
+
+
+def column_moments(X: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and variance."""
+    if not sparse.issparse(X):
+        return X.mean(axis=0), X.var(axis=0)
+    rows, width = X.shape
+    mean = np.bincount(X.indices, X.data, width) / rows
+    stored = np.bincount(X.indices, (X.data - mean[X.indices]) ** 2, width)
+    return mean, (stored + (rows - np.bincount(X.indices, minlength=width)) * mean**2) / rows
+
+
+def exact_directions(X: Any, mean: np.ndarray, share: float, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """The fewest directions (features x k, k <= limit) that hold `share` of the variance, and their variances.
+
+    Costs one eigendecomposition of size min(rows, features).
+    """
+    rows, width = X.shape
+    if width <= rows:
+        scatter = np.zeros((width, width))
+        for start in range(0, rows, BLOCK_ROWS):
+            block = dense(X[start : start + BLOCK_ROWS]) - mean
+            scatter += block.T @ block
+        values, vectors = _leading(scatter, share, limit)
+        return _signed(vectors), values / rows
+    if sparse.issparse(X):
+        along_mean = X @ mean
+        gram = (X @ X.T).toarray() - along_mean - along_mean[:, None] + mean @ mean
+    else:
+        X = X - mean
+        gram = X @ X.T
+    values, vectors = _leading(gram, share, limit)
+    return _signed(_unit(_centred_transpose_product(X, vectors))), values / rows
+
+
+def randomized_directions(X: Any, mean: np.ndarray, limit: int, seed: int) -> np.ndarray:
+    """Nearly the `limit` leading directions, by subspace iteration (Halko, Martinsson and Tropp, 2011)."""
+    basis = np.random.default_rng(seed).standard_normal((X.shape[0], min(limit + OVERSAMPLING, *X.shape)))
+    for _ in range(POWER_STEPS + 1):
+        directions = _centred_transpose_product(X, basis)
+        basis = linalg.qr(X @ directions - mean @ directions, mode="economic", check_finite=False)[0]
+    directions = _centred_transpose_product(X, basis)
+    _, rotation = _leading(directions.T @ directions, 1.0, limit)
+    return _signed(_unit(directions @ rotation))
+
+
+def project(X: Any, directions: np.ndarray) -> np.ndarray:
+    """X @ directions, where a row's bits depend on that row alone.
+
+    BLAS rounds a row differently by its place in the batch, which would break ties between equal rows.
+    The sparse product adds each row's terms in column order.
+    """
+    directions = np.ascontiguousarray(directions, dtype=np.float64)
+    result = np.empty((X.shape[0], directions.shape[1]))
+    for start in range(0, X.shape[0], BLOCK_ROWS):
+        block = sparse.csr_matrix(X[start : start + BLOCK_ROWS]).sorted_indices()
+        result[start : start + BLOCK_ROWS] = block @ directions
+    return result
+
+
+def _centred_transpose_product(X: Any, vectors: np.ndarray) -> np.ndarray:
+    # (X - mean)^T V equals X^T (V - its column means), so X need not be centred.
+    return X.T @ (vectors - vectors.mean(axis=0))
+
+
+def _leading(scatter: np.ndarray, share: float, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    values, vectors = linalg.eigh(scatter, driver="evd", overwrite_a=True, check_finite=False)
+    values, vectors = values[::-1].clip(min=0), vectors[:, ::-1]
+    rank = int((values > values[0] * len(values) * np.finfo(float).eps).sum())
+    enough = len(values) if share == 1 else int(np.searchsorted(values.cumsum(), share * values.sum())) + 1
+    count = max(1, min(enough, rank, limit))
+    return values[:count], vectors[:, :count]
+
+
+def _unit(directions: np.ndarray) -> np.ndarray:
+    lengths = np.sqrt(np.einsum("ij,ij->j", directions, directions))
+    directions /= np.where(lengths > 0, lengths, 1)
+    return directions
+
+
+def _signed(directions: np.ndarray) -> np.ndarray:
+    """Make each direction's largest entry positive."""
+    signs = np.where(directions.max(axis=0) >= -directions.min(axis=0), 1.0, -1.0)
+    return np.ascontiguousarray(directions * signs)
