@@ -1,0 +1,1 @@
+"""Nearest-neighbour classifiers for multi-label data."""

@@ -1,0 +1,124 @@
+"""What multi-label classifiers share, and what the nearest-neighbour ones share on top of that."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from lsmm.errors import InputError
+from lsmm.neighbors.index import Neighbors
+from lsmm.neighbors.search import nearest_in_spaces
+from lsmm.neighbors.spaces import Space, spaces_of
+from lsmm.threads import blocks, serial_blas, thread_count
+from lsmm.validation import check_features, check_integer, check_training_data, dense
+
+# Queries held at once. Each block embeds the training rows anew, so it should not be small.
+_QUERIES_A_BLOCK = 8192
+
+
+class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
+    """Y and every prediction are rows x labels; predictions are 0/1 however Y was coded."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.target_tags.multi_output = tags.classifier_tags.multi_label = True
+        tags.target_tags.single_output = tags.classifier_tags.multi_class = False
+        return tags
+
+    def _checked(self, X: Any, Y: Any) -> tuple[Any, NDArray[np.int8]]:
+        X, Y = check_training_data(self, X, Y)
+        # One row a label: scikit-learn's scorers would take arange(2) for a single binary target.
+        self.classes_ = np.tile([0, 1], (Y.shape[1], 1))
+        return X, Y
+
+
+class NeighborClassifier(MultiLabelClassifier):
+    n_neighbors: int
+    metric: Any
+    n_jobs: int | None
+    # Rows needed beyond k.
+    _spare_rows = 0
+
+    def fit(self, X: Any, Y: Any) -> Self:
+        """Fit a copy of `metric`, if any, and keep the rows. Wrap a fitted metric in FrozenEstimator to reuse it."""
+        self._check_settings()
+        X, Y = self._checked(X, Y)
+        if len(Y) < (needed := self.n_neighbors + self._spare_rows):
+            raise InputError(
+                f"n_neighbors={self.n_neighbors} needs at least {needed} training rows, but n_samples={len(Y)}. "
+                "Lower n_neighbors or give more rows."
+            )
+        self.metric_ = None if self.metric is None else clone(self.metric)
+        if self.metric_ is not None:
+            self.metric_.fit(X, Y)
+        # A copy, so that a later change to the caller's array cannot change the model.
+        self.X_train_, self.Y_train_ = (
+            X.copy() if sparse.issparse(X) else np.array(X, np.float64, order="C"),
+            Y,
+        )
+        self._fit_votes()
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Each label's score from 0 to 1, rows x labels."""
+        X = self._queries(X)
+        scores = np.empty((X.shape[0], len(self.classes_)))
+        for block, space, found in self._search(X):
+            scores[block, space.labels] = self._scores(space, found)
+        return scores
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """0/1, rows x labels."""
+        X = self._queries(X)
+        predictions = np.empty((X.shape[0], len(self.classes_)), np.int64)
+        for block, space, found in self._search(X):
+            predictions[block, space.labels] = self._decide(self._scores(space, found))
+        return predictions
+
+    def _check_settings(self) -> None:
+        check_integer("n_neighbors", self.n_neighbors, 1)
+        is_learner = hasattr(self.metric, "fit") and any(
+            hasattr(self.metric, way) for way in ("transform", "spaces")
+        )
+        if self.metric is not None and (not is_learner or isinstance(self.metric, type)):
+            raise InputError(
+                f"metric={self.metric!r} is not a metric learner. Use None for Euclidean, LSMM(), "
+                "or an estimator with fit and transform."
+            )
+
+    def _queries(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return check_features(self, X, fitting=False)
+
+    def _search(self, X: Any) -> Iterator[tuple[slice, Space, Neighbors]]:
+        """Neighbours by block of queries and by space; with X=None, those of the training rows among themselves."""
+        n_threads, rows = thread_count(self.n_jobs), self.X_train_
+        with serial_blas:
+            spaces = spaces_of(self.metric_, rows, self.Y_train_)
+        stay_sparse = len(spaces) == 1 and sparse.issparse(rows)
+        rows = rows if stay_sparse else dense(rows)
+        for block in [slice(None)] if X is None else blocks(X.shape[0], _QUERIES_A_BLOCK):
+            queries = None if X is None else X[block] if stay_sparse else dense(X[block])
+            for space, found in nearest_in_spaces(rows, queries, self.n_neighbors, spaces, n_threads):
+                yield block, space, found
+
+    def _positives(self, space: Space, found: Neighbors, weights: NDArray[Any] | None = None) -> NDArray[Any]:
+        """For each query and each label of the space, the count (or weight) of its positive neighbours."""
+        labels = self.Y_train_[:, space.labels]
+        total = np.zeros((len(found.rows), labels.shape[1]), np.intp if weights is None else np.float64)
+        for rank, rows in enumerate(found.rows.T):
+            total += labels[rows] if weights is None else labels[rows] * weights[:, rank, None]
+        return total
+
+    def _fit_votes(self) -> None:
+        """Learn whatever `_scores` needs beyond the rows."""
+
+    def _scores(self, space: Space, found: Neighbors) -> NDArray[np.float64]:
+        raise NotImplementedError
+
+    def _decide(self, scores: NDArray[np.float64]) -> NDArray[np.bool_]:
+        raise NotImplementedError

@@ -1,0 +1,57 @@
+"""BR-KNN: a vote of the nearest rows on each label."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsmm.classifiers.base import NeighborClassifier
+from lsmm.neighbors.index import Neighbors
+from lsmm.neighbors.spaces import Space
+from lsmm.validation import check_choice
+
+
+class BRKNN(NeighborClassifier):
+    """A label's score is the share of the vote that its positives hold; it is predicted from 0.5 up.
+
+    Parameters
+    ----------
+    n_neighbors : how many rows vote. Among equal distances the lower row index comes first.
+    metric : None for Euclidean, or a metric learner such as LSMM(). The fitted one is `metric_`.
+    weights : "distance" weighs a neighbour by 1 - D / sum(D) on squared distances, as the LSMM paper's
+        code does (equally if all are 0, and for one neighbour); "uniform" gives plain votes.
+    n_jobs : threads; None follows BLAS's limit. Results do not depend on it.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 10,
+        *,
+        metric: Any = None,
+        weights: str = "distance",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.weights = weights
+        self.n_jobs = n_jobs
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_choice("weights", self.weights, ("distance", "uniform"))
+
+    def _vote_weights(self, distances: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Not yet normalised. Equal distances give exactly 1, so that an even split scores exactly 0.5."""
+        if self.weights == "uniform":
+            return np.ones_like(distances)
+        weights = distances.sum(axis=1, keepdims=True) - distances
+        largest = weights[:, :1]
+        return np.divide(weights, largest, out=np.ones_like(weights), where=largest > 0)
+
+    def _scores(self, space: Space, found: Neighbors) -> NDArray[np.float64]:
+        weights = self._vote_weights(found.distances)
+        # Added in the same order as the positives, so that a unanimous vote is exactly 1.
+        return self._positives(space, found, weights) / weights.cumsum(axis=1)[:, -1:]
+
+    def _decide(self, scores: NDArray[np.float64]) -> NDArray[np.bool_]:
+        return scores >= 0.5

@@ -1,0 +1,1 @@
+"""The compiled inner loops, and the means to vectorise and cache them."""

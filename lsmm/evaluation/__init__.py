@@ -1,0 +1,1 @@
+"""Splits, the six metrics and significance tests."""

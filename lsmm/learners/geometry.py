@@ -1,0 +1,81 @@
+"""What every LSMM fit on the same rows shares, and the start and the preconditioner that follow from it."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import eigh
+
+from lsmm.compiled.lanes import aligned_zeros
+from lsmm.learners.pairs import Pairs
+
+_SAMPLED_PAIRS = 2048
+# Roughly the second derivative of a part's loss along a feature, for each unit of that feature's spread.
+_CURVATURE = 4
+
+
+def fingerprint(*arrays: NDArray[Any]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(f"{array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class PairedRows:
+    made_for: tuple[Any, ...]
+    pairs: Pairs
+    rows: NDArray[Any]  # centred in float64, then cast to the working precision
+    sampled_targets: NDArray[np.intp]  # 2 x pairs: anchors, and a target of each
+    spread: NDArray[np.float64]  # each feature's mean squared difference over pairs
+
+    def inverse_curvature(self, n_parts: float, penalty: float) -> NDArray[np.float64]:
+        """The diagonal preconditioner of a map whose loss weighs as much as `n_parts` parts."""
+        curvature = _CURVATURE * n_parts * self.spread + 2 * penalty
+        return np.divide(1, curvature, out=np.zeros_like(curvature), where=curvature > 0)
+
+    def leading_map(
+        self, rank: int, inverse_curvature: NDArray[np.float64], median: float
+    ) -> NDArray[np.float64]:
+        """The leading directions of the preconditioned rows, scaled to that median squared target distance.
+
+        On raw features the plain leading directions would be a few large columns and nothing else.
+        """
+        weights = np.sqrt(inverse_curvature)
+        scaled, (n, d) = self.rows * weights, self.rows.shape
+        if d <= n:
+            directions = eigh(scaled.T @ scaled, subset_by_index=(d - rank, d - 1))[1][:, ::-1]
+        else:
+            directions = np.zeros((d, rank))
+            directions[:, :n] = np.linalg.svd(scaled, full_matrices=False)[2][:rank].T
+        leading = weights[:, None] * directions
+        anchors, targets = self.sampled_targets
+        distances = (((scaled[anchors] - scaled[targets]) @ directions) ** 2).sum(axis=1)
+        distances = distances[distances > 0]  # duplicates say nothing about scale
+        typical = np.median(distances) if len(distances) else self.spread @ (leading**2).sum(axis=1)
+        return leading * np.sqrt(median / typical) if typical > 0 else leading
+
+
+def pair_rows(X: NDArray[np.float64], pairs: Pairs, dtype: Any, made_for: tuple[Any, ...]) -> PairedRows:
+    rows = aligned_zeros(X.shape, dtype)
+    # A constant column is centred on its own value, so that it becomes exactly 0.
+    with np.errstate(over="ignore"):
+        np.subtract(X, np.where(np.ptp(X, axis=0) > 0, X.mean(axis=0), X[0]), out=rows, casting="same_kind")
+    overall = 2 * np.einsum("ij,ij->j", rows, rows, dtype=np.float64) / len(X)
+    if not len(pairs.labels):
+        return PairedRows(made_for, pairs, rows, np.empty((2, 0), np.intp), overall)
+
+    # A fixed sample: it only steers the optimiser, and no fit should depend on a seed for that.
+    generator = np.random.default_rng(0)
+    bounds = (len(pairs.labels), len(X), pairs.target_lists.shape[1], pairs.imposters.shape[2])
+    label, anchor, which_target, which_imposter = (generator.integers(n, size=_SAMPLED_PAIRS) for n in bounds)
+    target = pairs.target_lists[pairs.target_list_of[label, anchor], which_target]
+    spread = np.zeros(X.shape[1])
+    for partner in (target, pairs.imposters[label, anchor, which_imposter]):
+        differences = X[anchor] - X[partner]
+        spread += np.einsum("ij,ij->j", differences, differences) / (2 * _SAMPLED_PAIRS)
+    # The sample can miss a rare feature altogether.
+    return PairedRows(made_for, pairs, rows, np.array([anchor, target]), np.maximum(spread, overall / 10))

@@ -1,0 +1,261 @@
+"""The LSMM estimator (Mao, Hang and Zhang, IJCAI 2024)."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from lsmm.errors import InputError
+from lsmm.learners.clusters import check_clusters, cluster_rows
+from lsmm.learners.footprint import FitSize
+from lsmm.learners.geometry import PairedRows, fingerprint, pair_rows
+from lsmm.learners.lbfgs import minimize
+from lsmm.learners.objective import Constants, Objective, stack_maps, unstack_maps
+from lsmm.learners.pairs import mine_pairs
+from lsmm.neighbors.search import nearest
+from lsmm.neighbors.spaces import LinearMap, Space
+from lsmm.progress import progress_bar
+from lsmm.threads import task_map, thread_count
+from lsmm.validation import check_choice, check_integer, check_number, check_training_data, dense
+
+AUTO_RANK = 32
+_WAY_OUT = 'Rescale the features (as with StandardScaler), or use dtype="float64".'
+
+
+class LSMM(BaseEstimator):
+    """One global metric plus local metrics for each label, for use as the `metric` of BRKNN or MLKNN.
+
+    Under label p, the squared distance from a query x to training row j is |(L0 + Lpm)^T (x - x_j)|^2,
+    where m is row j's part. A label with under 2 positives or negatives has no pairs and uses L0 alone, or
+    the Euclidean distance where there is no L0.
+
+    Parameters
+    ----------
+    partition : "semantic" (Eq. 4: a label's negatives and positives) or "cluster" (Eq. 7: k-means).
+    lambda1, lambda2 : penalties on the local maps and on the global map.
+    n_components : columns of each map: an integer, "auto" for min(d, 32), or "full" (or None) for d.
+    use_global_map : False gives the variants LSMM-SE-N and LSMM-CL-N, which ignore lambda2.
+    n_clusters : parts of the cluster partition, the paper's C.
+    n_targets, n_imposters : nearest agreeing and disagreeing partners of each row, the paper's k_t and k_i.
+    gamma, alpha : a pair's margin is gamma - alpha x its squared distance.
+    max_iter, tol : L-BFGS stops after max_iter steps, or once three steps in a row have lowered the
+        objective by less than tol of its value on average.
+    dtype : "float32" or "float64", the precision of the optimisation.
+    n_jobs : threads; None follows BLAS's limit. Results do not depend on it.
+    verbose : True, False, or "auto" to show progress once a fit has proved long.
+    random_state : seeds k-means. Nothing else is random.
+
+    Attributes
+    ----------
+    global_map_ : features x rank.
+    local_maps_ : labels x parts x features x rank. Semantic part 1 holds the positives.
+    parts_ : rows x labels, each training row's part.
+    objective_, objective_curve_ : Eq. 4 or 7 at those maps; at the start and after each step.
+    n_iter_, stop_reason_ : steps taken, and "converged", "max_iter" or "failed". Only the last warns.
+    """
+
+    def __init__(
+        self,
+        partition: str = "semantic",
+        *,
+        lambda1: float = 10,
+        lambda2: float = 0.01,
+        n_components: int | str | None = "auto",
+        use_global_map: bool = True,
+        n_clusters: int = 3,
+        n_targets: int = 20,
+        n_imposters: int = 20,
+        gamma: float = 2,
+        alpha: float = 0.4,
+        max_iter: int = 200,
+        tol: float = 1e-3,
+        dtype: str = "float32",
+        n_jobs: int | None = None,
+        verbose: bool | str = "auto",
+        random_state: Any = 0,
+    ) -> None:
+        self.partition = partition
+        self.lambda1 = lambda1
+        self.lambda2 = lambda2
+        self.n_components = n_components
+        self.use_global_map = use_global_map
+        self.n_clusters = n_clusters
+        self.n_targets = n_targets
+        self.n_imposters = n_imposters
+        self.gamma = gamma
+        self.alpha = alpha
+        self.max_iter = max_iter
+        self.tol = tol
+        self.dtype = dtype
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        return tags
+
+    def find_pairs(self, X: Any, Y: Any) -> PairedRows:
+        """The work that fits on these rows can share, whatever their penalties, rank and partition."""
+        return self._pair(*clone(self)._checked(X, Y))
+
+    def fit(
+        self, X: Any, Y: Any, *, clusters: Any = None, pairs: Any = None, initial_maps: Any = None
+    ) -> Self:
+        """Learn the maps from X (rows x features) and Y (rows x labels).
+
+        Work done before can be handed in: each row's cluster, the result of `find_pairs`, and a
+        (global_map, local_maps) to start from.
+        """
+        X, Y = self._checked(X, Y)
+        if pairs is not None and getattr(pairs, "made_for", None) != self._pairing(X, Y):
+            raise InputError(
+                "pairs were found for other rows, labels, n_targets, n_imposters or dtype. Call find_pairs again."
+            )
+        self._partition(X, Y, clusters)
+        self._optimize(pairs or self._pair(X, Y), initial_maps)
+        return self
+
+    def spaces(self, X: Any, Y: NDArray[Any]) -> list[Space]:
+        """How each label measures the distance to the reference rows X, whose labels are Y."""
+        check_is_fitted(self)
+        n_labels, _, d, _ = self.local_maps_.shape
+        if (X.shape[1], Y.shape[1]) != (d, n_labels):
+            raise InputError(
+                f"The metric was fitted on {d} features and {n_labels} labels, but the classifier has "
+                f"{X.shape[1]} and {Y.shape[1]}. Fit both on the same columns."
+            )
+        parts = Y if self.partition == "semantic" else self._clusters_of(dense(X))
+        has_local = self.local_maps_.any(axis=(1, 2, 3))
+        spaces = [
+            Space(
+                [label],
+                [LinearMap(self.global_map_, local) for local in self.local_maps_[label]],
+                parts[:, label],
+            )
+            for label in np.flatnonzero(has_local).tolist()
+        ]
+        if not has_local.all():
+            shared = [LinearMap(self.global_map_)] if self.global_map_.any() else []
+            spaces.append(Space(np.flatnonzero(~has_local).tolist(), shared))
+        return spaces
+
+    def _check_settings(self) -> None:
+        check_choice("partition", self.partition, ("semantic", "cluster"))
+        check_choice("dtype", self.dtype, ("float32", "float64"))
+        check_choice("use_global_map", self.use_global_map, (True, False))
+        check_choice("verbose", self.verbose, ("auto", True, False))
+        for name in ("lambda1", "lambda2", "tol", "gamma", "alpha"):
+            check_number(name, getattr(self, name), zero_allowed=name not in ("gamma", "alpha"))
+        for name in ("n_clusters", "n_targets", "n_imposters", "max_iter"):
+            check_integer(name, getattr(self, name), 0 if name == "max_iter" else 1)
+        if isinstance(self.n_components, str):
+            check_choice("n_components", self.n_components, ("auto", "full"))
+        elif self.n_components is not None:
+            check_integer("n_components", self.n_components, 1)
+
+    def _rank(self, d: int) -> int:
+        if self.n_components is None or self.n_components == "full":
+            return d
+        return min(d, AUTO_RANK if self.n_components == "auto" else int(self.n_components))
+
+    @property
+    def _n_parts(self) -> int:
+        return 2 if self.partition == "semantic" else self.n_clusters
+
+    def _checked(self, X: Any, Y: Any) -> tuple[NDArray[np.float64], NDArray[np.int8]]:
+        self._check_settings()
+        X, Y = check_training_data(self, X, Y)
+        n, d = X.shape
+        if n < 2:
+            raise InputError("LSMM learns from pairs of rows, but n_samples=1. Give it more rows.")
+        partners, itemsize = self.n_targets + self.n_imposters, np.dtype(self.dtype).itemsize
+        FitSize(
+            n, d, Y.shape[1], self._n_parts, self._rank(d), partners, itemsize, thread_count(self.n_jobs)
+        ).require()
+        return dense(X), Y
+
+    def _pairing(self, X: NDArray[np.float64], Y: NDArray[np.int8]) -> tuple[Any, ...]:
+        return fingerprint(X, Y), self.n_targets, self.n_imposters, self.dtype
+
+    def _pair(self, X: NDArray[np.float64], Y: NDArray[np.int8]) -> PairedRows:
+        with task_map(thread_count(self.n_jobs)) as run:
+            pairs = mine_pairs(X, Y, self.n_targets, self.n_imposters, run, self.verbose)
+        return pair_rows(X, pairs, self.dtype, self._pairing(X, Y))
+
+    def _partition(self, X: NDArray[np.float64], Y: NDArray[np.int8], clusters: Any) -> None:
+        if self.partition == "semantic":
+            if clusters is not None:
+                raise InputError(
+                    'clusters were given, but the partition is "semantic". Use partition="cluster".'
+                )
+            self.parts_ = Y.astype(np.int32)
+            return
+        if clusters is None:
+            clusters = cluster_rows(X, self.n_clusters, self.random_state)
+        clusters = check_clusters(clusters, len(X), self.n_clusters)
+        self.parts_ = np.repeat(clusters[:, None], Y.shape[1], axis=1)
+        self._centres_ = np.array([X[clusters == cluster].mean(axis=0) for cluster in np.unique(clusters)])
+        self._rows_ = fingerprint(X)
+
+    def _clusters_of(self, X: NDArray[np.float64]) -> NDArray[np.int32]:
+        if fingerprint(X) == self._rows_:
+            return self.parts_
+        clusters = np.unique(self.parts_[:, 0])[nearest(self._centres_, X, 1).rows]
+        return np.repeat(clusters, self.parts_.shape[1], axis=1)
+
+    def _start(self, paired: PairedRows, initial_maps: Any) -> NDArray[Any]:
+        d, n_labels = paired.rows.shape[1], self.parts_.shape[1]
+        shapes = [(d, self._rank(d)), (n_labels, self._n_parts, d, self._rank(d))]
+        if initial_maps is None:
+            penalty = self.lambda2 if self.use_global_map else self.lambda1
+            weights = paired.inverse_curvature(self._n_parts, penalty)
+            leading = paired.leading_map(self._rank(d), weights, self.gamma / self.alpha)
+            # Without a global map, 0 would be a fixed point.
+            local = np.zeros_like(leading) if self.use_global_map else leading
+            return stack_maps(leading, np.broadcast_to(local, shapes[1]), self.dtype)
+        given = [np.asarray(each, dtype=np.float64) for each in initial_maps]
+        if [each.shape for each in given] != shapes or not all(np.isfinite(each).all() for each in given):
+            raise InputError(
+                f"initial_maps must be a finite global map of shape {shapes[0]} and local maps of shape "
+                f"{shapes[1]}, but the shapes are {[each.shape for each in given]}."
+            )
+        return stack_maps(given[0], given[1], self.dtype)
+
+    def _optimize(self, paired: PairedRows, initial_maps: Any) -> None:
+        if not paired.spread.max() < np.finfo(self.dtype).max / 1e6:
+            raise InputError(f"LSMM failed: the features are too large to square in {self.dtype}. {_WAY_OUT}")
+        d, n_labels = paired.rows.shape[1], self.parts_.shape[1]
+        constants = Constants(self.gamma, self.alpha, self.lambda2, self.lambda1 / (self._n_parts * n_labels))
+        with (
+            task_map(thread_count(self.n_jobs)) as run,
+            progress_bar("Fitting LSMM", self.max_iter, "step", self.verbose) as bar,
+        ):
+            objective = Objective(paired.rows, paired.pairs, self.parts_, self._n_parts, constants, run)
+            slots, start = objective.slots_with_pairs, self._start(paired, initial_maps)
+            # A map that no pair sees feels only its penalty, so it rests at 0.
+            weights = np.zeros((len(start), d, 1), self.dtype)
+            weights[slots, :, 0] = paired.inverse_curvature(1 / n_labels, constants.local_penalty)
+            if self.use_global_map and slots:
+                weights[0, :, 0] = paired.inverse_curvature(len(slots) / n_labels, self.lambda2)
+            start[~weights.any(axis=(1, 2))] = 0
+            maps, values, self.stop_reason_ = minimize(
+                objective, start, weights, self.max_iter, self.tol, bar.update
+            )
+        if not np.isfinite(values[-1]):
+            raise InputError(f"LSMM failed: its objective overflows {self.dtype} at the start. {_WAY_OUT}")
+        self.global_map_, self.local_maps_ = unstack_maps(maps, n_labels, self._rank(d))
+        self.objective_, self.objective_curve_, self.n_iter_ = values[-1], np.array(values), len(values) - 1
+        if self.stop_reason_ == "failed":
+            warnings.warn(
+                f"LSMM failed after {self.n_iter_} steps: no step lowers the objective ({self.objective_:.6g}), "
+                f"though this is no minimum. {_WAY_OUT}",
+                ConvergenceWarning,
+                stacklevel=3,
+            )

@@ -1,0 +1,47 @@
+"""Refusing a problem that cannot fit, before any of its memory is taken."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from lsmm.errors import TooLargeError
+
+_ALWAYS_AVAILABLE = 2**27
+
+
+def _control_group_limits() -> list[int]:
+    """Limits that containers and cluster schedulers set, which the machine's totals do not show."""
+    files = [Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"), Path("/sys/fs/cgroup/memory.max")]
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if controllers in ("", "memory"):
+                group, file = Path(name.lstrip("/")), "memory.limit_in_bytes" if controllers else "memory.max"
+                files += [
+                    Path("/sys/fs/cgroup", controllers, level, file) for level in (group, *group.parents)
+                ]
+    limits = []
+    for path in files:
+        with suppress(OSError, ValueError):  # absent, or "max"
+            limits.append(int(path.read_text()))
+    return limits
+
+
+def available_bytes() -> int:
+    import resource
+
+    import psutil
+
+    used = psutil.Process().memory_info()
+    room = [psutil.virtual_memory().available, *(limit - used.rss for limit in _control_group_limits())]
+    address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if address_space != resource.RLIM_INFINITY:
+        room.append(address_space - used.vms)
+    return max(0, min(room))
+
+
+def require_memory(needed: float, task: str, way_out: str) -> None:
+    if needed > _ALWAYS_AVAILABLE and needed > (available := available_bytes()):
+        raise TooLargeError(
+            f"{task} needs about {needed / 1e9:,.1f} GB of memory, "
+            f"but {available / 1e9:,.1f} GB is available. {way_out}"
+        )

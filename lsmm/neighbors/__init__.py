@@ -1,0 +1,1 @@
+"""The one exact neighbour search that classifiers, learners and hubness measures share."""
