@@ -1,13 +1,18 @@
-"""The way in for every data file."""
+"""The way in for every data file. A format's libraries load only when such a file is read."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.options import companion_files
+from lsmm.datasets.cells import key
+from lsmm.datasets.dataset import LAYOUT_VERSION, Dataset
+from lsmm.datasets.new_rows import new_rows
+from lsmm.datasets.options import ReaderOptions
+from lsmm.datasets.sources import binary_format, decode, read_bytes, text_format
+from lsmm.datasets.table import Table, stack
+from lsmm.datasets.training_rows import training_set
 from lsmm.errors import InputError
 from lsmm.files import PathLike
 
@@ -32,10 +37,41 @@ def load_dataset(
     encoding: str | None = None,
     header_row: int | None = None,
 ) -> Dataset:
-    """Read a multi-label data set from one file, or from several whose rows are stacked. MAT and ARFF so far."""
-    parts = [_read(Path(file)) for file in (path if isinstance(path, list | tuple) else [path])]
-    X, Y = (np.vstack([part[side] for part in parts]) for side in (0, 1))
-    return Dataset(X=X, Y=Y, feature_names=parts[0][2], label_names=parts[0][3])
+    """Read a multi-label data set from CSV, TSV, Excel, Parquet, ARFF, MAT, NPZ or LIBSVM, gzipped or not.
+
+    Nothing is estimated from the rows, so they can be split without a leak: in `X`, a text column is its
+    word counts and a missing value is NaN. Each guess is reported as a `DataWarning`, and a file that
+    leaves real doubt raises `InputError`.
+
+    Parameters
+    ----------
+    path : a file, or a list of files whose rows are stacked
+    labels : the label columns, as names, a prefix ("tag_*") or a count (3: the first three, -3: the last)
+    tags : instead of `labels`, the one column that lists each row's labels, as in "news;sport"
+    text, numeric, nominal, ignore : columns of free text, of numbers, of categories, and to leave out
+    id, group : the column that identifies a row, and one whose equal values belong in one fold
+    sheet : the Excel sheet, by name or by number from 1
+    empty_labels : what an empty tag or label cell means: "absent", or "untagged" to leave the row out
+    tag_separator, decimal, encoding, header_row : settle what a file leaves in doubt
+    """
+    options = ReaderOptions.checked(
+        labels=labels,
+        tags=tags,
+        text=text,
+        id=id,
+        group=group,
+        ignore=ignore,
+        numeric=numeric,
+        nominal=nominal,
+        sheet=sheet,
+        empty_labels=empty_labels,
+        tag_separator=tag_separator,
+        decimal=decimal,
+        encoding=encoding,
+        header_row=header_row,
+    )
+    table = _read_all(path, options, options.column_names(), with_labels=True)
+    return training_set(table, replace(options, labels=[]) if table.labels_settled else options)
 
 
 def load_new_rows(
@@ -48,28 +84,55 @@ def load_new_rows(
     encoding: str | None = None,
     header_row: int | None = None,
 ) -> Dataset:
-    """Read rows to predict, as the training file was read. `layout` is the training set's; `Y` has no columns."""
-    data = load_dataset(path)
-    return Dataset(X=data.X, Y=data.Y[:, :0], feature_names=data.feature_names, label_names=[], layout=layout)
+    """Read rows to predict. `layout` is the training set's; labels are not read, so `Y` has no columns."""
+    if layout.get("version") != LAYOUT_VERSION:
+        raise InputError(f"The model's column layout has version {layout.get('version')}. Upgrade lsmm.")
+    options = ReaderOptions.checked(
+        id=id, sheet=sheet, decimal=decimal, encoding=encoding, header_row=header_row
+    )
+    names = [entry["name"] for entry in layout["columns"]] + options.column_names()
+    return new_rows(_read_all(path, options, names, with_labels=False), layout, options)
 
 
-def _read(path: Path) -> tuple[np.ndarray, np.ndarray, list[str], list[str]]:
-    if path.suffix == ".mat":
-        from scipy.io import loadmat
+def _read_all(paths: Any, options: ReaderOptions, names: list[str], with_labels: bool) -> Table:
+    files = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    if not files or not all(isinstance(file, str | os.PathLike) for file in files):
+        raise InputError(
+            f"Give the path of a data file, or a list of paths, not this {type(paths).__name__}."
+        )
+    tables = [_read(Path(file).expanduser(), options, set(map(key, names)), with_labels) for file in files]
+    for table in tables:
+        if not len(table):
+            raise InputError(f"{table.source} has no rows of data.")
+    return stack(tables)
 
-        found = loadmat(path)
-        X, Y = found["data"], (found["target"].T > 0)
-        return X, Y, [f"x{i + 1}" for i in range(X.shape[1])], [f"label{i + 1}" for i in range(Y.shape[1])]
-    if path.suffix != ".arff":
-        raise InputError(f"{path}: this format is not read yet.")
-    from xml.etree import ElementTree
 
-    import arff
+def _read(path: Path, options: ReaderOptions, wanted: set[str], with_labels: bool) -> Table:
+    content = read_bytes(path)
+    form = binary_format(path, content)
+    if form == "excel":
+        from lsmm.datasets.excel import read_excel
 
-    found = arff.loads(path.read_text())
-    names = [name for name, _ in found["attributes"]]
-    labels = [
-        node.attrib["name"] for node in ElementTree.parse(companion_files(path)[0]).iter() if node.attrib
-    ]
-    cells, is_label = np.array(found["data"], dtype=float), np.isin(names, labels)
-    return cells[:, ~is_label], cells[:, is_label], [n for n in names if n not in labels], labels
+        return read_excel(path, content, wanted, options.sheet, options.header_row)
+    if form == "parquet":
+        from lsmm.datasets.parquet import read_parquet
+
+        return read_parquet(path, content)
+    if form:
+        from lsmm.datasets.matrices import mat_variables, npz_variables, read_matrices
+
+        variables = (mat_variables if form == "mat" else npz_variables)(path, content)
+        return read_matrices(path, variables, options.labels, with_labels)
+    text = decode(path, content, options.encoding)
+    form = text_format(path, text)
+    if form == "arff":
+        from lsmm.datasets.arff import read_arff
+
+        return read_arff(path, text, with_labels)
+    if form == "libsvm":
+        from lsmm.datasets.libsvm import read_libsvm
+
+        return read_libsvm(path, text, with_labels)
+    from lsmm.datasets.delimited import read_delimited
+
+    return read_delimited(str(path), text, wanted, options.header_row)

@@ -1,9 +1,13 @@
-"""The readers' options, shared by `load_dataset`, the command line and `config.yaml`. Nothing heavy loads here."""
+"""The options that `load_dataset`, the command line and `config.yaml` share. Nothing heavy loads here."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from lsmm.errors import InputError
 from lsmm.files import PathLike
 
 
@@ -15,7 +19,7 @@ READER_OPTIONS: dict[str, dict[str, Any]] = {
     "labels": {
         "type": ["array", "string", "integer"],
         "items": {"type": "string"},
-        "description": "Label columns: names, a prefix such as 'tag_*', or a count (3: first three, -3: last).",
+        "description": "Label columns: names, a prefix as in 'tag_*', or a count (3: first three, -3: last).",
     },
     "tags": {
         "type": "string",
@@ -31,7 +35,7 @@ READER_OPTIONS: dict[str, dict[str, Any]] = {
     "empty_labels": {
         "type": "string",
         "enum": ["absent", "untagged"],
-        "description": "An empty tag or label cell means that the label is absent, or the row not yet tagged.",
+        "description": "An empty tag or label cell means the label is absent, or the row not yet tagged.",
     },
     "tag_separator": {"type": "string", "description": "What stands between tags, if the file leaves doubt."},
     "decimal": {
@@ -49,6 +53,67 @@ READER_OPTIONS: dict[str, dict[str, Any]] = {
 
 # The options that describe how a file was saved, and so apply to a file of new rows as well.
 NEW_ROW_OPTIONS = ("id", "sheet", "decimal", "encoding", "header_row")
+
+
+@dataclass(frozen=True)
+class ReaderOptions:
+    """The options after checking, with every choice of columns as a list."""
+
+    labels: list[str] | int
+    tags: str | None
+    text: list[str]
+    id: str | None
+    group: str | None
+    ignore: list[str]
+    numeric: list[str]
+    nominal: list[str]
+    sheet: str | int | None
+    empty_labels: str | None
+    tag_separator: str | None
+    decimal: str | None
+    encoding: str | None
+    header_row: int | None
+
+    @classmethod
+    def checked(cls, **given: Any) -> "ReaderOptions":
+        options = cls(**{name: _checked(name, given.get(name)) for name in READER_OPTIONS})
+        if options.tags and options.labels != []:
+            raise InputError("Set either labels (a column for each label) or tags (one column), not both.")
+        return options
+
+    def column_names(self) -> list[str]:
+        """Every name that was given. The row that holds them is the header."""
+        labels = [] if isinstance(self.labels, int) else self.labels
+        entries = [
+            self.tags,
+            self.id,
+            self.group,
+            *labels,
+            *self.text,
+            *self.ignore,
+            *self.numeric,
+            *self.nominal,
+        ]
+        names = [name for entry in filter(None, entries) for name in (entry, *entry.split(","))]
+        return [name for name in names if name.strip() and not re.fullmatch(r"[-+]?\d+", name)]
+
+
+def _checked(name: str, value: Any) -> Any:
+    schema = READER_OPTIONS[name]
+    types = schema["type"]
+    if value is None:
+        return [] if "array" in types else None
+    is_integer = isinstance(value, Integral) and not isinstance(value, bool)
+    if "integer" in types and (is_integer or (types == "integer" and str(value).isdecimal())):
+        if int(value) >= schema.get("minimum", int(value)):
+            return int(value)
+    elif "string" in types and (is_integer or isinstance(value, str)):
+        if value in schema.get("enum", [value]):
+            return [str(value)] if "array" in types else str(value)
+    elif "array" in types and isinstance(value, Iterable):
+        return [str(item) for item in value]
+    choices = f" Choose {' or '.join(map(repr, schema['enum']))}." if "enum" in schema else ""
+    raise InputError(f"{name}={value!r} is not valid. {schema['description']}{choices}")
 
 
 def companion_files(path: PathLike) -> list[Path]:

@@ -25,7 +25,7 @@ def column_moments(X: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def exact_directions(X: Any, mean: np.ndarray, share: float, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    """The fewest directions (features x k, k <= limit) that hold `share` of the variance, and their variances.
+    """The fewest directions (features x k <= limit) that hold `share` of the variance, and their variances.
 
     Costs one eigendecomposition of size min(rows, features).
     """

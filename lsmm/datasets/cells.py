@@ -1,0 +1,107 @@
+"""What the text of one cell means: a number, a yes or no, a date, or nothing."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+DASHES = {"-", "--", "\u2013", "\u2014"}
+# "NA" and "none" can be real categories, so they count as missing only among numbers and labels.
+MISSING_ANYWHERE = {"", "?", "n/a", "nan", "null", "<na>", "\\n", "#n/a", "#div/0!", "#value!", "#ref!"}
+MISSING_ANYWHERE |= {"#name?", "#num!", "#null!", "#nv"}
+MISSING = MISSING_ANYWHERE | DASHES | {"na", "n.a.", "none", ".", "missing", "unknown"}
+MARKS = {"x", "\u00d7", "\u2713", "\u2714", "\u2714\ufe0f", "\u2705", "+"}
+_YES = {"1", "+1", "yes", "y", "true", "t", "ja", "wahr", "oui", "vrai", "sí", "verdadero"} | MARKS
+_NO = {"0", "no", "n", "false", "f", "nein", "falsch", "non", "faux", "falso"}
+CURRENCIES = "$€£¥₹₩₽"
+
+_PLAIN_SIGNS = str.maketrans("\u2212\u2013\uff0d\uff0e\uff0c\u00a0\u202f\u2009\u2019", "---.,   '")
+_NUMBER = re.compile(
+    rf"(?P<sign>[-+]?) ?(?P<currency>[{CURRENCIES}]?) ?(?P<inner_sign>[-+]?)"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][-+]?\d+)?(?P<last_sign>-?)"
+    rf" ?(?P<unit>[%{CURRENCIES}]|(?!(?:st|nd|rd|th)$)(?:°|[^\W\d_])(?:[^\W\d_]|/){{0,7}})?"
+)
+_WITH_POINT = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?")
+_SWAP_MARKS = str.maketrans(".,", ",.")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m|z|utc|[-+]\d\d:?\d\d)?"
+_DATE = re.compile(
+    rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}"
+    rf"|{_MONTH} \d\d?,? \d{{4}})(?:,?[ t]{_TIME})?|{_TIME}",
+    re.IGNORECASE,
+)
+
+
+class Exact(str):
+    """A cell that its file stores as a number, so that no decimal convention applies to it."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, number: float) -> "Exact":
+        return cls("" if number != number else repr(number).removesuffix(".0"))
+
+
+class Number(NamedTuple):
+    """A cell's value if the decimal mark is a point, and if it is a comma; None where that cannot be."""
+
+    with_point: float | None
+    with_comma: float | None
+    unit: str = ""
+
+
+def key(text: str) -> str:
+    """The form in which names and categories are compared: no case, no stray spaces, 1.0 as 1."""
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return re.sub(r"^([-+]?\d+)[.,]0{1,2}$", r"\1", text) if text.endswith("0") else text
+
+
+def spellings(cells: Iterable[str]) -> dict[str, str]:
+    """For each key, in sorted order, its commonest spelling."""
+    chosen: dict[str, str] = {}
+    for cell, _ in sorted(Counter(cells).items(), key=lambda pair: (-pair[1], pair[0])):
+        chosen.setdefault(key(cell), " ".join(cell.split()))
+    return dict(sorted(chosen.items()))
+
+
+def truth(cell: str) -> float | None:
+    word = key(cell)
+    return 1.0 if word in _YES else 0.0 if word in _NO else None
+
+
+def are_truths(cells: Iterable[str]) -> bool:
+    """Whether the cells are all yes or no. X and Y together are categories."""
+    words = {key(cell) for cell in cells}
+    return words <= _YES | _NO and not {"x", "y"} <= words
+
+
+def is_date(cell: str) -> bool:
+    return bool(_DATE.fullmatch(cell))
+
+
+def is_value(cell: str) -> bool:
+    """Whether the cell is a number or a yes or no, as a column's name seldom is."""
+    return number(cell) is not None or truth(cell) is not None
+
+
+def number(cell: str) -> Number | None:
+    if cell and (isinstance(cell, Exact) or cell.lower().lstrip("+-") in ("inf", "infinity")):
+        value = float(cell.lstrip("+-")) * (-1 if cell[0] == "-" else 1)
+        return Number(value, value)
+    text = cell.translate(_PLAIN_SIGNS).removeprefix("'")
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    match = _NUMBER.fullmatch(text)
+    if not match:
+        return None
+    sign, unit = match["sign"] + match["inner_sign"] + match["last_sign"], match["unit"] or ""
+    if len(sign) > 1:
+        return None
+    values = [
+        float(sign + re.sub("[, ']", "", digits) + (match["exponent"] or "")) / (100 if unit == "%" else 1)
+        if _WITH_POINT.fullmatch(digits) and not (match["exponent"] and "," in digits)
+        else None
+        for digits in (match["digits"], match["digits"].translate(_SWAP_MARKS))
+    ]
+    return None if values == [None, None] else Number(values[0], values[1], match["currency"] + unit)

@@ -1,0 +1,89 @@
+"""Multi-label LIBSVM: `0,3 1:0.5 7:2`, with or without a first line of rows, features and labels."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from lsmm.datasets.messages import shown
+from lsmm.datasets.table import Table, check_label_count, matrix_columns
+from lsmm.errors import InputError, TooLargeError
+
+MAX_FEATURES = 2_000_000
+_ROW = re.compile(r"\s*(\d{1,18}(?:\s*,\s*\d{1,18})*,?(?![\d:]))?(.*)")
+
+
+def read_libsvm(path: Path, text: str, with_labels: bool) -> Table:
+    """Columns are named by their numbers as written (x7, label3), so files agree whatever they count from."""
+    lines, header = _data_lines(path, text)
+    places = [f"{path}, line {number}" for number, _ in lines]
+    rows = [_row(line, place) for (_, line), place in zip(lines, places, strict=True)]
+    indices = np.array([index for _, features in rows for index in features], dtype=np.int64)
+    values = np.array([value for _, features in rows for value in features.values()], dtype=np.float64)
+    if max(indices.max(initial=0), header[1] if header else 0) > MAX_FEATURES:
+        raise TooLargeError(f"{path} has over {MAX_FEATURES} features. Renumber those that are used.")
+    if header:
+        numbers = _declared_range(path, indices, header[1], "feature")
+    else:
+        numbers = range(0 if (indices == 0).any() else 1, indices.max(initial=0) + 1)
+    starts = np.cumsum([0, *(len(features) for _, features in rows)])
+    X = sparse.csr_matrix((values, indices - numbers.start, starts), shape=(len(rows), len(numbers)))
+    table = Table(str(path), matrix_columns(X, [f"x{n}" for n in numbers]), places, positional="libsvm")
+    if with_labels:
+        used = np.array([label for labels, _ in rows for label in labels], dtype=np.int64)
+        labels = _declared_range(path, used, header[2], "label") if header else np.unique(used).tolist()
+        check_label_count(str(path), len(rows), len(labels))
+        Y = np.zeros((len(rows), len(labels)), dtype=np.int8)
+        Y[np.repeat(np.arange(len(rows)), [len(row[0]) for row in rows]), np.searchsorted(labels, used)] = 1
+        table.declared_labels = [f"label{label}" for label in labels]
+        table.columns += matrix_columns(Y, table.declared_labels)
+    return table
+
+
+def _data_lines(path: Path, text: str) -> tuple[list[tuple[int, str]], list[int] | None]:
+    """A line of spaces is a row with no labels and no features. An empty line is, if the header counts it."""
+    numbered = enumerate(text.removesuffix("\n").split("\n"), 1)
+    lines = [
+        (number, line.partition("#")[0]) for number, line in numbered if not line.lstrip().startswith("#")
+    ]
+    written = [(number, line) for number, line in lines if line]
+    if not written or not re.fullmatch(r"\s*\d+\s+\d+\s+\d+\s*", written[0][1]):
+        return written, None
+    header = [int(count) for count in written[0][1].split()]
+    below = lines[lines.index(written[0]) + 1 :]
+    filled = [(number, line) for number, line in below if line.strip()]
+    for rows in written[1:], filled, below[: header[0]]:
+        if len(rows) == header[0] and set(filled) <= set(rows):
+            return rows, header
+    raise InputError(
+        f"{path}: the first line promises {header[0]} rows, but there are {len(written) - 1}. "
+        "Correct it, or copy the file again."
+    )
+
+
+def _row(line: str, place: str) -> tuple[list[int], dict[int, float]]:
+    labels, rest = _ROW.fullmatch(line).groups()  # type: ignore[union-attr]
+    features = {}
+    for pair in rest.split():
+        index, _, value = pair.partition(":")
+        try:
+            if not index.isdecimal() or len(index) > 18 or int(index) in features:
+                raise ValueError
+            features[int(index)] = float(value)
+        except ValueError:
+            raise InputError(
+                f"{place}: {shown(pair)} is not understood. A row is label numbers from 0 up, joined by "
+                "commas, and then index:value pairs with each index once, as in '0,3 1:0.5 7:2'."
+            ) from None
+    return [int(label) for label in re.findall(r"\d+", labels or "")], features
+
+
+def _declared_range(path: Path, used: np.ndarray, count: int, noun: str) -> range:
+    first = int(count > 0 and used.max(initial=0) == count)
+    if len(used) and (used.min() < first or used.max() >= first + count):
+        raise InputError(
+            f"{path}: the first line promises {count} {noun}s, but their numbers run from {used.min()} to "
+            f"{used.max()}. Correct it."
+        )
+    return range(first, first + count)

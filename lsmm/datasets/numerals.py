@@ -1,0 +1,104 @@
+"""Columns of numbers as people write them: either decimal mark, thousands marks, units."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from lsmm.datasets.cells import CURRENCIES, MISSING, Exact, Number, key, number, truth
+from lsmm.datasets.messages import listed, shown
+from lsmm.datasets.table import Column, Table
+from lsmm.errors import InputError
+
+
+def plain_numbers(cells: list[str]) -> np.ndarray | None:
+    """The quick path, for a column that Python reads as it stands."""
+    try:
+        values = np.array([float(cell or "nan") for cell in cells])
+    except ValueError:
+        return None
+    return None if "_" in "".join(cells) else values
+
+
+class NumberReader:
+    """Reads a table's numbers. A cell such as 1,234 follows its column, then the other columns."""
+
+    def __init__(self, table: Table, columns: Iterable[Column], decimal: str | None) -> None:
+        self.table, self.columns, self.decimal = table, list(columns), decimal
+
+    def read(self, column: Column, yes_no: bool = False, advice: str = "") -> tuple[np.ndarray, str]:
+        """The stored cells as float64, NaN where missing, and their unit."""
+        values, unit = column.cells if column.is_typed else plain_numbers(column.cells), ""
+        if values is None or (not column.is_typed and self._points_in_doubt(column.cells)):
+            values, unit = self._read_slowly(column, yes_no, advice)
+        infinite = np.flatnonzero(np.isinf(values))
+        if len(infinite):
+            place = self.table.places[infinite[0] if column.rows is None else column.rows[infinite[0]]]
+            raise InputError(f"{place}: {column.name!r} is infinite. Write a number, or leave it missing.")
+        return values.astype(np.float64, copy=False), unit
+
+    def _points_in_doubt(self, cells: list[str]) -> bool:
+        if self.decimal == ",":
+            return True
+        return "." not in _marks(cell for cell in cells if "." in cell) and "." in "".join(cells)
+
+    def _read_slowly(self, column: Column, yes_no: bool, advice: str) -> tuple[np.ndarray, str]:
+        # A stored number and the same text typed in a cell are equal strings, but may not be equal numbers.
+        written = dict.fromkeys(cell for cell in column.cells if not isinstance(cell, Exact))
+        marks, values, units = set(_marks(written)), {}, {}
+        for cell in written:
+            reading = number(cell)
+            if reading:
+                values[cell] = self._value(column, cell, reading, marks)
+                units.setdefault(reading.unit, cell)
+            elif key(cell) in MISSING:
+                values[cell] = np.nan
+            elif yes_no and (answer := truth(cell)) is not None:
+                values[cell] = answer
+            else:
+                raise self._error(column, cell, f"is not a number. Correct or empty the cell{advice}.")
+        if any(cell and isinstance(cell, Exact) for cell in column.cells) and "%" not in units:
+            units.setdefault("", next(cell for cell in column.cells if cell and isinstance(cell, Exact)))
+        if any(unit and unit in CURRENCIES for unit in units):
+            units.pop("", None)
+        if len(units) > 1:
+            first, second, *_ = units.values()
+            raise self._error(
+                column, second, f"has another unit than {listed([first])}. Use one unit{advice}."
+            )
+        cells = [float(cell or "nan") if isinstance(cell, Exact) else values[cell] for cell in column.cells]
+        return np.array(cells, dtype=np.float64), next(iter(units), "")
+
+    def _value(self, column: Column, cell: str, reading: Number, column_marks: set[str]) -> float:
+        with_point, with_comma, _ = reading
+        if with_point is None or with_comma is None or with_point == with_comma:
+            return with_comma if with_point is None else with_point  # type: ignore[return-value]
+        marks = {self.decimal} if self.decimal else column_marks or self._table_marks
+        if not marks and "," not in cell and not self.table.semicolons:
+            return with_point
+        if len(marks) != 1:
+            choice = f"could be {with_point:g} or {with_comma:g}. Set decimal to '.' or ','."
+            raise self._error(column, cell, choice)
+        return with_point if "." in marks else with_comma
+
+    @cached_property
+    def _table_marks(self) -> set[str]:
+        marks: set[str] = set()
+        for column in self.columns:
+            if not column.is_typed and all(
+                number(cell) or key(cell) in MISSING for cell in column.cells[:20]
+            ):
+                marks.update(_marks(set(column.cells)))
+        return marks
+
+    def _error(self, column: Column, cell: str, complaint: str) -> InputError:
+        place = self.table.places[column.cells.index(cell)]
+        return InputError(f"{place}: {shown(cell)} in column {column.name!r} {complaint}")
+
+
+def _marks(cells: Iterable[str]) -> Iterator[str]:
+    """The decimal mark of each cell that can be read in only one way."""
+    for cell in cells:
+        reading = number(cell) if "." in cell or "," in cell else None
+        if reading and (reading.with_point is None or reading.with_comma is None):
+            yield "," if reading.with_point is None else "."

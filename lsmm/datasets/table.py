@@ -1,0 +1,184 @@
+"""Named columns of raw cells: what every format is read into, before any column has a role."""
+
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lsmm.datasets.cells import Exact, key
+from lsmm.datasets.messages import listed
+from lsmm.errors import InputError, TooLargeError
+
+MAX_LABEL_CELLS = 500_000_000
+
+
+@dataclass(eq=False)
+class Column:
+    """Cells as text (a list) or as numbers (an array, NaN where missing).
+
+    A sparse column of numbers stores only the cells in `rows`; the others of its `size` are 0.
+    """
+
+    name: str
+    cells: Any
+    rows: np.ndarray | None = None
+    size: int = 0
+    levels: list[str] | None = None  # the categories, where the file declares them
+    unnamed: bool = False
+
+    @classmethod
+    def zeros(cls, name: str, size: int) -> "Column":
+        return cls(name, np.empty(0), np.empty(0, np.int64), size)
+
+    @property
+    def is_typed(self) -> bool:
+        return isinstance(self.cells, np.ndarray)
+
+    def dense(self) -> np.ndarray:
+        if self.rows is None:
+            return self.cells
+        values = np.zeros(self.size)
+        values[self.rows] = self.cells
+        return values
+
+    def text(self) -> list[str]:
+        return [Exact.of(value) for value in self.dense().tolist()] if self.is_typed else self.cells
+
+
+@dataclass(eq=False)
+class Table:
+    source: str
+    columns: list[Column]
+    places: list[str]  # for each row, the file and line that messages name
+    declared_labels: list[str] = field(default_factory=list)
+    labels_settled: bool = False  # the labels option named a matrix, and has no more to say
+    roles: dict[str, str] = field(default_factory=dict)  # the id and group columns that the file names
+    # "matrix" or "libsvm" where features have only positions. LIBSVM leaves out columns of zeros.
+    positional: str | None = None
+    semicolons: bool = False  # a hint that the file comes from a land of decimal commas
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def get(self, name: str) -> Column | None:
+        """The column of that name; failing that, the one that differs only in case or spaces."""
+        alike = self._by_key.get(key(name), [])
+        found = [column for column in alike if column.name == name] or alike
+        if len(found) > 1:
+            raise InputError(f"{self.source}: {len(found)} columns are named {name!r}. Rename or remove one.")
+        return found[0] if found else None
+
+    def find(self, name: str, option: str) -> Column:
+        column = self.get(name)
+        if column is None:
+            close = difflib.get_close_matches(key(name), self._by_key, 1)
+            hint = f"Did you mean {self._by_key[close[0]][0].name!r}? " if close else ""
+            raise InputError(
+                f"{self.source} has no column {name!r} (for {option}). {hint}It has {listed(self.names, 15)}."
+            )
+        return column
+
+    def select(self, entries: Sequence[str], option: str, skip: Iterable[Column] = ()) -> list[Column]:
+        """The columns that names, lists such as "a,b" and patterns such as "tag_*" stand for."""
+        skipped, chosen = set(skip), []
+        for entry in entries:
+            for name in [entry] if key(entry) in self._by_key else filter(str.strip, entry.split(",")):
+                if key(name) in self._by_key:
+                    # Every column of a repeated name can be ignored; any other use must be of one.
+                    twins = [column for column in self._by_key[key(name)] if column.name == name]
+                    chosen += twins if twins and option == "ignore" else [self.find(name, option)]
+                    continue
+                matches = self.matching(name) if "*" in name else []
+                chosen += [column for column in matches if column not in skipped] or [self.find(name, option)]
+        return list(dict.fromkeys(chosen))
+
+    def matching(self, pattern: str) -> list[Column]:
+        regex = re.compile(".*".join(map(re.escape, key(pattern).split("*"))))
+        return [column for column in self.columns if regex.fullmatch(key(column.name))]
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[Column]]:
+        index = defaultdict(list)
+        for column in self.columns:
+            index[key(column.name)].append(column)
+        return dict(index)
+
+
+def matrix_columns(matrix: Any, names: Sequence[str]) -> list[Column]:
+    """The columns of a dense array or a SciPy sparse matrix."""
+    if isinstance(matrix, np.ndarray):
+        return [
+            Column(name, cells) for name, cells in zip(names, np.ascontiguousarray(matrix.T), strict=True)
+        ]
+    matrix = matrix.tocsc()
+    matrix.sum_duplicates()
+    return [
+        Column(name, matrix.data[start:stop], matrix.indices[start:stop], matrix.shape[0])
+        for name, start, stop in zip(names, matrix.indptr[:-1], matrix.indptr[1:], strict=True)
+    ]
+
+
+def check_label_count(source: str, rows: int, labels: int) -> None:
+    if rows * labels > MAX_LABEL_CELLS:
+        raise TooLargeError(
+            f"{source}: {rows} rows by {labels} labels is too many. Keep the commoner labels."
+        )
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """One table with the rows of all, their columns matched by name."""
+    first = tables[0]
+    if len(tables) == 1:
+        return first
+    names, declared = first.names, next((t.declared_labels for t in tables if t.declared_labels), [])
+    open_ended = all(table.positional == "libsvm" for table in tables)
+    if open_ended:
+        names = sorted(
+            {name for t in tables for name in t.names}, key=lambda name: (name[0], len(name), name)
+        )
+        labels = {name for table in tables for name in table.declared_labels}
+        declared = [name for name in names if name in labels]
+    for table in [] if open_ended else tables[1:]:
+        differing = [n for n in names if not table.get(n)] + [n for n in table.names if not first.get(n)]
+        if differing or len(table.columns) != len(names):
+            raise InputError(
+                f"{first.source} and {table.source} cannot be stacked: only one has {listed(differing)}. "
+                "Give them the same columns."
+            )
+    return replace(
+        first,
+        source=" + ".join(dict.fromkeys(table.source for table in tables)),
+        columns=[_joined([t.get(name) or Column.zeros(name, len(t)) for t in tables]) for name in names],
+        places=[place for table in tables for place in table.places],
+        declared_labels=declared,
+        semicolons=any(table.semicolons for table in tables),
+    )
+
+
+def _joined(parts: list[Column]) -> Column:
+    first = parts[0]
+    if not all(part.is_typed for part in parts):
+        declared = [part.levels for part in parts if part.levels is not None]
+        levels = (
+            list(dict.fromkeys(v for part in declared for v in part)) if len(declared) == len(parts) else None
+        )
+        return replace(
+            first, cells=[cell for part in parts for cell in part.text()], rows=None, levels=levels
+        )
+    cells = np.concatenate([part.cells for part in parts])
+    if all(part.rows is None for part in parts):
+        return replace(first, cells=cells)
+    rows, size = [], 0
+    for part in parts:
+        rows.append(size + (np.arange(len(part.cells)) if part.rows is None else part.rows))
+        size += part.size or len(part.cells)
+    return replace(first, cells=cells, rows=np.concatenate(rows), size=size)
