@@ -16,9 +16,7 @@ def _control_group_limits() -> list[int]:
             _, controllers, name = line.split(":", 2)
             if controllers in ("", "memory"):
                 group, file = Path(name.lstrip("/")), "memory.limit_in_bytes" if controllers else "memory.max"
-                files += [
-                    Path("/sys/fs/cgroup", controllers, level, file) for level in (group, *group.parents)
-                ]
+                files += [Path("/sys/fs/cgroup", controllers, level, file) for level in (group, *group.parents)]
     limits = []
     for path in files:
         with suppress(OSError, ValueError):  # absent, or "max"

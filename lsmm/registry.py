@@ -45,9 +45,7 @@ def _lsmm(name: str, partition: str, use_global_map: bool) -> Entry:
     if use_global_map:
         grid["lambda2"] = [0.001, 0.01, 0.1, 1, 10]
     fixed = {"partition": partition, "use_global_map": use_global_map}
-    return Entry(
-        name, "learner", "lsmm.learners.lsmm.LSMM", fixed, grid, "lsmm.learners.penalty_path.fit_path"
-    )
+    return Entry(name, "learner", "lsmm.learners.lsmm.LSMM", fixed, grid, "lsmm.learners.penalty_path.fit_path")
 
 
 ENTRIES = {
@@ -71,9 +69,7 @@ def suggestion(name: str, known: Any) -> str:
 
 def find_method(name: str, entries: dict[str, Entry] = ENTRIES) -> tuple[Entry, str | None]:
     """A method's entry and neighbour classifier."""
-    methods = {
-        method: (entry, on_top) for entry in entries.values() for method, on_top in entry.methods().items()
-    }
+    methods = {method: (entry, on_top) for entry in entries.values() for method, on_top in entry.methods().items()}
     if name not in methods:
         raise InputError(f"There is no method {name!r}. {suggestion(name, methods)}")
     return methods[name]
@@ -89,9 +85,7 @@ def build(entry: Entry, settings: dict[str, Any], seed: int) -> Any:
     if entry.estimator is None:
         return None
     chosen = {**entry.fixed, **settings}
-    estimator = resolve(entry.estimator)(
-        **{name: value for name, value in chosen.items() if "__" not in name}
-    )
+    estimator = resolve(entry.estimator)(**{name: value for name, value in chosen.items() if "__" not in name})
     seeds = {name: seed for name in estimator.get_params() if name.split("__")[-1] == "random_state"}
     return estimator.set_params(**{**seeds, **chosen})
 

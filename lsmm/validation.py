@@ -57,9 +57,7 @@ def check_features(estimator: Any, X: Any, *, fitting: bool) -> Any:
         value = values[tuple(place)]
         if sparse.issparse(X):
             place = np.array([np.searchsorted(X.indptr, place[0], side="right") - 1, X.indices[place[0]]])
-        shown = (
-            "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else f"{value:g}, too large to square"
-        )
+        shown = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else f"{value:g}, too large to square"
         raise InputError(
             f"X[{place[0]}, {place[1]}] is {shown}. Impute (scikit-learn's SimpleImputer), rescale or drop "
             "such values first."

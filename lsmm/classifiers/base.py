@@ -81,9 +81,7 @@ class NeighborClassifier(MultiLabelClassifier):
 
     def _check_settings(self) -> None:
         check_integer("n_neighbors", self.n_neighbors, 1)
-        is_learner = hasattr(self.metric, "fit") and any(
-            hasattr(self.metric, way) for way in ("transform", "spaces")
-        )
+        is_learner = hasattr(self.metric, "fit") and any(hasattr(self.metric, way) for way in ("transform", "spaces"))
         if self.metric is not None and (not is_learner or isinstance(self.metric, type)):
             raise InputError(
                 f"metric={self.metric!r} is not a metric learner. Use None for Euclidean, LSMM(), "

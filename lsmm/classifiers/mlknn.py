@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from lsmm.classifiers.base import NeighborClassifier
 from lsmm.neighbors.index import Neighbors
+from lsmm.neighbors.occurrence import occurrences, skewness
 from lsmm.neighbors.spaces import Space
 from lsmm.validation import check_number
 
@@ -15,7 +16,8 @@ class MLKNN(NeighborClassifier):
     """A label's score is its posterior given how many neighbours have it; it is predicted above 0.5.
 
     The counts behind the posterior come from each training row's neighbours, itself left out, under that
-    label's metric. They are kept as `posteriors_`, labels x (n_neighbors + 1).
+    label's metric. They are kept as `posteriors_`, labels x (n_neighbors + 1). `skewness_` tells for each label
+    how unevenly rows turn up in those lists: a large value means hubs.
 
     Parameters
     ----------
@@ -42,7 +44,9 @@ class MLKNN(NeighborClassifier):
     def _fit_votes(self) -> None:
         (n, n_labels), outcomes = self.Y_train_.shape, self.n_neighbors + 1
         counts = np.zeros((n_labels, 2, outcomes))
+        self.skewness_ = np.empty(n_labels)
         for _, space, found in self._search(None):
+            self.skewness_[space.labels] = skewness(occurrences(found.rows, n))
             for label, positives in zip(space.labels, self._positives(space, found).T, strict=True):
                 cells = positives + outcomes * self.Y_train_[:, label].astype(np.intp)
                 counts[label] = np.bincount(cells, minlength=2 * outcomes).reshape(2, outcomes)

@@ -65,9 +65,7 @@ def _splat(builder: Any, scalar: Any) -> Any:
 
 def _multiply_add(builder: Any, left: Any, right: Any, addend: Any) -> Any:
     name = f"llvm.fmuladd.v{WIDTH}{left.type.element.intrinsic_name}"
-    function = cgutils.get_or_insert_function(
-        builder.module, ir.FunctionType(left.type, [left.type] * 3), name
-    )
+    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(left.type, [left.type] * 3), name)
     return builder.call(function, [left, right, addend])
 
 

@@ -116,9 +116,7 @@ def part_loss(
 
 
 @kernel
-def add_penalties(
-    maps: Any, gradient: Any, n_labels: int, global_penalty: float, local_penalty: float
-) -> float:
+def add_penalties(maps: Any, gradient: Any, n_labels: int, global_penalty: float, local_penalty: float) -> float:
     """Turn the parts' gradients into the objective's, adding them in a fixed order. Returns the penalty."""
     size, share, penalty = maps[0].size, splat(maps, 1 / n_labels), 0.0
     for slot in range(len(maps)):

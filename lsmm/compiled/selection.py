@@ -132,9 +132,7 @@ def _squared_distance(left: Any, right: Any) -> float:
 def _insert(rows: Any, distances: Any, held: int, row: int, distance: float) -> int:
     """Keep the nearest rows in order, the lower index first among equals. Returns how many are held."""
     place = held
-    while place and (
-        distance < distances[place - 1] or (distance == distances[place - 1] and row < rows[place - 1])
-    ):
+    while place and (distance < distances[place - 1] or (distance == distances[place - 1] and row < rows[place - 1])):
         if place < len(rows):
             rows[place], distances[place] = rows[place - 1], distances[place - 1]
         place -= 1
@@ -230,9 +228,7 @@ def search_by_class(
                 for position in range(len(group), size):
                     gathered[position] = np.inf
                 count = 0
-                for position in range(
-                    _shortlist(gathered[:size], len(out), rounding, norms[anchor], found, spare)
-                ):
+                for position in range(_shortlist(gathered[:size], len(out), rounding, norms[anchor], found, spare)):
                     if found[position] < len(group) and group[found[position]] != anchor:
                         found[count] = group[found[position]]
                         count += 1

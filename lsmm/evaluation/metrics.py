@@ -19,15 +19,11 @@ def _ranked(Y: NDArray[Any], scores: NDArray[Any]) -> tuple[NDArray[Any], NDArra
     Y, scores, width = np.take_along_axis(Y, order, 1), np.take_along_axis(scores, order, 1), Y.shape[1]
     ends_a_tie = np.ones(Y.shape, bool)
     ends_a_tie[:, :-1] = scores[:, :-1] != scores[:, 1:]
-    ranks = np.minimum.accumulate(np.where(ends_a_tie, np.arange(1, width + 1), width)[:, ::-1], axis=1)[
-        :, ::-1
-    ]
+    ranks = np.minimum.accumulate(np.where(ends_a_tie, np.arange(1, width + 1), width)[:, ::-1], axis=1)[:, ::-1]
     return Y, ranks, np.take_along_axis(Y.cumsum(axis=1), ranks - 1, 1)
 
 
-def _ranked_mixed_rows(
-    Y: NDArray[Any], scores: NDArray[Any]
-) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+def _ranked_mixed_rows(Y: NDArray[Any], scores: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     mixed = Y.any(axis=1) & ~Y.all(axis=1)
     return _ranked(Y[mixed], scores[mixed])
 
@@ -84,9 +80,7 @@ def evaluate(Y: Any, scores: Any, predictions: Any) -> dict[str, float]:
     scores = np.asarray(scores.toarray() if hasattr(scores, "toarray") else scores, dtype=np.float64)
     for name, array in (("scores", scores), ("predictions", predictions)):
         if array.shape != Y.shape:
-            raise InputError(
-                f"Y has shape {Y.shape} but {name} has {array.shape}. Both must be rows x labels."
-            )
+            raise InputError(f"Y has shape {Y.shape} but {name} has {array.shape}. Both must be rows x labels.")
     if not np.isfinite(scores).all():
         row, label = np.argwhere(~np.isfinite(scores))[0]
         shown = "NaN" if np.isnan(scores[row, label]) else "infinity"

@@ -44,9 +44,7 @@ def pairwise_tests(scores: pd.DataFrame) -> pd.DataFrame:
         values = {method: by_fold[method].to_numpy() for method in cell["method"].unique()}
         for method, against in permutations(values, 2):
             difference, p_value = paired_t_test(values[method] - values[against])
-            rows.append(
-                (dataset, metric, method, against, difference, p_value, outcome(metric, difference, p_value))
-            )
+            rows.append((dataset, metric, method, against, difference, p_value, outcome(metric, difference, p_value)))
     return pd.DataFrame(rows, columns=TEST_COLUMNS)
 
 

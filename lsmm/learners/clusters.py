@@ -20,9 +20,7 @@ def cluster_rows(X: NDArray[np.float64], n_clusters: int, random_state: Any) -> 
     from lsmm.threads import serial_blas
 
     if len(X) < n_clusters:
-        raise InputError(
-            f"n_clusters={n_clusters} needs as many rows, but n_samples={len(X)}. Lower n_clusters."
-        )
+        raise InputError(f"n_clusters={n_clusters} needs as many rows, but n_samples={len(X)}. Lower n_clusters.")
     with serial_blas, threadpool_limits(1, user_api="openmp"), warnings.catch_warnings():
         # Fewer distinct rows than clusters leaves a part empty, which does no harm.
         warnings.simplefilter("ignore", ConvergenceWarning)

@@ -22,12 +22,9 @@ class FitSize(NamedTuple):
         n, d, axes, width = self.rows, self.features, min(self.rows, self.features), padded(self.rank)
         entries = (1 + self.labels * self.parts) * width
         fewer_features = "Reduce the features first, as with PCA or TruncatedSVD."
-        maps_remedy = (
-            "Lower n_components to 32." if self.rank > 32 else "Fit fewer labels at a time, or use PCA."
-        )
+        maps_remedy = "Lower n_components to 32." if self.rank > 32 else "Fit fewer labels at a time, or use PCA."
         return {
-            maps_remedy: entries * d * self.itemsize * WORKSPACE
-            + self.threads * 2 * n * width * self.itemsize,
+            maps_remedy: entries * d * self.itemsize * WORKSPACE + self.threads * 2 * n * width * self.itemsize,
             "Lower n_targets and n_imposters, or fit fewer labels or rows.": self.labels
             * n
             * (4 * min(self.partners, 2 * n) + 20),

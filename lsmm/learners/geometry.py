@@ -37,9 +37,7 @@ class PairedRows:
         curvature = _CURVATURE * n_parts * self.spread + 2 * penalty
         return np.divide(1, curvature, out=np.zeros_like(curvature), where=curvature > 0)
 
-    def leading_map(
-        self, rank: int, inverse_curvature: NDArray[np.float64], median: float
-    ) -> NDArray[np.float64]:
+    def leading_map(self, rank: int, inverse_curvature: NDArray[np.float64], median: float) -> NDArray[np.float64]:
         """The leading directions of the preconditioned rows, scaled to that median squared target distance.
 
         On raw features the plain leading directions would be a few large columns and nothing else.

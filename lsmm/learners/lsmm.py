@@ -105,9 +105,7 @@ class LSMM(BaseEstimator):
         """The work that fits on these rows can share, whatever their penalties, rank and partition."""
         return self._pair(*clone(self)._checked(X, Y))
 
-    def fit(
-        self, X: Any, Y: Any, *, clusters: Any = None, pairs: Any = None, initial_maps: Any = None
-    ) -> Self:
+    def fit(self, X: Any, Y: Any, *, clusters: Any = None, pairs: Any = None, initial_maps: Any = None) -> Self:
         """Learn the maps from X (rows x features) and Y (rows x labels).
 
         Work done before can be handed in: each row's cluster, the result of `find_pairs`, and a
@@ -176,9 +174,7 @@ class LSMM(BaseEstimator):
         if n < 2:
             raise InputError("LSMM learns from pairs of rows, but n_samples=1. Give it more rows.")
         partners, itemsize = self.n_targets + self.n_imposters, np.dtype(self.dtype).itemsize
-        FitSize(
-            n, d, Y.shape[1], self._n_parts, self._rank(d), partners, itemsize, thread_count(self.n_jobs)
-        ).require()
+        FitSize(n, d, Y.shape[1], self._n_parts, self._rank(d), partners, itemsize, thread_count(self.n_jobs)).require()
         return dense(X), Y
 
     def _pairing(self, X: NDArray[np.float64], Y: NDArray[np.int8]) -> tuple[Any, ...]:
@@ -192,9 +188,7 @@ class LSMM(BaseEstimator):
     def _partition(self, X: NDArray[np.float64], Y: NDArray[np.int8], clusters: Any) -> None:
         if self.partition == "semantic":
             if clusters is not None:
-                raise InputError(
-                    'clusters were given, but the partition is "semantic". Use partition="cluster".'
-                )
+                raise InputError('clusters were given, but the partition is "semantic". Use partition="cluster".')
             self.parts_ = Y.astype(np.int32)
             return
         if clusters is None:
@@ -245,9 +239,7 @@ class LSMM(BaseEstimator):
             if self.use_global_map and slots:
                 weights[0, :, 0] = paired.inverse_curvature(len(slots) / n_labels, self.lambda2)
             start[~weights.any(axis=(1, 2))] = 0
-            maps, values, self.stop_reason_ = minimize(
-                objective, start, weights, self.max_iter, self.tol, bar.update
-            )
+            maps, values, self.stop_reason_ = minimize(objective, start, weights, self.max_iter, self.tol, bar.update)
         if not np.isfinite(values[-1]):
             raise InputError(f"LSMM failed: its objective overflows {self.dtype} at the start. {_WAY_OUT}")
         self.global_map_, self.local_maps_ = unstack_maps(maps, n_labels, self._rank(d))

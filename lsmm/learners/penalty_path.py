@@ -24,15 +24,11 @@ def fit_path(
     models = [clone(learner).set_params(**point) for point in points]
 
     def other_settings(position: int) -> str:
-        return repr(
-            sorted((name, repr(value)) for name, value in points[position].items() if name not in _PENALTIES)
-        )
+        return repr(sorted((name, repr(value)) for name, value in points[position].items() if name not in _PENALTIES))
 
     # Local maps grow from 0 as lambda1 falls. A large lambda2 can flatten the global map for good, so it
     # rises last, and each lambda1 starts from the one before at the lowest lambda2.
-    order = sorted(
-        range(len(points)), key=lambda i: (other_settings(i), -models[i].lambda1, models[i].lambda2)
-    )
+    order = sorted(range(len(points)), key=lambda i: (other_settings(i), -models[i].lambda1, models[i].lambda2))
     for _, family in groupby(order, other_settings):
         pairs = row_start = None
         for _, row in groupby(family, lambda i: models[i].lambda1):

@@ -38,9 +38,7 @@ class Index:
     in those panels; with a single part, row i lies in slot i.
     """
 
-    def __init__(
-        self, points: NDArray[np.float64], parts: NDArray[Any] | None = None, n_parts: int = 1
-    ) -> None:
+    def __init__(self, points: NDArray[np.float64], parts: NDArray[Any] | None = None, n_parts: int = 1) -> None:
         n, d = points.shape
         self.points = points
         groups = [np.arange(n) if parts is None else np.flatnonzero(parts == part) for part in range(n_parts)]

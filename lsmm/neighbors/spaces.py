@@ -41,9 +41,7 @@ class LinearMap:
     def __call__(self, X: Any) -> NDArray[np.float64]:
         (n, d), rank = X.shape, self.matrices[0].shape[1]
         if d != len(self.matrices[0]):
-            raise InputError(
-                f"The metric was fitted on {len(self.matrices[0])} features, but X has {d}. Refit it."
-            )
+            raise InputError(f"The metric was fitted on {len(self.matrices[0])} features, but X has {d}. Refit it.")
         matrix, Z = aligned_zeros((d, padded(rank)), np.float64), aligned_zeros((n, padded(rank)), np.float64)
         matrix[:, :rank] = sum(self.matrices)
         project(dense(X), np.arange(n, dtype=np.int32), np.arange(d, dtype=np.int32), matrix, Z)
