@@ -1,0 +1,60 @@
+"""Keeping users' text as text in a spreadsheet, Markdown and LaTeX."""
+
+import re
+import unicodedata
+from typing import Any
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+# pdfLaTeX stops at a character that it has no definition for, so there it gets the code point instead.
+LATEX_CHARACTER_MACRO = (
+    r"\providecommand{\lsmmchar}[2]{\ifdefined\Umathchar#1\else"
+    r"\ifcsname u8:\detokenize{#1}\endcsname#1\else{[U+#2]}\fi\fi}"
+)
+_LATEX_SYMBOLS = {
+    "<": "<", ">": ">", "|": "|", "±": r"\pm", "↑": r"\uparrow", "↓": r"\downarrow", "•": r"\bullet",
+    "◦": r"\circ", "λ": r"\lambda", "β": r"\beta", "χ": r"\chi", "≥": r"\geq", "≤": r"\leq", "†": r"\dagger",
+    "₀": "{}_0", "₁": "{}_1", "₂": "{}_2", "²": "{}^2", "\N{MINUS SIGN}": "-", "\N{MULTIPLICATION SIGN}": r"\times",
+}  # fmt: skip
+_LATEX = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    **{character: f"${symbol}$" for character, symbol in _LATEX_SYMBOLS.items()},
+    # In braces, so that a row's first character is not read as an argument of the line break before it.
+    **{character: "{" + character + "}" for character in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "`": r"\textasciigrave{}",
+    "\N{EN DASH}": "--",
+}
+
+
+def spreadsheet_safe(value: Any) -> Any:
+    """One cell for a CSV file: text that a spreadsheet would run as a formula gets a leading apostrophe.
+
+    Numbers, text that is a plain number, and all other text come back unchanged.
+    """
+    if not isinstance(value, str) or _NUMBER.fullmatch(value):
+        return value
+    return "'" + value if value.startswith(("\t", "\r")) or value.lstrip().startswith(tuple("=+-@")) else value
+
+
+def one_line(text: str) -> str:
+    """The text with composed accents, and a space for each line break or other control character."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", unicodedata.normalize("NFC", text))
+
+
+def markdown_text(text: str) -> str:
+    # An underscore between two letters or digits is plain text already.
+    return re.sub(r"[\\`*\[\]<>|&$~#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
+
+
+def latex_text(text: str) -> str:
+    """Text for LaTeX. Characters beyond ASCII may need `LATEX_CHARACTER_MACRO`."""
+    return "".join(map(_latex_character, one_line(text).replace("--", "-\0-"))).replace("\0", "{}")
+
+
+def _latex_character(character: str) -> str:
+    if character in _LATEX:
+        return _LATEX[character]
+    return character if character.isascii() else rf"\lsmmchar{{{character}}}{{{ord(character):04X}}}"

@@ -1,0 +1,85 @@
+"""Sections of text, tables and figures as one self-contained HTML page. All text is plain and is escaped.
+
+blocks = ["A paragraph.", table, Picture(png_path, "A caption."), Folded("Details", [Code(text)])]
+write_page(path, "Title", "One line under the title.", [Section("Results", blocks)])
+"""
+
+import base64
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from lsmm.files import PathLike, write_text
+from lsmm.locations import ROOT
+from lsmm.reporting.table import Table
+
+# A rule that writes a page puts this file into its code digest.
+TEMPLATE = ROOT / "workflow" / "report" / "page.html"
+PIXELS_A_POINT = 1.6  # figures are shown smaller than they are drawn, to stay sharp
+
+
+@dataclass(frozen=True)
+class Picture:
+    png: Path
+    caption: str
+
+    @property
+    def address(self) -> str:
+        return "data:image/png;base64," + base64.b64encode(self.png.read_bytes()).decode()
+
+    @property
+    def width(self) -> int:
+        return round(struct.unpack(">I", self.png.read_bytes()[16:20])[0] / PIXELS_A_POINT)
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Blocks that stay hidden until the reader opens them."""
+
+    summary: str
+    blocks: Sequence["Block"]
+
+
+Block = str | Heading | Bullets | Code | Table | Picture | Folded  # a string is a paragraph
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+def render_page(title: str, subtitle: str, sections: Sequence[Section]) -> str:
+    """The page, with a list of contents. Sections without blocks are left out."""
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATE.parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    filled = [section for section in sections if section.blocks]
+    return environment.get_template(TEMPLATE.name).render(title=title, subtitle=subtitle, sections=filled) + "\n"
+
+
+def write_page(path: PathLike, title: str, subtitle: str, sections: Sequence[Section]) -> None:
+    write_text(path, render_page(title, subtitle, sections))
