@@ -1,0 +1,66 @@
+"""Centring that also changes Euclidean neighbours."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from lsmm.hubness.rows import unit_rows
+from lsmm.memory import require_memory
+from lsmm.threads import blocks
+from lsmm.validation import check_features, check_number, dense
+
+_ENTRIES_A_BLOCK = 2**20
+_ROUNDING = 8 * np.finfo(np.float64).eps
+
+
+class UnitCentering(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Subtract the training rows' mean, then scale each row to `length`.
+
+    Centring alone moves no Euclidean distance. With the scaling, no row is nearer to the centre than another,
+    which is what made it a hub. A row at the mean has no direction and becomes 0.
+
+    Centred rows are dense, so sparse input gives a dense result, or is refused if that cannot fit in memory.
+    A row's result depends neither on the rows beside it nor on their being sparse, to the last bit.
+
+    Attributes
+    ----------
+    mean_ : the mean of the training rows.
+    """
+
+    def __init__(self, length: float = 1.0) -> None:
+        self.length = length
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        check_number("length", self.length, zero_allowed=False)
+        X = check_features(self, X, fitting=True)
+        # Summing differences from one row keeps the mean of a constant column exact.
+        origin = dense(X[:1])[0]
+        self.mean_ = origin + sum((dense(X[block]) - origin).sum(axis=0) for block in _blocks(X)) / X.shape[0]
+        return self
+
+    def transform(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        X = check_features(self, X, fitting=False)
+        require_memory(
+            8 * X.shape[0] * X.shape[1],
+            f"Centring {X.shape[0]:,} x {X.shape[1]:,} features, which makes them dense,",
+            "Reduce them first, as with scikit-learn's TruncatedSVD, or use the similarity 'centered'.",
+        )
+        result = np.empty(X.shape)
+        for block in _blocks(X):
+            centred = dense(X[block]) - self.mean_
+            centred[(np.abs(centred) <= _ROUNDING * np.abs(self.mean_)).all(axis=1)] = 0
+            result[block] = unit_rows(centred) * self.length
+        return result
+
+
+def _blocks(X: Any) -> list[slice]:
+    return blocks(X.shape[0], max(1, _ENTRIES_A_BLOCK // X.shape[1]))
