@@ -120,10 +120,7 @@ def _dense_fields(row: str, width: int, place: str) -> list[str]:
 
 def _dense_columns(attributes: list[_Attribute], rows: list[str], places: list[str]) -> list[Column]:
     grid = [_dense_fields(row, len(attributes), place) for row, place in zip(rows, places, strict=True)]
-    return [
-        _column(a, fields, None, places)
-        for a, fields in zip(attributes, zip(*grid, strict=True), strict=True)
-    ]
+    return [_column(a, fields, None, places) for a, fields in zip(attributes, zip(*grid, strict=True), strict=True)]
 
 
 def _sparse_columns(attributes: list[_Attribute], rows: list[str], places: list[str]) -> list[Column]:
@@ -150,9 +147,7 @@ def _sparse_columns(attributes: list[_Attribute], rows: list[str], places: list[
     ]
 
 
-def _column(
-    attribute: _Attribute, fields: Sequence[str], rows: np.ndarray | None, places: list[str]
-) -> Column:
+def _column(attribute: _Attribute, fields: Sequence[str], rows: np.ndarray | None, places: list[str]) -> Column:
     """`rows` says where the fields of a sparse file stand. A cell left out is 0, or the first category."""
     name, levels, size = attribute.name, attribute.levels, len(places)
 

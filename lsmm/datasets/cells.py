@@ -52,9 +52,14 @@ class Number(NamedTuple):
 
 
 def key(text: str) -> str:
-    """The form in which names and categories are compared: no case, no stray spaces, 1.0 as 1."""
+    """The form in which words and categories are compared: no case, no stray spaces, 1.0 as 1."""
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     return re.sub(r"^([-+]?\d+)[.,]0{1,2}$", r"\1", text) if text.endswith("0") else text
+
+
+def name_key(name: str) -> str:
+    """The form in which column names are compared: tag_news is Tag News."""
+    return re.sub(r"[ _-]+", " ", key(name))
 
 
 def spellings(cells: Iterable[str]) -> dict[str, str]:
@@ -71,9 +76,10 @@ def truth(cell: str) -> float | None:
 
 
 def are_truths(cells: Iterable[str]) -> bool:
-    """Whether the cells are all yes or no. X and Y together are categories."""
+    """Whether the cells are all yes or no. Two letters for one answer, such as x and y, are categories."""
     words = {key(cell) for cell in cells}
-    return words <= _YES | _NO and not {"x", "y"} <= words
+    letters = {word for word in words if len(word) == 1 and word.isalpha()}
+    return words <= _YES | _NO and len(letters & _YES) < 2 and len(letters & _NO) < 2
 
 
 def is_date(cell: str) -> bool:

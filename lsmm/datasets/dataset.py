@@ -57,9 +57,7 @@ class Dataset:
             ("Y", self.Y.shape, self.label_names),
         ):
             if shape != (rows, len(names)):
-                raise InputError(
-                    f"{name} has shape {shape}, but there are {rows} rows and {len(names)} names."
-                )
+                raise InputError(f"{name} has shape {shape}, but there are {rows} rows and {len(names)} names.")
         if not len(self.row_numbers):
             self.row_numbers = np.arange(1, rows + 1)
         if not self.layout:

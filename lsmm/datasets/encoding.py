@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from lsmm.datasets.cells import DASHES, MISSING_ANYWHERE, key, number, spellings, truth
-from lsmm.datasets.kinds import might_identify
+from lsmm.datasets.kinds import doubt_about
 from lsmm.datasets.messages import counted, listed, notice
 from lsmm.datasets.numerals import NumberReader
 from lsmm.datasets.table import Column, Table
@@ -26,9 +26,7 @@ def feature_names(entries: list[Entry]) -> list[str]:
     names = []
     for entry in entries:
         joint = ":" if entry["kind"] == "text" else "="
-        names += (
-            [f"{entry['name']}{joint}{v}" for v in entry["values"]] if "values" in entry else [entry["name"]]
-        )
+        names += [f"{entry['name']}{joint}{v}" for v in entry["values"]] if "values" in entry else [entry["name"]]
     return names
 
 
@@ -39,7 +37,7 @@ class Encoder:
         self.table, self.columns, self.training = table, columns, training
         self.numbers = NumberReader(table, columns, decimal)
         self.missing: dict[str, int] = {}
-        self.unique_numbers: list[str] = []
+        self.doubts: dict[str, str] = {}
 
     def encode(self, entries: list[Entry]) -> Any:
         """Rows x features: CSR if any column is sparse, a text, or has very many categories."""
@@ -54,9 +52,7 @@ class Encoder:
                 f"{listed(self.missing)}. Each stays NaN until it is imputed with the training rows' mean."
             )
         if all(isinstance(block, Column) and block.rows is None for block in _flat(blocks)):
-            return np.column_stack(
-                [np.empty((len(self.table), 0)), *(block.cells for block in _flat(blocks))]
-            )
+            return np.column_stack([np.empty((len(self.table), 0)), *(block.cells for block in _flat(blocks))])
         return _sparse_matrix(list(_flat(blocks)), len(self.table))
 
     def _numeric(self, column: Column, entry: Entry) -> Column:
@@ -77,8 +73,8 @@ class Encoder:
             if entry.get("blank_is_no"):
                 values[[cell not in written for cell in column.cells]] = 0
         self._count_missing(column, np.isnan(values))
-        if self.training and len(values) == len(self.table) and might_identify(values):
-            self.unique_numbers.append(column.name)
+        if self.training and len(values) == len(self.table) and (doubt := doubt_about(values)):
+            self.doubts[column.name] = doubt
         return Column(column.name, values, column.rows, column.size)
 
     def _nominal(self, column: Column, entry: Entry) -> list[Column]:
@@ -86,7 +82,7 @@ class Encoder:
         if self.training:
             known = (cell for cell in cells if key(cell) not in MISSING_ANYWHERE)
             entry["values"] = column.levels or list(spellings(known).values())
-            if len(entry["values"]) == 1 and not column.levels:
+            if len(entry["values"]) == 1 and not column.levels and "" in cells:
                 self._mark_ticks(column, entry)
         exact = {value: index for index, value in enumerate(entry["values"])}
         loose = {key(value): index for value, index in exact.items()}
@@ -116,11 +112,9 @@ class Encoder:
         return counts
 
     def _mark_ticks(self, column: Column, entry: Entry) -> None:
-        if "" in column.text():
+        if not {"", *DASHES}.isdisjoint(column.text()):
             entry["blank_is_no"] = True
-            notice(
-                f"{self.table.source}: {column.name!r} holds one mark or nothing, so empty was read as no."
-            )
+            notice(f"{self.table.source}: {column.name!r} holds one mark or nothing, so empty was read as no.")
 
     def _count_missing(self, column: Column, missing: np.ndarray) -> None:
         if missing.any():

@@ -17,9 +17,7 @@ from lsmm.datasets.table import Table
 from lsmm.errors import InputError
 
 
-def read_excel(
-    path: Path, content: bytes, wanted: set[str], sheet: str | int | None, header_row: int | None
-) -> Table:
+def read_excel(path: Path, content: bytes, wanted: set[str], sheet: str | int | None, header_row: int | None) -> Table:
     with parsing(path, "an Excel workbook"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions that it drops
         has_merges, has_formulas = _features_used(content)
@@ -61,9 +59,7 @@ def _choose(path: Path, grids: dict[str, list[Row]], wanted: set[str]) -> str:
     names = {title: set(map(key, header.filled)) for title, header in headers.items()}
     rivals = [title for title in grids if names[title] == names[best] or matches[title] == matches[best] > 1]
     if len(rivals) > 1:
-        raise InputError(
-            f"{path}: the sheets {listed(rivals)} could each be the data. Choose one with sheet."
-        )
+        raise InputError(f"{path}: the sheets {listed(rivals)} could each be the data. Choose one with sheet.")
     if len(grids) > 1:
         others = listed(title for title in grids if title != best)
         notice(f"{path}: the sheet {best!r} was read, and not {others}. To choose another, set sheet.")

@@ -3,13 +3,15 @@
 import re
 from typing import NamedTuple
 
-from lsmm.datasets.cells import DASHES, MISSING, is_value, key, number
+import numpy as np
+
+from lsmm.datasets.cells import DASHES, MISSING, is_value, key, name_key, number
 from lsmm.datasets.messages import counted, notice, shown
 from lsmm.datasets.table import Column, Table
 from lsmm.errors import InputError
 
 HEADER_SEARCH_ROWS = 50
-_TOTAL = re.compile(r"(?:grand |sub)?totals?:?|(?:sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|(average|mean)):?", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -23,7 +25,7 @@ class Row(NamedTuple):
 
 def name_matches(row: Row, wanted: set[str]) -> int:
     """How many of the columns that the caller asked for, given as keys, this row names."""
-    return len(wanted.intersection(map(key, row.cells))) if wanted else 0
+    return len(wanted.intersection(map(name_key, row.cells))) if wanted else 0
 
 
 def find_header(rows: list[Row], wanted: set[str]) -> int:
@@ -68,9 +70,7 @@ def _names_only(row: Row) -> bool:
     return len(set(row.filled)) == len(row.filled) and not any(map(number, row.filled))
 
 
-def _split(
-    source: str, rows: list[Row], wanted: set[str], header_row: int | None, unit: str
-) -> tuple[Row, list[Row]]:
+def _split(source: str, rows: list[Row], wanted: set[str], header_row: int | None, unit: str) -> tuple[Row, list[Row]]:
     if header_row:
         start = next((index for index, row in enumerate(rows) if row.line == header_row), None)
         if start is None:
@@ -127,7 +127,7 @@ def _data_rows(source: str, header: Row, body: list[Row], wanted: set[str], unit
     if len(body) > 1 and _is_units(body[0], body[1:20]):
         leave_out(body.pop(0), "a row of units")
     while len(body) > 1:
-        if _is_total(body[-1]):
+        if _is_total(body[-1], body[:-1]):
             leave_out(body.pop(), "a row of totals")
         elif _is_note(body[-1], header, body[:20], wanted):
             leave_out(body.pop(), "a footnote")
@@ -147,11 +147,22 @@ def _is_units(row: Row, below: list[Row]) -> bool:
     )
 
 
-def _is_total(row: Row) -> bool:
+def _is_total(row: Row, above: list[Row]) -> bool:
+    """Numbers after a word such as Total that is no category, or numbers that are their columns' sums."""
     words = [cell for cell in row.filled if not number(cell)]
-    return (
-        len(words) == 1 < len(row.filled) and bool(_TOTAL.fullmatch(words[0])) and words[0] == row.filled[0]
-    )
+    if not words:
+        return "" in row.cells and all(_is_sum(row, above, i) for i, cell in enumerate(row.cells) if cell)
+    match = _TOTAL.fullmatch(row.filled[0])
+    if not match or not len(words) == 1 < len(row.filled) or (match[1] and "" not in row.cells):
+        return False
+    index = row.cells.index(words[0])
+    return all(other.cells[index : index + 1] != words for other in above)
+
+
+def _is_sum(row: Row, above: list[Row], index: int) -> bool:
+    cells = [cell for other in [*above, row] for cell in other.cells[index : index + 1]]
+    values = [n.with_point or n.with_comma or 0.0 for n in map(number, cells) if n]
+    return np.count_nonzero(values[:-1]) > 2 and bool(np.isclose(sum(values[:-1]), values[-1]))
 
 
 def _is_note(row: Row, header: Row, first_rows: list[Row], wanted: set[str]) -> bool:
@@ -161,7 +172,7 @@ def _is_note(row: Row, header: Row, first_rows: list[Row], wanted: set[str]) -> 
         return False
     above = [other.cells[index] for other in first_rows if other is not row and len(other.cells) > index]
     sentences = sum(" " in cell for cell in above) > len(above) / 2
-    return not sentences and (key(header.filled[0]) not in wanted or len(header.filled) > 2)
+    return not sentences and (name_key(header.filled[0]) not in wanted or len(header.filled) > 2)
 
 
 def _check_widths(source: str, body: list[Row], width: int) -> None:

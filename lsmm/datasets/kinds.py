@@ -19,11 +19,10 @@ LEFT_OUT = {
 }
 TEXT_WORDS = 4
 FEW_ROWS = 10
+SPREADSHEET_DAYS = (32_874, 51_136)  # 1990 to 2040
 MANY_CATEGORIES = 20
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "identifier", "pmid", "isbn", "doi", "sku"}
-_ID_WORDS |= {
-    f"{thing}id" for thing in ("row", "doc", "user", "item", "record", "sample", "patient", "customer")
-}
+_ID_WORDS |= {f"{thing}id" for thing in ("row", "doc", "user", "item", "record", "sample", "patient", "customer")}
 _COUNTER_WORDS = {"index", "idx", "key", "no", "nr", "num", "number", "row", "code", "serial", "record", "#"}
 
 
@@ -33,7 +32,7 @@ def has_id_name(column: Column) -> bool:
 
 
 def guess_kind(column: Column) -> str:
-    """ "numeric", "binary", "nominal", "text", or a key of LEFT_OUT."""
+    """One of "numeric", "binary", "nominal" and "text", or a key of LEFT_OUT."""
     values = column.cells if column.is_typed else None if column.levels else plain_numbers(column.cells)
     if values is not None:
         return _kind_of_numbers(column, values)
@@ -41,7 +40,8 @@ def guess_kind(column: Column) -> str:
     known = {cell: count for cell, count in counts.items() if key(cell) not in MISSING}
     total, distinct = sum(known.values()), len({key(cell) for cell in known})
     if column.levels:
-        return "identifier" if distinct == len(column.cells) >= FEW_ROWS else "nominal"
+        all_differ = distinct == len(column.cells) >= FEW_ROWS
+        return "identifier" if all_differ or has_id_name(column) else "nominal"
     if column.unnamed:
         return "identifier" if distinct == len(column.cells) else "unnamed"
     if not known:
@@ -53,11 +53,7 @@ def guess_kind(column: Column) -> str:
     readings = {cell: reading for cell in known if (reading := number(cell))}
     if sum(known[cell] for cell in readings) >= total / 2:
         is_counter = distinct == total > 1 and _has_counter_name(column)
-        return (
-            "identifier"
-            if is_counter and not any("," in cell or "." in cell for cell in known)
-            else "numeric"
-        )
+        return "identifier" if is_counter and not any("," in cell or "." in cell for cell in known) else "numeric"
     if sum(count for cell, count in known.items() if is_date(cell)) > total / 2:
         return "date"
     words = sum(len(cell.split()) + len(UNSPACED.findall(cell)) / 2 for cell in known) / len(known)
@@ -69,11 +65,16 @@ def guess_kind(column: Column) -> str:
     return "constant" if len(set(map(key, counts))) == 1 and not has_gaps else "nominal"
 
 
-def might_identify(values: np.ndarray) -> bool:
-    """Whether whole numbers that stay a feature could yet be identifiers, as none repeats."""
-    if len(values) < 3 or not (values % 1 == 0).all() or len(np.unique(values)) < len(values):
-        return False
-    return len(values) >= FEW_ROWS or np.ptp(values) == len(values) - 1
+def doubt_about(values: np.ndarray) -> str | None:
+    """What else a column of numbers might be, where that is too unsure to leave it out."""
+    if len(values) < 2 or not (values % 1 == 0).all():
+        return None
+    if SPREADSHEET_DAYS[0] <= values.min() and values.max() <= SPREADSHEET_DAYS[1]:
+        return "dates, as a spreadsheet numbers them"
+    is_short_count = len(values) > 2 and np.ptp(values) == len(values) - 1
+    if len(np.unique(values)) == len(values) and (len(values) >= FEW_ROWS or is_short_count):
+        return "identifiers, as no value repeats"
+    return None
 
 
 def _name_words(column: Column) -> list[str]:
@@ -93,7 +94,11 @@ def _kind_of_numbers(column: Column, values: np.ndarray) -> str:
     if not column.unnamed and ((known == 0) | (known == 1)).all():
         return "binary"
     # Mostly zeros are counts, perhaps of the word "id".
-    if np.count_nonzero(known) >= size / 2 and np.isfinite(known).all() and (known % 1 == 0).all():
+    if np.count_nonzero(known) < size / 2 or not np.isfinite(known).all():
+        return "unnamed" if column.unnamed else "numeric"
+    if _ID_WORDS.intersection(_name_words(column)[-1:]):
+        return "identifier"
+    if (known % 1 == 0).all():
         distinct, steps = len(np.unique(known)) == len(known), np.diff(known.astype(np.float64))
         counts_up = (steps == 1).mean() > 0.8 and len(np.unique(known)) >= FEW_ROWS if len(steps) else False
         shuffled_count = distinct and len(known) >= FEW_ROWS and np.ptp(known) == len(known) - 1

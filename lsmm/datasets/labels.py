@@ -36,7 +36,7 @@ def from_columns(table: Table, columns: list[Column], empty_labels: str | None) 
     # Where only the labels that apply are ticked, an empty cell is how the sheet says no.
     unticked = np.zeros(values.shape, bool)
     for index, column in enumerate(columns):
-        if not column.is_typed:
+        if not column.is_typed and not column.levels:
             blank = {"", *DASHES}
             written = {key(cell) for cell in set(column.cells) - blank}
             if not has_negatives or (written and written <= MARKS):
@@ -108,9 +108,7 @@ def _values(column: Column) -> np.ndarray:
 
 def _check_binary(table: Table, columns: list[Column], values: np.ndarray) -> None:
     wrong = ~(np.isin(values, (-1, 0, 1)) | np.isnan(values))
-    names = [
-        c.name for c, cells in zip(columns, wrong.T, strict=True) if cells.any() or len(c.levels or []) > 2
-    ]
+    names = [c.name for c, cells in zip(columns, wrong.T, strict=True) if cells.any() or len(c.levels or []) > 2]
     if wrong.any():
         row, index = np.argwhere(wrong)[0]
         raise InputError(
@@ -127,9 +125,7 @@ def _check_binary(table: Table, columns: list[Column], values: np.ndarray) -> No
 
 
 def _is_list(cell: str) -> bool:
-    return bool(
-        re.fullmatch(r"\[[^]]*\]|\[\s*['\"].*['\"]\s*\]|[({]\s*['\"].*['\"],?\s*[)}]", cell, re.DOTALL)
-    )
+    return bool(re.fullmatch(r"\[[^]]*\]|\[\s*['\"].*['\"]\s*\]|[({]\s*['\"].*['\"],?\s*[)}]", cell, re.DOTALL))
 
 
 def _split(cell: str, separators: str) -> list[str]:

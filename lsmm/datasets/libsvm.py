@@ -44,9 +44,7 @@ def read_libsvm(path: Path, text: str, with_labels: bool) -> Table:
 def _data_lines(path: Path, text: str) -> tuple[list[tuple[int, str]], list[int] | None]:
     """A line of spaces is a row with no labels and no features. An empty line is, if the header counts it."""
     numbered = enumerate(text.removesuffix("\n").split("\n"), 1)
-    lines = [
-        (number, line.partition("#")[0]) for number, line in numbered if not line.lstrip().startswith("#")
-    ]
+    lines = [(number, line.partition("#")[0]) for number, line in numbered if not line.lstrip().startswith("#")]
     written = [(number, line) for number, line in lines if line]
     if not written or not re.fullmatch(r"\s*\d+\s+\d+\s+\d+\s*", written[0][1]):
         return written, None

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lsmm.datasets.cells import key
+from lsmm.datasets.cells import name_key
 from lsmm.datasets.dataset import LAYOUT_VERSION, Dataset
 from lsmm.datasets.new_rows import new_rows
 from lsmm.datasets.options import ReaderOptions
@@ -87,9 +87,7 @@ def load_new_rows(
     """Read rows to predict. `layout` is the training set's; labels are not read, so `Y` has no columns."""
     if layout.get("version") != LAYOUT_VERSION:
         raise InputError(f"The model's column layout has version {layout.get('version')}. Upgrade lsmm.")
-    options = ReaderOptions.checked(
-        id=id, sheet=sheet, decimal=decimal, encoding=encoding, header_row=header_row
-    )
+    options = ReaderOptions.checked(id=id, sheet=sheet, decimal=decimal, encoding=encoding, header_row=header_row)
     names = [entry["name"] for entry in layout["columns"]] + options.column_names()
     return new_rows(_read_all(path, options, names, with_labels=False), layout, options)
 
@@ -97,10 +95,8 @@ def load_new_rows(
 def _read_all(paths: Any, options: ReaderOptions, names: list[str], with_labels: bool) -> Table:
     files = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
     if not files or not all(isinstance(file, str | os.PathLike) for file in files):
-        raise InputError(
-            f"Give the path of a data file, or a list of paths, not this {type(paths).__name__}."
-        )
-    tables = [_read(Path(file).expanduser(), options, set(map(key, names)), with_labels) for file in files]
+        raise InputError(f"Give the path of a data file, or a list of paths, not this {type(paths).__name__}.")
+    tables = [_read(Path(file).expanduser(), options, set(map(name_key, names)), with_labels) for file in files]
     for table in tables:
         if not len(table):
             raise InputError(f"{table.source} has no rows of data.")

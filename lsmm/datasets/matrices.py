@@ -48,24 +48,18 @@ def npz_variables(path: Path, content: bytes) -> dict[str, Any]:
         if {"format", "shape", "data"} <= set(variables):
             variables["data"] = sparse.load_npz(io.BytesIO(content))
         for name in [name.removesuffix("_indptr") for name in variables if name.endswith("_indptr")]:
-            *arrays, shape = (
-                variables.pop(f"{name}_{part}") for part in ("data", "indices", "indptr", "shape")
-            )
+            *arrays, shape = (variables.pop(f"{name}_{part}") for part in ("data", "indices", "indptr", "shape"))
             variables[name] = sparse.csr_matrix(tuple(arrays), shape=tuple(shape))
             variables[name].check_format()
     return variables
 
 
 def read_matrices(path: Path, variables: dict[str, Any], option: list[str] | int, with_labels: bool) -> Table:
-    label_variable = next(
-        (name for name in variables if option == [name] and _is_numeric(variables[name])), None
-    )
+    label_variable = next((name for name in variables if option == [name] and _is_numeric(variables[name])), None)
     features = _parts(variables, FEATURE_VARIABLES)
     labels = {"whole": label_variable} if label_variable else _parts(variables, LABEL_VARIABLES)
     if not features:
-        unclaimed = [
-            name for name, value in variables.items() if _is_numeric(value) and name not in labels.values()
-        ]
+        unclaimed = [name for name, value in variables.items() if _is_numeric(value) and name not in labels.values()]
         features = {"whole": unclaimed[0]} if len(unclaimed) == 1 else {}
     whole = "whole" in features and ("whole" in labels or len(features) == 1 or not with_labels)
     # X and Y beside Xt and Yt are a training part. Beside a training part, they are all the rows.
@@ -77,8 +71,7 @@ def read_matrices(path: Path, variables: dict[str, Any], option: list[str] | int
         )
     pairs = [(features[part], labels.get(part)) for part in parts]
     tables = [
-        _table(path, variables, pair, _labels_first(variables, pairs), with_labels, len(pairs) > 1)
-        for pair in pairs
+        _table(path, variables, pair, _labels_first(variables, pairs), with_labels, len(pairs) > 1) for pair in pairs
     ]
     table = replace(stack(tables), labels_settled=bool(label_variable))
     for role in "id", "group":
@@ -159,9 +152,7 @@ def _table(
 def _names(path: Path, variables: dict[str, Any], variable: str, count: int) -> list[str] | None:
     names = _strings(variables, variable)
     if names is not None and len(names) != count:
-        raise InputError(
-            f"{path}: {variable} has {len(names)} entries for {count} columns. Correct or remove it."
-        )
+        raise InputError(f"{path}: {variable} has {len(names)} entries for {count} columns. Correct or remove it.")
     return names
 
 

@@ -40,9 +40,7 @@ def _by_name(table: Table, entries: list[dict[str, Any]]) -> list[Column]:
     found = {entry["name"]: table.get(entry["name"]) for entry in entries}
     # Of two names that differ only in case, one column can stand for just the one that it spells.
     spelled = {column for name, column in found.items() if column and column.name == name}
-    missing = [
-        name for name, column in found.items() if not column or (column in spelled and column.name != name)
-    ]
+    missing = [name for name, column in found.items() if not column or (column in spelled and column.name != name)]
     if missing:
         raise InputError(
             f"{table.source} lacks columns that the model was trained on: {listed(missing)}. "
@@ -72,9 +70,7 @@ def _by_position(table: Table, layout: dict[str, Any]) -> list[Column]:
     if table.positional == trained.get("format"):
         return _by_name(table, entries)
     if width != len(entries):
-        raise InputError(
-            f"{table.source}: the model uses only some features. Use the training file's format."
-        )
+        raise InputError(f"{table.source}: the model uses only some features. Use the training file's format.")
     if names != [column.name for column in columns]:
         first = columns[0].name if columns else "x1"
         notice(f"{table.source}: features were matched by position, so its {first} stands for {names[0]!r}.")

@@ -63,9 +63,7 @@ class NumberReader:
             units.pop("", None)
         if len(units) > 1:
             first, second, *_ = units.values()
-            raise self._error(
-                column, second, f"has another unit than {listed([first])}. Use one unit{advice}."
-            )
+            raise self._error(column, second, f"has another unit than {listed([first])}. Use one unit{advice}.")
         cells = [float(cell or "nan") if isinstance(cell, Exact) else values[cell] for cell in column.cells]
         return np.array(cells, dtype=np.float64), next(iter(units), "")
 
@@ -85,9 +83,7 @@ class NumberReader:
     def _table_marks(self) -> set[str]:
         marks: set[str] = set()
         for column in self.columns:
-            if not column.is_typed and all(
-                number(cell) or key(cell) in MISSING for cell in column.cells[:20]
-            ):
+            if not column.is_typed and all(number(cell) or key(cell) in MISSING for cell in column.cells[:20]):
                 marks.update(_marks(set(column.cells)))
         return marks
 

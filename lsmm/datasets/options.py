@@ -122,9 +122,7 @@ def companion_files(path: PathLike) -> list[Path]:
     match = re.fullmatch(r"(.*)\.arff(\.gz)?", file.name, re.IGNORECASE)
     if not match or not file.parent.is_dir():
         return []
-    whole_set = re.sub(
-        r"[-_.](train|training|test|testing|tra|tst|val|valid|dev)\d*$", "", match[1], flags=re.I
-    )
+    whole_set = re.sub(r"[-_.](train|training|test|testing|tra|tst|val|valid|dev)\d*$", "", match[1], flags=re.I)
     beside = {other.name.lower(): other for other in sorted(file.parent.iterdir())}
     for stem in (match[1], whole_set):
         for name in (f"{stem}.xml", f"{stem}.xml.gz"):

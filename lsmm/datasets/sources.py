@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lsmm.datasets.messages import notice
-from lsmm.errors import InputError
+from lsmm.errors import DataWarning, InputError
 
 FORMATS = "CSV, TSV, Excel (.xlsx), Parquet, ARFF, MAT, NPZ or LIBSVM"
 _COMPRESSIONS: dict[bytes, Callable[[bytes], bytes]] = {
@@ -58,7 +58,7 @@ def parsing(path: Path, form: str) -> Iterator[None]:
     """Report a library's failure on a damaged file. They raise every kind of error for one."""
     try:
         yield
-    except (InputError, MemoryError):
+    except (InputError, DataWarning, MemoryError):
         raise
     except Exception as error:
         cause = " ".join(str(error).split()) or type(error).__name__
@@ -66,7 +66,7 @@ def parsing(path: Path, form: str) -> Iterator[None]:
 
 
 def binary_format(path: Path, content: bytes) -> str | None:
-    """ "excel", "npz", "parquet" or "mat", by the content rather than the name. None stands for text."""
+    """One of "excel", "npz", "parquet" and "mat", by content before name. None stands for text."""
     if content.startswith(b"PK\x03\x04"):
         with parsing(path, "an Excel or NPZ file"):
             members = zipfile.ZipFile(io.BytesIO(content)).namelist()
@@ -83,7 +83,7 @@ def binary_format(path: Path, content: bytes) -> str | None:
 
 
 def text_format(path: Path, text: str) -> str:
-    """ "arff", "libsvm" or "delimited"."""
+    """One of "arff", "libsvm" and "delimited"."""
     suffixes = _suffixes(path)
     if ".arff" in suffixes or re.match(r"(?:\s*%.*\n)*\s*@relation\s", text, re.IGNORECASE):
         return "arff"
@@ -102,9 +102,7 @@ def decode(path: Path, content: bytes, encoding: str | None) -> str:
     try:
         text = content.decode(encoding) if encoding else _utf8_or_windows(path, content)
     except LookupError:
-        raise InputError(
-            f"encoding={encoding!r} is not known. Try one such as cp1251 or shift_jis."
-        ) from None
+        raise InputError(f"encoding={encoding!r} is not known. Try one such as cp1251 or shift_jis.") from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(

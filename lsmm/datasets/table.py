@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from lsmm.datasets.cells import Exact, key
+from lsmm.datasets.cells import Exact, name_key
 from lsmm.datasets.messages import listed
 from lsmm.errors import InputError, TooLargeError
 
@@ -70,8 +70,8 @@ class Table:
         return [column.name for column in self.columns]
 
     def get(self, name: str) -> Column | None:
-        """The column of that name; failing that, the one that differs only in case or spaces."""
-        alike = self._by_key.get(key(name), [])
+        """The column of that name; failing that, the one that differs only in case, spaces, _ or -."""
+        alike = self._by_key.get(name_key(name), [])
         found = [column for column in alike if column.name == name] or alike
         if len(found) > 1:
             raise InputError(f"{self.source}: {len(found)} columns are named {name!r}. Rename or remove one.")
@@ -80,7 +80,7 @@ class Table:
     def find(self, name: str, option: str) -> Column:
         column = self.get(name)
         if column is None:
-            close = difflib.get_close_matches(key(name), self._by_key, 1)
+            close = difflib.get_close_matches(name_key(name), self._by_key, 1)
             hint = f"Did you mean {self._by_key[close[0]][0].name!r}? " if close else ""
             raise InputError(
                 f"{self.source} has no column {name!r} (for {option}). {hint}It has {listed(self.names, 15)}."
@@ -91,10 +91,10 @@ class Table:
         """The columns that names, lists such as "a,b" and patterns such as "tag_*" stand for."""
         skipped, chosen = set(skip), []
         for entry in entries:
-            for name in [entry] if key(entry) in self._by_key else filter(str.strip, entry.split(",")):
-                if key(name) in self._by_key:
+            for name in [entry] if name_key(entry) in self._by_key else filter(str.strip, entry.split(",")):
+                if name_key(name) in self._by_key:
                     # Every column of a repeated name can be ignored; any other use must be of one.
-                    twins = [column for column in self._by_key[key(name)] if column.name == name]
+                    twins = [column for column in self._by_key[name_key(name)] if column.name == name]
                     chosen += twins if twins and option == "ignore" else [self.find(name, option)]
                     continue
                 matches = self.matching(name) if "*" in name else []
@@ -102,23 +102,21 @@ class Table:
         return list(dict.fromkeys(chosen))
 
     def matching(self, pattern: str) -> list[Column]:
-        regex = re.compile(".*".join(map(re.escape, key(pattern).split("*"))))
-        return [column for column in self.columns if regex.fullmatch(key(column.name))]
+        regex = re.compile(".*".join(map(re.escape, name_key(pattern).split("*"))))
+        return [column for column in self.columns if regex.fullmatch(name_key(column.name))]
 
     @cached_property
     def _by_key(self) -> dict[str, list[Column]]:
         index = defaultdict(list)
         for column in self.columns:
-            index[key(column.name)].append(column)
+            index[name_key(column.name)].append(column)
         return dict(index)
 
 
 def matrix_columns(matrix: Any, names: Sequence[str]) -> list[Column]:
     """The columns of a dense array or a SciPy sparse matrix."""
     if isinstance(matrix, np.ndarray):
-        return [
-            Column(name, cells) for name, cells in zip(names, np.ascontiguousarray(matrix.T), strict=True)
-        ]
+        return [Column(name, cells) for name, cells in zip(names, np.ascontiguousarray(matrix.T), strict=True)]
     matrix = matrix.tocsc()
     matrix.sum_duplicates()
     return [
@@ -129,9 +127,7 @@ def matrix_columns(matrix: Any, names: Sequence[str]) -> list[Column]:
 
 def check_label_count(source: str, rows: int, labels: int) -> None:
     if rows * labels > MAX_LABEL_CELLS:
-        raise TooLargeError(
-            f"{source}: {rows} rows by {labels} labels is too many. Keep the commoner labels."
-        )
+        raise TooLargeError(f"{source}: {rows} rows by {labels} labels is too many. Keep the commoner labels.")
 
 
 def stack(tables: Sequence[Table]) -> Table:
@@ -142,9 +138,7 @@ def stack(tables: Sequence[Table]) -> Table:
     names, declared = first.names, next((t.declared_labels for t in tables if t.declared_labels), [])
     open_ended = all(table.positional == "libsvm" for table in tables)
     if open_ended:
-        names = sorted(
-            {name for t in tables for name in t.names}, key=lambda name: (name[0], len(name), name)
-        )
+        names = sorted({name for t in tables for name in t.names}, key=lambda name: (name[0], len(name), name))
         labels = {name for table in tables for name in table.declared_labels}
         declared = [name for name in names if name in labels]
     for table in [] if open_ended else tables[1:]:
@@ -168,12 +162,8 @@ def _joined(parts: list[Column]) -> Column:
     first = parts[0]
     if not all(part.is_typed for part in parts):
         declared = [part.levels for part in parts if part.levels is not None]
-        levels = (
-            list(dict.fromkeys(v for part in declared for v in part)) if len(declared) == len(parts) else None
-        )
-        return replace(
-            first, cells=[cell for part in parts for cell in part.text()], rows=None, levels=levels
-        )
+        levels = list(dict.fromkeys(v for part in declared for v in part)) if len(declared) == len(parts) else None
+        return replace(first, cells=[cell for part in parts for cell in part.text()], rows=None, levels=levels)
     cells = np.concatenate([part.cells for part in parts])
     if all(part.rows is None for part in parts):
         return replace(first, cells=cells)

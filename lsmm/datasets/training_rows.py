@@ -24,9 +24,7 @@ def training_set(table: Table, options: ReaderOptions) -> Dataset:
     reserved = {*roles, *filter(None, (id_column, group_column))}
     if options.tags:
         label_columns = [table.find(options.tags, "tags")]
-        Y, label_names, tagged = from_tags(
-            table, label_columns[0], options.empty_labels, options.tag_separator
-        )
+        Y, label_names, tagged = from_tags(table, label_columns[0], options.empty_labels, options.tag_separator)
     else:
         label_columns = _label_columns(table, options.labels, reserved)
         Y, label_names, tagged = from_columns(table, label_columns, options.empty_labels)
@@ -61,9 +59,7 @@ def training_set(table: Table, options: ReaderOptions) -> Dataset:
         layout=layout,
     )
     if not tagged.any():
-        raise InputError(
-            f"{table.source}: no row is fully tagged. Tag some, or set empty_labels to 'absent'."
-        )
+        raise InputError(f"{table.source}: no row is fully tagged. Tag some, or set empty_labels to 'absent'.")
     if not tagged.all():
         notice(f"{table.source}: {counted((~tagged).sum(), 'row')} left out as not yet tagged.")
         dataset = dataset.take(tagged)
@@ -73,9 +69,7 @@ def training_set(table: Table, options: ReaderOptions) -> Dataset:
 
 def choose_id(candidates: list[Column]) -> Column | None:
     """The column that best tells rows apart: complete and without repeats, then named like an identifier."""
-    ranked = [
-        (len(set(column.text()) - {""}) == len(column.text()), has_id_name(column)) for column in candidates
-    ]
+    ranked = [(len(set(column.text()) - {""}) == len(column.text()), has_id_name(column)) for column in candidates]
     return candidates[ranked.index(max(ranked))] if any(map(any, ranked)) else None
 
 
@@ -125,9 +119,7 @@ def _label_columns(table: Table, labels: list[str] | int, reserved: set[Column])
 
 def _ask_for_labels(table: Table, columns: list[Column]) -> str:
     binary = [column.name for column in columns if looks_like_labels(column)]
-    lists = [
-        c.name for c in columns if not c.is_typed and re.search(r"tag|label|categor|genre|topic", key(c.name))
-    ]
+    lists = [c.name for c in columns if not c.is_typed and re.search(r"tag|label|categor|genre|topic", key(c.name))]
     lists = [name for name in lists if name not in binary]
     message = (
         f"{table.source} does not say which columns are labels. Set labels (names, a prefix such as 'tag_*', "
@@ -148,9 +140,7 @@ def _report_guesses(table: Table, guessed: dict[Column, str], id_column: Column 
             "Confirm that with id, or name it in numeric, nominal or text."
         )
     for kind, reason in LEFT_OUT.items():
-        if names := [
-            column.name for column, guess in guessed.items() if guess == kind and column is not id_column
-        ]:
+        if names := [column.name for column, guess in guessed.items() if guess == kind and column is not id_column]:
             notice(f"{table.source}: columns left out of the features ({listed(names)}): {reason}.")
     if names := [column.name for column, kind in guessed.items() if kind == "text"]:
         notice(f"{table.source}: {listed(names)} read as free text. Confirm that with text, or set ignore.")
@@ -172,11 +162,12 @@ def _features(
             f"{table.source} has no features left among {listed(table.names)}. "
             "Name the columns to use in text, numeric or nominal."
         )
-    if names := [name for name in encoder.unique_numbers if name in guessed]:
-        notice(
-            f"{table.source}: no whole number repeats in {listed(names)}, used as features. "
-            "Name an identifier in id or ignore, and a true feature in numeric."
-        )
+    for doubt in dict.fromkeys(encoder.doubts.values()):
+        if names := [name for name, cause in encoder.doubts.items() if cause == doubt and name in guessed]:
+            notice(
+                f"{table.source}: some features may be {doubt} ({listed(names)}). "
+                "Confirm them with numeric, or name them in id or ignore."
+            )
     return X
 
 
@@ -184,9 +175,7 @@ def _groups(table: Table, column: Column, tagged: np.ndarray) -> np.ndarray:
     cells = column.text()
     for row in np.flatnonzero(tagged):
         if not cells[row]:
-            raise InputError(
-                f"{table.places[row]}: the group {column.name!r} is empty. Give every row a group."
-            )
+            raise InputError(f"{table.places[row]}: the group {column.name!r} is empty. Give every row a group.")
     names = spellings(cells)
     return np.array([names[key(cell)] for cell in cells], dtype=str)
 

@@ -102,9 +102,7 @@ class FeaturePreparation(BaseEstimator):
         if self.reduce not in REDUCTIONS:
             raise InputError(f"reduce={self.reduce!r} is not one of {', '.join(REDUCTIONS)}.")
         if not isinstance(self.variance, Real) or not 0 < self.variance <= 1:
-            raise InputError(
-                f"variance={self.variance!r} must be a share above 0 and at most 1, such as 0.95."
-            )
+            raise InputError(f"variance={self.variance!r} must be a share above 0 and at most 1, such as 0.95.")
         if not isinstance(self.max_components, Integral) or self.max_components < 1:
             raise InputError(f"max_components={self.max_components!r} must be a whole number of at least 1.")
 

@@ -1,0 +1,185 @@
+"""A CSV file as people save it gives the result of the clean one, or a message that names the cause."""
+
+import bz2
+import gzip
+import lzma
+import unicodedata
+
+import pytest
+from reader_support import assert_holds, read, write
+
+from lsmm.errors import InputError
+
+HEADER = "id,price,kind,news,sport\n"
+BODY = "A1,1234.5,café,1,0\nA2,-0.25,bar,0,1\nA3,3,café,1,1\n"
+CLEAN = HEADER + BODY
+X = [[1234.5, 0, 1], [-0.25, 1, 0], [3, 0, 1]]
+Y = [[1, 0], [0, 1], [1, 1]]
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+SAME = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "decimal commas": EUROPEAN,
+    "thousands points": EUROPEAN.replace("1234", "1.234"),
+    "thousands spaces": EUROPEAN.replace("1234", "1\u00a0234"),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
+    "currency": CLEAN.replace("1234", "$1234").replace("-0.25", "($0.25)"),
+    "units": CLEAN.replace("5,", "5 kg,").replace(",3,", ",3kg,"),
+    "typographic minus": CLEAN.replace("-", "\u2212"),
+    "trailing minus": CLEAN.replace("-0.25", "0.25-"),
+    "sep line": "sep=;\n" + EUROPEAN,
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 without bom": CLEAN.encode("utf-16-be"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "split accents": CLEAN.replace("café", unicodedata.normalize("NFD", "café"), 1),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "title": "My shop, March\n\n" + CLEAN,
+    "padded title": "Report,,,,\n,,,,\n" + CLEAN,
+    "comments": "# Exported: 2024-01-02\n# Rows: 3\n" + CLEAN,
+    "group names": "Details,,Kind,Labels,\n" + CLEAN,
+    "units row": HEADER + ",EUR,,-,-\n" + BODY,
+    "totals": CLEAN + "Total,1237.25,,2,2\n",
+    "footnote": CLEAN + "Source: our shop\n",
+    "header again": CLEAN.replace("A3", HEADER + "A3"),
+    "empty rows": CLEAN.replace("\n", "\n\n  \n,,,,\n"),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "stray spaces": CLEAN.replace(",", " , "),
+    "spaces around quotes": CLEAN.replace("café", ' "café" '),
+    "letter case": HEADER.upper() + BODY.replace("3,café", "3,Café"),
+    "words as labels": HEADER + "A1,1234.5,café,Yes,FALSE\nA2,-0.25,bar,no,true\nA3,3,café,Y,1.0\n",
+    "ticks as labels": HEADER + "A1,1234.5,café,x,\nA2,-0.25,bar,,X\nA3,3,café,x,x\n",
+    "signs as labels": CLEAN.replace(",0", ",-1").replace(",1,", ",+1,"),
+    "code fence": "```csv\n" + CLEAN + "```\n",
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+}
+
+
+@pytest.mark.parametrize("labels", [["news", "sport"], -2])
+@pytest.mark.parametrize("form", SAME)
+def test_a_saved_form_reads_like_the_clean_file(tmp_path, form, labels):
+    data = read(write(tmp_path, "a.csv", SAME[form]), labels=labels)
+    assert_holds(data, X, Y)
+    assert [name.lower() for name in data.feature_names] == ["price", "kind=bar", "kind=café"]
+    assert data.ids.tolist() == ["A1", "A2", "A3"]
+
+
+def test_a_clean_file_with_its_columns_named_gets_no_notice(tmp_path):
+    assert read(write(tmp_path, "a.csv", CLEAN), labels=-2, id="id").notices == ""
+
+
+@pytest.mark.parametrize(
+    ("form", "words"),
+    [
+        ("title", "header was found in line 3"),
+        ("totals", "line 5 ('Total') looks like a row of totals"),
+        ("units row", "row of units"),
+        ("footnote", "footnote"),
+        ("windows-1252", "read as Windows-1252"),
+    ],
+)
+def test_a_guess_is_reported(tmp_path, form, words):
+    assert words in read(write(tmp_path, "a.csv", SAME[form]), labels=-2).notices
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("", "is empty"),
+        (HEADER, "no rows of data"),
+        (CLEAN.replace("1234.5", "1234,5"), "line 2 has 6 cells, but the table has 5"),
+        (CLEAN.replace("A2,-0.25,bar,0,1", "A2,-0.25"), "line 3 has 2 cells"),
+        (CLEAN.replace("bar", '"bar, open'), "line 3: a quote is not closed"),
+        (CLEAN.replace("-0.25", "about 3"), "line 3: 'about 3' in column 'price' is not a number"),
+        (CLEAN.replace("-0.25", "1_0"), "'1_0' in column 'price' is not a number"),
+        (CLEAN.replace("-0.25", "-inf"), "line 3: 'price' is infinite"),
+        (CLEAN.replace("-0.25", "5k"), "'5k' in column 'price' has another unit"),
+        (CLEAN.replace("kind", "price"), "2 columns are named 'price'"),
+        (CLEAN.encode().replace(b"bar", b"b\xe4r"), "line 3: this is not UTF-8"),
+        (gzip.compress(CLEAN.encode())[:-9], "cannot be unpacked"),
+        ('[{"a": 1}]', "holds JSON"),
+        (bytes(range(1, 32)) * 9, "not in a format that is read"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_cause(tmp_path, content, words):
+    with pytest.raises(InputError, match=r"a\.csv") as caught:
+        read(write(tmp_path, "a.csv", content), labels=-2)
+    assert words in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "as_point", "as_comma"), [("v;a\n1.234;1\n5;0\n", 1.234, 1234), ("v\ta\n1,234\t1\n5\t0\n", 1234, 1.234)]
+)
+def test_a_mark_that_could_be_either_needs_the_option(tmp_path, content, as_point, as_comma):
+    path = write(tmp_path, "a.csv", content)
+    with pytest.raises(InputError, match=r"line 2: '1.234' in column 'v' could be .* Set decimal"):
+        read(path, labels="a")
+    assert_holds(read(path, labels="a", decimal="."), [[as_point], [5]])
+    assert_holds(read(path, labels="a", decimal=","), [[as_comma], [5]])
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("v;w;a\n1.234;0,5;1\n", [1234, 0.5]),
+        ("v;w;a\n1,234;0,5;1\n", [1.234, 0.5]),
+        ("v;w;a\n1,234;0.5;1\n", [1234, 0.5]),
+        ("v,w,a\n1.234,25%,1\n", [1.234, 0.25]),
+    ],
+)
+def test_other_columns_settle_the_mark(tmp_path, content, expected):
+    assert_holds(read(write(tmp_path, "a.csv", content), labels="a"), [expected])
+
+
+def test_another_encoding_can_be_named(tmp_path):
+    path = write(tmp_path, "a.csv", "v,tags\n2,новости\n".encode("cp1251"))
+    assert read(path, tags="tags", encoding="cp1251").label_names == ["новости"]
+
+
+def test_a_file_without_a_header_keeps_its_first_row(tmp_path):
+    data = read(write(tmp_path, "a.csv", BODY), labels=-2)
+    assert_holds(data, X, Y)
+    assert data.label_names == ["column4", "column5"]
+    assert "looks like data" in data.notices
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "x,y,t", "2019,2020,a"])
+def test_names_that_look_like_values_are_a_header(tmp_path, header):
+    data = read(write(tmp_path, "a.csv", header + "\n0.5,4,1\n2.5,7,0\n"), labels=-1)
+    assert data.feature_names + data.label_names == header.split(",")
+
+
+def test_header_row_overrides_the_search(tmp_path):
+    path = write(tmp_path, "a.csv", "a,b\n5,1\n7,0\n")
+    data = read(path, labels=-1, header_row=2)
+    assert (data.feature_names, data.X.tolist()) == (["5"], [[7]])
+
+
+def test_a_last_row_of_data_is_not_taken_for_totals(tmp_path):
+    assert len(read(write(tmp_path, "a.csv", "q,v,a\ngood,2,1\ngood,3,0\naverage,5,1\n"), labels="a")) == 3
+    assert len(read(write(tmp_path, "a.csv", "q,v,a\ntotal,2,1\npart,3,0\ntotal,5,1\n"), labels="a")) == 3
+
+
+def test_sums_without_a_caption_are_totals(tmp_path):
+    assert_holds(read(write(tmp_path, "a.csv", "v,tags\n2,a\n3.5,b\n7,a\n12.5,\n"), tags="tags"), [[2], [3.5], [7]])
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ('body,tags\n"one, ""two""\nthree",a\nfour,b\n', 'one, "two"\nthree'),
+        ('body,tags\n"one \\"two\\", three",a\nfour,b\n', 'one "two", three'),
+        ('body\ttags\n"one" two\ta\nfour\tb\n', '"one" two'),
+        ('body\ttags\n"one two\ta\nfour\tb\n', '"one two'),
+        (f"body,tags\n{'long ' * 40_000}end,a\nfour,b\n", "long " * 40_000 + "end"),
+    ],
+    ids=["doubled", "backslash", "unquoted", "stray", "long"],
+)
+def test_quotes_in_text(tmp_path, content, first):
+    data = read(write(tmp_path, "a.txt", content), text="body", tags="tags")
+    assert data.texts["body"].tolist() == [first, "four"]

@@ -1,0 +1,96 @@
+"""Excel and Parquet, whose cells have types."""
+
+import datetime
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from reader_support import assert_holds, read, workbook, write
+
+from lsmm.errors import InputError
+
+DAY = datetime.date(2024, 1, 2)
+ROWS = [["id", "v", "day", "a", "b"], [7, 1.234, DAY, True, "x"], [12, "2,5", DAY, False, None]]
+X, Y = [[1.234], [2.5]], [[1, 1], [0, 0]]
+NOTES = [["About this file"], ["Made in March"]]
+
+
+@pytest.mark.parametrize("labels", ["a,b", -2])
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"data": ROWS},
+        {"data": [["Report"], [], *([None, *row] for row in ROWS)]},
+        {"notes": NOTES, "data": ROWS, "empty": []},
+    ],
+)
+def test_stored_numbers_ignore_the_decimal_mark_of_typed_ones(tmp_path, sheets, labels):
+    data = read(workbook(tmp_path / "a.xlsx", **sheets), labels=labels)
+    assert_holds(data, X, Y)
+    assert data.ids.tolist() == ["7", "12"]
+
+
+def test_like_sheets_need_a_choice(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", March=ROWS, April=ROWS[:2])
+    with pytest.raises(InputError, match="'March', 'April' could each be the data"):
+        read(path, labels=-2)
+    assert [len(read(path, labels=-2, sheet=sheet)) for sheet in ("march", "April", 2, "1")] == [2, 1, 1, 2]
+    with pytest.raises(InputError, match="no sheet 'May'"):
+        read(path, labels=-2, sheet="May")
+
+
+def test_merged_and_padded_cells_read_as_they_show(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", data=[["id", "v", "tags"], [7, 2, "a;b"], [12, 5, None], [13, 9, "b"]])
+    book = openpyxl.load_workbook(path)
+    book.active.merge_cells("C2:C3")
+    book.active["A2"].number_format = "000"
+    book.save(path)
+    data = read(path, tags="tags")
+    assert (data.ids.tolist(), data.Y.tolist()) == (["007", "12", "13"], [[1, 1], [1, 1], [0, 1]])
+
+
+def test_a_formula_without_a_result_is_not_an_empty_cell(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", data=[["v", "a"], [2, "x"], [5, '=IF(A3>1,"x","")']])
+    with pytest.raises(InputError, match="cell B3: the formula has no stored result"):
+        read(path, labels="a")
+
+
+def test_damaged_and_old_files(tmp_path):
+    whole = workbook(tmp_path / "a.xlsx", data=ROWS).read_bytes()
+    for name, content, words in [
+        ("a.xlsx", whole[:500], "is damaged"),
+        ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(99), r"Save it as plain \.xlsx"),
+        ("a.parquet", b"PAR1\x15 cut", "is damaged or is not a Parquet file"),
+    ]:
+        with pytest.raises(InputError, match=words):
+            read(write(tmp_path, name, content), labels=-2)
+
+
+def test_parquet_types(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "id": [2**53 + 1, 5, 9],
+            "v": pd.array([3, None, 4], dtype="Int64"),
+            "k": pd.Categorical(["b", "a", "b"]),
+            "day": pd.to_datetime([DAY] * 3, utc=True),
+            "vector": [[0.5, 1.0], [2.0, 3.0], [4.0, 5.0]],
+            "tags": [["a;x", "b"], [], None],
+        },
+        index=[4, 2, 9],
+    )
+    frame.to_parquet(tmp_path / "a.parquet")
+    data = read(tmp_path / "a.parquet", tags="tags")
+    assert_holds(data, [[3, 0, 1, 0.5, 1], [np.nan, 1, 0, 2, 3], [4, 0, 1, 4, 5]], [[1, 1], [0, 0], [0, 0]])
+    assert (data.ids[0], data.label_names) == ("9007199254740993", ["a;x", "b"])
+    assert read(tmp_path / "a.parquet", tags="tags", empty_labels="untagged").row_numbers.tolist() == [1, 2]
+
+
+def test_parquet_label_columns(tmp_path):
+    path = tmp_path / "a.parquet"
+    pq.write_table(pa.table({"v": [0.5, 2.0], "y": [[1, 0], [1, 1]], "a": [True, None]}), path)
+    assert_holds(read(path, labels="y_*", ignore="a"), [[0.5], [2]], [[1, 0], [1, 1]])
+    with pytest.raises(InputError, match="row 2: the label 'a' is missing"):
+        read(path, labels="a")
