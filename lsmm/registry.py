@@ -19,10 +19,24 @@ def _lsmm(name: str, partition: str, use_global_map: bool) -> Entry:
     return Entry(name, "learner", "lsmm.learners.lsmm.LSMM", fixed, grid, "lsmm.learners.penalty_path.fit_path")
 
 
+def _compared(name: str, kind: str, remark: str = "", **grid: list[Any]) -> Entry:
+    path = "lsmm.methods.base.fit_path" if grid else None
+    return Entry(name, kind, f"lsmm.methods.{name.lower()}.{name}", {}, grid, path, remark)
+
+
 ENTRIES = {
     entry.name: entry
     for entry in (
         Entry(EUCLIDEAN, "learner", None),
+        _compared("LM", "learner"),
+        _compared("LJE", "learner"),
+        _compared("COMMU", "learner", "reconstructed", alpha=[0.2, 0.4, 0.6, 0.8], theta=[0.2, 0.4, 0.6, 0.8]),
+        _compared("LIMIC", "learner", "variant", lambda1=[0.001, 0.1, 10, 1000], lambda2=[0.001, 0.1, 10, 1000]),
+        _compared("ILIA", "learner"),
+        _compared("LIFT", "classifier"),
+        _compared("RELIAB", "classifier", tau=[0.1, 0.2, 0.3, 0.4, 0.5], ranking_weight=[0.001, 0.01, 0.1, 1, 10]),
+        _compared("WRAP", "classifier", "reconstructed", lambda1=list(range(11)), lambda2=list(range(11))),
+        _compared("HOMI", "classifier", beta=[0.01, 0.1, 1, 10, 100], gamma=[0.01, 0.1, 1, 10, 100]),
         _lsmm("LSMM-SE", "semantic", True),
         _lsmm("LSMM-CL", "cluster", True),
         _lsmm("LSMM-SE-N", "semantic", False),

@@ -1,0 +1,153 @@
+"""COMMU, reconstructed from the abstract of Sun and Zhang (Frontiers of Computer Science, 2021).
+
+This is not the published algorithm: every formula is our choice. See docs/methods.md.
+"""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import Bounds
+from sklearn.base import TransformerMixin
+
+from lsmm.errors import DataWarning, InputError
+from lsmm.learners.geometry import fingerprint
+from lsmm.learners.lbfgs import Minimum
+from lsmm.methods.algebra import distinct_rows, label_affinity, squared_distances
+from lsmm.methods.base import Labels, Matrix, Method
+from lsmm.methods.scipy_lbfgs import minimize_with_scipy
+from lsmm.neighbors.search import smallest
+from lsmm.threads import blocks
+from lsmm.validation import check_integer, check_number
+
+_FAR = np.finfo(np.float64).max
+_ROWS_A_BLOCK = 16  # their differences stay in the cache between the value and the gradient
+
+
+def label_similarity(label_sets: Labels, affinity: Matrix, alpha: float) -> Matrix:
+    """The cosine of label sets under alpha I + (1 - alpha) affinity. Empty sets resemble only each other."""
+    products = label_sets @ (alpha * np.eye(len(affinity)) + (1 - alpha) * affinity) @ label_sets.T
+    empty = ~label_sets.any(axis=1)
+    products[np.ix_(empty, empty)] = 1
+    lengths = np.sqrt(products.diagonal())
+    return products / np.outer(lengths, lengths)
+
+
+def find_partners(distances: Matrix, similar: NDArray[np.bool_], set_of: NDArray[np.intp], k: int) -> NDArray[Any]:
+    """Rows x 2 x k: each row's nearest similar rows, then its nearest others, with -1 where there are too few."""
+    partners = np.empty((len(distances), 2, k), np.intp)
+    for block in blocks(len(distances), 64):
+        alike = similar[set_of[block]][:, set_of]
+        for side, allowed in enumerate((alike, ~alike)):
+            found = smallest(np.where(allowed, distances[block], _FAR), k, np.arange(block.start, block.stop))
+            partners[block, side] = np.where(found.distances < _FAR, found.rows, -1)
+    return partners
+
+
+class TripletObjective:
+    """|w|^2 / 2 + C x the mean over triplets of max(0, 1 + d_w(row, target) - d_w(row, impostor))^2. O(n k d)."""
+
+    def __init__(self, X: Matrix, partners: NDArray[Any], C: float) -> None:
+        self._real = (partners[:, 0, :, None] >= 0) & (partners[:, 1, None, :] >= 0)
+        self._weight = C / max(1, int(self._real.sum()))
+        self._squares = X[partners]
+        self._squares -= X[:, None, None]
+        self._squares **= 2
+
+    def __call__(self, weights: Matrix) -> tuple[float, Matrix]:
+        loss, pull = 0.0, np.zeros_like(weights)
+        for block in blocks(len(self._real), _ROWS_A_BLOCK):
+            real, squares = self._real[block], self._squares[block].reshape(-1, len(weights))
+            distances = (squares @ weights).reshape(len(real), 2, -1)
+            hinges = np.maximum(1 + distances[:, 0, :, None] - distances[:, 1, None, :], 0) * real
+            loss += float(np.vdot(hinges, hinges))
+            pull += np.hstack([hinges.sum(axis=2), -hinges.sum(axis=1)]).ravel() @ squares
+        return float(weights @ weights) / 2 + self._weight * loss, weights + 2 * self._weight * pull
+
+
+class _Prepared(NamedTuple):
+    X: Matrix
+    distances: Matrix
+    label_sets: Labels
+    set_of: NDArray[np.intp]
+    affinity: Matrix
+    solved: dict[tuple[Any, ...], Minimum]  # many points of a grid give the same triplets
+
+
+class COMMU(TransformerMixin, Method):
+    """A weight for each feature, fitted to triplets of a row, a near row with similar labels and a near one without.
+
+    Parameters
+    ----------
+    alpha : from 0 to 1; at 1 only shared labels make sets similar, below it labels that co-occur do too.
+    theta : the similarity from which a row is a target and below which it is an impostor.
+    C : weight of the loss.
+    n_neighbors : targets of each row, and impostors.
+    max_iter : limit on the steps of L-BFGS-B.
+
+    Attributes
+    ----------
+    weights_ : each feature's factor in the squared distance.
+    objective_curve_, n_iter_, stop_reason_ : as for LSMM.
+    """
+
+    _solver_settings = ("alpha", "theta", "C", "n_neighbors", "max_iter")
+
+    def __init__(
+        self, *, alpha: float = 0.4, theta: float = 0.4, C: float = 10, n_neighbors: int = 10, max_iter: int = 200
+    ) -> None:
+        self.alpha = alpha
+        self.theta = theta
+        self.C = C
+        self.n_neighbors = n_neighbors
+        self.max_iter = max_iter
+
+    def transform(self, X: Any) -> Matrix:
+        """Rows whose Euclidean distances are the learned ones."""
+        return self._queries(X) * np.sqrt(self.weights_)
+
+    def _check_settings(self) -> None:
+        for name in ("alpha", "theta", "C"):
+            check_number(name, value := getattr(self, name), zero_allowed=name != "C")
+            if name != "C" and value > 1:
+                raise InputError(f"{name}={value!r} is not allowed. Use a number from 0 to 1.")
+        for name in ("n_neighbors", "max_iter"):
+            check_integer(name, getattr(self, name), 1)
+
+    def _peak_bytes(self, n: int, d: int, q: int) -> int:
+        return 8 * n * (2 * n + (2 * min(self.n_neighbors, n) + 2) * d)
+
+    def _prepare(self, X: Matrix, Y: Labels) -> _Prepared:
+        first, set_of = distinct_rows(Y)
+        return _Prepared(X, squared_distances(X), Y[first], set_of, label_affinity(Y), {})
+
+    def _solve(self, prepared: _Prepared) -> None:
+        # The allowance keeps a similarity that equals theta from falling on either side by rounding.
+        similar = label_similarity(prepared.label_sets, prepared.affinity, self.alpha) >= self.theta - 1e-12
+        problem = (fingerprint(similar), self.C, self.n_neighbors, self.max_iter)
+        if problem not in prepared.solved:
+            k = min(self.n_neighbors, len(prepared.X) - 1)
+            partners = find_partners(prepared.distances, similar, prepared.set_of, k)
+            prepared.solved[problem] = self._minimize(prepared.X, partners)
+        weights, values, self.stop_reason_ = prepared.solved[problem]
+        self.weights_, self.objective_curve_, self.n_iter_ = weights.copy(), np.array(values), len(values) - 1
+        if not weights.any():
+            warnings.warn(
+                "COMMU found no triplets, or no feature that helps with them, so it uses Euclidean distances. "
+                "Another theta may help.",
+                DataWarning,
+                stacklevel=3,
+            )
+            self.weights_ = np.ones_like(weights)
+
+    def _minimize(self, X: Matrix, partners: NDArray[Any]) -> Minimum:
+        objective = TripletObjective(X, partners, self.C)
+        scale = X.var(axis=0) + 0.01  # leaves the optimum alone, and conditions raw features
+
+        def rescaled(point: Matrix) -> tuple[float, Matrix]:
+            value, gradient = objective(point / scale)
+            return value, gradient / scale
+
+        found = minimize_with_scipy(rescaled, np.zeros_like(scale), self.max_iter, Bounds(0, np.inf))
+        return found._replace(point=found.point / scale)

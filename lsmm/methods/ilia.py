@@ -1,0 +1,173 @@
+"""ILIA: implicit relative labeling-importance aware metric learning (Mao, Rui and Zhang, AAAI 2025)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.linalg import eigh, solve
+from sklearn.base import TransformerMixin
+
+from lsmm.methods.algebra import EPSILON, column_means, distinct_rows
+from lsmm.methods.base import Labels, Matrix, Method
+from lsmm.neighbors.search import nearest
+from lsmm.threads import blocks, serial_blas
+from lsmm.validation import check_choice, check_integer, check_number
+
+
+def quadratic_kernel(left: Matrix, right: Matrix) -> Matrix:
+    """(0.1 x^T x' + 10)^2."""
+    K = left @ right.T
+    K *= 0.1
+    K += 10
+    with np.errstate(over="ignore"):
+        return np.square(K, out=K)
+
+
+def reconstruction_weights(X: Matrix, k: int) -> Any:
+    """Sparse rows x rows: each row as an affine combination of its k nearest, or the mean of its duplicates."""
+    found, n = nearest(X, None, k), len(X)
+    weights = np.empty((n, k))
+    for block in blocks(n, 64):
+        differences = X[block, None] - X[found.rows[block]]
+        gram = differences @ differences.transpose(0, 2, 1)
+        sums = np.linalg.pinv(gram, k * EPSILON, hermitian=True).sum(axis=2)
+        weights[block] = sums / (sums.sum(axis=1, keepdims=True) + 1e-10)
+    coincide = found.distances == 0
+    repeated = coincide.any(axis=1)
+    weights[repeated] = coincide[repeated] / coincide[repeated].sum(axis=1, keepdims=True)
+    return sparse.csr_array((weights.ravel(), found.rows.ravel(), np.arange(n + 1) * k), shape=(n, n))
+
+
+def label_importance(X: Matrix, Y: Labels, k: int, mu: float) -> Matrix:
+    """The F that minimises |F - S F|^2 / n + mu |F - Y|^2, with S the reconstruction weights."""
+    identity = sparse.eye_array(len(X))
+    residual = identity - reconstruction_weights(X, k)
+    system = (residual.T @ residual / len(X) + mu * identity).toarray(order="F")
+    return solve(system, mu * Y.astype(np.float64), assume_a="pos", overwrite_a=True, check_finite=False)
+
+
+def distinct_neighbors(X: Matrix, k: int) -> NDArray[np.intp]:
+    """Rows x at most k: the nearest rows of other values, the first of each group of duplicates standing for it."""
+    first, group_of = distinct_rows(X)
+    if len(first) == 1:
+        return np.empty((len(X), 0), np.intp)
+    return first[nearest(X[first], None, min(k, len(first) - 1)).rows[group_of]]
+
+
+def _mean_outer_product(differences: Matrix) -> Matrix:
+    rows = differences.reshape(-1, differences.shape[-1])
+    return rows.T @ rows / max(1, len(rows))
+
+
+def geometric_mean_metric(A: Matrix, B: Matrix) -> Matrix:
+    """The positive definite M with M A M = B."""
+    values, vectors = np.linalg.eigh(A)
+    root, inverse_root = (vectors * values**power for power in (0.5, -0.5))
+    inner_values, inner_vectors = np.linalg.eigh(root.T @ B @ root)
+    factor = inverse_root @ inner_vectors * np.maximum(inner_values, 0) ** 0.25
+    return factor @ factor.T
+
+
+def reindexed_outputs(K: Matrix, theta: Matrix, neighbors: NDArray[np.intp]) -> Matrix:
+    """Rows x k x labels: K[pi, pi] @ theta for each column pi of `neighbors`, with no copy of K."""
+    (n, k), q = neighbors.shape, theta.shape[1]
+    gathered, ranks = np.zeros((n, k, q)), np.arange(k)
+    np.add.at(gathered, (neighbors, ranks), theta[:, None])
+    return (K @ gathered.reshape(n, k * q)).reshape(n, k, q)[neighbors, ranks]
+
+
+def leading_eigenpairs(K: Matrix) -> tuple[Matrix, Matrix]:
+    """Those that survive the pseudo-inverse of K^T K, through which the authors' program solves."""
+    values, vectors = eigh(K, driver="evd", check_finite=False)
+    kept = values > values[-1] * np.sqrt(len(K) * EPSILON)
+    return values[kept], vectors[:, kept]
+
+
+class ILIA(TransformerMixin, Method):
+    """Kernel regression onto real-valued label importances, alternating with a metric on its outputs.
+
+    The kernel's constants are absolute, so the scale of the features matters.
+
+    Parameters
+    ----------
+    n_neighbors : neighbours for the importances and for the metric, the paper's k.
+    mu : how closely the importances follow the labels.
+    eta, gamma : penalties on the regression and on the metric.
+    reindex_kernel : True follows the authors' program, which re-indexes both arguments of the kernel for the
+        outputs of a row's neighbours. False takes those neighbours' own outputs.
+    max_iter, tol : it stops after max_iter rounds, or once the metric moves by at most tol in Frobenius norm.
+
+    Attributes
+    ----------
+    mean_, rows_ : the training mean, and the centred training rows.
+    dual_coef_ : rows x labels; it takes kernel values to the embedding, the metric included.
+    n_iter_, stop_reason_ : rounds run, and "converged" or "max_iter".
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 20,
+        mu: float = 1e-3,
+        eta: float = 1e-2,
+        gamma: float = 1e-2,
+        reindex_kernel: bool = True,
+        max_iter: int = 100,
+        tol: float = 0.1,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.mu = mu
+        self.eta = eta
+        self.gamma = gamma
+        self.reindex_kernel = reindex_kernel
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def transform(self, X: Any) -> Matrix:
+        """Rows whose Euclidean distances are the learned ones, with a column a label."""
+        X = self._queries(X)
+        first, group_of = distinct_rows(X)  # BLAS would round equal rows differently
+        with serial_blas:
+            parts = [
+                quadratic_kernel(X[first[block]] - self.mean_, self.rows_) @ self.dual_coef_
+                for block in blocks(len(first), 512)
+            ]
+        return np.concatenate(parts)[group_of]
+
+    def _check_settings(self) -> None:
+        for name in ("mu", "eta", "gamma", "tol"):
+            check_number(name, getattr(self, name), zero_allowed=name == "tol")
+        for name in ("n_neighbors", "max_iter"):
+            check_integer(name, getattr(self, name), 1)
+        check_choice("reindex_kernel", self.reindex_kernel, (True, False))
+
+    def _peak_bytes(self, n: int, d: int, q: int) -> int:
+        return 8 * n * (4 * n + 3 * d + 4 * min(self.n_neighbors, n) * q)
+
+    def _solve(self, prepared: tuple[Matrix, Labels]) -> None:
+        X, Y = prepared
+        (n, q), k, mean = Y.shape, min(self.n_neighbors, len(X) - 1), column_means(X)
+        rows = X - mean
+        K = quadratic_kernel(rows, rows)
+        self._require_finite(K)
+        F = label_importance(X, Y, k, self.mu)
+        F -= F.mean(axis=0)
+        near_in_X, near_in_F = distinct_neighbors(X, k), distinct_neighbors(F, k)
+        values, vectors = leading_eigenpairs(K)
+        targets, M, ridge = vectors.T @ F, np.eye(q), self.gamma * np.eye(q)
+        self.n_iter_, self.stop_reason_ = 0, "max_iter"
+        while self.n_iter_ < self.max_iter and self.stop_reason_ != "converged":
+            # K theta M + n eta theta = F M, which is diagonal in the eigenvectors of K and of M.
+            scales, axes = np.linalg.eigh(M)
+            spectral = (targets @ axes * scales / (np.outer(values, scales) + n * self.eta)) @ axes.T
+            theta, outputs = vectors @ spectral, vectors @ (values[:, None] * spectral)
+            of_neighbors = reindexed_outputs(K, theta, near_in_X) if self.reindex_kernel else outputs[near_in_X]
+            apart = _mean_outer_product(outputs[:, None] - F[near_in_F])
+            apart += _mean_outer_product(F[:, None] - of_neighbors)
+            previous, M = M, geometric_mean_metric(_mean_outer_product(outputs - F) + ridge, apart + ridge)
+            self.n_iter_ += 1
+            if np.linalg.norm(M - previous) <= self.tol:
+                self.stop_reason_ = "converged"
+        scales, axes = np.linalg.eigh(M)
+        self.mean_, self.rows_, self.dual_coef_ = mean, rows, theta @ axes * np.sqrt(np.maximum(scales, 0))

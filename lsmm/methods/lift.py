@@ -1,0 +1,116 @@
+"""LIFT: multi-label learning with label-specific features (Zhang and Wu, IEEE TPAMI 2015)."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from threadpoolctl import ThreadpoolController
+
+from lsmm.classifiers.base import MultiLabelClassifier
+from lsmm.errors import InputError
+from lsmm.methods.algebra import column_means, share_of
+from lsmm.methods.base import Labels, Matrix, Method, product
+from lsmm.methods.svm import Hyperplane, fit_calibrated_svm
+from lsmm.threads import blocks, task_map, thread_count
+from lsmm.validation import check_number
+
+
+def cluster_centres(X: Matrix, count: int, random: Any) -> Matrix:
+    if count == 1:
+        return X.mean(axis=0, keepdims=True)
+    return KMeans(count, n_init=1, max_iter=100, tol=0, random_state=random).fit(X).cluster_centers_
+
+
+def distances_to(centres: Matrix, X: Matrix) -> Matrix:
+    """Rows x centres, not squared."""
+    squares = np.einsum("ij,ij->i", X, X)[:, None] - 2 * product(X, centres.T) + (centres**2).sum(axis=1)
+    return np.sqrt(np.maximum(squares, 0))
+
+
+class LIFT(MultiLabelClassifier, Method):
+    """For each label, a calibrated linear SVM on the distances to k-means centres of its positives and negatives.
+
+    A label that is constant in training keeps that value, with a score of 0 or 1.
+
+    Parameters
+    ----------
+    ratio : each class gets ceil(ratio x the smaller class's size) centres; the paper's r.
+    n_jobs : threads; None follows BLAS's limit. Results do not depend on it.
+    random_state : seeds k-means and the calibration folds.
+
+    Attributes
+    ----------
+    mean_, centres_ : the training mean, and all labels' centres relative to it.
+    label_of_centre_, coef_, intercept_ : each centre's label and weight in that label's log-odds; each label's offset.
+    stop_reason_ : "converged", or "failed" if an SVM fell short of its tolerance, which also warns.
+    """
+
+    def __init__(self, *, ratio: float = 0.1, n_jobs: int | None = None, random_state: Any = 0) -> None:
+        self.ratio = ratio
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def predict_proba(self, X: Any) -> Matrix:
+        """Each label's calibrated probability, rows x labels."""
+        X = self._queries(X)
+        odds = np.tile(self.intercept_, (len(X), 1))
+        labels, starts = np.unique(self.label_of_centre_, return_index=True)
+        for block in blocks(len(X) if len(labels) else 0, 512):
+            terms = distances_to(self.centres_, X[block] - self.mean_) * self.coef_
+            odds[block, labels] += np.add.reduceat(terms, starts, axis=1)
+        return expit(odds)
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """0/1, rows x labels."""
+        return self._decide(self.predict_proba(X)).astype(np.int64)
+
+    def _decide(self, scores: Matrix) -> NDArray[np.bool_]:
+        return scores > 0.5
+
+    def _check_settings(self) -> None:
+        check_number("ratio", self.ratio, zero_allowed=False)
+        if self.ratio > 1:
+            raise InputError(f"ratio={self.ratio!r} is not allowed. Use a number above 0 and at most 1.")
+
+    def _peak_bytes(self, n: int, d: int, q: int) -> int:
+        most_centres = share_of(n, self.ratio) + 2
+        return 8 * n * (d + min(q, thread_count(self.n_jobs)) * (3 * d + 7 * most_centres))
+
+    def _solve(self, prepared: tuple[Matrix, Labels]) -> None:
+        X, Y = prepared
+        mean, openmp = column_means(X), ThreadpoolController().select(user_api="openmp")
+        rows, seeds = X - mean, check_random_state(self.random_state).randint(2**31 - 1, size=Y.shape[1])
+
+        def fit_label(label: int) -> tuple[Matrix, Hyperplane]:
+            positive, random = Y[:, label] == 1, np.random.RandomState(seeds[label])
+            count = share_of(min(positive.sum(), (~positive).sum()), self.ratio)
+            if not count:
+                return rows[:0], Hyperplane(np.empty(0), np.inf if positive.any() else -np.inf, True)
+            with openmp.limit(limits=1):  # the sums of k-means depend on its number of threads
+                centres = np.vstack([cluster_centres(rows[side], count, random) for side in (positive, ~positive)])
+            return centres, fit_calibrated_svm(distances_to(centres, rows), positive, random)
+
+        # The outer limit covers builds of OpenMP whose setting is not a thread's own.
+        with warnings.catch_warnings(), openmp.limit(limits=1), task_map(thread_count(self.n_jobs)) as run:
+            # Fewer distinct rows than clusters repeats a centre, which does no harm.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            centres, planes = zip(*run(fit_label, range(Y.shape[1])), strict=True)
+        self.mean_, self.centres_ = mean, np.vstack(centres)
+        self.label_of_centre_ = np.repeat(np.arange(Y.shape[1]), [len(each) for each in centres])
+        self.coef_ = np.concatenate([plane.weights for plane in planes])
+        self.intercept_ = np.array([plane.bias for plane in planes])
+        self._require_finite(self.coef_)
+        unfinished = [label for label, plane in enumerate(planes) if not plane.converged]
+        self.stop_reason_ = "failed" if unfinished else "converged"
+        if unfinished:
+            warnings.warn(
+                f"LIFT's SVMs fell short of their tolerance for the labels in columns {unfinished}. "
+                "Rescale the features, as with StandardScaler.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )

@@ -1,0 +1,216 @@
+"""LIMIC: label-specific multi-semantics metric learning (Mao, Wang and Zhang, IJCAI 2023)."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse.csgraph import laplacian
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from lsmm.compiled.lanes import aligned_zeros, padded
+from lsmm.errors import InputError
+from lsmm.learners.footprint import FitSize
+from lsmm.learners.geometry import PairedRows, pair_rows
+from lsmm.learners.lbfgs import Function, Minimum, minimize
+from lsmm.learners.objective import Constants, Objective, stack_maps
+from lsmm.learners.pairs import Pairs, mine_pairs
+from lsmm.methods.algebra import label_affinity
+from lsmm.methods.base import Labels, Matrix, Method
+from lsmm.neighbors.spaces import LinearMap, Space
+from lsmm.threads import TaskMap, task_map, thread_count
+from lsmm.validation import check_choice, check_integer, check_number
+
+# The preconditioner counts in parts of LSMM's loss, which sums 40 pairs at alpha = 0.4 where LIMIC's averages at 1.
+_PARTS_A_LABEL = 1 / 16
+_HALVINGS = 100
+
+
+def penalty_matrix(Y: Labels, lambda1: float, lambda2: float) -> Matrix:
+    """P such that both penalties together are the sum of P[p, r] <L_p, L_r>."""
+    return lambda1 * np.eye(Y.shape[1]) + 2 * lambda2 * laplacian(label_affinity(Y))
+
+
+class LimicObjective:
+    """The sum over labels of the mean smooth hinge of their pairs, plus the penalties on the local maps.
+
+    The maps are stacked by `stack_maps`: the global one, then one for each label that has pairs. A label's loss
+    is LSMM's with a single part, divided by its pairs instead of its rows.
+    """
+
+    def __init__(self, X: NDArray[Any], pairs: Pairs, gamma: float, penalties: Matrix, run: TaskMap = map) -> None:
+        self._penalties, self._run = penalties, run
+        self._losses: list[tuple[Objective, float]] = []
+        rows, one_part = np.arange(len(X))[:, None], np.zeros((len(X), 1), np.int32)
+        for list_of, imposters in zip(pairs.target_list_of, pairs.imposters, strict=True):
+            alone = Pairs(np.array([0]), pairs.target_lists, list_of[None], imposters[None])
+            n_pairs = int((pairs.target_lists[list_of] != rows).sum() + (imposters != rows).sum())
+            self._losses.append((Objective(X, alone, one_part, 1, Constants(gamma, 1, 0, 0)), len(X) / n_pairs))
+
+    def __call__(self, maps: NDArray[Any], gradient: NDArray[Any]) -> float:
+        """The value at `maps`. The gradient is written into `gradient`."""
+
+        def loss(slot: int) -> float:
+            objective, weight = self._losses[slot - 1]
+            both, slopes = (aligned_zeros((2, *maps.shape[1:]), maps.dtype) for _ in range(2))
+            both[0], both[1] = maps[0], maps[slot]
+            value = objective(both, slopes)
+            np.multiply(slopes[1], weight, out=gradient[slot])
+            return weight * value
+
+        value = sum(self._run(loss, range(1, len(maps))))
+        gradient[0] = gradient[1:].sum(axis=0)
+        # In float64: under a large lambda2 this is a small difference of large terms.
+        local = maps[1:].reshape(-1, maps[0].size).astype(np.float64)
+        pull = self._penalties @ local
+        gradient[1:] += 2 * pull.reshape(gradient[1:].shape)
+        return value + float(np.vdot(local, pull))
+
+
+def gradient_descent(function: Function, point: NDArray[Any], max_iter: int, tol: float) -> Minimum:
+    """The authors' optimiser. Its step is halved until the value does not rise, and then grows by 1%."""
+    gradient, trial, trial_gradient = (aligned_zeros(point.shape, point.dtype) for _ in range(3))
+    values, length = [function(point, gradient)], 0.1
+    while len(values) <= max_iter:
+        for _ in range(_HALVINGS):
+            np.subtract(point, length * gradient, out=trial)
+            if (reached := function(trial, trial_gradient)) <= values[-1]:
+                break
+            length /= 2
+        else:
+            return Minimum(point, values, "failed")
+        point, trial, gradient, trial_gradient = trial, point, trial_gradient, gradient
+        values.append(reached)
+        length *= 1.01
+        if len(values) - 1 > 50 and values[-2] - reached < tol:
+            return Minimum(point, values, "converged")
+    return Minimum(point, values, "max_iter")
+
+
+class LIMIC(Method):
+    """A global map L0 and a map Lp for each label, which measures |(L0 + Lp)^T (x - x')|^2.
+
+    A label with under 2 positives or negatives takes no part in the fit and uses L0 alone. If all labels are like
+    that, distances are Euclidean.
+
+    Parameters
+    ----------
+    lambda1, lambda2 : penalties on the local maps, and on their differences between labels that co-occur.
+    gamma : the squared distance that should part agreeing from disagreeing pairs.
+    n_neighbors : nearest agreeing partners of each row, and disagreeing ones.
+    solver : "lbfgs" is our variant: LSMM's low-rank maps, start and optimiser. "descent" is the authors' own
+        gradient descent on square maps from the identity, which is far slower on many features.
+    n_components : most columns of each map; "descent" ignores it.
+    max_iter, tol : "lbfgs" stops as LSMM does; "descent" once a step past the 50th gains less than tol.
+    n_jobs : threads; None follows BLAS's limit. Results do not depend on it.
+
+    Attributes
+    ----------
+    global_map_, local_maps_ : features x rank, and labels x features x rank.
+    objective_curve_, n_iter_, stop_reason_ : as for LSMM.
+    """
+
+    _solver_settings = ("lambda1", "lambda2", "gamma", "n_components", "max_iter", "tol")
+
+    def __init__(
+        self,
+        *,
+        lambda1: float = 1,
+        lambda2: float = 100,
+        gamma: float = 2,
+        n_neighbors: int = 10,
+        solver: str = "lbfgs",
+        n_components: int = 32,
+        max_iter: int = 500,
+        tol: float = 1e-3,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.lambda1 = lambda1
+        self.lambda2 = lambda2
+        self.gamma = gamma
+        self.n_neighbors = n_neighbors
+        self.solver = solver
+        self.n_components = n_components
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_jobs = n_jobs
+
+    def spaces(self, X: Any, Y: NDArray[Any]) -> list[Space]:
+        """How each label measures distance."""
+        check_is_fitted(self)
+        n_labels, d, _ = self.local_maps_.shape
+        if (X.shape[1], Y.shape[1]) != (d, n_labels):
+            raise InputError(
+                f"The metric was fitted on {d} features and {n_labels} labels, but the classifier has "
+                f"{X.shape[1]} and {Y.shape[1]}. Fit both on the same columns."
+            )
+        has_local = self.local_maps_.any(axis=(1, 2))
+        spaces = [
+            Space([label], [LinearMap(self.global_map_, self.local_maps_[label])])
+            for label in np.flatnonzero(has_local).tolist()
+        ]
+        if not has_local.all():
+            shared = [LinearMap(self.global_map_)] if self.global_map_.any() else []
+            spaces.append(Space(np.flatnonzero(~has_local).tolist(), shared))
+        return spaces
+
+    def _check_settings(self) -> None:
+        check_choice("solver", self.solver, ("lbfgs", "descent"))
+        for name in ("lambda1", "lambda2", "gamma", "tol"):
+            check_number(name, getattr(self, name), zero_allowed=name != "gamma")
+        for name in ("n_neighbors", "n_components", "max_iter"):
+            check_integer(name, getattr(self, name), 1)
+
+    @property
+    def _dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.float32 if self.solver == "lbfgs" else np.float64)
+
+    def _rank(self, d: int) -> int:
+        return min(d, self.n_components) if self.solver == "lbfgs" else d
+
+    def _peak_bytes(self, n: int, d: int, q: int) -> int:
+        rank, itemsize, threads = self._rank(d), self._dtype.itemsize, thread_count(self.n_jobs)
+        as_lsmm = FitSize(n, d, q, 1, rank, 2 * self.n_neighbors, itemsize, threads).bytes_by_remedy()
+        return sum(as_lsmm.values()) + q * padded(rank) * (2 * n * itemsize * threads + 24 * d)
+
+    def _prepare(self, X: Matrix, Y: Labels) -> tuple[PairedRows, Labels]:
+        with task_map(thread_count(self.n_jobs)) as run:
+            pairs = mine_pairs(X, Y, self.n_neighbors, self.n_neighbors, run)
+        return pair_rows(X, pairs, self._dtype, ()), Y
+
+    def _solve(self, prepared: tuple[PairedRows, Labels]) -> None:
+        paired, Y = prepared
+        self._require_finite(paired.spread)
+        labels, d = paired.pairs.labels, paired.rows.shape[1]
+        if len(labels):
+            maps, values, self.stop_reason_ = self._minimize(paired, Y[:, labels])
+            self._require_finite(values)
+            self.global_map_ = maps[0, :, : self._rank(d)].astype(np.float64)
+            self.local_maps_ = np.zeros((Y.shape[1], *self.global_map_.shape))
+            self.local_maps_[labels] = maps[1:, :, : self._rank(d)]
+        else:
+            values, self.stop_reason_ = [0.0], "converged"
+            self.global_map_, self.local_maps_ = np.zeros((d, 1)), np.zeros((Y.shape[1], d, 1))
+        self.objective_curve_, self.n_iter_ = np.array(values), len(values) - 1
+        if self.stop_reason_ == "failed":
+            warnings.warn(
+                f"LIMIC failed after {self.n_iter_} steps: no step lowers the objective, though this is no minimum. "
+                "Rescale the features, as with StandardScaler.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+
+    def _minimize(self, paired: PairedRows, Y: Labels) -> Minimum:
+        d, penalties = paired.rows.shape[1], penalty_matrix(Y, self.lambda1, self.lambda2)
+        no_local = np.zeros((Y.shape[1], 1, d, self._rank(d)))
+        with task_map(thread_count(self.n_jobs)) as run, np.errstate(over="ignore", invalid="ignore"):
+            objective = LimicObjective(paired.rows, paired.pairs, self.gamma, penalties, run)
+            if self.solver == "descent":
+                start = stack_maps(np.eye(d), no_local, self._dtype)
+                return gradient_descent(objective, start, self.max_iter, self.tol)
+            shared = paired.inverse_curvature(Y.shape[1] * _PARTS_A_LABEL, 0)
+            local = [paired.inverse_curvature(_PARTS_A_LABEL, penalty) for penalty in penalties.diagonal()]
+            start = stack_maps(paired.leading_map(self._rank(d), shared, self.gamma), no_local, self._dtype)
+            weights = np.array([shared, *local], self._dtype)[:, :, None]
+            return minimize(objective, start, weights, self.max_iter, self.tol)

@@ -1,0 +1,117 @@
+"""LM: large margin metric learning for multi-label prediction (Liu and Tsang, AAAI 2015)."""
+
+import warnings
+
+import numpy as np
+
+from lsmm.errors import DataWarning, InputError
+from lsmm.methods.base import Labels, LinearLearner, Matrix
+from lsmm.neighbors.search import nearest
+from lsmm.validation import check_integer, check_number
+
+_RETRIES = 50
+_CALM_STEPS = 3
+
+
+class MarginLoss:
+    """C x the mean over rows of the squared worst violation, as a function of Q (labels x labels). O(n k q^2).
+
+    Under Q, row i's fitted labels h_i should be nearer to y_i than to a neighbour's y_j, by |y_i - y_j|_1.
+    """
+
+    def __init__(self, fitted: Matrix, Y: Labels, neighbors: np.ndarray, C: float) -> None:
+        self._own, self._others = fitted - Y, fitted[:, None] - Y[neighbors]
+        self._margins = (Y[:, None] != Y[neighbors]).sum(axis=2)
+        self._weight = C / len(Y)
+
+    def __call__(self, Q: Matrix) -> tuple[float, Matrix]:
+        own, others = self._own, self._others
+        to_others = np.einsum("ijq,ijq->ij", (others.reshape(-1, len(Q)) @ Q).reshape(others.shape), others)
+        violations = self._margins + np.einsum("iq,iq->i", own @ Q, own)[:, None] - to_others
+        slacks = np.maximum(violations.max(axis=1), 0)
+        worst = others[np.arange(len(own)), violations.argmax(axis=1)]
+        gradient = 2 * self._weight * ((own.T * slacks) @ own - (worst.T * slacks) @ worst)
+        return self._weight * float(slacks @ slacks), gradient
+
+
+def _semidefinite_root(matrix: Matrix) -> Matrix:
+    """R such that R R^T is the nearest positive semidefinite matrix."""
+    values, vectors = np.linalg.eigh(matrix)
+    return vectors * np.sqrt(np.maximum(values, 0))
+
+
+class LM(LinearLearner):
+    """Least squares into label space, then a large-margin metric Q there that minimises tr(Q) / 2 + `MarginLoss`.
+
+    Parameters
+    ----------
+    C : weight of the loss.
+    eta : factor on the curvature estimate of the line search, between 0 and 1.
+    n_neighbors : Euclidean neighbours whose labels each row is kept away from.
+    max_iter, tol : it stops after max_iter steps, or three in a row that change the objective by at most tol of it.
+
+    Attributes
+    ----------
+    map_ : features x labels.
+    objective_curve_ : at the start and after each step. It need not fall; the lowest iterate is kept.
+    n_iter_, stop_reason_ : steps taken, and "converged" or "max_iter".
+    """
+
+    def __init__(
+        self, *, C: float = 10, eta: float = 0.4, n_neighbors: int = 10, max_iter: int = 500, tol: float = 1e-3
+    ) -> None:
+        self.C = C
+        self.eta = eta
+        self.n_neighbors = n_neighbors
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def _check_settings(self) -> None:
+        for name in ("C", "eta", "tol"):
+            check_number(name, getattr(self, name), zero_allowed=name == "tol")
+        if self.eta >= 1:
+            raise InputError(f"eta={self.eta!r} is not allowed. Use a number between 0 and 1.")
+        for name in ("n_neighbors", "max_iter"):
+            check_integer(name, getattr(self, name), 1)
+
+    def _peak_bytes(self, n: int, d: int, q: int) -> int:
+        return 8 * (3 * n * d + 3 * n * min(self.n_neighbors, n) * q + 10 * q * q)
+
+    def _solve(self, prepared: tuple[Matrix, Labels]) -> None:
+        X, Y = prepared
+        regression = np.linalg.lstsq(X, Y.astype(np.float64))[0]
+        neighbors = nearest(X, None, min(self.n_neighbors, len(X) - 1)).rows
+        Q = self._descend(MarginLoss(X @ regression, Y, neighbors, self.C), *Y.shape)
+        if not Q.any():
+            warnings.warn(
+                "LM learned a metric of 0, so it uses plain distances between fitted labels. A larger C may help.",
+                DataWarning,
+                stacklevel=3,
+            )
+            Q = np.eye(len(Q))
+        self.map_ = regression @ _semidefinite_root(Q)
+
+    def _descend(self, loss: MarginLoss, n: int, q: int) -> Matrix:
+        """Accelerated proximal gradient with backtracking, from the identity."""
+        best = previous = Q = np.eye(q)
+        values, curvature = [q / 2 + loss(Q)[0]], 0.01 * n * self.C
+        momentum, last_momentum, calm = 1.0, 1.0, 0
+        while len(values) <= self.max_iter and calm < _CALM_STEPS:
+            ahead = Q + (last_momentum - 1) / momentum * (Q - previous)
+            value, gradient = loss(ahead)
+            previous, curvature = Q, curvature * self.eta
+            for _ in range(_RETRIES):
+                root = _semidefinite_root(ahead - (gradient + np.eye(q) / 2) / curvature)
+                Q = root @ root.T
+                reached, step = loss(Q)[0], Q - ahead
+                if reached <= value + np.vdot(gradient + curvature / 2 * step, step):
+                    break
+                curvature /= self.eta
+            last_momentum, momentum = momentum, (1 + np.sqrt(1 + 4 * momentum**2)) / 2
+            reached += np.trace(Q) / 2
+            calm = calm + 1 if abs(reached - values[-1]) <= self.tol * values[-1] else 0
+            best = Q if reached < min(values) else best
+            values.append(reached)
+        self.objective_curve_, self.n_iter_ = np.array(values), len(values) - 1
+        self.stop_reason_ = "converged" if calm == _CALM_STEPS else "max_iter"
+        return best

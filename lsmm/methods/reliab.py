@@ -1,0 +1,123 @@
+"""RELIAB in its global mode: relative labeling-importance aware learning (Zhang et al., IEEE TKDE 2021)."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import solve
+from scipy.special import log_softmax, softmax
+
+from lsmm.classifiers.base import MultiLabelClassifier
+from lsmm.methods.algebra import column_means, squared_distances
+from lsmm.methods.base import Labels, Matrix, Method, product
+from lsmm.methods.scipy_lbfgs import minimize_with_scipy
+from lsmm.threads import blocks
+from lsmm.validation import check_integer, check_number
+
+_PROPAGATED_SHARE = 0.5
+# Smaller weights change nothing, and their products would be slow subnormal numbers.
+_NEGLIGIBLE = 1e-40
+
+
+def propagate(X: Matrix, Y: Labels) -> Matrix:
+    """(1 - a) (I - a P)^-1 [1, Y], with P the symmetrically normalised Gaussian graph of width 1. O(n^3)."""
+    # P_ij is the geometric mean of W_ij's shares of rows i and j. Those exist even where all of a row underflows.
+    roots = squared_distances(X)
+    np.fill_diagonal(roots, np.inf)
+    for block in blocks(len(X), 64):
+        shares = softmax(roots[block] / -2, axis=1)
+        roots[block] = np.sqrt(np.where(shares > _NEGLIGIBLE, shares, 0))
+    system = roots * roots.T
+    del roots
+    system *= -_PROPAGATED_SHARE
+    np.fill_diagonal(system, 1)
+    sources = (1 - _PROPAGATED_SHARE) * np.column_stack([np.ones(len(Y)), Y])
+    return solve(system.T, sources, assume_a="pos", overwrite_a=True, check_finite=False)
+
+
+def ranking_costs(Y: Labels) -> Matrix:
+    """Rows x (1 + labels): what a unit of each label's score adds to the ranking term. Column 0 is the threshold."""
+    relevant = Y.sum(axis=1, keepdims=True)
+    irrelevant = Y.shape[1] - relevant
+    return np.hstack([relevant * (irrelevant == 0), np.where(Y == 1, -1, relevant / np.maximum(irrelevant, 1))])
+
+
+def softmax_objective(theta: Matrix, design: Matrix, importance: Matrix, costs: Matrix) -> tuple[float, Matrix]:
+    """The softmax's cross-entropy with the importances plus its expected costs, and the gradient. O(n d q)."""
+    logs = log_softmax(design @ theta, axis=1)
+    scores = np.exp(logs)
+    expected = (costs * scores).sum(axis=1, keepdims=True)
+    residuals = scores * (1 + costs - expected) - importance
+    return float(expected.sum() - np.vdot(importance, logs)), (residuals.T @ design).T
+
+
+class _Prepared(NamedTuple):
+    mean: Matrix
+    inverse_scale: Matrix
+    design: Matrix  # standardised features and a column of ones
+    propagated: Matrix
+    costs: Matrix
+
+
+class RELIAB(MultiLabelClassifier, Method):
+    """A softmax over the labels and a virtual threshold label, fitted to importances from label propagation.
+
+    Parameters
+    ----------
+    tau : the threshold label's importance before propagation, where a relevant label has 1.
+    ranking_weight : weight of the term that ranks relevant labels over the threshold and others under it; the
+        paper's lambda.
+    max_iter : limit on the steps of L-BFGS. There is no penalty, so it also regularises.
+
+    Attributes
+    ----------
+    coef_, intercept_ : (1 + labels) x features, and 1 + labels. The threshold label comes first.
+    objective_curve_, n_iter_, stop_reason_ : as for LSMM.
+    """
+
+    _solver_settings = ("tau", "ranking_weight", "max_iter")
+
+    def __init__(self, *, tau: float = 0.3, ranking_weight: float = 0.1, max_iter: int = 100) -> None:
+        self.tau = tau
+        self.ranking_weight = ranking_weight
+        self.max_iter = max_iter
+
+    def predict_proba(self, X: Any) -> Matrix:
+        """Each label's share of the row's importance, rows x labels. The threshold label has the rest, up to 1."""
+        return softmax(self._logits(X), axis=1)[:, 1:]
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """0/1, rows x labels: whether a label's share is above the threshold label's."""
+        logits = self._logits(X)
+        return (logits[:, 1:] > logits[:, :1]).astype(np.int64)
+
+    def _logits(self, X: Any) -> Matrix:
+        return product(self._queries(X), self.coef_.T) + self.intercept_
+
+    def _check_settings(self) -> None:
+        check_number("tau", self.tau, zero_allowed=False)
+        check_number("ranking_weight", self.ranking_weight, zero_allowed=True)
+        check_integer("max_iter", self.max_iter, 1)
+
+    def _peak_bytes(self, n: int, d: int, q: int) -> int:
+        return 8 * (n * (2 * n + 3 * d + 8 * q) + 30 * d * q)
+
+    def _prepare(self, X: Matrix, Y: Labels) -> _Prepared:
+        mean = column_means(X)
+        deviation = (X - mean).std(axis=0)
+        inverse_scale = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 0)
+        design = np.column_stack([(X - mean) * inverse_scale, np.ones(len(X))])
+        return _Prepared(mean, inverse_scale, design, propagate(X, Y), ranking_costs(Y))
+
+    def _solve(self, prepared: _Prepared) -> None:
+        importance, costs = prepared.propagated.copy(), self.ranking_weight * prepared.costs
+        importance[:, 0] *= self.tau
+        importance /= importance.sum(axis=1, keepdims=True)
+        theta, values, self.stop_reason_ = minimize_with_scipy(
+            lambda theta: softmax_objective(theta, prepared.design, importance, costs),
+            np.zeros((prepared.design.shape[1], importance.shape[1])),
+            self.max_iter,
+        )
+        self.coef_ = theta[:-1].T * prepared.inverse_scale
+        self.intercept_ = theta[-1] - self.coef_ @ prepared.mean
+        self.objective_curve_, self.n_iter_ = np.array(values), len(values) - 1

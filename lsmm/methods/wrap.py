@@ -1,0 +1,130 @@
+"""WRAP, linear version, reconstructed from the abstract of Yu and Zhang (IEEE TPAMI 2022) and from memory.
+
+The details are our choices. See docs/methods.md.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.csgraph import laplacian
+
+from lsmm.errors import InputError
+from lsmm.methods.algebra import cooccurrences, principal_axes, share_of
+from lsmm.methods.base import Labels, LinearClassifier, Matrix
+from lsmm.validation import check_integer, check_number
+
+_PROXIMAL_STEPS = 20
+
+
+class _Prepared(NamedTuple):
+    """Centred X and centred -1/+1 labels, in the basis of X's principal axes, where X^T X is diagonal."""
+
+    mean: Matrix
+    axes: Matrix
+    scatter: Matrix  # that diagonal
+    cross: Matrix  # X^T Y
+    label_means: Matrix
+    label_energy: float  # |Y|^2
+    laplacian: Matrix
+
+
+def best_embedding(scatter: Matrix, cross: Matrix, U: Matrix, lambda2: float) -> Matrix:
+    """The shortest V that solves diag(scatter) V U U^T + lambda2 V = cross U^T."""
+    values, vectors = np.linalg.eigh(U @ U.T)
+    used = values > 1e-12 * values[-1]
+    values, vectors = values[used], vectors[:, used]
+    return (cross @ (U.T @ vectors) / (np.outer(scatter, values) + lambda2)) @ vectors.T
+
+
+def improve_models(U: Matrix, gram: Matrix, cross: Matrix, coupling: Matrix, lambda3: float, bound: float) -> Matrix:
+    """FISTA steps on <U, gram U + U coupling> / 2 - <cross, U> + lambda3 |U|_1; `bound` is its top curvature."""
+    ahead, momentum, threshold = U, 1.0, lambda3 / bound
+    for _ in range(_PROXIMAL_STEPS):
+        moved = ahead - (gram @ ahead + ahead @ coupling - cross) / bound
+        previous, U = U, moved - moved.clip(-threshold, threshold)
+        last_momentum, momentum = momentum, (1 + (1 + 4 * momentum**2) ** 0.5) / 2
+        ahead = U + (last_momentum - 1) / momentum * (U - previous)
+    return U
+
+
+class WRAP(LinearClassifier):
+    """A shared embedding V followed by a sparse linear model a label, the columns of U. With Y as -1/+1 it minimises
+
+        |X V U + b - Y|^2 / 2 + lambda1 tr(U L U^T) / 2 + lambda2 |V|^2 / 2 + lambda3 |U|_1,
+
+    where L is the Laplacian of the cosines between labels.
+
+    Parameters
+    ----------
+    lambda1, lambda2, lambda3 : as above.
+    alpha : V has ceil(alpha x min(features, labels)) columns.
+    max_iter, tol : it stops after max_iter rounds, or one that changes the objective by less than tol of it.
+
+    Attributes
+    ----------
+    embedding_, label_models_ : V and U.
+    coef_, intercept_ : (V U)^T and b.
+    objective_curve_, n_iter_, stop_reason_ : the objective after each round; rounds; "converged" or "max_iter".
+    """
+
+    _solver_settings = ("lambda1", "lambda2", "lambda3", "alpha", "max_iter", "tol")
+
+    def __init__(
+        self,
+        *,
+        lambda1: float = 1,
+        lambda2: float = 1,
+        lambda3: float = 10,
+        alpha: float = 0.9,
+        max_iter: int = 100,
+        tol: float = 1e-5,
+    ) -> None:
+        self.lambda1 = lambda1
+        self.lambda2 = lambda2
+        self.lambda3 = lambda3
+        self.alpha = alpha
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def _check_settings(self) -> None:
+        for name in ("lambda1", "lambda2", "lambda3", "alpha", "tol"):
+            check_number(name, getattr(self, name), zero_allowed=name != "alpha")
+        if self.alpha > 1:
+            raise InputError(f"alpha={self.alpha!r} is not allowed. Use a number above 0 and at most 1.")
+        check_integer("max_iter", self.max_iter, 1)
+
+    def _peak_bytes(self, n: int, d: int, q: int) -> int:
+        return 8 * (4 * n * d + 5 * min(n, d) ** 2 + q * (3 * n + 5 * d + 10 * q))
+
+    def _prepare(self, X: Matrix, Y: Labels) -> _Prepared:
+        mean, scores, lengths, axes = principal_axes(X)
+        signs, both = 2.0 * Y - 1, cooccurrences(Y)
+        centred, sizes = signs - signs.mean(axis=0), np.sqrt(np.maximum(both.diagonal(), 1))
+        cross, energy = lengths[:, None] * (scores.T @ centred), float(np.vdot(centred, centred))
+        return _Prepared(
+            mean, axes, lengths**2, cross, signs.mean(axis=0), energy, laplacian(both / np.outer(sizes, sizes))
+        )
+
+    def _solve(self, prepared: _Prepared) -> None:
+        scatter, cross, coupling = prepared.scatter, prepared.cross, self.lambda1 * prepared.laplacian
+        rank = share_of(min(len(prepared.mean), len(coupling)), self.alpha)
+        _, strengths, directions = np.linalg.svd(cross / (scatter[:, None] + 1), full_matrices=False)
+        U = np.sqrt(strengths[:rank, None]) * directions[:rank]
+        V, top_coupling = np.zeros((len(scatter), len(U))), np.linalg.eigvalsh(coupling)[-1]
+        values: list[float] = []
+        settled = False
+        while len(values) < self.max_iter and U.any() and not settled:
+            V = best_embedding(scatter, cross, U, self.lambda2)
+            gram, embedded = (V.T * scatter) @ V, V.T @ cross
+            if (bound := np.linalg.eigvalsh(gram)[-1] + top_coupling) <= 0:
+                U = np.zeros_like(U)
+            else:
+                U = improve_models(U, gram, embedded, coupling, self.lambda3, bound)
+            squares = np.vdot(U, gram @ U + U @ coupling - 2 * embedded) + self.lambda2 * np.vdot(V, V)
+            values.append((prepared.label_energy + squares) / 2 + self.lambda3 * np.abs(U).sum())
+            settled = len(values) > 1 and abs(values[-2] - values[-1]) < self.tol * values[-1]
+        self.embedding_, self.label_models_ = prepared.axes.T @ V, U
+        self.coef_ = U.T @ self.embedding_.T
+        self.intercept_ = prepared.label_means - self.coef_ @ prepared.mean
+        self.objective_curve_, self.n_iter_ = np.array(values), len(values)
+        self.stop_reason_ = "converged" if settled or not U.any() else "max_iter"
