@@ -1,5 +1,6 @@
-"""Writing files so that a reader never meets half of one."""
+"""Checksums, and writing files so that a reader never meets half of one."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -25,3 +26,8 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
 def write_text(path: PathLike, text: str) -> None:
     with atomic_path(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def sha256(path: PathLike) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,21 @@
+from snakemake.utils import min_version
+
+min_version("9.0")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/download.smk"
+include: "workflow/rules/prepare.smk"
+include: "workflow/rules/fit.smk"
+include: "workflow/rules/collect.smk"
+include: "workflow/rules/report.smk"
+include: "workflow/rules/hubness.smk"
+include: "workflow/rules/targets.smk"
+
+
+rule all:
+    """The study in config.yaml."""
+    default_target: True
+    localrule: True
+    input:
+        f"{study_folder()}/report.html",

@@ -1,0 +1,31 @@
+# The study that `snakemake --cores N` runs. Its results go to results/<study>/.
+# docs/workflow.md lists every key. The paper's studies are in workflow/studies/.
+study: default
+
+# digits needs no download. The paper's sets are emotions, birds, medical, enron,
+# image, scene, slashdot, arts and education.
+datasets:
+  - digits
+  # - {name: My articles, path: articles.csv, tags: topics, text: abstract}
+
+methods:
+  - BR-KNN
+  - BR-KNN-LSMM-SE
+  - BR-KNN-LSMM-CL
+  - ML-KNN
+  - ML-KNN-LSMM-SE
+  - ML-KNN-LSMM-CL
+  # - {name: Forest, classifier: sklearn.ensemble.RandomForestClassifier, settings: {min_samples_leaf: [1, 3]}}
+
+# A list is searched on the hold-out, and a single value is fixed.
+# Whatever is left out follows the paper's grid.
+settings:
+  LSMM-SE: {lambda1: [10, 100, 1000], lambda2: [0.01, 1]}
+  LSMM-CL: {lambda1: [10, 100, 1000], lambda2: [0.01, 1]}
+
+holdout: 0.1   # share of the rows set aside for the search
+folds: 10      # cross-validation on the rest
+split: random  # or stratified
+seed: 0
+
+# mirror: ~/lsmm-data   # a folder that is tried before any download

@@ -1,0 +1,1 @@
+"""The steps of a study, as functions that the workflow calls. Nothing here imports Snakemake."""

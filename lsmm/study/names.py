@@ -1,0 +1,21 @@
+"""Folder names for things that users have named."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from typing import Any
+
+
+def short_hash(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:8]
+
+
+def slug(name: str) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return re.sub(r"[^A-Za-z0-9]+", "-", plain).strip("-")[:40] or "x"
+
+
+def folder_for(name: str, content: Any) -> str:
+    """Safe in any path or command, and the same exactly when the content is."""
+    return f"{slug(name)}-{short_hash([name, content])}"

@@ -1,0 +1,62 @@
+"""What a study's numbers came from."""
+
+import json
+import platform
+import re
+import subprocess
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, distribution, version
+from pathlib import Path
+from typing import Any
+
+from lsmm import __version__
+from lsmm.files import PathLike, sha256
+from lsmm.locations import ROOT
+from lsmm.study.results import FORMAT_VERSION
+from lsmm.study.store import read_json
+
+_PACKAGES = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "scikit-multilearn", "snakemake")
+
+
+def _commit() -> str | None:
+    if (ROOT / ".git").exists():
+        with suppress(OSError, subprocess.CalledProcessError):
+            command = ["git", "-C", str(ROOT), "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+            return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    with suppress(PackageNotFoundError, KeyError):
+        return json.loads(distribution("lsmm").read_text("direct_url.json") or "{}")["vcs_info"]["commit_id"]
+    return None
+
+
+def processor() -> str:
+    with suppress(OSError):
+        if found := re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+            return found[1]
+    return platform.processor() or platform.machine()
+
+
+def job_usage(listing: dict[str, Any]) -> list[dict[str, Any]]:
+    """The records of the jobs behind the study, whichever study first ran them."""
+    folders = {Path(fit["folder"]) for dataset in listing["datasets"] for fit in dataset["fits"]}
+    levels = {level for folder in folders for level in (folder, folder.parent, folder.parent.parent)}
+    return [read_json(file) for level in sorted(levels) for file in sorted(level.glob("logs/*.usage.json"))]
+
+
+def provenance(listing: dict[str, Any], folds_file: PathLike) -> dict[str, Any]:
+    splits = {dataset["name"]: read_json(dataset["split"]) for dataset in listing["datasets"]}
+    checksums = {name: checksum for split in splits.values() for name, checksum in split["checksums"].items()}
+    usage, stored = job_usage(listing), listing["config"]["extends"]
+    return {
+        "format_version": FORMAT_VERSION,
+        "study": listing["config"]["study"],
+        "config": listing["config"],
+        "seeds": {name: split["seed"] for name, split in splits.items()},
+        "commit": _commit(),
+        "versions": {"lsmm": __version__, "python": platform.python_version()}
+        | {name: version(name) for name in _PACKAGES},
+        "checksums": {**checksums, "folds.csv": sha256(folds_file)},
+        "contents": {name: split["contents"] for name, split in splits.items()},
+        "processor": processor(),
+        "job_seconds": round(sum(job["seconds"] for job in usage), 1),
+        "extends": read_json(Path(stored, "provenance.json")) if stored else None,
+    }

@@ -1,0 +1,57 @@
+"""Scoring every point of a grid, and choosing one."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from lsmm.entries import resolve
+from lsmm.evaluation.metric_names import METRICS
+from lsmm.study.scoring import score
+from lsmm.study.store import Fold
+from lsmm.study.task import Task, cluster_argument
+
+
+def _fit_points(task: Task, fold: Fold, extra: dict[str, Any], share_work: bool) -> Iterator[tuple[int, Any]]:
+    if task.entry.path and share_work:
+        estimator = task.estimator(task.points[0], fold)
+        yield from resolve(task.entry.path)(estimator, fold.X_train, fold.Y_train, task.points, **extra)
+        return
+    for position, point in enumerate(task.points):
+        estimator = task.estimator(point, fold)
+        estimator.fit(fold.X_train, fold.Y_train, **extra)
+        yield position, estimator
+
+
+def score_grid(
+    task: Task, folds: Iterable[Fold], clusters: dict[str, Any], share_work: bool = True
+) -> list[dict[str, Any]]:
+    rows = []
+    for fold in folds:
+        with task.working_on(fold):
+            scored = [
+                {"point": point, "settings": task.points[point], **score(task, estimator, classifier, fold)}
+                for point, estimator in _fit_points(task, fold, cluster_argument(clusters, fold), share_work)
+                for classifier in task.classifiers
+            ]
+        rows += sorted(scored, key=lambda row: row["point"])
+    return rows
+
+
+def mean_ranks(metrics: list[dict[str, float]]) -> list[float]:
+    """Each candidate's rank, 1 the best, averaged over the six metrics. Ties share; an undefined value is last."""
+    signs = [-1 if metric.higher_is_better else 1 for metric in METRICS.values()]
+    losses = np.nan_to_num(np.array([[each[name] for name in METRICS] for each in metrics]) * signs, nan=np.inf)
+    better, equal = (losses[None] < losses[:, None]).sum(axis=1), (losses[None] == losses[:, None]).sum(axis=1)
+    return (better + (equal + 1) / 2).mean(axis=1).tolist()
+
+
+def search(task: Task, folds: Iterable[Fold], clusters: dict[str, Any]) -> list[dict[str, Any]]:
+    """The grid on the hold-out. Each classifier chooses its lowest mean rank, the earliest point among equals."""
+    rows = score_grid(task, folds, clusters)
+    for classifier in task.classifiers:
+        own = [row for row in rows if row["classifier"] == classifier]
+        ranks = mean_ranks([row["metrics"] for row in own])
+        for position, row in enumerate(own):
+            row.update(mean_rank=ranks[position], chosen=position == ranks.index(min(ranks)))
+    return rows

@@ -1,0 +1,126 @@
+import os
+import re
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+
+from lsmm.datasets.catalog import sources
+from lsmm.errors import InputError
+from lsmm.study.digest import code_digest
+from lsmm.study.manifest import manifest, manifest_files
+from lsmm.study.plan import DOWNLOADS, HOLDOUT, RESULTS, SHARED
+from lsmm.study.resources import feature_needs, fit_needs, growing, reading_needs
+from lsmm.study.results import TABLES
+from lsmm.study.studies import OWN, Studies
+
+
+def refusing(function, *arguments):
+    """A user's mistake ends the run with its message, and without a traceback."""
+    try:
+        return function(*arguments)
+    except InputError as error:
+        raise SystemExit(f"Error: {error}") from None
+
+
+STUDIES = refusing(Studies, workflow.config_settings.configfiles, workflow.config_settings.config)
+SETTINGS = STUDIES.settings
+ENVIRONMENT = str(Path(workflow.basedir, "environment.yml"))
+DATA = f"{SHARED}/{{data}}"
+FEATURES = f"{DATA}/{{features}}"
+FIT = f"{FEATURES}/{{fit}}"
+subset_suffix = STUDIES.suffix
+
+
+wildcard_constraints:
+    study="|".join(map(re.escape, STUDIES.names)),
+    file="|".join(map(re.escape, sources())),
+    data=r"[\w-]+",
+    features=r"features-\w+",
+    fit=r"[\w-]+",
+    batch=rf"{HOLDOUT}|\d+-\d+",
+    clusters=r"\d+",
+
+
+def job_resources(mem_mb, minutes):
+    return growing(lambda wildcards: (mem_mb, minutes))
+
+
+light_job = job_resources(1500, 15)
+
+
+def study_folder(target=OWN):
+    return f"{RESULTS}/{STUDIES.target(target).name}"
+
+
+def study_manifest(name):
+    return manifest(refusing(STUDIES.named, name))
+
+
+def own_files(*kinds):
+    return lambda wildcards: manifest_files(study_manifest(STUDIES.target().name), *kinds)
+
+
+def source_files(dataset):
+    return [f"{DOWNLOADS}/{file}" for file in sources(dataset)]
+
+
+def downloads_of(*targets):
+    files = [file for target in targets for data in STUDIES.target(target).data for file in data.inputs]
+    return [file for file in files if file.startswith(DOWNLOADS)]
+
+
+def data_of(wildcards):
+    return STUDIES.data[wildcards.data]
+
+
+def features_of(wildcards):
+    """A fit that uses these features."""
+    return STUDIES.features[FEATURES.format(**wildcards)]
+
+
+def fit_of(wildcards):
+    return STUDIES.fits[FIT.format(**wildcards)]
+
+
+def batch_of(wildcards):
+    return wildcards.get("batch", HOLDOUT)
+
+
+def folds_in(wildcards):
+    first, _, last = batch_of(wildcards).partition("-")
+    return int(last) - int(first) + 1 if last else 1
+
+
+def cluster_files(wildcards):
+    fit = fit_of(wildcards)
+    return [f"{fit.features_folder}/clusters-{fit.n_clusters}-{batch_of(wildcards)}.npz"] if fit.n_clusters else []
+
+
+def search_files(wildcards):
+    fit = fit_of(wildcards)
+    return [f"{fit.folder}/search.json"] if len(fit.points) > 1 else []
+
+
+def model_files(wildcards):
+    fit = fit_of(wildcards)
+    return [f"{fit.folder}/models-{wildcards.batch}.pickle"] if fit.entry.estimator else []
+
+
+def modules_of(*import_paths):
+    return [path.rpartition(".")[0] for path in import_paths if path]
+
+
+def reading_digest(step):
+    return lambda wildcards: code_digest(step, *modules_of(data_of(wildcards).source.get("generator")))
+
+
+def fit_digest(step):
+    return lambda wildcards: code_digest(step, *modules_of(fit_of(wildcards).entry.estimator, fit_of(wildcards).entry.path))
+
+
+def fit_resources(fits_a_fold):
+    return growing(lambda wildcards: fit_needs(fit_of(wildcards), folds_in(wildcards) * fits_a_fold(fit_of(wildcards))))
+
+
+def mirror_folder():
+    return SETTINGS["mirror"] or os.getenv("LSMM_DATA_MIRROR", "")

@@ -1,0 +1,19 @@
+# Scripts read the mirror from here rather than from `params`, so that moving it redoes nothing.
+config["mirror"] = mirror_folder()
+
+
+rule fetch:
+    """Local, because compute nodes often have no internet."""
+    localrule: True
+    output:
+        file=f"{DOWNLOADS}/{{file}}",
+    log:
+        f"{SHARED}/logs/download-{{file}}.log",
+    params:
+        sha256=lambda wildcards: sources()[wildcards.file]["sha256"],
+    conda:
+        ENVIRONMENT
+    resources:
+        **light_job,
+    script:
+        "../scripts/fetch_file.py"

@@ -1,0 +1,58 @@
+rule split:
+    """The hold-out and the folds."""
+    input:
+        files=lambda wildcards: data_of(wildcards).inputs,
+    output:
+        split=f"{DATA}/split.json",
+    log:
+        f"{DATA}/logs/split.log",
+    params:
+        source=lambda wildcards: data_of(wildcards).source,
+        split=lambda wildcards: data_of(wildcards).split,
+        code=reading_digest("lsmm.study.splitting"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **growing(lambda wildcards: reading_needs(data_of(wildcards).inputs)),
+    script:
+        "../scripts/split_rows.py"
+
+
+rule pca:
+    """Each fold's features: imputed, reduced and centred as the study asks, by its training rows."""
+    input:
+        files=lambda wildcards: data_of(wildcards).inputs,
+        split=f"{DATA}/split.json",
+    output:
+        folds=f"{FEATURES}/folds-{{batch}}.npz",
+        widths=f"{FEATURES}/widths-{{batch}}.json",
+    log:
+        f"{FEATURES}/logs/pca-{{batch}}.log",
+    params:
+        source=lambda wildcards: data_of(wildcards).source,
+        preparation=lambda wildcards: features_of(wildcards).preparation,
+        code=reading_digest("lsmm.study.preparing"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **growing(lambda wildcards: feature_needs(features_of(wildcards), folds_in(wildcards))),
+    script:
+        "../scripts/prepare_features.py"
+
+
+rule kmeans:
+    input:
+        folds=f"{FEATURES}/folds-{{batch}}.npz",
+    output:
+        clusters=f"{FEATURES}/clusters-{{clusters}}-{{batch}}.npz",
+    log:
+        f"{FEATURES}/logs/kmeans-{{clusters}}-{{batch}}.log",
+    params:
+        seeding=lambda wildcards: features_of(wildcards).task["seeding"],
+        code=code_digest("lsmm.study.clustering"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **growing(lambda wildcards: feature_needs(features_of(wildcards), folds_in(wildcards))),
+    script:
+        "../scripts/cluster_rows.py"

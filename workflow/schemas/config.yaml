@@ -1,0 +1,67 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+type: object
+additionalProperties: false
+properties:
+  study:
+    type: string
+    default: default
+    description: The folder under results/.
+  datasets:
+    type: array
+    minItems: 1
+    default: [digits]
+    items:
+      type: [string, object]
+      additionalProperties: false
+      required: [name]
+      # The readers' options are added to these.
+      properties:
+        name: {type: string, minLength: 1}
+        path: {type: [array, string], minItems: 1, items: {type: string}}
+        reduce: {type: string, enum: [auto, none, pca, svd]}
+        max_components: {type: integer, minimum: 1}
+        standardize: {type: boolean}
+        settings: &settings_by_entry
+          type: object
+          additionalProperties: &settings
+            type: object
+            additionalProperties: {minItems: 1}
+  methods:
+    type: array
+    minItems: 1
+    default: [BR-KNN, BR-KNN-LSMM-SE, BR-KNN-LSMM-CL, ML-KNN, ML-KNN-LSMM-SE, ML-KNN-LSMM-CL]
+    items:
+      type: [string, object]
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {type: string, minLength: 1}
+        classifier: {type: string}
+        learner: {type: string}
+        settings: *settings
+        raw_features: {type: boolean}
+  settings: {<<: *settings_by_entry, default: {}}
+  warm_search: {type: boolean, default: true}
+  sensitivity: {type: array, items: {type: string}, default: []}
+  extends: {type: string, default: ""}
+
+  # The protocol.
+  holdout: {type: number, minimum: 0, exclusiveMaximum: 1, default: 0.1}
+  folds: {type: integer, minimum: 2, default: 10}
+  split: {type: string, enum: [random, stratified], default: random}
+  seed: {type: integer, minimum: 0, default: 0}
+  neighbors: {type: integer, minimum: 1, default: 10}
+  pca_variance: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.95}
+  pca_rows: {type: string, enum: [training, all], default: training}
+  center: {type: boolean, default: false}
+  rare_labels: {type: string, enum: [keep, drop], default: keep}
+
+  # These change no score.
+  mirror: {type: string, default: ""}
+  threads: {type: integer, minimum: 1, default: 1}
+  folds_per_job: {type: integer, minimum: 1, default: 10}
+  corpora:
+    type: array
+    minItems: 1
+    default: [mini_newsgroups, r52, tdt2]
+    items: {type: string, enum: [mini_newsgroups, r52, tdt2, reuters_transcribed]}

@@ -1,0 +1,7 @@
+from lsmm.study.clustering import cluster_folds
+from lsmm.study.jobs import job
+from lsmm.study.store import read_folds, write_arrays
+
+with job(snakemake):
+    folds, n_clusters = read_folds(snakemake.input.folds), int(snakemake.wildcards.clusters)
+    write_arrays(snakemake.output.clusters, cluster_folds(folds, n_clusters, snakemake.params.seeding))

@@ -1,0 +1,7 @@
+from lsmm.datasets.catalog import sources
+from lsmm.datasets.download import fetch
+from lsmm.study.jobs import job
+
+with job(snakemake):
+    url = sources()[snakemake.wildcards.file]["url"]
+    fetch(url, snakemake.output.file, snakemake.params.sha256, snakemake.config["mirror"])

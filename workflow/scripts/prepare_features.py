@@ -1,0 +1,10 @@
+from lsmm.study.jobs import job
+from lsmm.study.preparing import prepare_folds
+from lsmm.study.store import read_json, write_folds, write_json
+
+with job(snakemake):
+    params, split = snakemake.params, read_json(snakemake.input.split)
+    widths: list[list[float]] = []
+    folds = prepare_folds(params.source, split, params.preparation, snakemake.wildcards.batch, widths)
+    write_folds(snakemake.output.folds, folds)
+    write_json(snakemake.output.widths, widths)

@@ -1,0 +1,7 @@
+from lsmm.study.jobs import job
+from lsmm.study.splitting import split_dataset
+from lsmm.study.store import write_json
+
+with job(snakemake):
+    split = split_dataset(snakemake.params.source, snakemake.params.split, list(snakemake.input))
+    write_json(snakemake.output.split, split)

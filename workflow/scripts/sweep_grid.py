@@ -1,0 +1,9 @@
+from lsmm.study.jobs import job
+from lsmm.study.searching import score_grid
+from lsmm.study.store import read_clusters, read_folds, write_json
+from lsmm.study.task import Task
+
+with job(snakemake):
+    task, inputs = Task(snakemake.params.task, snakemake.threads), snakemake.input
+    rows = score_grid(task, read_folds(inputs.folds), read_clusters(inputs.clusters), share_work=False)
+    write_json(snakemake.output.scores, rows)

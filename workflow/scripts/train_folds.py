@@ -1,0 +1,10 @@
+from lsmm.study.jobs import job
+from lsmm.study.store import read_clusters, read_folds, read_json, write_models
+from lsmm.study.task import Task
+from lsmm.study.training import train_folds
+
+with job(snakemake):
+    task, inputs = Task(snakemake.params.task, snakemake.threads), snakemake.input
+    search = [row for file in inputs.search for row in read_json(file)]
+    models = train_folds(task, read_folds(inputs.folds), read_clusters(inputs.clusters), search)
+    write_models(snakemake.output.models, models)
