@@ -136,14 +136,20 @@ class Table:
         return [i for i in columns if any(len(row[i].text) > PROSE_LENGTH for row in rows)]
 
     def _pages(self, size: int) -> list[list[Row]]:
-        """The rows in pages, each of which starts with the band that it is under."""
-        pages: list[list[Row]] = [[]]
-        band: list[Row] = []
+        """The rows in pages. Those under one band stay together, or else the band is repeated."""
+        blocks: list[tuple[list[Row], list[Row]]] = [([], [])]
         for row in self.rows:
-            if len(pages[-1]) + isinstance(row, Band) >= size:
-                pages.append([] if isinstance(row, Band) else [*band])
-            band = [row] if isinstance(row, Band) else band
-            pages[-1].append(row)
+            if isinstance(row, Band):
+                blocks.append(([row], []))
+            else:
+                blocks[-1][1].append(row)
+        pages: list[list[Row]] = [[]]
+        for band, rows in blocks:
+            for start in range(0, len(rows), size - 1):
+                piece = band + rows[start : start + size - 1]
+                if len(pages[-1]) + len(piece) > size:
+                    pages.append([])
+                pages[-1] += piece
         return pages
 
     def _latex_row(self, row: Row) -> str:
