@@ -1,0 +1,45 @@
+"""The `lsmm` command. A subcommand is the `run` function of the module of its name, and loads only when called."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from lsmm.cli.arguments import parse
+from lsmm.cli.messages import show_warning, tell
+from lsmm.errors import DataWarning, InputError
+
+USER_MISTAKE = 2
+# What a shell reports for a process that the signal ended.
+INTERRUPTED, BROKEN_PIPE = 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    try:
+        arguments = parse(list(sys.argv[1:] if argv is None else argv))
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", DataWarning)
+            warnings.showwarning = show_warning()
+            import_module(f"lsmm.cli.{arguments.command}").run(arguments)
+        sys.stdout.flush()
+    except SystemExit as stop:  # after --help or --version
+        return int(stop.code or 0)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    except KeyboardInterrupt:
+        tell("interrupted")
+        return INTERRUPTED
+    except InputError as error:
+        tell(f"error: {error}")
+        return USER_MISTAKE
+    except OSError as error:
+        tell(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
+        return 1
+    except MemoryError:
+        tell("error: out of memory. Use fewer rows or labels, or lower --components.")
+        return 1
+    return 0

@@ -1,0 +1,195 @@
+"""The commands, their flags and their help. Nothing heavy loads here."""
+
+import argparse
+import textwrap
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+from typing import Any, NoReturn
+
+from lsmm import __version__
+from lsmm.cli.messages import flag
+from lsmm.datasets.options import NEW_ROW_OPTIONS, READER_OPTIONS
+from lsmm.errors import InputError
+from lsmm.registry import ENTRIES, suggestion
+
+DEFAULT_METHOD = "ML-KNN-LSMM-CL"
+COMPARED_BY_DEFAULT = ("BR-KNN", "ML-KNN", "BR-KNN-LSMM-CL", DEFAULT_METHOD)
+
+_COMMANDS = {
+    "describe": (
+        "Show a data set's sizes, labels and hubness.",
+        ["describe news.xlsx --tags topics --text headline", "describe scene.arff"],
+    ),
+    "evaluate": (
+        "Compare methods by cross-validation.",
+        [
+            "evaluate news.xlsx --tags topics --text headline",
+            "evaluate songs.csv --labels 'mood_*' --standardize --methods ML-KNN,ML-KNN-LSMM-SE -o folds.csv",
+        ],
+    ),
+    "fit": (
+        "Train on all rows and save the model.",
+        [
+            "fit news.xlsx --tags topics --text headline -o news.lsmm",
+            "fit songs.csv --labels -6 --method BR-KNN-LSMM-SE --set lambda1=100 -o songs.lsmm",
+        ],
+    ),
+    "predict": (
+        "Give new rows their labels and scores.",
+        ["predict news.lsmm today.csv", "predict news.lsmm today.xlsx -o tagged.xlsx"],
+    ),
+    "explain": (
+        "Show the training rows behind a prediction, for each label.",
+        ["explain news.lsmm today.csv --row N-17", "explain news.lsmm today.csv --label sport --top 3 -o why.csv"],
+    ),
+    "init": ("Write a config.yaml to edit, for `lsmm run`.", ["init"]),
+    "run": (
+        "Run the Snakemake workflow in the current folder. Every argument goes to Snakemake.",
+        ["run --cores 2", "run --dry-run", "run --cores 2 --configfile other.yaml"],
+    ),
+}
+_PLACEHOLDERS = {"sheet": "SHEET", "tag_separator": "MARK", "decimal": "MARK", "encoding": "NAME", "header_row": "N"}
+_DATA_HELP = "CSV, TSV, Excel, Parquet, ARFF, MAT, NPZ or LIBSVM. The rows of several files are stacked."
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message.rstrip('.')}. See `{self.prog} --help`.")
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    if argv[:1] == ["run"] and argv[1:] not in (["-h"], ["--help"]):
+        return argparse.Namespace(command="run", snakemake=argv[1:])
+    if argv and not argv[0].startswith("-") and argv[0] not in _COMMANDS:
+        raise InputError(f"There is no command {argv[0]!r}. {suggestion(argv[0], _COMMANDS)}")
+    parser, commands = build_parser()
+    if not argv:
+        parser.error(f"Give a command: {', '.join(_COMMANDS)}")
+    arguments, extra = parser.parse_known_args(argv)
+    if extra:
+        command = commands.get(arguments.command, parser)
+        unknown = next((each.partition("=")[0] for each in extra if each.startswith("-")), None)
+        if unknown:
+            close = get_close_matches(unknown, command._option_string_actions, n=1, cutoff=0.75)
+            command.error(f"There is no option {unknown}{f' (did you mean {close[0]}?)' if close else ''}")
+        command.error(f"{extra[0]!r} is one argument too many. Quote a name with spaces, and join names with commas")
+    return arguments
+
+
+def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    parser = _Parser(
+        prog="lsmm",
+        description="Multi-label nearest-neighbour classification with learned distances.",
+        epilog=_examples(examples[0] for _, examples in list(_COMMANDS.values())[:5])
+        + "\n\n`lsmm COMMAND --help` shows a command's options.",
+    )
+    parser.add_argument("--version", action="version", version=f"lsmm {__version__}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
+    commands: dict[str, argparse.ArgumentParser] = {
+        name: subparsers.add_parser(name, help=summary, description=summary, epilog=_examples(examples))
+        for name, (summary, examples) in _COMMANDS.items()
+    }
+    commands["run"].usage = "lsmm run [SNAKEMAKE ARGUMENTS]"
+    for name in ("predict", "explain"):
+        commands[name].add_argument("model", metavar="MODEL", help="A file that `lsmm fit` wrote.")
+    for name in ("describe", "evaluate", "fit", "predict", "explain"):
+        commands[name].add_argument("files", metavar="FILE", nargs="+", help=_DATA_HELP)
+        _add_reading(commands[name], NEW_ROW_OPTIONS if name in ("predict", "explain") else READER_OPTIONS)
+    for name in ("describe", "evaluate", "fit"):
+        _add_preparation(commands[name], with_center=name != "describe")
+    _add_evaluate(commands["evaluate"])
+    _add_fit(commands["fit"])
+    _add_output(commands["predict"], "Write the table here instead of standard output")
+    _add_explain(commands["explain"])
+    return parser, commands
+
+
+def _examples(commands: Iterable[str]) -> str:
+    return "examples:\n" + "\n".join(f"  lsmm {command}" for command in commands)
+
+
+def _integer(least: int, most: float = float("inf")) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not text.isdecimal() or not least <= int(text) <= most:
+            limits = f"of at least {least}" if most == float("inf") else f"from {least} to {most}"
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number {limits}")
+        return int(text)
+
+    return convert
+
+
+def _add_reading(command: argparse.ArgumentParser, options: Iterable[str]) -> None:
+    group = command.add_argument_group("reading the file")
+    for name in options:
+        schema = READER_OPTIONS[name]
+        several = "array" in schema["type"]
+        group.add_argument(
+            flag(name),
+            action="append" if several else "store",
+            choices=schema.get("enum"),
+            metavar=_PLACEHOLDERS.get(name, None if "enum" in schema else "A,B" if several else "COLUMN"),
+            help=schema["description"].replace("%", "%%"),
+        )
+
+
+def _add_preparation(command: argparse.ArgumentParser, with_center: bool) -> None:
+    group = command.add_argument_group("preparing the features (learned from training rows only)")
+    group.add_argument("--standardize", action="store_true", help="Give every feature but words mean 0 and variance 1.")
+    group.add_argument(
+        "--reduce",
+        choices=("auto", "none", "pca", "svd"),
+        default="auto",
+        help="pca keeps 95%% of the variance, and svd the leading directions. "
+        "The default, auto, is svd if there are more features than --components.",
+    )
+    group.add_argument("--components", type=_integer(1), metavar="N", help="Directions that svd keeps (default: 300).")
+    if with_center:
+        group.add_argument("--center", action="store_true", help="Centre rows and give them one length, against hubs.")
+    group.add_argument("--seed", type=_integer(0, 2**32 - 1), default=0, metavar="N", help="Seeds all that is random.")
+
+
+def _add_settings(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        dest="settings",
+        metavar="NAME=VALUE",
+        help="A method's setting as in Python, such as n_neighbors=15 or lambda1=100. Repeat it for more.",
+    )
+    methods = ", ".join(method for entry in ENTRIES.values() for method in entry.methods())
+    listing = textwrap.fill(methods, 78, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
+    command.epilog = f"methods:\n{listing}\n\n{command.epilog}"
+
+
+def _add_output(command: argparse.ArgumentParser, what: str) -> None:
+    command.add_argument("-o", "--output", metavar="TABLE", help=f"{what}: .csv, .tsv or .xlsx, or - for CSV.")
+
+
+def _add_evaluate(command: argparse.ArgumentParser) -> None:
+    compared = ", ".join(COMPARED_BY_DEFAULT)
+    command.add_argument("--methods", "--method", action="append", metavar="A,B", help=f"Default: {compared}.")
+    _add_settings(command)
+    command.add_argument("--folds", type=_integer(2), default=5, metavar="N", help="Default: 5.")
+    command.add_argument("--stratify", action="store_true", help="Spread each label evenly over the folds.")
+    _add_output(command, "Also write each fold's scores here")
+
+
+def _add_fit(command: argparse.ArgumentParser) -> None:
+    command.add_argument("-o", "--output", required=True, metavar="MODEL", help="The file to write, such as a.lsmm.")
+    command.add_argument("--method", default=DEFAULT_METHOD, metavar="NAME", help=f"Default: {DEFAULT_METHOD}.")
+    _add_settings(command)
+
+
+def _add_explain(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--row", action="append", metavar="A,B", help="Rows, by identifier or by number from 1. Default: all."
+    )
+    command.add_argument("--label", action="append", metavar="A,B", help="Labels to explain. Default: all.")
+    command.add_argument(
+        "--top", type=_integer(1), default=10, metavar="N", help="Training rows for each label, at most. Default: 10."
+    )
+    _add_output(command, "Write a table here instead of text")

@@ -1,0 +1,82 @@
+"""`lsmm describe`: what was read, and what could make it hard to learn from."""
+
+from argparse import Namespace
+from collections import defaultdict
+
+import numpy as np
+from scipy import sparse
+
+from lsmm.cli import training
+from lsmm.cli.inputs import training_rows
+from lsmm.cli.outputs import aligned, show
+from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.messages import listed
+from lsmm.hubness.centering import UnitCentering
+from lsmm.hubness.measures import measure_hubness
+
+NEIGHBORS = 10
+# With fewer rows than this, a label can seldom win a vote of the neighbours.
+RARE_BELOW = 10
+
+
+def run(arguments: Namespace) -> None:
+    preparation = training.build_preparation(arguments)
+    data = training_rows(arguments)
+    training.notice_dominant_feature(data, arguments)
+    X = preparation.fit_transform(data)
+    reduction = [] if preparation.reduction_ == "none" else [training.reduction_summary(preparation)]
+    show(*aligned([*_sizes(data), *_label_sets(data)]), "", *_labels(data), "", *reduction, *_hubness(X, data))
+
+
+def _sizes(data: Dataset) -> list[tuple[str, str]]:
+    columns = defaultdict(list)
+    for column in data.layout["columns"]:
+        columns[column["kind"]].append(column["name"])
+    lines = [("Rows", f"{len(data):,}")]
+    if data.id_name:
+        lines.append(("Identifier", repr(data.id_name)))
+    if data.groups is not None:
+        lines.append(("Groups", f"{len(np.unique(data.groups)):,}"))
+    lines.append(("Features", f"{data.X.shape[1]:,}"))
+    lines += [(f"  {kind} columns", f"{len(names):,}: {listed(names, 5)}") for kind, names in columns.items()]
+    return [*lines, ("Missing values", f"{np.isnan(data.X.data if sparse.issparse(data.X) else data.X).sum():,}")]
+
+
+def _label_sets(data: Dataset) -> list[tuple[str, str]]:
+    in_a_row = data.Y.sum(axis=1)
+    rare = [name for name, count in zip(data.label_names, data.Y.sum(axis=0), strict=True) if count < RARE_BELOW]
+    return [
+        ("Labels", f"{data.Y.shape[1]:,}"),
+        ("Cardinality", f"{in_a_row.mean():.3f} labels a row"),
+        ("Label sets", f"{len(np.unique(np.packbits(data.Y, axis=1), axis=0)):,}"),
+        ("Rows without labels", f"{np.count_nonzero(in_a_row == 0):,}"),
+        ("Rare labels", f"{len(rare):,} on under {RARE_BELOW} rows" + (f": {listed(rare)}" if rare else "")),
+    ]
+
+
+def _labels(data: Dataset) -> list[str]:
+    counts = data.Y.sum(axis=0)
+    rows = [
+        (data.label_names[label], f"{counts[label]:,}", f"{counts[label] / len(data):.1%}")
+        for label in np.argsort(-counts, kind="stable")
+    ]
+    return aligned([("Label", "Rows", "Share"), *rows], right=(1, 2))
+
+
+def _hubness(X: np.ndarray, data: Dataset) -> list[str]:
+    if len(data) <= NEIGHBORS:
+        return [f"Hubness needs more than {NEIGHBORS} rows."]
+    columns = [
+        (
+            f"Hubness of the {NEIGHBORS} nearest rows",
+            f"Skewness of N{NEIGHBORS} (near 0 without hubs)",
+            f"Hubs (on over {2 * NEIGHBORS} lists)",
+            "Anti-hubs (on no list)",
+            "Neighbours' labels that differ",
+        )
+    ]
+    for title, rows in (("As it is", X), ("With --center", UnitCentering().fit_transform(X))):
+        found = measure_hubness(rows, data.Y, k=NEIGHBORS)
+        counts = f"{len(found.hubs):,}", f"{len(found.antihubs):,}"
+        columns.append((title, f"{found.skewness:.2f}", *counts, f"{found.wrong_label_share:.1%}"))
+    return aligned(list(zip(*columns, strict=True)), right=(1, 2))

@@ -1,0 +1,17 @@
+"""`lsmm init`: a copy of the workflow's settings to edit."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from lsmm.cli.messages import tell
+from lsmm.errors import InputError
+from lsmm.files import write_text
+from lsmm.locations import ROOT
+
+
+def run(arguments: Namespace) -> None:
+    target = Path("config.yaml")
+    if target.exists() or target.is_symlink():
+        raise InputError(f"{target} is already here. Edit it, or move it away to start afresh.")
+    write_text(target, (ROOT / target).read_text(encoding="utf-8"))
+    tell(f"wrote {target}. Edit it, then: lsmm run --cores 2")

@@ -1,0 +1,1 @@
+"""Models on disk, in a format that holds data and no code."""

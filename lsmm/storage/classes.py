@@ -1,0 +1,33 @@
+"""The only classes that a model file can hold.
+
+Files hold the names on the left, so those never change; the import paths may. A class can be listed if its
+attributes are its whole state, and are plain data, arrays or other listed classes.
+"""
+
+from lsmm.registry import resolve
+
+CLASSES = {
+    "NamedModel": "lsmm.storage.named_model.NamedModel",
+    "FeaturePreparation": "lsmm.preparation.features.FeaturePreparation",
+    "UnitCentering": "lsmm.hubness.centering.UnitCentering",
+    "LSMM": "lsmm.learners.lsmm.LSMM",
+    "BRKNN": "lsmm.classifiers.brknn.BRKNN",
+    "MLKNN": "lsmm.classifiers.mlknn.MLKNN",
+    "sklearn.Pipeline": "sklearn.pipeline.Pipeline",
+    "sklearn.FrozenEstimator": "sklearn.frozen.FrozenEstimator",
+    "sklearn.StandardScaler": "sklearn.preprocessing.StandardScaler",
+    "sklearn.MinMaxScaler": "sklearn.preprocessing.MinMaxScaler",
+    "sklearn.MaxAbsScaler": "sklearn.preprocessing.MaxAbsScaler",
+    "sklearn.RobustScaler": "sklearn.preprocessing.RobustScaler",
+    "sklearn.Normalizer": "sklearn.preprocessing.Normalizer",
+    "sklearn.SimpleImputer": "sklearn.impute.SimpleImputer",
+    "sklearn.MissingIndicator": "sklearn.impute.MissingIndicator",
+    "sklearn.PCA": "sklearn.decomposition.PCA",
+    "sklearn.TruncatedSVD": "sklearn.decomposition.TruncatedSVD",
+}
+
+
+def stored_name(kind: type) -> str | None:
+    """None for a class that is not listed. A subclass is not: it would come back as its parent."""
+    namesakes = (name for name, path in CLASSES.items() if path.endswith(f".{kind.__name__}"))
+    return next((name for name in namesakes if resolve(CLASSES[name]) is kind), None)

@@ -1,0 +1,167 @@
+"""The model file: a ZIP archive of one JSON document and NumPy arrays. docs/cli.md describes it."""
+
+import io
+import json
+import os
+import warnings
+import zipfile
+import zlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sklearn
+from numpy.typing import NDArray
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from lsmm import __version__
+from lsmm.errors import DataWarning, InputError
+from lsmm.files import PathLike, atomic_path
+from lsmm.storage.classes import CLASSES, stored_name
+from lsmm.storage.named_model import NamedModel
+from lsmm.storage.tree import Decoder, Encoder, UnlistedError
+
+FORMAT_VERSION = 1
+MANIFEST = "lsmm-model.json"
+_ZIP_MAGIC, _FIRST_NAME_OFFSET = b"PK\x03\x04", 30
+# These only hold other estimators, so no release of scikit-learn changes what they predict.
+_CONTAINERS = {"sklearn.Pipeline", "sklearn.FrozenEstimator"}
+
+
+def save_model(model: Any, path: PathLike) -> None:
+    """Write a fitted model to one file, which replaces `path` only once it is whole.
+
+    `model` is one of lsmm's estimators, a Pipeline of those with scikit-learn's scalers, SimpleImputer, PCA and
+    TruncatedSVD, or what `load_model` returned. A nearest-neighbour model holds its training rows, so share the
+    file only as you would share them.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"The path is a {type(path).__name__}. Call save_model(model, path), with a file's name.")
+    target = Path(path).expanduser().resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"{path} is a folder or a device. Name a file, such as model.lsmm.")
+    encoder = Encoder()
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "written_by": {"lsmm": __version__, "scikit-learn": sklearn.__version__},
+        "model": _encode(model, encoder),
+    }
+    _check_fitted(model)
+    with atomic_path(target) as scratch, scratch.open("wb") as file:
+        with zipfile.ZipFile(file, "w") as archive:
+            # Members carry no date, so that equal models give equal files.
+            archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, allow_nan=False), zipfile.ZIP_DEFLATED)
+            for number, array in enumerate(encoder.arrays):
+                _write_array(archive, number, array)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def load_model(path: PathLike) -> Any:
+    """Read what `save_model` or `lsmm fit` wrote. Nothing in the file is run, and only listed classes are built."""
+    file = Path(path).expanduser()
+    _check_is_model(file)
+    try:
+        with zipfile.ZipFile(file) as archive:
+            manifest = json.loads(archive.read(MANIFEST))
+            _check_version(file, manifest["format_version"])
+            decoder = Decoder(cache(lambda number: _read_array(archive, number)))
+            model = decoder.decode(manifest["model"])
+            written_with = str(manifest["written_by"]["scikit-learn"])
+        if not stored_name(type(model)):
+            raise ValueError("it holds no model")
+    except UnlistedError as error:
+        raise InputError(
+            f"{file} holds a {error.name!r}, which lsmm {__version__} does not load. If a newer lsmm wrote it, upgrade."
+        ) from None
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # damage shows as any kind of error, in zipfile, zlib, json or NumPy
+        raise InputError(f"{file} is cut short or damaged ({error}). Copy it again, or fit the model again.") from error
+    borrowed = sorted(name for name in decoder.classes - _CONTAINERS if name.startswith("sklearn."))
+    if borrowed and written_with.split(".")[:2] != sklearn.__version__.split(".")[:2]:
+        warnings.warn(
+            f"{file} holds {', '.join(borrowed)} from scikit-learn {written_with}, but this is "
+            f"{sklearn.__version__}. Check its predictions, or install that version.",
+            DataWarning,
+            stacklevel=2,
+        )
+    return model
+
+
+def is_model_file(path: Path) -> bool:
+    """By its first bytes, which a file that was cut short still has."""
+    with path.open("rb") as file:
+        start = file.read(_FIRST_NAME_OFFSET + len(MANIFEST))
+    return start.startswith(_ZIP_MAGIC) and start[_FIRST_NAME_OFFSET:] == MANIFEST.encode()
+
+
+def check_savable(model: Any) -> None:
+    """Refuse a model before time is spent on fitting it."""
+    _encode(model, Encoder())
+
+
+def _encode(model: Any, encoder: Encoder) -> Any:
+    try:
+        if not stored_name(type(model)):
+            raise UnlistedError(type(model).__name__, "model")
+        return encoder.encode(model)
+    except UnlistedError as error:
+        known = ", ".join(name.removeprefix("sklearn.") for name in CLASSES)
+        advice = "Save its best_estimator_" if hasattr(model, "best_estimator_") else f"A model can be made of {known}"
+        raise InputError(f"{error.place} is a {error.name}, which a model file cannot hold. {advice}.") from None
+
+
+def _check_fitted(model: Any) -> None:
+    if isinstance(model, Pipeline):
+        for _, step in model.steps:
+            if step not in (None, "passthrough"):
+                _check_fitted(step)
+        return
+    try:
+        check_is_fitted(model.classifier if isinstance(model, NamedModel) else model)
+    except NotFittedError:
+        raise InputError(
+            f"This {type(model).__name__} is not fitted. Call fit before save_model. "
+            "A classifier's fitted metric is its metric_."
+        ) from None
+
+
+def _check_is_model(file: Path) -> None:
+    if file.is_dir():
+        raise InputError(f"{file} is a folder. Name a model file in it.")
+    try:
+        if is_model_file(file):
+            return
+        cause = "is empty or cut short" if file.stat().st_size < 2 * _FIRST_NAME_OFFSET else "is another kind of file"
+    except FileNotFoundError:
+        raise InputError(f"{file} does not exist. Check the name and the current folder.") from None
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror}.") from None
+    raise InputError(f"{file} is not an lsmm model: it {cause}. Give a file that `lsmm fit` or save_model wrote.")
+
+
+def _check_version(file: Path, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{file} was written by a newer lsmm: its format has version {version}, and lsmm {__version__} "
+            f"reads up to {FORMAT_VERSION}. Upgrade lsmm."
+        )
+
+
+def _write_array(archive: zipfile.ZipFile, number: int, array: NDArray[Any]) -> None:
+    member = zipfile.ZipInfo(f"arrays/{number}.npy")
+    # Labels and counts shrink tenfold; learned floats would cost seconds and not shrink.
+    sample = array.flat[:8192].tobytes()
+    if len(zlib.compress(sample, 1)) < len(sample) / 2:
+        member.compress_type = zipfile.ZIP_DEFLATED
+    with archive.open(member, "w", force_zip64=True) as stream:
+        np.lib.format.write_array(stream, array, allow_pickle=False)
+
+
+def _read_array(archive: zipfile.ZipFile, number: int) -> NDArray[Any]:
+    # Read whole first, so that the checksum is tested before the array's header is believed.
+    return np.lib.format.read_array(io.BytesIO(archive.read(f"arrays/{number}.npy")), allow_pickle=False)
