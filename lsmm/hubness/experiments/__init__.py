@@ -1,0 +1,1 @@
+"""The experiments of Suzuki's slides, and centring on multi-label data. Internal: the workflow runs them."""

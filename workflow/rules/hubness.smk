@@ -1,0 +1,118 @@
+from lsmm.locations import ROOT
+from lsmm.reporting.page import TEMPLATE
+
+CORPORA = list(dict.fromkeys(SETTINGS["corpora"]))
+# Corpora chosen on the command line get a report of their own, over the same measurements.
+corpora_suffix = "".join(f"-{name}" for name in CORPORA) if "corpora" in workflow.config_settings.config else ""
+MEASURED = f"{RESULTS}/hubness/measured"
+HUBNESS = f"{RESULTS}/hubness{subset_suffix}{corpora_suffix}"
+SLIDES = f"{RESULTS}/hubness{corpora_suffix}/slides"
+SLIDES_INPUTS = {
+    "draws": f"{MEASURED}/synthetic-draws.csv",
+    "samples": f"{MEASURED}/synthetic-samples.csv",
+    "corpora": [f"{MEASURED}/documents-{name}.csv" for name in CORPORA],
+    "terms": f"{MEASURED}/terms-{CORPORA[0]}.csv",
+    "published": str(ROOT / "data/hubness_published.csv"),
+}
+
+
+wildcard_constraints:
+    corpus=r"\w+",
+
+
+rule hubness:
+    """The slides' experiments, and centring on the multi-label data sets."""
+    localrule: True
+    input:
+        f"{HUBNESS}/report.html",
+
+
+rule hubness_slides:
+    """The slides' experiments alone, without any multi-label fit."""
+    localrule: True
+    input:
+        f"{SLIDES}/report.html",
+
+
+rule hubness_synthetic:
+    output:
+        draws=SLIDES_INPUTS["draws"],
+        samples=SLIDES_INPUTS["samples"],
+    log:
+        f"{MEASURED}/logs/synthetic.log",
+    params:
+        code=code_digest("lsmm.hubness.experiments.synthetic"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **light_job,
+    script:
+        "../scripts/hubness_synthetic.py"
+
+
+rule hubness_documents:
+    """Holds three documents x documents matrices, of 0.7 GB each for the largest corpus."""
+    input:
+        lambda wildcards: source_files(wildcards.corpus),
+    output:
+        f"{MEASURED}/documents-{{corpus}}.csv",
+    log:
+        f"{MEASURED}/logs/documents-{{corpus}}.log",
+    params:
+        code=code_digest("lsmm.hubness.experiments.documents"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **job_resources(4000, 30),
+    script:
+        "../scripts/hubness_documents.py"
+
+
+rule hubness_terms:
+    input:
+        lambda wildcards: source_files(wildcards.corpus),
+    output:
+        f"{MEASURED}/terms-{{corpus}}.csv",
+    log:
+        f"{MEASURED}/logs/terms-{{corpus}}.log",
+    params:
+        code=code_digest("lsmm.hubness.experiments.common_terms"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **light_job,
+    script:
+        "../scripts/hubness_terms.py"
+
+
+rule hubness_slides_report:
+    localrule: True
+    input:
+        **SLIDES_INPUTS,
+    output:
+        page=f"{SLIDES}/report.html",
+        tables=directory(f"{SLIDES}/tables"),
+        figures=directory(f"{SLIDES}/figures"),
+    log:
+        f"{SLIDES}/logs/report.log",
+    params:
+        code=code_digest("lsmm.hubness.experiments.report", TEMPLATE),
+    conda:
+        ENVIRONMENT
+    resources:
+        **light_job,
+    script:
+        "../scripts/hubness_report.py"
+
+
+use rule hubness_slides_report as hubness_report with:
+    input:
+        **SLIDES_INPUTS,
+        plain=[f"{study_folder('hubness-plain')}/{table}.csv" for table in ("scores", "fits")],
+        centered=[f"{study_folder('hubness-centered')}/{table}.csv" for table in ("scores", "fits")],
+    output:
+        page=f"{HUBNESS}/report.html",
+        tables=directory(f"{HUBNESS}/tables"),
+        figures=directory(f"{HUBNESS}/figures"),
+    log:
+        f"{HUBNESS}/logs/report.log",
