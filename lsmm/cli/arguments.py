@@ -160,7 +160,11 @@ def _add_settings(command: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="A method's setting as in Python, such as n_neighbors=15 or lambda1=100. Repeat it for more.",
     )
-    methods = ", ".join(method for entry in ENTRIES.values() for method in entry.methods())
+    methods = ", ".join(
+        f"{method} ({entry.remark})" if entry.remark else method
+        for entry in ENTRIES.values()
+        for method in entry.methods()
+    )
     listing = textwrap.fill(methods, 78, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
     command.epilog = f"methods:\n{listing}\n\n{command.epilog}"
 

@@ -74,14 +74,12 @@ def _score_fold(
 
 
 def _summary(methods: list[str], values: NDArray[np.float64]) -> list[str]:
-    remarks = [find_method(method)[0].remark for method in methods]
-    names = [f"{method} ({remark})" if remark else method for method, remark in zip(methods, remarks, strict=True)]
     columns = [[METRICS[metric].title, *_cells(metric, values[:, :, i])] for i, metric in enumerate(METRICS)]
     lower = [metric.title for metric in METRICS.values() if not metric.higher_is_better]
     notes = [f"Lower is better for {', '.join(lower)}; higher for the rest."]
     if len(methods) > 1:
         notes.append(f"* the best mean, or not worse than it by a paired t-test at {SIGNIFICANCE}")
-    return [*aligned(list(zip(["Method", *names], *columns, strict=True))), "", *notes]
+    return [*aligned(list(zip(["Method", *map(training.title, methods)], *columns, strict=True))), "", *notes]
 
 
 def _cells(metric: str, values: NDArray[np.float64]) -> list[str]:

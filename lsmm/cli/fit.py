@@ -36,4 +36,5 @@ def run(arguments: Namespace) -> None:
     with training.blaming_settings(method, arguments):
         classifier.fit(X, data.Y)
     save_model(NamedModel.of(data, method, preparation, classifier), target)
-    tell(f"saved {arguments.output}: {method} on {counted(len(data), 'row')} and {counted(data.Y.shape[1], 'label')}")
+    sizes = f"{counted(len(data), 'row')} and {counted(data.Y.shape[1], 'label')}"
+    tell(f"saved {arguments.output}: {training.title(method)} on {sizes}")

@@ -74,8 +74,8 @@ def show(*lines: str) -> None:
 def aligned(rows: Sequence[Sequence[str]], right: Iterable[int] = ()) -> list[str]:
     """The rows as lines, in columns. Those in `right` are set right."""
     widths, flush_right = [max(map(len, column)) for column in zip(*rows, strict=True)], set(right)
-    pads = [str.rjust if column in flush_right else str.ljust for column in range(len(widths))]
-    return ["  ".join(pad(*cell) for pad, *cell in zip(pads, row, widths, strict=True)).rstrip() for row in rows]
+    formats = [f"{'>' if column in flush_right else '<'}{width}" for column, width in enumerate(widths)]
+    return ["  ".join(map(format, row, formats)).rstrip() for row in rows]
 
 
 def rounded(value: float) -> float:

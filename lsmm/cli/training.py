@@ -17,8 +17,6 @@ from lsmm.hubness.centering import UnitCentering
 from lsmm.preparation.features import FeaturePreparation
 from lsmm.registry import ENTRIES, build_method, find_method, suggestion
 
-# LSMM's default penalties suit features of about this size better than rows of length 1.
-CENTRED_LENGTH = 3.0
 _DOMINANT_SHARE = 0.9
 _WORDS = {"true": True, "false": False, "none": None}
 
@@ -29,6 +27,11 @@ def method_name(given: str) -> str:
     name = names.get(given.lower(), given)
     find_method(name)
     return name
+
+
+def title(method: str) -> str:
+    remark = find_method(method)[0].remark
+    return f"{method} ({remark})" if remark else method
 
 
 def build_classifiers(methods: list[str], arguments: Namespace) -> dict[str, Any]:
@@ -73,7 +76,7 @@ def reduction_summary(preparation: FeaturePreparation) -> str:
 def with_centering(classifier: Any, arguments: Namespace) -> Any:
     if not arguments.center:
         return classifier
-    return Pipeline([("center", UnitCentering(CENTRED_LENGTH)), ("classify", classifier)])
+    return Pipeline([("center", UnitCentering()), ("classify", classifier)])
 
 
 @contextmanager

@@ -4,7 +4,7 @@ Files hold the names on the left, so those never change; the import paths may. A
 attributes are its whole state, and are plain data, arrays or other listed classes.
 """
 
-from lsmm.registry import resolve
+from lsmm.entries import resolve
 
 CLASSES = {
     "NamedModel": "lsmm.storage.named_model.NamedModel",
@@ -13,6 +13,15 @@ CLASSES = {
     "LSMM": "lsmm.learners.lsmm.LSMM",
     "BRKNN": "lsmm.classifiers.brknn.BRKNN",
     "MLKNN": "lsmm.classifiers.mlknn.MLKNN",
+    "LM": "lsmm.methods.lm.LM",
+    "LJE": "lsmm.methods.lje.LJE",
+    "COMMU": "lsmm.methods.commu.COMMU",
+    "LIMIC": "lsmm.methods.limic.LIMIC",
+    "ILIA": "lsmm.methods.ilia.ILIA",
+    "LIFT": "lsmm.methods.lift.LIFT",
+    "RELIAB": "lsmm.methods.reliab.RELIAB",
+    "WRAP": "lsmm.methods.wrap.WRAP",
+    "HOMI": "lsmm.methods.homi.HOMI",
     "sklearn.Pipeline": "sklearn.pipeline.Pipeline",
     "sklearn.FrozenEstimator": "sklearn.frozen.FrozenEstimator",
     "sklearn.StandardScaler": "sklearn.preprocessing.StandardScaler",

@@ -110,9 +110,10 @@ def _encode(model: Any, encoder: Encoder) -> Any:
             raise UnlistedError(type(model).__name__, "model")
         return encoder.encode(model)
     except UnlistedError as error:
-        known = ", ".join(name.removeprefix("sklearn.") for name in CLASSES)
-        advice = "Save its best_estimator_" if hasattr(model, "best_estimator_") else f"A model can be made of {known}"
-        raise InputError(f"{error.place} is a {error.name}, which a model file cannot hold. {advice}.") from None
+        steps = ", ".join(name.removeprefix("sklearn.") for name in CLASSES if name.startswith("sklearn."))
+        advice = f"Use lsmm's own estimators and scikit-learn's {steps}"
+        advice = "Save its best_estimator_" if hasattr(model, "best_estimator_") else advice
+        raise InputError(f"{error.place} has type {error.name}, which a model file cannot hold. {advice}.") from None
 
 
 def _check_fitted(model: Any) -> None:

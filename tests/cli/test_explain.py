@@ -60,3 +60,11 @@ def test_row_numbers_are_those_of_the_file_when_untagged_rows_were_left_out(lsmm
     lsmm("fit a.csv --text text --tags tags --empty-labels untagged --method BR-KNN --set n_neighbors=1 -o m.lsmm")
     (found,) = lsmm("explain m.lsmm new.csv --row 2 --label cars -o -").table
     assert (found["row"], found["training_row"], found["text"]) == ("2", "3", "fast red car")
+
+
+def test_a_linear_method_predicts_but_has_no_rows_to_show(lsmm, songs):
+    assert "WRAP (reconstructed)" in lsmm(f"{FIT} --method WRAP").err
+    assert len(lsmm("predict m.lsmm new.csv").table) == 12
+    result = lsmm("explain m.lsmm new.csv -o -")
+    assert (result.status, result.out) == (2, "")
+    assert "WRAP does not predict from training rows" in result.err

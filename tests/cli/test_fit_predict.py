@@ -25,7 +25,7 @@ def scores_of(table, labels=LABELS):
     [
         ("--method ml-knn", MLKNN()),
         ("--method BR-KNN --set n_neighbors=3 --set weights=uniform", BRKNN(3, weights="uniform")),
-        ("--method BR-KNN --standardize --center", make_pipeline(StandardScaler(), UnitCentering(3), BRKNN())),
+        ("--method BR-KNN --standardize --center", make_pipeline(StandardScaler(), UnitCentering(), BRKNN())),
         (
             "--method BR-KNN-LSMM-CL --set lambda2=1e-1 --set n_clusters=5 --seed 7",
             BRKNN(metric=LSMM("cluster", lambda2=0.1, n_clusters=5, random_state=7)),

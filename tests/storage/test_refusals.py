@@ -46,13 +46,13 @@ class Subclass(BRKNN):
         (BRKNN, "BRKNN is not fitted"),
         (lambda: BRKNN(3, metric=LSMM(max_iter=1)).fit(X, Y).metric, "LSMM is not fitted"),
         (lambda: make_pipeline(StandardScaler(), BRKNN(3).fit(X, Y)), "StandardScaler is not fitted"),
-        (lambda: {"model": BRKNN(3).fit(X, Y)}, "model is a dict"),
-        (lambda: Subclass(3).fit(X, Y), "model is a Subclass"),
-        (lambda: ExtraTreesClassifier(2).fit(X, Y), "model is a ExtraTreesClassifier"),
+        (lambda: {"model": BRKNN(3).fit(X, Y)}, "model has type dict"),
+        (lambda: Subclass(3).fit(X, Y), "model has type Subclass"),
+        (lambda: ExtraTreesClassifier(2).fit(X, Y), "model has type ExtraTreesClassifier"),
         (lambda: GridSearchCV(BRKNN(), {"n_neighbors": [3]}, cv=2).fit(X, Y), "Save its best_estimator_"),
         (
             lambda: make_pipeline(FunctionTransformer(np.abs), BRKNN(3)).fit(X, Y),
-            r"model.steps\[0\]\[1\] is a FunctionTransformer",
+            r"model.steps\[0\]\[1\] has type FunctionTransformer",
         ),
     ],
 )

@@ -11,8 +11,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, RobustScaler, StandardScaler
 
 from lsmm import BRKNN, LSMM, MLKNN, load_model, save_model
+from lsmm.entries import resolve
+from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.hubness import UnitCentering
-from lsmm.registry import resolve
+from lsmm.registry import ENTRIES, build_method
 from lsmm.storage.classes import CLASSES, stored_name
 
 
@@ -132,6 +134,14 @@ def test_equal_models_give_equal_files_of_json_and_arrays(tmp_path):
         first, *others = archive.namelist()
         assert first == "lsmm-model.json"
         assert all(np.load(archive.open(name), allow_pickle=False).size for name in others)
+
+
+@pytest.mark.parametrize("name", [name for name, entry in ENTRIES.items() if entry.estimator in CLASSES.values()])
+def test_every_listed_method_predicts_the_same_bits(tmp_path, name):
+    X, Y, queries = problem()
+    model = build_method(next(iter(ENTRIES[name].methods())), {}, seed=0).fit(X, Y)
+    before, after = (scores_and_predictions(each, queries) for each in (model, reloaded(model, tmp_path)))
+    assert [each.tobytes() for each in after] == [each.tobytes() for each in before]
 
 
 @pytest.mark.parametrize("name", CLASSES)

@@ -1,0 +1,29 @@
+"""The commands of docs/tutorial.md, with the output that it shows. There, ... stands for any text."""
+
+import re
+import shutil
+
+import pandas as pd
+import pytest
+
+from lsmm.locations import ROOT
+
+
+def steps():
+    page = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+    for block in re.findall(r"```console\n(.*?)```", page, re.DOTALL):
+        for step in re.split(r"^\$ lsmm ", block, flags=re.MULTILINE)[1:]:
+            yield step.split("\n", 1)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_the_tutorial(lsmm, suffix):
+    for name in ("tickets", "new_tickets"):
+        shutil.copy(ROOT / f"examples/{name}.csv", ".")
+        pd.read_csv(f"{name}.csv").to_excel(f"{name}.xlsx", index=False)
+    for command, shown in steps():
+        result = lsmm(command.replace(".csv", suffix))
+        assert result.status == 0, result.err
+        assert "note:" not in result.err
+        assert re.fullmatch(".*".join(map(re.escape, shown.split("..."))), result.out, re.DOTALL), result.out
+    assert pd.read_excel("tagged.xlsx")["labels"].tolist() == ["billing", "delivery", "account", "billing;damage"]
