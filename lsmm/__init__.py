@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lsmm.auto.estimator import AutoLSMM
     from lsmm.classifiers.brknn import BRKNN
     from lsmm.classifiers.mlknn import MLKNN
     from lsmm.datasets.loading import load_dataset
@@ -16,9 +17,10 @@ if TYPE_CHECKING:
     from lsmm.storage.model_file import load_model, save_model
 
 __version__ = "0.1.0"
-__all__ = ["BRKNN", "LSMM", "MLKNN", "evaluate", "load_dataset", "load_model", "save_model"]
+__all__ = ["BRKNN", "LSMM", "MLKNN", "AutoLSMM", "evaluate", "load_dataset", "load_model", "save_model"]
 
 _HOMES = {
+    "AutoLSMM": "lsmm.auto.estimator",
     "BRKNN": "lsmm.classifiers.brknn",
     "LSMM": "lsmm.learners.lsmm",
     "MLKNN": "lsmm.classifiers.mlknn",

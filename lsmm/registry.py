@@ -24,6 +24,11 @@ def _compared(name: str, kind: str, remark: str = "", **grid: list[Any]) -> Entr
     return Entry(name, kind, f"lsmm.methods.{name.lower()}.{name}", {}, grid, path, remark)
 
 
+def _peer(name: str, estimator: str, **grid: list[Any]) -> Entry:
+    path = "lsmm.methods.base.fit_path" if grid else None
+    return Entry(name, "classifier", f"lsmm.peers.{estimator}", {}, grid, path, raw_features=True)
+
+
 ENTRIES = {
     entry.name: entry
     for entry in (
@@ -41,6 +46,12 @@ ENTRIES = {
         _lsmm("LSMM-CL", "cluster", True),
         _lsmm("LSMM-SE-N", "semantic", False),
         _lsmm("LSMM-CL-N", "cluster", False),
+        Entry("AutoLSMM", "classifier", "lsmm.auto.estimator.AutoLSMM", raw_features=True),
+        _peer("Kernel-ridge", "kernel_ridge.KernelRidge"),
+        _peer("Logistic", "logistic.Logistic", C=[1, 3, 10, 30, 100]),
+        _peer("Extra-trees", "extra_trees.ExtraTrees", rescale=[False, True], min_samples_leaf=[1, 3]),
+        _peer("Classifier-chain", "logistic.ClassifierChain", C=[1, 3, 10, 30, 100]),
+        _peer("Label-powerset", "logistic.LabelPowerset", C=[1, 3, 10, 30, 100]),
     )
 }
 

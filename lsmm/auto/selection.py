@@ -1,0 +1,58 @@
+"""Choosing the scaling and the kernel by leave-one-out error, before any metric is learned."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lsmm.auto.ridge import heavy_tailed_kernel, solve_ridge
+from lsmm.auto.rows import Array, squared_distances
+from lsmm.auto.scaling import fit_scaling, scaled_rows, suitable_kinds
+
+ROWS_FOR_SCALING, _ROWS_FOR_KERNEL = 1200, 2000
+_SHARPNESS = [2.0**power for power in range(-4, 7)]
+_RIDGE = [0.2 * 2.0**power for power in range(-4, 6)]
+_START = _SHARPNESS.index(0.5), _RIDGE.index(0.2)
+# A step must lower the error by this share, so that the search does not wander along a flat valley.
+_GAIN = 1e-3
+
+
+class Choice(NamedTuple):
+    scaling: str
+    unit_length: bool
+    sharpness: float
+    ridge: float
+
+
+def distances_under(X: Any, kind: str, unit_length: bool) -> Array:
+    """Squared distances among the rows of X, in float32."""
+    rows = scaled_rows(X, fit_scaling(X, kind, unit_length)).astype(np.float32)
+    return squared_distances(rows, rows).astype(np.float32, copy=False)
+
+
+def _error(distances: Array, Y: Array, place: tuple[int, int]) -> float:
+    targets, kernel = Y - Y.mean(axis=0), heavy_tailed_kernel(distances.copy(), _SHARPNESS[place[0]])
+    return float(np.square(solve_ridge(kernel, targets, _RIDGE[place[1]], len(Y)).left_out - targets).sum())
+
+
+def _descend(distances: Array, Y: Array) -> tuple[int, int]:
+    """Walk over the grid of sharpness and ridge to the best neighbour, while that gains."""
+    error, here = cache(lambda place: _error(distances, Y, place)), _START
+    while True:
+        around = [(here[0] + i, here[1] + j) for i, j in ((1, 0), (-1, 0), (0, 1), (0, -1))]
+        best = min(((i, j) for i, j in around if 0 <= i < len(_SHARPNESS) and 0 <= j < len(_RIDGE)), key=error)
+        if error(best) >= (1 - _GAIN) * error(here):
+            return here
+        here = best
+
+
+def choose(
+    X: Any, Y: Array, order: Array, kinds: Sequence[str] = (), unit_lengths: Sequence[bool] = (True, False)
+) -> Choice:
+    """The settings under which kernel ridge best predicts the first rows of `order`, each left out in turn."""
+    few, more = order[:ROWS_FOR_SCALING], order[:_ROWS_FOR_KERNEL]
+    views = [(kind, unit_length) for kind in kinds or suitable_kinds(X) for unit_length in unit_lengths]
+    view = min(views, key=lambda view: _error(distances_under(X[few], *view), Y[few], _START))
+    sharpness, ridge = _descend(distances_under(X[more], *view), Y[more])
+    return Choice(*view, _SHARPNESS[sharpness], _RIDGE[ridge])

@@ -1,0 +1,1 @@
+"""General multi-label classifiers that AutoLSMM is measured against, with the same choice of scalings."""

@@ -1,0 +1,78 @@
+"""What the peers share: a scaling chosen from the training rows, and labels that never vary set aside."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from lsmm.auto.ridge import solve_ridge
+from lsmm.auto.rows import Array
+from lsmm.auto.scaling import fit_scaling, scaled_rows, suitable_kinds
+from lsmm.auto.selection import ROWS_FOR_SCALING
+from lsmm.classifiers.base import MultiLabelClassifier
+from lsmm.methods.base import Labels, Matrix, Method
+from lsmm.threads import serial_blas
+
+
+def linear_kernel(rows: Array) -> Array:
+    return rows @ rows.T
+
+
+class Peer(MultiLabelClassifier, Method):
+    """A subclass fits scaled rows in `_fit_rows` and scores them in `_score_rows`. It predicts above 0.5."""
+
+    random_state: Any
+    # The stand-in by which a scaling is judged: ridge regression with this kernel, at the best of these ridges.
+    _probe: Callable[[Array], Array] = staticmethod(linear_kernel)
+    _probe_ridges: Sequence[float] = (0.3, 1.5)
+
+    def _sample(self, n_rows: int, size: int) -> Array:
+        return check_random_state(self.random_state).permutation(n_rows)[:size]
+
+    def _choose_scaling(self, X: Matrix, Y: Labels) -> tuple[str, bool]:
+        """The scaling, with or without unit length, whose stand-in has the least leave-one-out error."""
+        sample = self._sample(len(X), ROWS_FOR_SCALING)
+        few, targets = X[sample], Y[sample] - Y[sample].mean(axis=0)
+
+        def error(view: tuple[str, bool]) -> float:
+            kernel = self._probe(scaled_rows(few, fit_scaling(few, *view)).values.astype(np.float32))
+            solutions = (solve_ridge(kernel, targets, ridge, len(few)) for ridge in self._probe_ridges)
+            return min(np.square(solution.left_out - targets).sum() for solution in solutions)
+
+        return min(((kind, unit_length) for kind in suitable_kinds(X) for unit_length in (True, False)), key=error)
+
+    def _prepare(self, X: Matrix, Y: Labels) -> Any:
+        scaling = fit_scaling(X, *self._choose_scaling(X, Y))
+        return scaling, scaled_rows(X, scaling).values.astype(np.float32), Y
+
+    def _solve(self, prepared: Any) -> None:
+        self.scaling_, rows, Y = prepared
+        self.means_, self.varying_ = Y.mean(axis=0), Y.any(axis=0) & ~Y.all(axis=0)
+        if self.varying_.any():
+            self._fit_rows(rows, Y[:, self.varying_])
+
+    def _scores(self, X: Any) -> Matrix:
+        X = self._queries(X)
+        rows = X if self.scaling_ is None else scaled_rows(X, self.scaling_).values
+        scores = np.tile(self.means_, (len(rows), 1))
+        if self.varying_.any():
+            with serial_blas:
+                scores[:, self.varying_] = self._score_rows(rows)
+        return scores
+
+    def predict(self, X: Any) -> Array:
+        """0/1, rows x labels."""
+        return (self._scores(X) > 0.5).astype(np.int64)
+
+    def _fit_rows(self, rows: Array, Y: Labels) -> None:
+        raise NotImplementedError
+
+    def _score_rows(self, rows: Matrix) -> Array:
+        raise NotImplementedError
+
+
+class ProbabilisticPeer(Peer):
+    def predict_proba(self, X: Any) -> Matrix:
+        """Each label's probability, rows x labels."""
+        return np.clip(self._scores(X), 0, 1)
