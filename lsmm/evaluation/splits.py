@@ -35,8 +35,10 @@ def _by_group(groups: NDArray[Any], shares: list[float], seed: int) -> NDArray[n
 def _stratified(Y: NDArray[Any], shares: list[float], seed: int) -> NDArray[np.intp]:
     from skmultilearn.model_selection import IterativeStratification
 
-    # It has no seed of its own, and deals the rows out in the order given.
+    # It has no seed of its own, and takes labels in the order that it meets them, so the rarest must come first.
+    Y = Y[:, np.argsort(Y.sum(axis=0), kind="stable")]
     order, parts = np.random.default_rng(seed).permutation(len(Y)), np.empty(len(Y), np.intp)
+    order = order[np.argsort(np.where(Y.any(axis=1), Y.argmax(axis=1), Y.shape[1])[order], kind="stable")]
     state = np.random.get_state()
     np.random.seed(seed)
     try:

@@ -1,0 +1,43 @@
+# `make run` and `make test` first install what they need into .venv, from requirements.lock.
+CORES ?= all
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))
+PYTHON ?= $(shell for each in python3 python3.13 python3.12 python3.11; do \
+	$$each -c '$(SUPPORTED)' 2>/dev/null && echo $$each && break; done)
+
+.PHONY: run test paper-quick benchmarks install lock
+
+run: $(INSTALLED)
+	$(BIN)/snakemake --cores $(CORES)
+
+test: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakemake --lint
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+paper-quick: $(INSTALLED)
+	$(BIN)/snakemake --cores $(CORES) paper-quick
+	@cat results/paper-quick/tables/reproduction.md
+
+benchmarks: $(INSTALLED)
+	$(BIN)/python -m benchmarks
+
+install: $(INSTALLED)
+
+$(INSTALLED): requirements.lock pyproject.toml
+	@"$(or $(PYTHON),python3)" -c '$(SUPPORTED)' 2>/dev/null || { \
+		echo "lsmm's lock is for Python 3.11 to 3.13, and $(or $(PYTHON),python3) is not one of them."; \
+		echo "Name one, as in: make run PYTHON=/path/to/python3.13"; \
+		echo "Or let micromamba bring one: micromamba create -f environment.yml"; exit 1; } >&2
+	@"$(PYTHON)" -m venv $(VENV) || { echo "Python cannot make an environment. On Debian or Ubuntu: apt install python3-venv" >&2; exit 1; }
+	$(BIN)/python -m pip install --quiet --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	@touch $@
+
+# After a change of dependencies. It needs uv.
+lock:
+	uv pip compile --universal --python-version 3.11 --extra dev --no-header --no-annotate pyproject.toml -o requirements.lock

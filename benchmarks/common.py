@@ -1,0 +1,63 @@
+"""Data, clocks and output for the benchmarks."""
+
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+
+from lsmm import BRKNN, evaluate, load_dataset
+from lsmm.datasets.catalog import sources
+from lsmm.datasets.download import fetch
+from lsmm.evaluation.scoring import scores_and_predictions
+from lsmm.evaluation.splits import assign_folds
+from lsmm.locations import ROOT
+from lsmm.study.plan import DOWNLOADS
+from lsmm.study.preparing import prepare_folds
+from lsmm.study.store import Fold
+
+# Not the seed of any study.
+_SEED = 77
+
+
+def folds_of(name: str, batch: str = "0-0") -> Iterator[Fold]:
+    """Folds of one of the paper's sets after PCA, under the paper's protocol."""
+    for file, source in sources(name).items():
+        if not (ROOT / DOWNLOADS / file).exists():
+            fetch(source["url"], ROOT / DOWNLOADS / file, source["sha256"], os.environ.get("LSMM_DATA_MIRROR"))
+    files = [str(ROOT / DOWNLOADS / file) for file in sources(name) if not file.endswith(".xml")]
+    Y = load_dataset(files).Y
+    split = {"folds": assign_folds(Y, 10, 0.1, seed=_SEED), "labels": np.flatnonzero(Y.any(axis=0)), "seed": _SEED}
+    preparation = {"features": {"reduce": "pca"}, "all_rows": False, "center": False, "drop_rare_labels": False}
+    return prepare_folds({"name": name, "files": files, "options": {}}, split, preparation, batch, [])
+
+
+def timed(action: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = action(*arguments)
+    return time.perf_counter() - started, result
+
+
+def best_times(*actions: Callable[[], Any], repeats: int = 5) -> list[float]:
+    """The least time of each action. They take turns, so that a slow spell of the machine hits them all."""
+    return np.min([[timed(action)[0] for action in actions] for _ in range(repeats)], axis=0).tolist()
+
+
+def average_precision(fitted_metric: Any, fold: Fold) -> float:
+    """Of BR-KNN under that metric."""
+    model = BRKNN(metric=FrozenEstimator(fitted_metric)).fit(fold.X_train, fold.Y_train)
+    return evaluate(fold.Y_test, *scores_and_predictions(model, fold.X_test))["average_precision"]
+
+
+def peak_gigabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def show(what: str, figure: float, unit: str, detail: str = "") -> None:
+    print(
+        f"{what:<62} {figure:>9,.{3 if abs(figure) < 1 else 2 if figure < 100 else 0}f} {unit:<14} {detail}", flush=True
+    )
