@@ -71,7 +71,8 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _header(path: Path, lines: Iterator[tuple[int, str]]) -> tuple[str, list[_Attribute]]:
-    relation, attributes = "", []
+    relation = ""
+    attributes: list[_Attribute] = []
     for number, line in lines:
         match = _ATTRIBUTE.fullmatch(line)
         if line.lower().startswith("@relation"):

@@ -46,6 +46,8 @@ class Encoder:
             encoders.get(entry["kind"], self._numeric)(column, entry)
             for column, entry in zip(self.columns, entries, strict=True)
         ]
+        if self.numbers.comma_columns:
+            notice(f"{self.table.source}: {listed(self.numbers.comma_columns)} read with a decimal comma.")
         if self.missing:
             notice(
                 f"{self.table.source}: {counted(sum(self.missing.values()), 'missing value')} in "

@@ -1,9 +1,8 @@
 """Finding the table in a sheet or a text file: its header, and the rows that are not data."""
 
+import math
 import re
 from typing import NamedTuple
-
-import numpy as np
 
 from lsmm.datasets.cells import DASHES, MISSING, is_value, key, name_key, number
 from lsmm.datasets.messages import counted, notice, shown
@@ -25,7 +24,7 @@ class Row(NamedTuple):
 
 def name_matches(row: Row, wanted: set[str]) -> int:
     """How many of the columns that the caller asked for, given as keys, this row names."""
-    return len(wanted.intersection(map(name_key, row.cells))) if wanted else 0
+    return len(wanted.intersection(map(name_key, set(row.cells)))) if wanted else 0
 
 
 def find_header(rows: list[Row], wanted: set[str]) -> int:
@@ -162,7 +161,7 @@ def _is_total(row: Row, above: list[Row]) -> bool:
 def _is_sum(row: Row, above: list[Row], index: int) -> bool:
     cells = [cell for other in [*above, row] for cell in other.cells[index : index + 1]]
     values = [n.with_point or n.with_comma or 0.0 for n in map(number, cells) if n]
-    return np.count_nonzero(values[:-1]) > 2 and bool(np.isclose(sum(values[:-1]), values[-1]))
+    return sum(map(bool, values[:-1])) > 2 and math.isclose(sum(values[:-1]), values[-1])
 
 
 def _is_note(row: Row, header: Row, first_rows: list[Row], wanted: set[str]) -> bool:

@@ -36,6 +36,8 @@ def guess_kind(column: Column) -> str:
     values = column.cells if column.is_typed else None if column.levels else plain_numbers(column.cells)
     if values is not None:
         return _kind_of_numbers(column, values)
+    if not column.levels and not column.unnamed and _has_decimal_commas(column):
+        return "numeric"
     counts = Counter(column.cells)
     known = {cell: count for cell, count in counts.items() if key(cell) not in MISSING}
     total, distinct = sum(known.values()), len({key(cell) for cell in known})
@@ -75,6 +77,14 @@ def doubt_about(values: np.ndarray) -> str | None:
     if len(np.unique(values)) == len(values) and (len(values) >= FEW_ROWS or is_short_count):
         return "identifiers, as no value repeats"
     return None
+
+
+def _has_decimal_commas(column: Column) -> bool:
+    """A quick way to the answer that judging each cell would give."""
+    if has_id_name(column):
+        return False
+    values = plain_numbers([cell.replace(",", ".") for cell in column.cells])
+    return values is not None and bool((values[np.isfinite(values)] % 1).any())
 
 
 def _name_words(column: Column) -> list[str]:

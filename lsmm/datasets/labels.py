@@ -66,7 +66,7 @@ def from_tags(table: Table, column: Column, empty_labels: str | None, separator:
     unknown = np.array([key(cell) in _UNKNOWN_TAGS for cell in cells])
     empty = np.array([not cell.strip(TAG_SEPARATORS + " ") or cell in DASHES for cell in cells])
     if empty_labels is None and unknown.any():
-        row = unknown.argmax()
+        row = int(unknown.argmax())
         raise InputError(
             f"{table.places[row]}: {shown(cells[row])} in {column.name!r} says that the tags are missing. "
             f"Fill them in, or {_WAYS_OUT}."

@@ -1,7 +1,7 @@
 """The way in for every data file. A format's libraries load only when such a file is read."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -93,7 +93,7 @@ def load_new_rows(
 
 
 def _read_all(paths: Any, options: ReaderOptions, names: list[str], with_labels: bool) -> Table:
-    files = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    files = list(paths) if isinstance(paths, list | tuple | Iterator) else [paths]
     if not files or not all(isinstance(file, str | os.PathLike) for file in files):
         raise InputError(f"Give the path of a data file, or a list of paths, not this {type(paths).__name__}.")
     tables = [_read(Path(file).expanduser(), options, set(map(name_key, names)), with_labels) for file in files]

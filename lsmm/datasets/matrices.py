@@ -64,15 +64,21 @@ def read_matrices(path: Path, variables: dict[str, Any], option: list[str] | int
     whole = "whole" in features and ("whole" in labels or len(features) == 1 or not with_labels)
     # X and Y beside Xt and Yt are a training part. Beside a training part, they are all the rows.
     parts = ["whole"] if whole and "train" in features else [p for p in features if whole or p != "whole"]
+    if with_labels and labels.keys() & parts:
+        for part in [part for part in parts if part not in labels]:
+            notice(f"{path}: {features[part]!r} has no labels beside it, so its rows were left out.")
+            parts.remove(part)
     if not parts or (with_labels and any(part not in labels for part in parts)):
         raise InputError(
-            f"{path} has the variables {listed(variables)}, but no features named data or X with labels "
+            f"{path} has the variables {listed(variables) or None}, but no features named data or X with labels "
             "named target or Y. Rename them, or name the variable of the labels with labels."
         )
     pairs = [(features[part], labels.get(part)) for part in parts]
     tables = [
         _table(path, variables, pair, _labels_first(variables, pairs), with_labels, len(pairs) > 1) for pair in pairs
     ]
+    if len({len(table.columns) for table in tables}) > 1:
+        raise InputError(f"{path}: its parts ({listed(name for name, _ in pairs)}) differ in their columns.")
     table = replace(stack(tables), labels_settled=bool(label_variable))
     for role in "id", "group":
         cells = _strings(variables, f"{role}s")
@@ -106,7 +112,7 @@ def _parts(variables: dict[str, Any], stems: tuple[str, ...]) -> dict[str, str]:
 def _labels_first(variables: dict[str, Any], pairs: list[tuple[str, str | None]]) -> bool | None:
     """Whether the file stores labels x rows, as far as a part with more or fewer labels than rows shows."""
     for features, labels in pairs:
-        shape = variables[labels].shape if labels else ()
+        shape: tuple[int, ...] = variables[labels].shape if labels else ()
         if len(set(shape)) == 2 and variables[features].shape[0] in shape:
             return shape[1] == variables[features].shape[0]
     return None
@@ -125,7 +131,7 @@ def _table(
     Y = None
     if pair[1]:
         Y = variables[pair[1]]
-        Y = Y.toarray() if sparse.issparse(Y) else Y.reshape(len(Y), -1)
+        Y = Y.toarray() if sparse.issparse(Y) else (Y.reshape(-1, 1) if Y.ndim == 1 else Y)
         if X.shape[0] not in Y.shape and X.shape[1] in Y.shape:
             notice(f"{path}: {pair[0]!r} was read as features x rows, since only that fits {pair[1]!r}.")
             X = X.T
@@ -135,6 +141,8 @@ def _table(
     table = Table(str(path), columns, places, positional=None if names else "matrix")
     if Y is None or not with_labels:
         return table
+    if not Y.size:
+        raise InputError(f"{path}: {pair[1]!r} is empty. Save the labels in it.")
     if X.shape[0] not in Y.shape:
         raise InputError(f"{path}: {pair[0]!r} is {X.shape} and {pair[1]!r} is {Y.shape}: their rows differ.")
     if Y.shape[0] == Y.shape[1] > 1 and labels_first is None:

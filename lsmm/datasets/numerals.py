@@ -12,7 +12,7 @@ from lsmm.errors import InputError
 
 
 def plain_numbers(cells: list[str]) -> np.ndarray | None:
-    """The quick path, for a column that Python reads as it stands."""
+    """The values of a column that Python reads as it stands, or None."""
     try:
         values = np.array([float(cell or "nan") for cell in cells])
     except ValueError:
@@ -25,11 +25,12 @@ class NumberReader:
 
     def __init__(self, table: Table, columns: Iterable[Column], decimal: str | None) -> None:
         self.table, self.columns, self.decimal = table, list(columns), decimal
+        self.comma_columns: list[str] = []  # with decimal commas that nothing led one to expect
 
     def read(self, column: Column, yes_no: bool = False, advice: str = "") -> tuple[np.ndarray, str]:
         """The stored cells as float64, NaN where missing, and their unit."""
-        values, unit = column.cells if column.is_typed else plain_numbers(column.cells), ""
-        if values is None or (not column.is_typed and self._points_in_doubt(column.cells)):
+        values, unit = column.cells if column.is_typed else self._read_quickly(column), ""
+        if values is None:
             values, unit = self._read_slowly(column, yes_no, advice)
         infinite = np.flatnonzero(np.isinf(values))
         if len(infinite):
@@ -37,15 +38,22 @@ class NumberReader:
             raise InputError(f"{place}: {column.name!r} is infinite. Write a number, or leave it missing.")
         return values.astype(np.float64, copy=False), unit
 
-    def _points_in_doubt(self, cells: list[str]) -> bool:
-        if self.decimal == ",":
-            return True
-        return "." not in _marks(cell for cell in cells if "." in cell) and "." in "".join(cells)
+    def _read_quickly(self, column: Column) -> np.ndarray | None:
+        """Bare numbers with at most one kind of mark, which some cell shows to be the decimal mark."""
+        cells, joined = column.cells, "".join(column.cells)
+        used = [mark for mark in ".," if mark in joined]
+        if used and not (used == [self.decimal or used[0]] and used[0] in _marks(cells)):
+            return None
+        if used != [","]:
+            return plain_numbers(cells)
+        expected = self.decimal or self.table.semicolons
+        return plain_numbers([cell.replace(",", ".") for cell in cells]) if expected else None
 
     def _read_slowly(self, column: Column, yes_no: bool, advice: str) -> tuple[np.ndarray, str]:
         # A stored number and the same text typed in a cell are equal strings, but may not be equal numbers.
         written = dict.fromkeys(cell for cell in column.cells if not isinstance(cell, Exact))
-        marks, values, units = set(_marks(written)), {}, {}
+        marks, values = set(_marks(written)), {}
+        units: dict[str, str] = {}
         for cell in written:
             reading = number(cell)
             if reading:
@@ -57,8 +65,11 @@ class NumberReader:
                 values[cell] = answer
             else:
                 raise self._error(column, cell, f"is not a number. Correct or empty the cell{advice}.")
-        if any(cell and isinstance(cell, Exact) for cell in column.cells) and "%" not in units:
-            units.setdefault("", next(cell for cell in column.cells if cell and isinstance(cell, Exact)))
+        if "," in marks and not self.decimal and not self.table.semicolons:
+            self.comma_columns.append(column.name)
+        stored = next((cell for cell in column.cells if cell and isinstance(cell, Exact)), None)
+        if stored and "%" not in units:
+            units.setdefault("", stored)
         if any(unit and unit in CURRENCIES for unit in units):
             units.pop("", None)
         if len(units) > 1:

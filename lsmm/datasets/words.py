@@ -23,7 +23,7 @@ def words(text: str) -> list[str]:
     """
     if text.isascii():
         return _WORD.findall(text.lower())
-    found = []
+    found: list[str] = []
     for index, piece in enumerate(_UNSPACED_RUN.split(unicodedata.normalize("NFKC", text).casefold())):
         found += [piece[i : i + 2] for i in range(max(1, len(piece) - 1))] if index % 2 else _WORD.findall(piece)
     return found

@@ -22,6 +22,7 @@ SAME = {
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "decimal commas": EUROPEAN,
+    "tabs and decimal commas": EUROPEAN.replace(";", "\t"),
     "thousands points": EUROPEAN.replace("1234", "1.234"),
     "thousands spaces": EUROPEAN.replace("1234", "1\u00a0234"),
     "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
@@ -80,6 +81,7 @@ def test_a_clean_file_with_its_columns_named_gets_no_notice(tmp_path):
         ("totals", "line 5 ('Total') looks like a row of totals"),
         ("units row", "row of units"),
         ("footnote", "footnote"),
+        ("tabs and decimal commas", "'price' read with a decimal comma"),
         ("windows-1252", "read as Windows-1252"),
     ],
 )

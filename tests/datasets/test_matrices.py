@@ -74,11 +74,22 @@ def test_square_labels_follow_their_name_with_a_notice(tmp_path, variable, expec
 
 @pytest.mark.parametrize(
     ("labels", "words"),
-    [(Y[:4], "their rows differ"), (Y * 2, "must be binary"), (np.where(Y, 1, np.nan), "row 1: the label 'label2'")],
+    [
+        (Y[:4], "their rows differ"),
+        (Y * 2, "must be binary"),
+        (Y[:, :0], "'Y' is empty"),
+        (np.where(Y, 1, np.nan), "row 1: the label 'label2'"),
+    ],
 )
 def test_faulty_labels(tmp_path, labels, words):
     with pytest.raises(InputError, match=words):
         read(save(tmp_path / "a.mat", {"X": X, "Y": labels}))
+
+
+def test_a_part_without_labels_is_left_out_with_a_notice(tmp_path):
+    data = read(save(tmp_path / "a.npz", {"X_train": X, "y_train": Y, "X_test": X[:2]}))
+    assert_holds(data, X, Y)
+    assert "'X_test' has no labels" in data.notices
 
 
 def test_unreadable_files(tmp_path):

@@ -35,7 +35,7 @@ def test_columns_match_by_name_and_keep_their_type(tmp_path, layout):
     assert_holds(data, [[3, 0, 1, 0, 0, 1], [np.nan, 0, 0, 1, 0, 0], [4, np.nan, np.nan, 0, 1, 0]])
     assert (data.ids.tolist(), data.id_name) == (["007", "008", "008"], "REF")
     assert "'zip' has values that training did not ('30')" in data.notices
-    assert "row 3: 'body' has no word that training had" in data.notices
+    assert "row 3: 'BODY' has no word that training had" in data.notices
     assert json.dumps(layout) == before
 
 

@@ -1,6 +1,8 @@
 """Excel and Parquet, whose cells have types."""
 
 import datetime
+import re
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -56,6 +58,15 @@ def test_a_formula_without_a_result_is_not_an_empty_cell(tmp_path):
     path = workbook(tmp_path / "a.xlsx", data=[["v", "a"], [2, "x"], [5, '=IF(A3>1,"x","")']])
     with pytest.raises(InputError, match="cell B3: the formula has no stored result"):
         read(path, labels="a")
+
+
+def test_calculated_formulas_give_their_results(tmp_path):
+    plain = workbook(tmp_path / "a.xlsx", data=[["v", "a"], ["=1+1", "x"], [5, "=T(1)"]])
+    with zipfile.ZipFile(plain) as source, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as saved:
+        for name in source.namelist():
+            xml = source.read(name).replace(b'r="B3"', b'r="B3" t="str"')
+            saved.writestr(name, re.sub(rb"(1\+1</f>)<v ?(/>|></v>)", rb"\1<v>2</v>", xml))
+    assert_holds(read(tmp_path / "b.xlsx", labels="a"), [[2], [5]], [[1], [0]])
 
 
 def test_damaged_and_old_files(tmp_path):
