@@ -26,8 +26,9 @@ SLACK = 10  # percentage points
 HOLDS, FAILS, UNTESTED = "holds", "does not hold", "not tested"
 
 WINS = f"Shares of significant wins. Holds if ours is at most {SLACK} points below the published share."
-LEARNING = "Learned distances help. Holds with wins in most cases."
-OTHERS = f"Against LIFT, RELIAB, WRAP and HOMI. Holds with more losses than wins, or with losses in at most {SLACK}%."
+LEARNING = "LM, LJE, COMMU and LIMIC beat Euclidean distance. Holds with wins in most cases."
+INFERIOR = "Euclidean neighbours trail LIFT, RELIAB, WRAP and HOMI. Holds with more losses than wins."
+COMPARABLE = f"LSMM matches or beats LIFT, RELIAB, WRAP and HOMI. Holds with losses in at most {SLACK}% of cases."
 GLOBAL_MAP = "The global map helps, with BR-KNN. Holds with wins in most cases."
 SENSITIVITY = "Sensitivity. Holds if, on each data set, the lambda moves the score by more than the folds' deviation."
 
@@ -79,7 +80,7 @@ def _win_shares(study: Study) -> Iterator[Claim]:
         for rival, shares in rivals.items():
             for entry, share in zip(PROPOSED, shares, strict=True):
                 name = study.entry_label.get(rival, rival)
-                claim = Claim(WINS, f"{entry} beats {name}, with {classifier}", f"{share:.1f}%")
+                claim = Claim(WINS, f"Share of {entry} against {name}, with {classifier}", f"{share:.1f}%")
                 tests = _tests(study, [entry], [rival], classifier, classifier)
                 yield _judged(claim, tests, _reaches(share - SLACK), share_of="win")
 
@@ -87,15 +88,15 @@ def _win_shares(study: Study) -> Iterator[Claim]:
 def _general(study: Study) -> Iterator[Claim]:
     for classifier in NEIGHBOR_CLASSIFIERS:
         tests = _tests(study, RIVAL_LEARNERS, [EUCLIDEAN], classifier, classifier)
-        claim = Claim(LEARNING, f"The rival learners improve {classifier}", "significantly")
+        claim = Claim(LEARNING, f"The other learners improve {classifier}", "significantly")
         yield _judged(claim, tests, _most)
     for classifier in NEIGHBOR_CLASSIFIERS:
         tests = _tests(study, [EUCLIDEAN], RIVAL_CLASSIFIERS, classifier, "")
-        claim = Claim(OTHERS, f"Euclidean {classifier} is worse", "inferior")
+        claim = Claim(INFERIOR, f"Euclidean {classifier} is worse", "inferior")
         yield _judged(claim, tests, lambda counts: counts.losses > counts.wins)
     for classifier in NEIGHBOR_CLASSIFIERS:
         tests = _tests(study, PROPOSED, RIVAL_CLASSIFIERS, classifier, "")
-        claim = Claim(OTHERS, f"{classifier} with LSMM is no worse", "better or comparable")
+        claim = Claim(COMPARABLE, f"{classifier} with LSMM is no worse", "better or comparable")
         yield _judged(claim, tests, lambda counts: 100 * counts.losses <= SLACK * sum(counts), share_of="loss")
 
 

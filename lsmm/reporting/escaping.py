@@ -25,7 +25,7 @@ _LATEX = {
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
     "`": r"\textasciigrave{}",
-    "\N{EN DASH}": "--",
+    "\N{EN DASH}": r"\textendash{}",
 }
 
 
@@ -51,7 +51,8 @@ def markdown_text(text: str) -> str:
 
 def latex_text(text: str) -> str:
     """Text for LaTeX. Characters beyond ASCII may need `LATEX_CHARACTER_MACRO`."""
-    return "".join(map(_latex_character, one_line(text).replace("--", "-\0-"))).replace("\0", "{}")
+    # Braces keep two hyphens, commas or apostrophes from joining into a dash or a quotation mark.
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", "".join(map(_latex_character, one_line(text))))
 
 
 def _latex_character(character: str) -> str:

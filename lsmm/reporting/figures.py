@@ -18,11 +18,11 @@ from lsmm.reporting.captions import write_captions
 from lsmm.reporting.rank_diagram import rank_diagram
 from lsmm.reporting.reproduction import AGREEMENT, compare_cells
 from lsmm.reporting.sensitivity import AT_DEFAULT, find_sensitivity
-from lsmm.reporting.significance_tables import foreground
 from lsmm.reporting.study import PROPOSED, Study, counted, parsed
 
 Drawn = Iterator[tuple[str, Figure, str]]
 SHORTEST_TIME = 0.001  # seconds; a logarithmic axis has no zero
+LEAST_COLOR_RANGE = 0.05  # so that a flat grid looks flat
 DASHES = ["-", "--", ":", "-."]
 
 
@@ -46,11 +46,12 @@ def sensitivity_figure(study: Study) -> Drawn:
     figure, all_axes = panels(len(found.grids), size=(max(0.9 + 0.54 * columns, 2.6), 0.9 + 0.42 * rows))
     outlined = False
     for axes, (dataset, grid) in zip(all_axes, found.grids.items(), strict=True):
-        mesh = axes.pcolormesh(grid.to_numpy(), cmap="Blues" if metric.higher_is_better else "Blues_r")
+        merit = grid.to_numpy() * (1 if metric.higher_is_better else -1)
+        mesh = axes.pcolormesh(merit, cmap="Blues", vmin=min(np.nanmin(merit), np.nanmax(merit) - LEAST_COLOR_RANGE))
         for (row, column), value in np.ndenumerate(grid.to_numpy()):
             if np.isnan(value):
                 continue
-            dark = np.mean(mesh.to_rgba(np.array(value))[:3]) < 0.55
+            dark = np.mean(mesh.to_rgba(merit[row, column])[:3]) < 0.55
             ink = "white" if dark else "black"
             axes.text(column + 0.5, row + 0.5, f"{value:.3f}", ha="center", va="center", size=8, color=ink)
             if (grid.index[row], grid.columns[column]) == found.chosen.get(dataset):
@@ -99,7 +100,7 @@ def reproduction_figure(study: Study) -> Drawn:
 
 
 def rank_figures(study: Study) -> Drawn:
-    emphasised = {study.label[method] for method in foreground(study)}
+    emphasised = {study.label[method] for method in study.foreground}
     for metric, ranks in study.friedman.groupby("metric", sort=False):
         test = ranks.iloc[0]
         mean_ranks = ranks.set_index("method")["mean_rank"].rename(study.label)
@@ -107,6 +108,7 @@ def rank_figures(study: Study) -> Drawn:
             f"{METRICS[metric].title}: mean rank over {test['datasets']} data sets, the best on the left. A bar joins "
             "methods that Nemenyi's test cannot tell apart at 0.05."
         )
+        caption += " LSMM and any methods from outside the package are in blue." * bool(emphasised)
         if test["p_value"] >= SIGNIFICANCE:
             caption += " Friedman's test finds no difference among the methods."
         yield f"ranks_{metric}", rank_diagram(mean_ranks, test["critical_difference"], emphasised), caption
@@ -123,7 +125,7 @@ def convergence_figure(study: Study) -> Drawn:
                 curves.setdefault(dataset, {}).setdefault(entry, values / values[0])
     if not curves:
         return
-    looks = {
+    looks: dict[str, dict[str, Any]] = {
         entry: {"color": COLORS[position % len(COLORS)], "ls": DASHES[position // len(COLORS) % len(DASHES)]}
         for position, entry in enumerate(_entries(study))
         if any(entry in each for each in curves.values())

@@ -27,7 +27,8 @@ def _best(study: Study) -> Iterator[str]:
 
 
 def _against_euclidean(study: Study) -> Iterator[str]:
-    for entry in dict.fromkeys(study.entry[method] for method in study.own + study.proposed):
+    explained = False
+    for entry in dict.fromkeys(study.entry[method] for method in study.foreground):
         pairs = [(method, study.baseline(method)) for method in study.entry if study.entry[method] == entry]
         tests = [study.outcomes([method], [baseline]) for method, baseline in pairs if baseline]
         if cases := sum(map(len, tests)):
@@ -36,10 +37,11 @@ def _against_euclidean(study: Study) -> Iterator[str]:
                 for column in ("outcome", "corrected_outcome")
             )
             yield (
-                f"Against Euclidean distance with the same classifier, {study.entry_label[entry]} is significantly "
-                f"better in {plain[0]} of {counted(cases, 'case')} and worse in {plain[1]}. With the stricter, "
-                f"corrected test it is better in {corrected[0]} and worse in {corrected[1]}."
+                f"{study.entry_label[entry]} is significantly better than Euclidean distance in {plain[0]} of "
+                f"{counted(cases, 'case')} and worse in {plain[1]}; by the stricter, corrected test in {corrected[0]} "
+                f"and {corrected[1]}.{'' if explained else ' A case is one data set, metric and classifier.'}"
             )
+            explained = True
 
 
 def _reproduction(study: Study) -> Iterator[str]:

@@ -47,7 +47,8 @@ def dataset_table(study: Study) -> Table:
         for row in frame.to_dict("records")
     ]
     notes = zip(frame["dataset"], frame["note"], strict=True)
-    caption = " ".join(["The data sets.", *(f"{name}: {note.rstrip('.')}." for name, note in notes if note)])
+    start = "The data sets. Features used and variance kept are after any reduction, as means over the folds."
+    caption = " ".join([start, *(f"{name}: {note.rstrip('.')}." for name, note in notes if note)])
     header = ["Data set", "Domain", *(title for title, _ in columns.values())]
     return Table("table1", caption, header, rows, text_columns=2, data=frame)
 
@@ -72,7 +73,7 @@ def comparisons(study: Study) -> list[Comparison]:
     if neighbors:
         found.append(Comparison("table2", "Neighbour classifiers under each distance", by_classifier(neighbors)))
     if rivals := [method for method in alone if method not in beyond]:
-        found.append(Comparison("table3", "Classifiers that stand alone", {"": rivals + references}))
+        found.append(Comparison("table3", "Stand-alone classifiers", {"": rivals + references}))
     if full_method:
         pairs = {full: [full, variant] for variant, full in full_method.items()}
         found.append(Comparison("table4", "LSMM with and without its global map", pairs, full_method))
@@ -147,7 +148,8 @@ def overall_means(study: Study) -> pd.DataFrame:
     """Methods x metrics, averaged over data sets, and the mean rank over both, best first."""
     means = {metric: complete_means(study.summary, metric) for metric in study.metrics}
     frame = pd.DataFrame({metric: each.mean() for metric, each in means.items()}).reindex(list(study.entry))
-    mean_rank = pd.concat([ranks(each, metric) for metric, each in means.items()]).mean()
+    # Ranks among fewer methods are smaller, so only the cases in which all take part are averaged.
+    mean_rank = pd.concat([ranks(each, metric) for metric, each in means.items()]).dropna().mean()
     return frame.assign(mean_rank=mean_rank).rename_axis("method").sort_values("mean_rank", kind="stable")
 
 
@@ -160,7 +162,7 @@ def overview_table(study: Study) -> Table:
     count = len(study.dataset_names)
     over = f"{count} data sets" if count > 1 else counted(study.folds, "fold")
     caption = f"All methods by mean rank over {'data sets and ' * (count > 1)}metrics, with their means over {over}."
-    if count > 1 and study.summary["mean"].isna().any():
-        caption += " A data set is left out of a metric where some method has no value."
+    if study.summary["mean"].isna().any():
+        caption += " A data set and metric where some method has no value count for no method's rank."
     header = ["Method", "Mean rank ↓", *(METRICS[metric].heading for metric in study.metrics)]
     return Table("overview", f"{caption} {MARKS}.", header, rows, data=study.with_remarks(frame.reset_index()))

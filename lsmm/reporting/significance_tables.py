@@ -3,7 +3,7 @@
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.evaluation.statistics import win_tie_loss
 from lsmm.reporting.study import Study, counted
-from lsmm.reporting.table import MISSING, Cell, Table, number
+from lsmm.reporting.table import MISSING, Cell, Row, Table, number
 
 MOST_COLUMNS = 6  # when no method is in the foreground
 TESTS = {
@@ -13,12 +13,6 @@ TESTS = {
         "the t-test corrected for overlapping training folds, with Holm's adjustment, at 0.05",
     ),
 }
-
-
-def foreground(study: Study) -> list[str]:
-    """The methods whose wins are counted in a table: the user's own, and LSMM with its global map."""
-    automatic = [method for method, entry in study.entry.items() if entry == "AutoLSMM"]
-    return study.own + study.proposed + automatic or list(study.entry)[-MOST_COLUMNS:]
 
 
 def win_tie_loss_table(study: Study, column: str) -> Table | None:
@@ -31,8 +25,8 @@ def win_tie_loss_table(study: Study, column: str) -> Table | None:
         (row.method, row.against): Cell(f"{row.win} / {row.tie} / {row.loss}", tone=_tone(row.win, row.tie, row.loss))
         for row in counts.itertuples()
     }
-    columns = foreground(study)
-    rows = [
+    columns = study.foreground or list(study.entry)[-MOST_COLUMNS:]
+    rows: list[Row] = [
         [study.label[against], *(cells.get((method, against), Cell(MISSING)) for method in columns)]
         for against in study.entry
         if [against] != columns
@@ -43,7 +37,8 @@ def win_tie_loss_table(study: Study, column: str) -> Table | None:
     )
     if (study.tests.loc[study.tests["metric"].isin(study.metrics), column] == "undefined").any():
         caption += " Cases with under two defined folds are not counted."
-    return Table(name, caption, ["Against", *(study.label[method] for method in columns)], rows, data=counts)
+    data = study.with_remarks(counts).assign(against_remark=counts["against"].map(study.remark))
+    return Table(name, caption, ["Against", *(study.label[method] for method in columns)], rows, data=data)
 
 
 def friedman_table(study: Study) -> Table | None:

@@ -76,14 +76,17 @@ class Study:
         return self._by_method("classifier")
 
     @cached_property
+    def remark(self) -> dict[str, str]:
+        return self._by_method("remark")
+
+    @cached_property
     def label(self) -> dict[str, str]:
         """Each method's name as it is shown, with its remark."""
-        return {method: remarked(method, remark) for method, remark in self._by_method("remark").items()}
+        return {method: remarked(method, remark) for method, remark in self.remark.items()}
 
     @cached_property
     def entry_label(self) -> dict[str, str]:
-        remarks = self._by_method("remark")
-        return {entry: remarked(entry, remarks[method]) for method, entry in self.entry.items()}
+        return {entry: remarked(entry, self.remark[method]) for method, entry in self.entry.items()}
 
     @cached_property
     def own(self) -> list[str]:
@@ -93,6 +96,12 @@ class Study:
     @cached_property
     def proposed(self) -> list[str]:
         return [method for method, entry in self.entry.items() if entry in PROPOSED]
+
+    @cached_property
+    def foreground(self) -> list[str]:
+        """The methods that a reader comes for: the user's own, LSMM with its global map, and AutoLSMM."""
+        automatic = [method for method, entry in self.entry.items() if entry == "AutoLSMM"]
+        return list(dict.fromkeys(self.own + self.proposed + automatic))
 
     def method(self, entry: str, classifier: str = "") -> str | None:
         found = (name for name in self.entry if (self.entry[name], self.classifier[name]) == (entry, classifier))
@@ -108,7 +117,7 @@ class Study:
         return tests[tests["against"].isin(against) & (tests["outcome"] != "undefined")]
 
     def with_remarks(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return frame.assign(remark=frame["method"].map(self._by_method("remark")))
+        return frame.assign(remark=frame["method"].map(self.remark))
 
     def _by_method(self, column: str) -> dict[str, str]:
         return dict(zip(self.methods["method"], self.methods[column], strict=True))

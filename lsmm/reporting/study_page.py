@@ -42,7 +42,7 @@ def write_report(study: Study, provenance: dict[str, Any], figures: PathLike, pa
     opening = findings(study)
     sections = [
         Section("Summary", ([Bullets(opening)] if opening else []) + outputs.table("overview")),
-        Section("Data", _headed("Data sets (Table 1)", outputs.table("table1"))),
+        Section("Data (Table 1)", outputs.table("table1")),
         Section("Scores", _scores(study, outputs)),
         Section("Significance", _significance(study, outputs)),
         Section("Reproduction", _reproduction(study, outputs)),
@@ -75,8 +75,13 @@ def _scores(study: Study, outputs: _Outputs) -> list[Block]:
 def _significance(study: Study, outputs: _Outputs) -> list[Block]:
     other_ranks = outputs.figure(*(f"ranks_{metric}" for metric in study.metrics if metric != study.main_metric))
     across = outputs.figure(f"ranks_{study.main_metric}") + _folded("The other metrics' diagrams", other_ranks)
+    counts = outputs.table("win_tie_loss_corrected")
+    if len(study.entry) > LONG_TABLE / 2:
+        counts = _folded("The same with the corrected test", counts)
+    if plain := outputs.table("win_tie_loss"):
+        counts = ["A blue cell has wins in most cases, and an orange one losses.", *plain, *counts]
     return [
-        *_headed("Over folds", outputs.table("win_tie_loss", "win_tie_loss_corrected")),
+        *_headed("Over folds", counts),
         *_headed("Across data sets", outputs.table("friedman") + across),
     ]
 

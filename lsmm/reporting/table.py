@@ -19,7 +19,8 @@ from lsmm.reporting.escaping import LATEX_CHARACTER_MACRO, latex_text, markdown_
 
 MISSING = "\N{EN DASH}"
 LATEX_ROWS_A_PAGE = 44
-PROSE_LENGTH = 48  # a text column with a longer cell wraps
+WIDE_COLUMNS = 9  # from here HTML sets the cells tighter
+PROSE_LENGTH = 64  # a text column with a longer cell wraps
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,8 @@ class Table:
             return f"<tr>{''.join(element(tag, *pair) for pair in zip(_cells(row), kinds, strict=True))}</tr>\n"
 
         body = "".join(line("td", row) for row in self.rows)
-        return f"<table>\n<thead>{line('th', self.header)}</thead>\n<tbody>\n{body}</tbody>\n</table>"
+        start = '<table class="wide">' if len(kinds) >= WIDE_COLUMNS else "<table>"
+        return f"{start}\n<thead>{line('th', self.header)}</thead>\n<tbody>\n{body}</tbody>\n</table>"
 
     def _prose_columns(self) -> list[int]:
         rows = [_cells(row) for row in self.rows if not isinstance(row, Band)]

@@ -1,0 +1,108 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from made_up_studies import made_up_study, table_rows
+
+from lsmm.evaluation.metric_names import METRICS
+from lsmm.reporting.claims import PUBLISHED_WINS, claim_table, judge_claims
+from lsmm.reporting.reproduction import compare_cells, departures
+from lsmm.reporting.study import PUBLISHED
+from lsmm.reporting.study_tables import write_tables
+from lsmm.study.results import read_table
+
+LEARNERS = ["Euclidean", "LM", "LJE", "COMMU", "LIMIC", "LSMM-SE", "LSMM-CL", "LSMM-SE-N", "LSMM-CL-N"]
+CLASSIFIERS = ["LIFT", "RELIAB", "WRAP", "HOMI"]
+
+
+def by_merit(merit):
+    def score(dataset, method, metric, fold, settings):
+        value = merit(method, metric, settings) + 0.01 * fold
+        return value if METRICS[metric].higher_is_better else 1 - value
+
+    return score
+
+
+def verdicts(study):
+    return {claim.claim: (claim.verdict, claim.ours) for claim in judge_claims(study).itertuples()}
+
+
+def test_the_papers_own_figures_fill_all_360_cells_and_agree(tmp_path):
+    published = read_table(PUBLISHED).set_index(["dataset", "method", "metric"])["mean"].to_dict()
+    datasets = list(dict.fromkeys(key[0] for key in published))
+    study = made_up_study(tmp_path, datasets, LEARNERS, CLASSIFIERS, 2, lambda *key: published.get(key[:3], 0.5))
+    assert list(compare_cells(study)["verdict"]) == ["agrees"] * 360
+
+
+def test_differences_in_standard_errors(tmp_path):
+    means = {"BR-KNN": 0.200, "ML-KNN": 0.270}
+    study = made_up_study(
+        tmp_path,
+        ["emotions", "mine"],
+        ["Euclidean"],
+        score=lambda _, method, metric, fold, __: (
+            (means[method] if metric == "hamming_loss" else 0.4) + 0.01 * (fold - 1)
+        ),
+    )
+    cells = compare_cells(study)
+    assert list(cells["verdict"]) == ["better", "agrees", "worse", "worse"]
+    assert cells["standard_errors"].iloc[0] == pytest.approx(-0.063 / np.sqrt(1e-4 / 3 + 0.023**2 / 10 + 1e-6 / 12))
+    write_tables(study, tmp_path / "tables")
+    lines = [" ".join(line.split()) for line in (tmp_path / "tables/reproduction.md").read_text("utf-8").splitlines()]
+    assert "| ML-KNN | 0.270 ± 0.010 | 0.262 ± 0.022 | +0.008 | +0.9 | agrees |" in lines
+    assert "| emotions | 4 | 1 | 1 | 2 |" in lines
+
+
+def test_a_users_file_named_like_a_benchmark_is_not_compared(tmp_path):
+    study = made_up_study(tmp_path, ["emotions"], ["Euclidean", "LSMM-SE"], grids=["sensitivity"])
+    own = replace(study, datasets=study.datasets.assign(published=False))
+    assert len(compare_cells(study)) == 9
+    assert compare_cells(own).empty
+    assert claim_table(judge_claims(own)) is None
+
+
+def test_departures_from_the_protocol_are_stated(tmp_path):
+    assert departures(made_up_study(tmp_path, ["a"], ["LSMM-SE"], folds=10, grids=["search"])) == []
+    folds, fixed = departures(made_up_study(tmp_path, ["a"], ["LSMM-SE"], folds=2))
+    assert "2 folds" in folds
+    assert "fixed settings" in fixed
+
+
+def test_published_shares_are_counts_out_of_54():
+    shares = np.array([share for rivals in PUBLISHED_WINS.values() for share in rivals.values()])
+    np.testing.assert_allclose(np.round(shares * 0.54) / 0.54, shares, atol=0.05)
+
+
+@pytest.mark.parametrize(("sign", "verdict"), [(1, "holds"), (-1, "does not hold")])
+def test_every_claim_can_hold_and_can_fail(tmp_path, sign, verdict):
+    def merit(method, metric, settings):
+        level = 0.3 if method.endswith(("LSMM-SE", "LSMM-CL")) else 0 if method.endswith("KNN") else 0.1
+        slope = 0.05 * np.log10(settings["lambda1"] * settings["lambda2"]) if settings and sign > 0 else 0
+        return 0.5 + sign * level + slope
+
+    study = made_up_study(tmp_path, ["emotions"], LEARNERS, CLASSIFIERS, score=by_merit(merit), grids=["sensitivity"])
+    assert list(judge_claims(study)["verdict"]) == [verdict] * 32
+
+
+def test_a_share_may_fall_ten_points_short(tmp_path):
+    def merit(method, metric, settings):
+        return 0.7 if "LSMM" in method and metric != "coverage" else 0.5
+
+    study = made_up_study(tmp_path, ["emotions", "mine"], ["Euclidean", "LSMM-SE"], score=by_merit(merit))
+    found = verdicts(study)
+    assert found["Share of LSMM-SE against Euclidean, with BR-KNN"] == ("holds", "83.3% (5 / 1 / 0)")  # 88.9%
+    assert found["Share of LSMM-SE against Euclidean, with ML-KNN"] == ("does not hold", "83.3% (5 / 1 / 0)")  # 94.4%
+    table = claim_table(judge_claims(study))
+    assert len(table_rows(table)) == 2
+    assert "cannot test 30 of the 32" in table.caption
+
+
+def test_sensitivity_is_judged_for_each_lambda_and_only_on_the_folds(tmp_path):
+    score = by_merit(lambda method, metric, settings: 0.5 + 0.001 * settings.get("lambda1", 0))
+    on_folds = verdicts(made_up_study(tmp_path, ["image"], ["LSMM-SE"], score=score, grids=["sensitivity"]))
+    on_holdout = verdicts(made_up_study(tmp_path, ["image"], ["LSMM-SE"], score=score, grids=["search"]))
+    assert list(on_folds.values())[-2:] == [
+        ("holds", "0.099 against 0.010 (image)"),
+        ("does not hold", "0.000 against 0.010 (image)"),
+    ]
+    assert {verdict for verdict, _ in on_holdout.values()} == {"not tested"}
