@@ -94,7 +94,7 @@ def _fit(dataset, method, fold, position, is_lsmm):
         "predict_seconds": 0.01,
         "n_iter": 3 if is_lsmm else None,
         "stop_reason": "converged" if is_lsmm else "",
-        "objective_curve": json.dumps([8.0 + position, 4.0, 3.0, 2.8]) if is_lsmm else "",
+        "objective_curve": json.dumps([8.0 + position, 2.0, -1.0, -2.0]) if is_lsmm else "",
         "skewness": 1.5 if method.startswith("ML-KNN") else None,
     }
 

@@ -121,8 +121,8 @@ def convergence_figure(study: Study) -> Drawn:
     for dataset in study.dataset_names:
         for method, entry in study.entry.items():
             values = np.array(parsed(fitted.get((dataset, method), "")) or [], dtype=float)
-            if len(values) > 1 and np.isfinite(values).all() and (values > 0).all():
-                curves.setdefault(dataset, {}).setdefault(entry, values / values[0])
+            if len(values) > 1 and np.isfinite(values).all() and np.ptp(values) > 0:
+                curves.setdefault(dataset, {}).setdefault(entry, (values - values.min()) / np.ptp(values))
     if not curves:
         return
     looks: dict[str, dict[str, Any]] = {
@@ -134,14 +134,13 @@ def convergence_figure(study: Study) -> Drawn:
     for axes, (dataset, by_entry) in zip(all_axes, curves.items(), strict=True):
         for entry, values in by_entry.items():
             axes.plot(values, **looks[entry])
-        axes.set(title=literal(dataset), xlabel="Step", ylabel="Objective / first value")
+        axes.set(title=literal(dataset), xlabel="Step", ylabel="Objective, scaled")
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        axes.set_ylim(bottom=0)
         axes.grid(axis="y")
     _legend(figure, {study.entry_label[entry]: look for entry, look in looks.items()})
     caption = (
         "Each objective during training on the first fold, at the settings used (for a learner, those of its first "
-        "classifier). The objectives differ, so compare the shapes of the curves and not their heights."
+        "classifier). The objectives differ, so each is scaled to run from 1 at its highest to 0 at its lowest."
     )
     yield "convergence", figure, caption
 

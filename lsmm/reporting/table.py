@@ -169,7 +169,10 @@ def safe_csv(frame: pd.DataFrame) -> str:
 
 def latex_document(tables: Iterable[Table]) -> str:
     """A document that inputs the tables' files from its own folder."""
-    preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern,booktabs,graphicx}"
+    preamble = (
+        r"\documentclass{article}\usepackage{booktabs,graphicx}"
+        r"\ifdefined\Umathchar\else\usepackage[T1]{fontenc}\usepackage{lmodern}\fi"
+    )
     inputs = [rf"\input{{{table.name}.tex}}\clearpage" for table in tables]
     return "\n".join(
         [preamble, r"\usepackage[margin=2cm]{geometry}", r"\begin{document}", *inputs, "\\end{document}\n"]

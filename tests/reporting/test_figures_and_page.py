@@ -57,7 +57,7 @@ def test_curves_and_points_hold_the_studys_numbers(tmp_path):
     study = made_up_study(tmp_path, ["emotions"], ["LSMM-SE"], score=on_grid)
     (_, curves, _), (_, times, _) = *figures.convergence_figure(study), *figures.time_figure(study)
     (curve,) = curves.axes[0].lines
-    np.testing.assert_allclose(curve.get_ydata(), [1, 0.5, 0.375, 0.35])
+    np.testing.assert_allclose(curve.get_ydata(), [1, 0.4, 0.1, 0])
     np.testing.assert_allclose([line.get_xydata()[0] for line in times.axes[0].lines], [[0.001, 0.51], [0.2, 0.51]])
     ((_, cells, _),) = figures.reproduction_figure(study)
     np.testing.assert_allclose(cells.axes[2].lines[1].get_xydata(), [[0.795, 0.51]])
