@@ -1,4 +1,4 @@
-"""Fetching a data file: from a local mirror if it is there, else from its address."""
+"""Fetching a data file: from a mirror (a folder or an address) if it is there, else from its address."""
 
 import shutil
 import time
@@ -60,7 +60,11 @@ def fetch(
 ) -> None:
     """Put the whole, checked file at `target`, or leave nothing there. `checksum` is a SHA-256, if one is known."""
     target, problems = Path(target), []
-    if mirror:
+    if "://" in str(mirror):
+        mirrored = f"{str(mirror).rstrip('/')}/{target.name}"
+        problem = _download(mirrored, target, checksum, attempts, timeout, pause)
+        problems.append(problem and f"at {mirrored} {problem}")
+    elif mirror:
         problems.append(_copy_from_mirror(Path(mirror).expanduser() / target.name, target, checksum))
     if None not in problems:
         problems.append(_download(url, target, checksum, attempts, timeout, pause))

@@ -115,6 +115,8 @@ def _data(item: dict[str, Any], config: dict[str, Any]) -> Data:
         paths = [item["path"]] if isinstance(item["path"], str) else item["path"]
         files = [str(Path(path).expanduser()) for path in paths]
         inputs = [*files, *dict.fromkeys(str(side) for file in files for side in companion_files(file))]
+        if str(options.get("labels")).lower().endswith(".xml"):
+            inputs += [file for file in [options["labels"]] if Path(file).is_file() and file not in inputs]
         facts = {"domain": "", "published": False, "note": ""}
         return Data({"name": name, "files": files, "options": options}, split, inputs, facts)
     if name not in known_datasets():

@@ -73,3 +73,11 @@ def test_the_mirror_comes_first_if_its_copy_is_good(server, tmp_path, mirrored, 
     fetch(server.url, tmp_path / "downloads/set.mat", CHECKSUM, mirror=tmp_path)
     assert (tmp_path / "downloads/set.mat").read_bytes() == CONTENT
     assert len(server.script) == requests_left
+
+
+def test_a_mirror_can_be_an_address(server, tmp_path):
+    server.script = [404, "whole", "whole"]
+    for requests_left in (1, 0):
+        fetch(server.url, tmp_path / "set.mat", CHECKSUM, mirror=server.url.removesuffix("set.mat"))
+        assert len(server.script) == requests_left
+    assert (tmp_path / "set.mat").read_bytes() == CONTENT
