@@ -40,6 +40,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         tell(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
         return 1
     except MemoryError:
-        tell("error: out of memory. Use fewer rows or labels, or lower --components.")
+        tell("error: out of memory. Use fewer rows or labels, or lower --max-components.")
         return 1
     return 0

@@ -12,8 +12,8 @@ from lsmm.datasets.options import NEW_ROW_OPTIONS, READER_OPTIONS
 from lsmm.errors import InputError
 from lsmm.registry import ENTRIES, suggestion
 
-DEFAULT_METHOD = "ML-KNN-LSMM-CL"
-COMPARED_BY_DEFAULT = ("BR-KNN", "ML-KNN", "BR-KNN-LSMM-CL", DEFAULT_METHOD)
+DEFAULT_METHOD = "AutoLSMM"
+COMPARED_BY_DEFAULT = ("BR-KNN", "ML-KNN", "ML-KNN-LSMM-CL", DEFAULT_METHOD)
 
 _COMMANDS = {
     "describe": (
@@ -143,9 +143,11 @@ def _add_preparation(command: argparse.ArgumentParser, with_center: bool) -> Non
         choices=("auto", "none", "pca", "svd"),
         default="auto",
         help="pca keeps 95%% of the variance, and svd the leading directions. "
-        "The default, auto, is svd if there are more features than --components.",
+        "The default, auto, is svd where there are too many features for the method.",
     )
-    group.add_argument("--components", type=_integer(1), metavar="N", help="Directions that svd keeps (default: 300).")
+    group.add_argument(
+        "--max-components", type=_integer(1), metavar="N", help="Directions that svd keeps (default: 300)."
+    )
     if with_center:
         group.add_argument("--center", action="store_true", help="Centre rows and give them one length, against hubs.")
     group.add_argument("--seed", type=_integer(0, 2**32 - 1), default=0, metavar="N", help="Seeds all that is random.")
@@ -158,7 +160,7 @@ def _add_settings(command: argparse.ArgumentParser) -> None:
         default=[],
         dest="settings",
         metavar="NAME=VALUE",
-        help="A method's setting as in Python, such as n_neighbors=15 or lambda1=100. Repeat it for more.",
+        help="A method's setting as in Python, such as threshold=macro_f1 or n_neighbors=15. Repeat it for more.",
     )
     methods = ", ".join(
         f"{method} ({entry.remark})" if entry.remark else method

@@ -20,9 +20,8 @@ RARE_BELOW = 10
 
 
 def run(arguments: Namespace) -> None:
-    preparation = training.build_preparation(arguments)
     data = training_rows(arguments)
-    training.notice_dominant_feature(data, arguments)
+    preparation = training.build_preparation(arguments, data)
     X = preparation.fit_transform(data)
     reduction = [] if preparation.reduction_ == "none" else [training.reduction_summary(preparation)]
     show(*aligned([*_sizes(data), *_label_sets(data)]), "", *_labels(data), "", *reduction, *_hubness(X, data))

@@ -29,23 +29,24 @@ from lsmm.registry import find_method
 def run(arguments: Namespace) -> None:
     target = table_path(arguments)
     methods = list(dict.fromkeys(map(training.method_name, split_names(arguments.methods or COMPARED_BY_DEFAULT))))
-    classifiers, preparation = training.build_classifiers(methods, arguments), training.build_preparation(arguments)
+    classifiers = training.build_classifiers(methods, arguments)
     data = training_rows(arguments)
-    training.notice_dominant_feature(data, arguments)
+    kinds = sorted(set(map(training.takes_raw_features, methods)))
+    preparations = {raw: training.build_preparation(arguments, data, raw) for raw in kinds}
     folds = assign_folds(data.Y, arguments.folds, stratify=arguments.stratify, seed=arguments.seed, groups=data.groups)
 
     values = np.empty((len(methods), arguments.folds, len(METRICS)))
     with progress_bar("Evaluating", arguments.folds * len(methods), "fit", verbosity()) as bar:
         for fold in range(arguments.folds):
-            results = _score_fold(
-                data.take(folds != fold), data.take(folds == fold), preparation, classifiers, arguments
-            )
-            for index, result in enumerate(results):
+            train, test = data.take(folds != fold), data.take(folds == fold)
+            for index, result in enumerate(_score_fold(train, test, preparations, classifiers, arguments)):
                 values[index, fold] = [result[metric] for metric in METRICS]
                 bar.update()
 
-    if preparation.reduction_ != "none":
-        tell(f"in the last fold, {training.reduction_summary(preparation)}")
+    for raw, preparation in preparations.items():
+        if preparation.reduction_ != "none":
+            users = ", ".join(method for method in methods if training.takes_raw_features(method) == raw)
+            tell(f"in the last fold, {training.reduction_summary(preparation)}, for {users}")
     if arguments.output != STANDARD_OUTPUT:
         how = "by group" if data.groups is not None else "stratified" if arguments.stratify else "at random"
         show(f"{counted(len(data), 'row')}, {arguments.folds} folds {how}: mean (standard deviation)", "")
@@ -57,13 +58,18 @@ def run(arguments: Namespace) -> None:
 
 
 def _score_fold(
-    train: Dataset, test: Dataset, preparation: FeaturePreparation, classifiers: dict[str, Any], arguments: Namespace
+    train: Dataset,
+    test: Dataset,
+    preparations: dict[bool, FeaturePreparation],
+    classifiers: dict[str, Any],
+    arguments: Namespace,
 ) -> Iterator[dict[str, float]]:
-    X_train, X_test = preparation.fit_transform(train), preparation.transform(test)
+    features = {raw: (each.fit_transform(train), each.transform(test)) for raw, each in preparations.items()}
     # BR-KNN and ML-KNN on one learner share its fit.
     learners: dict[str, Any] = {}
     for method, unfitted in classifiers.items():
         entry, classifier = find_method(method)[0], clone(unfitted)
+        X_train, X_test = features[entry.raw_features]
         if entry.name in learners:
             classifier.set_params(metric=FrozenEstimator(learners[entry.name]))
         with training.blaming_settings(method, arguments):

@@ -27,11 +27,19 @@ def last_step(model: Any, X: Any) -> tuple[Any, Any]:
 
 
 def gather(classifier: Any, X: Any, labels: list[int], top: int) -> Evidence:
-    if not isinstance(classifier, NeighborClassifier):
+    if isinstance(classifier, NeighborClassifier):
+        rows, distances, weights = _by_label(classifier, X, labels, top)
+    elif hasattr(classifier, "explain"):  # one list of rows serves all labels
+        rows, distances, weights = (each[:, None].repeat(len(labels), 1) for each in classifier.explain(X, top))
+    else:
         raise InputError(
             f"{type(classifier).__name__} does not predict from training rows, so there are none to show. "
             "Fit a nearest-neighbour method."
         )
+    return Evidence(rows, classifier.Y_train_[rows, np.array(labels)[:, None]], distances, weights)
+
+
+def _by_label(classifier: NeighborClassifier, X: Any, labels: list[int], top: int) -> tuple[NDArray[Any], ...]:
     X = classifier._queries(X)
     shape = X.shape[0], len(labels), min(top, classifier.n_neighbors)
     rows, distances, weights = np.empty(shape, np.intp), np.empty(shape), np.empty(shape)
@@ -42,4 +50,4 @@ def gather(classifier: Any, X: Any, labels: list[int], top: int) -> Evidence:
         rows[block, places] = found.rows[:, None, :top]
         distances[block, places] = np.sqrt(found.distances[:, None, :top])
         weights[block, places] = (votes / votes.sum(axis=1, keepdims=True))[:, None, :top]
-    return Evidence(rows, classifier.Y_train_[rows, np.array(labels)[:, None]], distances, weights)
+    return rows, distances, weights

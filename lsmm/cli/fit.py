@@ -24,10 +24,9 @@ def run(arguments: Namespace) -> None:
         check_savable(classifier)
     except InputError:
         raise InputError(f"{method} can be evaluated, but not saved. Choose another --method.") from None
-    preparation = training.build_preparation(arguments)
 
     data = training_rows(arguments)
-    training.notice_dominant_feature(data, arguments)
+    preparation = training.build_preparation(arguments, data, training.takes_raw_features(method))
     if unused := [name for name, count in zip(data.label_names, data.Y.sum(axis=0), strict=True) if not count]:
         notice(f"No row has {listed(unused)}, so the model cannot learn to predict that.")
     X = preparation.fit_transform(data)

@@ -8,13 +8,12 @@ from lsmm.cli.inputs import model_and_new_rows, row_names
 from lsmm.cli.messages import tell
 from lsmm.cli.outputs import rounded, table_path, write_table
 from lsmm.datasets.messages import counted
-from lsmm.evaluation.scoring import scores_and_predictions
 
 
 def run(arguments: Namespace) -> None:
     target = table_path(arguments)
     model, data = model_and_new_rows(arguments)
-    scores, predictions = scores_and_predictions(model.classifier, model._features(data))
+    scores, predictions = model._scores_and_predictions(data)
     heading, names = row_names(data)
     as_list = any(";" in label for label in model.label_names)
 

@@ -16,6 +16,7 @@ from lsmm.errors import InputError
 from lsmm.hubness.centering import UnitCentering
 from lsmm.preparation.features import FeaturePreparation
 from lsmm.registry import ENTRIES, build_method, find_method, suggestion
+from lsmm.storage.named_model import MOST_UNPACKED_ENTRIES
 
 _DOMINANT_SHARE = 0.9
 _WORDS = {"true": True, "false": False, "none": None}
@@ -57,13 +58,23 @@ def build_classifiers(methods: list[str], arguments: Namespace) -> dict[str, Any
     return classifiers
 
 
-def build_preparation(arguments: Namespace) -> FeaturePreparation:
+def takes_raw_features(method: str) -> bool:
+    return find_method(method)[0].raw_features
+
+
+def build_preparation(arguments: Namespace, data: Dataset, raw: bool = False) -> FeaturePreparation:
+    """With `raw`, for a method that scales features itself, "auto" reduces only sparse data too large to unpack."""
+    if not raw and not arguments.standardize:
+        _notice_dominant_feature(data)
     preparation = FeaturePreparation(arguments.reduce, standardize=arguments.standardize, random_state=arguments.seed)
-    if arguments.components is None:
-        return preparation
-    if arguments.reduce in ("none", "pca"):
-        raise InputError(f"--components has no effect with --reduce {arguments.reduce}. Use --reduce svd.")
-    return preparation.set_params(max_components=arguments.components)
+    if arguments.max_components is not None:
+        if arguments.reduce in ("none", "pca"):
+            raise InputError(f"--max-components has no effect with --reduce {arguments.reduce}. Use --reduce svd.")
+        return preparation.set_params(max_components=arguments.max_components)
+    fits_unpacked = isinstance(data.X, np.ndarray) or len(data) * data.X.shape[1] <= MOST_UNPACKED_ENTRIES
+    if raw and arguments.reduce == "auto" and fits_unpacked:
+        return preparation.set_params(reduce="none")
+    return preparation
 
 
 def reduction_summary(preparation: FeaturePreparation) -> str:
@@ -90,8 +101,8 @@ def blaming_settings(method: str, arguments: Namespace) -> Iterator[None]:
         raise InputError(f"{method} failed with --set {', '.join(arguments.settings)}: {error}") from error
 
 
-def notice_dominant_feature(data: Dataset, arguments: Namespace) -> None:
-    if arguments.standardize or not isinstance(data.X, np.ndarray) or data.X.shape[1] < 2:
+def _notice_dominant_feature(data: Dataset) -> None:
+    if not isinstance(data.X, np.ndarray) or data.X.shape[1] < 2:
         return
     variances = np.ma.masked_invalid(data.X).var(axis=0).filled(0)
     if variances.max() > _DOMINANT_SHARE * variances.sum():

@@ -13,6 +13,7 @@ CLASSES = {
     "LSMM": "lsmm.learners.lsmm.LSMM",
     "BRKNN": "lsmm.classifiers.brknn.BRKNN",
     "MLKNN": "lsmm.classifiers.mlknn.MLKNN",
+    "AutoLSMM": "lsmm.auto.estimator.AutoLSMM",
     "LM": "lsmm.methods.lm.LM",
     "LJE": "lsmm.methods.lje.LJE",
     "COMMU": "lsmm.methods.commu.COMMU",

@@ -14,7 +14,10 @@ from lsmm.datasets.encoding import feature_names
 from lsmm.datasets.loading import load_new_rows
 from lsmm.errors import InputError
 from lsmm.evaluation.scoring import scores_and_predictions
+from lsmm.threads import blocks
 
+# Sparse rows become dense when they are prepared, so no more than this many entries are at a time.
+MOST_UNPACKED_ENTRIES = 2**26
 _EXCERPT_LENGTH = 80
 
 
@@ -51,14 +54,25 @@ class NamedModel:
         return feature_names(self.layout["columns"])
 
     def predict_proba(self, rows: Any) -> NDArray[np.float64]:
-        return scores_and_predictions(self.classifier, self._features(rows))[0]
+        """Each label's score. For a method without probabilities, it is its decision function."""
+        return self._scores_and_predictions(self._dataset(rows))[0]
 
     def predict(self, rows: Any) -> NDArray[np.int64]:
-        return scores_and_predictions(self.classifier, self._features(rows))[1]
+        return self._scores_and_predictions(self._dataset(rows))[1]
 
-    def _features(self, rows: Any) -> Any:
+    def _scores_and_predictions(self, data: Dataset) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        if not len(data):
+            raise InputError("There are no rows to predict.")
+        parts = (self._features(data.take(block)) for block in blocks(len(data), self._rows_a_block))
+        scores, predictions = zip(*(scores_and_predictions(self.classifier, X) for X in parts), strict=True)
+        return np.vstack(scores), np.vstack(predictions)
+
+    @property
+    def _rows_a_block(self) -> int:
+        return max(1, MOST_UNPACKED_ENTRIES // self.classifier.n_features_in_)
+
+    def _features(self, data: Dataset) -> Any:
         """The rows as the classifier takes them."""
-        data = self._dataset(rows)
         if self.preparation is not None:
             return self.preparation.transform(data)
         if hasattr(self.classifier, "feature_names_in_"):

@@ -10,6 +10,7 @@ import pytest
 from lsmm.cli.arguments import build_parser, parse
 from lsmm.cli.messages import flag, with_flags
 from lsmm.datasets.options import READER_OPTIONS
+from lsmm.progress import progress_bar
 
 FIT = "fit songs.csv --labels -3 --id id --method BR-KNN"
 
@@ -60,6 +61,7 @@ def test_help_loads_no_heavy_library():
         (f"{FIT} -o songs.csv/m.lsmm", "not a folder that you can write to"),
         (f"{FIT} -o new.csv", "a file that is not a model"),
         (f"{FIT} -o m.lsmm --method ML-KNN-LSMM-S", "Did you mean"),
+        (f"{FIT} -o m.lsmm --method Extra-trees", "can be evaluated, but not saved"),
         (f"{FIT} -o m.lsmm --set n_neighbours=3", "Did you mean 'n_neighbors'?"),
         (f"{FIT} -o m.lsmm --set lambda1=3", "not a setting of BR-KNN"),
         (f"{FIT}-LSMM-SE -o m.lsmm --set partition=cluster", "not a setting of BR-KNN-LSMM-SE"),
@@ -67,7 +69,7 @@ def test_help_loads_no_heavy_library():
         (f"{FIT} -o m.lsmm --set n_neighbors", "is not NAME=VALUE"),
         (f"{FIT} -o m.lsmm --set n_neighbors=many", "n_neighbors='many' is not allowed"),
         (f"{FIT} -o m.lsmm --set n_neighbors=99", "--set n_neighbors=N"),
-        (f"{FIT} -o m.lsmm --reduce pca --components 2", "no effect"),
+        (f"{FIT} -o m.lsmm --reduce pca --max-components 2", "no effect"),
         (f"{FIT} -o m.lsmm --seed -1", "not a whole number"),
         ("evaluate songs.csv --labels -3 --id id --folds 1", "at least 2"),
         ("evaluate songs.csv --labels -3 --id id --folds 61", "60 rows cannot fill 61 folds"),
@@ -121,8 +123,6 @@ def test_progress_shows_on_a_terminal_only(lsmm, songs, monkeypatch):
 
 
 def bar_without_delay(description, total, unit, verbose):
-    from lsmm.progress import progress_bar
-
     return progress_bar(description, total, unit, bool(verbose))
 
 

@@ -68,3 +68,12 @@ def test_a_linear_method_predicts_but_has_no_rows_to_show(lsmm, songs):
     result = lsmm("explain m.lsmm new.csv -o -")
     assert (result.status, result.out) == (2, "")
     assert "WRAP does not predict from training rows" in result.err
+
+
+def test_the_default_method_names_its_own_rows(lsmm, songs):
+    lsmm(FIT)
+    vote = load_model("m.lsmm").classifier.explain(songs.X_new, 4)
+    why = explained(lsmm, "--top 4").query("label == 'is_fast'")
+    assert why["training_row"].tolist() == (vote.rows.ravel() + 1).tolist()
+    assert why["has_label"].tolist() == songs.Y[vote.rows.ravel(), 1].tolist()
+    np.testing.assert_allclose(why["weight"], vote.weights.ravel(), rtol=1e-5)

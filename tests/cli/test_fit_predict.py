@@ -8,7 +8,7 @@ import pytest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from lsmm import BRKNN, LSMM, MLKNN, load_dataset, load_model, save_model
+from lsmm import BRKNN, LSMM, MLKNN, AutoLSMM, load_dataset, load_model, save_model
 from lsmm.errors import InputError
 from lsmm.hubness import UnitCentering
 
@@ -23,6 +23,8 @@ def scores_of(table, labels=LABELS):
 @pytest.mark.parametrize(
     ("options", "twin"),
     [
+        ("", AutoLSMM()),
+        ("--set threshold=macro_f1 --seed 2", AutoLSMM(threshold="macro_f1", random_state=2)),
         ("--method ml-knn", MLKNN()),
         ("--method BR-KNN --set n_neighbors=3 --set weights=uniform", BRKNN(3, weights="uniform")),
         ("--method BR-KNN --standardize --center", make_pipeline(StandardScaler(), UnitCentering(), BRKNN())),
@@ -80,7 +82,7 @@ def test_every_kind_of_table_holds_the_same_and_text_stays_text(lsmm, songs):
 def test_wide_data_is_reduced_and_the_variance_is_reported(lsmm, songs):
     variances = np.linalg.eigvalsh(np.cov(songs.X.T))
     kept = variances[-2:].sum() / variances.sum()
-    assert f"SVD reduces 4 features to 2, with {kept:.1%}" in lsmm(f"{FIT} --method BR-KNN --components 2").err
+    assert f"SVD reduces 4 features to 2, with {kept:.1%}" in lsmm(f"{FIT} --method BR-KNN --max-components 2").err
 
 
 def test_a_feature_that_swamps_the_rest_gets_a_notice(lsmm, songs):
@@ -125,3 +127,22 @@ def test_a_real_mulan_file(lsmm, shared):
     data = load_dataset(path)
     scores = scores_of(lsmm(f"predict m.lsmm {path}").table, data.label_names)
     np.testing.assert_allclose(scores, MLKNN().fit(data.X, data.Y).predict_proba(data.X), atol=1e-6)
+
+
+def test_rows_are_predicted_in_blocks(lsmm, songs, monkeypatch):
+    lsmm(f"{FIT} --method BR-KNN")
+    at_once = lsmm("predict m.lsmm new.csv").table
+    monkeypatch.setattr("lsmm.storage.named_model.MOST_UNPACKED_ENTRIES", 20)
+    assert lsmm("predict m.lsmm new.csv").table == at_once
+
+
+def test_the_default_method_gets_raw_features_unless_they_are_too_many(lsmm, monkeypatch):
+    generator = np.random.default_rng(0)
+    texts = [" ".join(f"w{word}" for word in generator.integers(900, size=30)) for _ in range(24)]
+    pd.DataFrame({"text": texts, "tags": ["a", "b", "a;b"] * 8}).to_csv("a.csv", index=False)
+    line = "fit a.csv --text text --tags tags -o m.lsmm"
+    assert "SVD" in lsmm(f"{line} --method BR-KNN").err
+    assert "SVD" not in lsmm(line).err
+    assert load_model("m.lsmm").classifier.n_features_in_ == len(set(" ".join(texts).split()))
+    monkeypatch.setattr("lsmm.cli.training.MOST_UNPACKED_ENTRIES", 1000)
+    assert "SVD" in lsmm(line).err

@@ -10,7 +10,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, RobustScaler, StandardScaler
 
-from lsmm import BRKNN, LSMM, MLKNN, load_model, save_model
+from lsmm import BRKNN, LSMM, MLKNN, AutoLSMM, load_model, save_model
 from lsmm.entries import resolve
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.hubness import UnitCentering
@@ -103,6 +103,12 @@ def test_an_imputer_with_named_output(tmp_path, strategy):
     assert_same_predictions(model, copy, FORMS["frame"](queries))
     with pytest.raises(ValueError, match="same order"):
         copy.predict(FORMS["frame"](queries).iloc[:, ::-1])
+
+
+def test_autolsmm_on_wide_sparse_rows(tmp_path):
+    X = sparse.random_array((50, 2100), density=0.02, format="csr", random_state=0)
+    model = AutoLSMM().fit(X[:40], problem()[1][:40])
+    assert_same_predictions(model, reloaded(model, tmp_path), X[40:])
 
 
 def test_a_learner_alone_keeps_its_state_and_can_be_refitted(tmp_path):
