@@ -11,7 +11,8 @@ from lsmm.reporting.escaping import one_line
 _OPTION = rf"(?:{'|'.join([*READER_OPTIONS, 'standardize'])})\b"
 # Most options are also plain words, so they count only in the phrases with which the library gives advice.
 _ADVICE = re.compile(
-    r"\b((?:[Ss]et(?: either)?|(?:that|together) with|(?:it|column|use|identifier|feature) in|or use) |or (?=tags \())"
+    r"\b((?:[Ss]et(?: either)?|Check|or use|(?:that|them|together|Choose one|the labels) with"
+    r"|(?:it|them|column|use|identifier|feature) in) |or (?=tags \())"
     rf"({_OPTION}(?:(?:, | or ){_OPTION})*)"
 )
 _UNMISTAKABLE = re.compile(r"(?<!\S)(?:empty_labels|tag_separator|header_row)\b(?![./-]\w)")

@@ -148,6 +148,7 @@ def test_a_reader_that_leaves_early_causes_no_traceback(model):
     ("library", "command_line"),
     [
         ("Confirm that with text, or set ignore.", "Confirm that with --text, or set --ignore."),
+        ("Choose one with sheet.", "Choose one with --sheet."),
         ("name it in numeric, nominal or text.", "name it in --numeric, --nominal or --text."),
         (
             "header_row.csv: 'set text' has no text. Set header_row.",
