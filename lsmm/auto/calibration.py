@@ -7,9 +7,10 @@ Each label then corrects it, under a strong penalty, and may draw on the probabi
 from typing import Any
 
 import numpy as np
+from scipy.optimize import lsq_linear
 from scipy.special import expit, logit
 
-from lsmm.auto.linear import log_loss
+from lsmm.auto.linear import label_priors, log_loss
 from lsmm.auto.rows import Array
 
 Calibration = dict[str, Any]
@@ -17,17 +18,20 @@ Calibration = dict[str, Any]
 _SHARED_PENALTY, _OWN_PENALTY = 3.0, 30.0
 _RELATED_LABELS, _RELATED_SCALE = 32, 4.0
 _SUREST_LOGIT = 9.0
+# The voters' places among the inputs, between two constants and two of the rivals.
+_VOTERS = slice(2, -2)
 
 
-def _logistic_regression(inputs: Array, y: Array, offsets: Any, penalty: float) -> Array:
-    """Newton's method with step halving. `inputs` is inputs x cases."""
+def _logistic_regression(inputs: Array, y: Array, offsets: Any, penalty: float, least: Any = -np.inf) -> Array:
+    """Newton's method with step halving, for weights of at least `least`. `inputs` is inputs x cases."""
     weights, logits = np.zeros(len(inputs)), offsets + np.zeros(len(y))
     value = log_loss(logits, y)
     for _ in range(50):
         probabilities = expit(logits)
         gradient = inputs @ (probabilities - y) + penalty * weights
         weighted = inputs * np.sqrt(probabilities * (1 - probabilities))
-        step = np.linalg.solve(weighted @ weighted.T + penalty * np.eye(len(weights)), gradient)
+        factor = np.linalg.cholesky(weighted @ weighted.T + penalty * np.eye(len(weights)))
+        step = lsq_linear(factor.T, np.linalg.solve(factor, gradient), (-np.inf, weights - least), "bvls").x
         if gradient @ step < 1e-3:
             break
         for length in 0.5 ** np.arange(30):
@@ -72,15 +76,25 @@ def _own_inputs(inputs: Array, departures: Array, label: int, calibration: Calib
     return np.vstack([inputs[:, :, label], _RELATED_SCALE * departures[:, calibration["related"][label]].T])
 
 
-def fit_calibration(scores: dict[str, Array], Y: Array, priors: Array) -> Calibration:
-    """`scores` must be those of rows that the voters took for new."""
+def fit_calibration(scores: dict[str, Array], Y: Array, scored: Array) -> Calibration:
+    """`scores` are those of the rows `scored` of Y, which the voters must have taken for new."""
+    priors, never, always, Y = label_priors(Y), ~Y.any(axis=0), Y.all(axis=0), Y[scored]
     inputs = _inputs(scores, priors)
     means, deviations = inputs.mean(axis=(1, 2)), np.array([max(each.std(), 0.01) for each in inputs])
     means[0], deviations[0] = 0, 1  # the intercept
-    calibration: Calibration = {"priors": priors, "means": means, "deviations": deviations}
+    calibration: Calibration = {
+        "priors": priors,
+        "never": never,
+        "always": always,
+        "means": means,
+        "deviations": deviations,
+    }
     _standardize(inputs, calibration)
     offset = float(logit(priors.mean()))
-    shared = _logistic_regression(inputs.reshape(len(inputs), -1), Y.ravel(), offset, _SHARED_PENALTY)
+    # Leaving a positive out lowers its label's scores. Where features say little, a negative weight would read that.
+    least = np.full(len(inputs), -np.inf)
+    least[_VOTERS] = 0
+    shared = _logistic_regression(inputs.reshape(len(inputs), -1), Y.ravel(), offset, _SHARED_PENALTY, least)
     shared[0] += offset
     logits = np.tensordot(shared, inputs, 1)
     departures = expit(logits) - priors
@@ -100,6 +114,10 @@ def calibrated(scores: dict[str, Array], calibration: Calibration) -> Array:
     departures = expit(logits) - calibration["priors"]
     for label, weights in enumerate(calibration["own"]):
         logits[:, label] += weights @ _own_inputs(inputs, departures, label, calibration)
+    # A label that never varied stays beyond its prior. The bound is soft, so that its rows keep their order.
+    never, always, bound = calibration["never"], calibration["always"], logit(calibration["priors"])
+    logits[:, never] = -np.logaddexp(-logits[:, never], -bound[never])
+    logits[:, always] = np.logaddexp(logits[:, always], bound[always])
     return expit(logits)
 
 

@@ -10,7 +10,6 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from lsmm.auto.calibration import calibrated, f1_thresholds, fit_calibration
-from lsmm.auto.linear import label_priors
 from lsmm.auto.rows import Rows
 from lsmm.auto.scaling import fit_scaling, scaled_rows, working_form
 from lsmm.auto.selection import choose
@@ -72,10 +71,10 @@ class AutoLSMM(MultiLabelClassifier):
             scaling = fit_scaling(X, choice.scaling, choice.unit_length)
             bar.update()
             voters, scores, scored = fit_voters(scaled_rows(X, scaling), Y, order, choice, run, bar.update)
-            calibration = fit_calibration(scores, Y[scored], label_priors(Y))
+            calibration = fit_calibration(scores, Y, scored)
             self.settings_, self.Y_train_ = choice._asdict(), Y
             self._scaling_, self._voters_, self._calibration_ = scaling, voters, calibration
-            self._f1_thresholds_ = np.where(Y.any(axis=0), f1_thresholds(self._probabilities(scores)), 0.5)
+            self._f1_thresholds_ = np.where(Y.any(axis=0), f1_thresholds(calibrated(scores, calibration)), 0.5)
             bar.update()
         return self
 
@@ -87,7 +86,9 @@ class AutoLSMM(MultiLabelClassifier):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each label's calibrated probability, rows x labels."""
-        return np.vstack(self._by_block(X, lambda panel, queries: self._probabilities(panel.scores(queries))))
+        return np.vstack(
+            self._by_block(X, lambda panel, queries: calibrated(panel.scores(queries), self._calibration_))
+        )
 
     def predict(self, X: Any) -> NDArray[np.int64]:
         """0/1, rows x labels."""
@@ -112,12 +113,6 @@ class AutoLSMM(MultiLabelClassifier):
         with task_map(thread_count(self.n_jobs)) as run:
             panel, blocks = Panel(self._voters_, self.Y_train_), query_blocks(X.shape[0], len(self.Y_train_))
             return list(run(lambda block: task(panel, scaled_rows(X[block], self._scaling_)), blocks))
-
-    def _probabilities(self, scores: dict[str, NDArray[Any]]) -> NDArray[np.float64]:
-        """A label that never varied in training is held at least as sure as its prior."""
-        priors, mean = self._calibration_["priors"], self._voters_["mean"]
-        least, most = np.where(mean == 1, priors, 0), np.where(mean == 0, priors, 1)
-        return np.clip(calibrated(scores, self._calibration_), least, most)
 
     def _decide(self, scores: NDArray[np.float64]) -> NDArray[np.bool_]:
         return scores > self.thresholds_

@@ -96,17 +96,20 @@ def fit_voters(
     run: TaskMap = map,
     on_fold: Callable[[], Any] = lambda: None,
     learned_share: float = LEARNED_SHARE,
+    n_folds: int = N_FOLDS,
 ) -> tuple[Voters, Scores, Array]:
     """The voters, their scores for some training rows as if those were new, and which rows they are.
 
-    `order` is a shuffle of the rows. Up to ROWS_A_KERNEL of them, all are scored.
+    `order` is a shuffle of the rows. Up to ROWS_A_KERNEL of them, all are scored. The last two arguments serve
+    the ablation: a single fold learns from the rows that it scores.
     """
     rows, groups = rows.astype(np.float32), np.array_split(order, -(-len(order) // ROWS_A_KERNEL))
     voters: Voters = {"mean": Y.mean(axis=0), "sharpness": choice.sharpness, "learned_share": learned_share}
-    scored = [groups[0][fold::N_FOLDS] for fold in range(N_FOLDS)]
+    scored = [groups[0][fold::n_folds] for fold in range(n_folds)]
 
     def fit_fold(own: Array) -> tuple[dict[str, Any], Scores]:
-        result = _fit_fold(rows, Y, groups, order[~np.isin(order, own)], own, choice, voters)
+        seen = order[~np.isin(order, own)] if n_folds > 1 else order
+        result = _fit_fold(rows, Y, groups, seen, own, choice, voters)
         on_fold()
         return result
 
@@ -115,7 +118,7 @@ def fit_voters(
         "rows": dict(vars(rows)),
         "metrics": [fold["metric"] for fold in folds],
         "coefficients": [fold["coefficients"] for fold in folds],
-        "linear": sum(fold["linear"] for fold in folds) / N_FOLDS,
+        "linear": sum(fold["linear"] for fold in folds) / n_folds,
     }
     return voters, {name: np.vstack([each[name] for each in scores]) for name in scores[0]}, np.concatenate(scored)
 
@@ -133,7 +136,7 @@ class Panel:
             yield joined_distances(plain, embed(queries, metric), embedded, self.voters["learned_share"])
 
     def vote(self, queries: Rows) -> Vote:
-        return soft_vote(np.divide(sum(self._distances(queries)), N_FOLDS))
+        return soft_vote(np.divide(sum(self._distances(queries)), len(self.embedded)))
 
     def scores(self, queries: Rows) -> Scores:
         total, ridge = np.zeros((len(queries), len(self.rows))), np.zeros((len(queries), self.Y.shape[1]))
@@ -141,7 +144,7 @@ class Panel:
             total += joined
             ridge += heavy_tailed_kernel(joined, self.voters["sharpness"]) @ coefficients
         return {
-            "ridge": self.voters["mean"] + ridge / N_FOLDS,
-            "vote": _shares(soft_vote(total / N_FOLDS), self.Y),
+            "ridge": self.voters["mean"] + ridge / len(self.embedded),
+            "vote": _shares(soft_vote(total / len(self.embedded)), self.Y),
             "linear": linear_logits(queries, self.voters["linear"]),
         }

@@ -1,0 +1,35 @@
+"""Raw features and splits for AutoLSMM's benchmarks."""
+
+import os
+from typing import Any, NamedTuple
+
+from lsmm import load_dataset
+from lsmm.datasets.catalog import known_datasets, sources
+from lsmm.datasets.download import fetch
+from lsmm.evaluation.splits import assign_folds
+from lsmm.locations import ROOT
+from lsmm.study.plan import DOWNLOADS
+from lsmm.validation import dense
+
+NINE = [name for name, row in known_datasets().items() if row["published"] == "True"]
+# The seed of no study, and none that the procedure was designed on.
+_SEED = 2000
+
+
+class Split(NamedTuple):
+    X: Any
+    Y: Any
+    X_test: Any
+    Y_test: Any
+
+
+def raw_splits(name: str) -> list[Split]:
+    """Five folds of one of the paper's sets, or the first two of them if it has over 3,000 rows."""
+    for file, source in sources(name).items():
+        if not (ROOT / DOWNLOADS / file).exists():
+            fetch(source["url"], ROOT / DOWNLOADS / file, source["sha256"], os.environ.get("LSMM_DATA_MIRROR"))
+    data = load_dataset([ROOT / DOWNLOADS / file for file in sources(name) if not file.endswith(".xml")])
+    X, Y = dense(data.X), data.Y[:, data.Y.any(axis=0)]
+    folds = assign_folds(Y, 5, seed=_SEED)
+    tests = [folds == fold for fold in range(2 if len(Y) > 3000 else 5)]
+    return [Split(X[~test], Y[~test], X[test], Y[test]) for test in tests]
