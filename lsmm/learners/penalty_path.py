@@ -7,39 +7,36 @@ from typing import Any
 from sklearn.base import clone
 
 _PENALTIES = ("lambda1", "lambda2")
+# A fit that starts near its minimum has no slow opening to get through, so it may stop sooner.
+_WARM_TOLERANCE_FACTOR = 4
 
 
 def fit_path(
-    learner: Any,
-    X: Any,
-    Y: Any,
-    points: Sequence[dict[str, Any]],
-    clusters: Any = None,
-    warm_steps: int | None = None,
+    learner: Any, X: Any, Y: Any, points: Sequence[dict[str, Any]], clusters: Any = None
 ) -> Iterator[tuple[int, Any]]:
-    """Yield each point's position with its fit. Pairs are found once, and a fit starts from its neighbour's.
+    """Yield each point's position with its fit. Pairs are found once, and a fit starts from its neighbours.
 
-    With `warm_steps`, a fit that starts from a neighbour takes at most that many steps.
+    The global map depends mostly on lambda2 and the local maps on lambda1, so each comes from the latest fit
+    with the same penalty. Local maps grow from 0 as lambda1 falls, and the global map shrinks as lambda2 rises.
     """
-    models = [clone(learner).set_params(**point) for point in points]
+    unfitted = [clone(learner).set_params(**point) for point in points]
 
     def other_settings(position: int) -> str:
         return repr(sorted((name, repr(value)) for name, value in points[position].items() if name not in _PENALTIES))
 
-    # Local maps grow from 0 as lambda1 falls. A large lambda2 can flatten the global map for good, so it
-    # rises last, and each lambda1 starts from the one before at the lowest lambda2.
-    order = sorted(range(len(points)), key=lambda i: (other_settings(i), -models[i].lambda1, models[i].lambda2))
+    order = sorted(range(len(points)), key=lambda i: (other_settings(i), -unfitted[i].lambda1, unfitted[i].lambda2))
     for _, family in groupby(order, other_settings):
-        pairs = row_start = None
-        for _, row in groupby(family, lambda i: models[i].lambda1):
-            start = row_start
+        pairs, row_head = None, None
+        global_maps: dict[float, Any] = {}
+        for _, row in groupby(family, lambda i: unfitted[i].lambda1):
+            previous = row_head
             for column, position in enumerate(row):
-                model = clone(models[position])
+                model, start = clone(unfitted[position]), None
                 pairs = pairs or model.find_pairs(X, Y)
-                if start and warm_steps:
-                    model.max_iter = min(model.max_iter, warm_steps)
-                model.fit(X, Y, clusters=clusters, pairs=pairs, initial_maps=start)
-                # Without a global map, strong penalties leave local maps at the fixed point 0.
-                start = (model.global_map_, model.local_maps_) if model.use_global_map else None
-                row_start = row_start if column else start
+                # Without a global map, strong penalties leave the local maps at the fixed point 0.
+                if previous and model.use_global_map:
+                    start = global_maps.get(model.lambda2, previous.global_map_), previous.local_maps_
+                    model.tol *= _WARM_TOLERANCE_FACTOR
+                previous = model.fit(X, Y, clusters=clusters, pairs=pairs, initial_maps=start)
+                global_maps[model.lambda2], row_head = model.global_map_, row_head if column else model
                 yield position, model

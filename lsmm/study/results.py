@@ -33,6 +33,7 @@ def read_table(path: PathLike) -> "pd.DataFrame":
         dtype={column: str for column in columns if column in _TEXT_COLUMNS},
         keep_default_na=False,
         na_values={column: [""] for column in columns if column not in _TEXT_COLUMNS},
-        float_precision="round_trip",
+        # Some versions of pandas would be a digit off.
+        converters={"value": lambda text: float(text or "nan")},
     )
     return table.assign(**{name: table[name].str.removeprefix("'") for name in _NAME_COLUMNS if name in table})

@@ -1,0 +1,12 @@
+# From the top of the checkout: snakemake --cores 2 --configfile examples/own_methods.yaml
+study: own-methods
+datasets:
+  - {name: Tickets & réponses, path: examples/tickets.csv, tags: topics, text: message, id: ticket}
+methods:
+  - BR-KNN
+  - LSMM-CL
+  - {name: Ridge <mine>, classifier: examples.my_methods.LabelRidge, settings: {alpha: [1e-1, 10]}}
+  - {name: Feature_weights, learner: examples.my_methods.FeatureWeights, settings: {power: 0.5}}
+settings:
+  LSMM-CL: {lambda1: [1, 100], lambda2: 0.01}
+folds: 3
