@@ -18,6 +18,8 @@ Calibration = dict[str, Any]
 _SHARED_PENALTY, _OWN_PENALTY = 3.0, 30.0
 _RELATED_LABELS, _RELATED_SCALE = 32, 4.0
 _SUREST_LOGIT = 9.0
+# An input that hardly varies holds little but the trace of the row left out, which must not be magnified.
+_LEAST_DEVIATION = 0.1
 # The voters' places among the inputs, between two constants and two of the rivals.
 _VOTERS = slice(2, -2)
 
@@ -80,7 +82,7 @@ def fit_calibration(scores: dict[str, Array], Y: Array, scored: Array) -> Calibr
     """`scores` are those of the rows `scored` of Y, which the voters must have taken for new."""
     priors, never, always, Y = label_priors(Y), ~Y.any(axis=0), Y.all(axis=0), Y[scored]
     inputs = _inputs(scores, priors)
-    means, deviations = inputs.mean(axis=(1, 2)), np.array([max(each.std(), 0.01) for each in inputs])
+    means, deviations = inputs.mean(axis=(1, 2)), np.array([max(each.std(), _LEAST_DEVIATION) for each in inputs])
     means[0], deviations[0] = 0, 1  # the intercept
     calibration: Calibration = {
         "priors": priors,

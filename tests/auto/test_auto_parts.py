@@ -1,0 +1,169 @@
+"""AutoLSMM's routines against slow, obvious versions."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
+from scipy.special import expit
+from scipy.stats import rankdata
+from sklearn.kernel_ridge import KernelRidge
+
+from lsmm.auto import voters
+from lsmm.auto.calibration import _logistic_regression, _rivals, calibrated, f1_thresholds, fit_calibration
+from lsmm.auto.linear import fit_linear, linear_logits
+from lsmm.auto.metric import embed, learn_metric
+from lsmm.auto.ridge import heavy_tailed_kernel, solve_ridge
+from lsmm.auto.rows import Rows, squared_distances
+from lsmm.auto.scaling import fit_scaling, scaled_rows, suitable_kinds, working_form
+from lsmm.auto.selection import Choice, choose
+from lsmm.evaluation.metrics import macro_auc
+from lsmm.hubness import UnitCentering
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("unit_length", [True, False])
+@pytest.mark.parametrize("kind", ["none", "standard", "root", "idf"])
+def test_sparse_rows_act_as_the_dense_centred_ones(rng, kind, unit_length):
+    X = rng.poisson(0.4, (30, 12)) * rng.choice([-1.0, 1.0], 12)
+    X[:, 0], X[:, 1], X[3, 2:] = 0, 0.1, 0
+    plain = scaled_rows(X, fit_scaling(X, kind, unit_length)).values
+    rows = scaled_rows(X, fit_scaling(sparse.csr_array(X), kind, unit_length))
+    right, left = rng.normal(size=(12, 2)), rng.normal(size=(30, 2))
+    assert sparse.issparse(rows.values)
+    assert np.square(plain).sum(axis=1).mean() == pytest.approx(1)
+    for fast, slow in [
+        (rows.columns([5, 2]), plain[:, [5, 2]]),
+        (rows.times(right), plain @ right),
+        (rows.transposed_times(left), plain.T @ left),
+        (rows.column_mean_squares(), np.square(plain).mean(axis=0)),
+        (squared_distances(rows[:7], rows), cdist(plain[:7], plain, "sqeuclidean")),
+    ]:
+        np.testing.assert_allclose(fast, slow, atol=1e-12)
+
+
+def test_each_scaling_is_its_formula(rng):
+    X = rng.poisson(1.5, (40, 5)).astype(float)
+    idf = 1 + np.log(41 / (1 + (X > 0).sum(axis=0)))
+    formulas = {"none": X, "standard": X / X.std(0), "root": X**0.5, "rank": rankdata(X, axis=0), "idf": X**0.5 * idf}
+    for kind, expected in formulas.items():
+        found = scaled_rows(X, fit_scaling(X, kind, True)).values
+        np.testing.assert_allclose(found, UnitCentering().fit_transform(expected), atol=1e-12)
+
+
+def test_only_wide_and_mostly_zero_features_are_kept_sparse():
+    assert sparse.issparse(working_form(np.eye(20, 3000)))
+    assert not sparse.issparse(working_form(sparse.eye_array(20, 300)))
+    assert not sparse.issparse(working_form(sparse.csr_array(np.ones((2, 3000)))))
+    assert suitable_kinds(np.eye(5)) == ["none", "standard", "idf"]
+    assert "rank" not in suitable_kinds(working_form(2 * np.eye(20, 3000)))
+
+
+def test_leave_one_out_scores_are_those_of_refitting(rng):
+    X, targets = rng.normal(size=(25, 3)), rng.normal(size=(25, 2))
+    kernel = heavy_tailed_kernel(cdist(X, X, "sqeuclidean"), 0.5)
+    np.testing.assert_allclose(kernel, (1 + 0.5 * cdist(X, X) ** 2) ** -2)
+    solution = solve_ridge(kernel, targets, 0.3, 6)
+    np.testing.assert_allclose(solution.fitted, kernel[19:] @ solution.coefficients, atol=1e-5)
+    for row, score in zip(range(19, 25), solution.left_out, strict=True):
+        rest = np.arange(25) != row
+        model = KernelRidge(alpha=0.3, kernel="precomputed").fit(kernel[rest][:, rest], targets[rest])
+        np.testing.assert_allclose(score, model.predict(kernel[[row]][:, rest])[0], atol=1e-5)
+
+
+def test_a_ridge_too_weak_to_factor_is_raised():
+    kernel, targets = np.array([[1, 1.05], [1.05, 1]]), np.array([[1.0], [0.0]])
+    expected = np.linalg.solve(kernel + 0.1 * np.eye(2), targets)
+    np.testing.assert_allclose(solve_ridge(kernel, targets, 0.01, 0).coefficients, expected, rtol=1e-4)
+
+
+def test_the_choice_follows_the_data(rng):
+    X = rng.normal(size=(300, 4))
+    Y, order = (X[:, :1] > 0).astype(np.int8), np.arange(300)
+    assert choose(X * [1, 1e4, 1e4, 1e4], Y, order).scaling in ("standard", "rank")
+    assert choose(X * [30, 1, 1, 1], Y, order).scaling in ("none", "root")
+    assert not choose(X, (np.linalg.norm(X, axis=1, keepdims=True) > 1.8).astype(np.int8), order).unit_length
+    assert choose(X[:, :1], (np.sin(9 * X[:, :1]) > 0).astype(np.int8), order).sharpness >= 4
+
+
+def test_the_learned_map_favours_the_features_that_matter(rng):
+    X = rng.normal(size=(300, 600))
+    X[:, 590] += 3 * (y := rng.integers(0, 2, 300))
+    metric = learn_metric(scaled_rows(X, fit_scaling(X, "standard", True)), y[:, None], True)
+    assert len(metric["columns"]) == 512
+    assert metric["columns"][np.linalg.norm(metric["map"], axis=1).argmax()] == 590
+
+
+def test_the_linear_voter_finds_a_label_that_hangs_on_one_word(rng):
+    X = (rng.random((400, 300)) < 0.05).astype(float)
+    rows, Y = scaled_rows(X, fit_scaling(X, "none", True)), X[:, :70].astype(np.int8)
+    weights = fit_linear(rows[:300], Y[:300])
+    assert weights[:-1].argmax(axis=0).tolist() == list(range(70))
+    assert macro_auc(Y[300:], linear_logits(rows[300:], weights)) > 0.99
+
+
+@pytest.mark.parametrize("n_groups", [1, 3])
+def test_training_rows_are_scored_as_if_they_were_new(rng, monkeypatch, n_groups):
+    monkeypatch.setattr(voters, "ROWS_A_KERNEL", 90 // n_groups)
+    X, order = rng.normal(size=(90, 6)), rng.permutation(90)
+    Y, choice = (X[:, :2] + rng.normal(size=(90, 2)) > 0).astype(np.int8), Choice("none", True, 0.5, 0.2)
+    rows = scaled_rows(X, fit_scaling(X, "none", True))
+    fitted, scores, scored = voters.fit_voters(rows, Y, order, choice)
+    row, groups, mean = scored[0], np.split(order, n_groups), Y.mean(axis=0)
+    assert sorted(scored) == sorted(groups[0])
+
+    seen = order[~np.isin(order, groups[0][::3])]
+    metric = learn_metric(rows.astype(np.float32)[seen], Y[seen], True)
+    np.testing.assert_array_equal(metric["map"], fitted["metrics"][0]["map"])
+    joined = np.hstack([0.7**0.5 * rows.values, 0.3**0.5 * embed(rows, metric).values])
+    squared = cdist(joined, joined, "sqeuclidean")
+    kernel, ridge = (1 + 0.5 * squared) ** -2, []
+    for group in (group[group != row] for group in groups):
+        model = KernelRidge(alpha=0.3, kernel="precomputed").fit(kernel[np.ix_(group, group)], Y[group] - mean)
+        ridge.append(mean + model.predict(kernel[np.ix_([row], group)])[0])
+    np.testing.assert_allclose(scores["ridge"][0], np.mean(ridge, axis=0), atol=1e-4)
+
+    nearest = np.argsort(squared[row])[1:51]
+    excess = squared[row, nearest] - squared[row, nearest[0]]
+    vote = np.average(Y[nearest], axis=0, weights=np.exp(-2 * excess / excess.mean()))
+    np.testing.assert_allclose(scores["vote"][0], vote, atol=1e-4)
+    linear = linear_logits(rows[[row]], fit_linear(Rows(rows.values[seen].astype(np.float32)), Y[seen]))
+    np.testing.assert_allclose(scores["linear"][0], linear[0], atol=1e-4)
+
+
+def test_newtons_method_finds_the_bounded_optimum(rng):
+    inputs, offsets = rng.normal(size=(3, 200)), rng.normal(size=200)
+    y = rng.random(200) < expit([2, -1, -1] @ inputs)
+
+    def objective(weights):
+        logits = offsets + weights @ inputs
+        return (np.logaddexp(0, logits) - y * logits).sum() + weights @ weights
+
+    expected = minimize(objective, np.zeros(3), bounds=[(0, None), (0, None), (None, None)]).x
+    found = _logistic_regression(inputs, y, offsets, 2, np.array([0, 0, -np.inf]))
+    np.testing.assert_allclose(found, expected, atol=0.01)
+    assert found[1] == pytest.approx(0)
+
+
+def test_rivals_leave_out_the_label_itself():
+    best, total = _rivals(np.array([[0.5, 0.2, -1.0], [0.3, 0.3, 0.1]]))
+    np.testing.assert_allclose(best, [[0.2, 0.5, 0.5], [0.3, 0.3, 0.3]])
+    np.testing.assert_allclose(total, [[0.2, 0.5, 0.7], [0.4, 0.4, 0.6]])
+
+
+def test_calibration_recovers_probabilities_from_overconfident_scores(rng):
+    logits = rng.normal(-1, 1.5, (3000, 4))
+    Y, scores = (rng.random(logits.shape) < expit(logits)).astype(np.int8), {"linear": 2 * logits + 1}
+    found = calibrated(scores, fit_calibration(scores, Y, np.arange(3000)))
+    assert np.abs(found - expit(logits)).mean() < np.abs(expit(scores["linear"]) - expit(logits)).mean() / 4
+
+
+def test_f1_thresholds_pick_the_rows_with_the_best_expected_f1(rng):
+    probabilities = rng.beta([0.3, 1, 4], 3, (60, 3))
+    for column, threshold in zip(probabilities.T, f1_thresholds(probabilities), strict=True):
+        best = max((column >= cut for cut in column), key=lambda on: column[on].sum() / (on.sum() + column.sum()))
+        np.testing.assert_array_equal(column > threshold, best)
