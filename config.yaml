@@ -1,5 +1,5 @@
-# The study that `snakemake --cores N` runs. Its results go to results/<study>/.
-# docs/workflow.md lists every key. The paper's studies are in workflow/studies/.
+# The study that `snakemake --cores N` or `lsmm run --cores N` runs. Its results go to results/<study>/.
+# The manual's workflow page (docs/workflow.md in the repository) lists every key.
 study: default
 
 # digits needs no download. The paper's sets are emotions, birds, medical, enron,

@@ -4,12 +4,13 @@ import ast
 import hashlib
 from functools import cache
 from importlib.metadata import packages_distributions, version
-from importlib.util import resolve_name
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from lsmm.locations import PACKAGE
 
 
+@cache
 def _own_source(module: str) -> Path | None:
     """The file of a module of lsmm, or of a user's module in the working folder."""
     base = (PACKAGE.parent if module.split(".")[0] == "lsmm" else Path.cwd()).joinpath(*module.split("."))
@@ -35,8 +36,6 @@ def _imports(module: str, source: Path) -> frozenset[str]:
 
 def _installed_version(module: str) -> bytes:
     """Stands in for the source of a user's estimator from another package."""
-    from importlib.util import find_spec
-
     spec = find_spec(module)
     source = Path(spec.origin).read_bytes() if spec and spec.has_location and spec.origin else b""
     return source + repr([version(name) for name in packages_distributions().get(module.split(".")[0], [])]).encode()

@@ -1,12 +1,25 @@
-# The LSMM paper's study: its nine data sets and its grids.
+# The LSMM paper's study: its nine data sets, methods and grids, and this project's own methods beside them.
 datasets: [emotions, birds, medical, enron, image, scene, slashdot, arts, education]
 methods:
-  - BR-KNN
-  - BR-KNN-LSMM-SE
-  - BR-KNN-LSMM-CL
+  # A metric learner's name stands for BR-KNN and ML-KNN under it.
+  - Euclidean
+  - LM
+  - LJE
+  - COMMU
+  - LIMIC
+  - ILIA
+  - LSMM-SE
+  - LSMM-CL
   - BR-KNN-LSMM-SE-N
   - BR-KNN-LSMM-CL-N
-  - ML-KNN
-  - ML-KNN-LSMM-SE
-  - ML-KNN-LSMM-CL
+  - LIFT
+  - RELIAB
+  - WRAP
+  - HOMI
+  - AutoLSMM
+  - Kernel-ridge
+  - Logistic
+  - Extra-trees
+  - Classifier-chain
+  - Label-powerset
 sensitivity: [emotions, image]
