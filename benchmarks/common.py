@@ -4,6 +4,7 @@ import os
 import resource
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ from sklearn.frozen import FrozenEstimator
 from lsmm import BRKNN, evaluate, load_dataset
 from lsmm.datasets.catalog import sources
 from lsmm.datasets.download import fetch
+from lsmm.errors import DataWarning
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.evaluation.splits import assign_folds
 from lsmm.locations import ROOT
@@ -30,7 +32,8 @@ def folds_of(name: str, batch: str = "0-0") -> Iterator[Fold]:
         if not (ROOT / DOWNLOADS / file).exists():
             fetch(source["url"], ROOT / DOWNLOADS / file, source["sha256"], os.environ.get("LSMM_DATA_MIRROR"))
     files = [str(ROOT / DOWNLOADS / file) for file in sources(name) if not file.endswith(".xml")]
-    Y = load_dataset(files).Y
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        Y = load_dataset(files).Y
     split = {"folds": assign_folds(Y, 10, 0.1, seed=_SEED), "labels": np.flatnonzero(Y.any(axis=0)), "seed": _SEED}
     preparation = {"features": {"reduce": "pca"}, "all_rows": False, "center": False, "drop_rare_labels": False}
     return prepare_folds({"name": name, "files": files, "options": {}}, split, preparation, batch, [])

@@ -14,7 +14,7 @@ def main() -> None:
     scores = [
         MLKNN(metric=FrozenEstimator(each), n_jobs=each.n_jobs).fit(X, Y).predict_proba(queries) for each in (one, two)
     ]
-    same = "bit-identical scores" if np.array_equal(*scores) else "THE SCORES DIFFER"
+    same = "bit-identical scores" if np.array_equal(scores[0], scores[1]) else "THE SCORES DIFFER"
     show(
         "A fit on arts with 2 threads, against 1", slow / fast, "times faster", f"{fast:.2f} s and {slow:.2f} s; {same}"
     )

@@ -9,15 +9,17 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 WIDTH = 32
 # Rows of a product whose sums fit in the registers at once. Results do not depend on it.
 TILE = 8 if binding.get_host_cpu_features().get("avx512f") else 3
 _CACHE_LINE = 64
+# Numba's own annotation keeps the first argument, which callers never pass.
+intrinsic: Any = extending.intrinsic
 
 
 def padded(count: int) -> int:

@@ -44,7 +44,7 @@ def manifest(study: Study) -> dict[str, Any]:
 def manifest_files(listing: dict[str, Any], *kinds: str) -> list[str]:
     """The listed files of those kinds; by default of all."""
     owners = [owner for dataset in listing["datasets"] for owner in (dataset, *dataset["fits"])]
-    files = []
+    files: list[str] = []
     for kind in kinds or ("split", "widths", "scores", "search", "sensitivity"):
         for found in (owner[kind] for owner in owners if kind in owner):
             files += [found] if isinstance(found, str) else found

@@ -134,7 +134,7 @@ def _data(item: dict[str, Any], config: dict[str, Any]) -> Data:
 
 def _preparation(item: dict[str, Any], config: dict[str, Any], raw_features: bool) -> dict[str, Any]:
     reduce = item.get("reduce", "auto" if "path" in item else known_datasets()[item["name"]]["reduce"])
-    features = {key: item[key] for key in ("standardize", "max_components") if key in item}
+    features: dict[str, Any] = {key: item[key] for key in ("standardize", "max_components") if key in item}
     features["reduce"] = "none" if raw_features and reduce == "pca" else reduce
     if features["reduce"] == "pca":
         features["variance"] = config["pca_variance"]
