@@ -58,4 +58,5 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """A function that only kernels call. It cannot allocate, which spares it all reference counting."""
-    return numba.njit(function, _nrt=False, error_model="numpy", no_cpython_wrapper=True)
+    options: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True}
+    return numba.njit(function, **options)

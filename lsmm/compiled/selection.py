@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from lsmm.compiled.cache import helper, kernel
 from lsmm.compiled.lanes import (
@@ -73,7 +72,7 @@ def _upper_bounds(
 
 
 @helper
-def _kth_smallest(values: Any, count: int, k: int) -> float:
+def _kth_smallest(values: Any, count: int, k: int) -> Any:
     for position in range(count, -(-count // WIDTH) * WIDTH):
         values[position] = np.inf
     best = np.float32(np.inf)
@@ -104,7 +103,7 @@ def _shortlist(bounds: Any, k: int, rounding: float, query_norm: float, found: A
     for offset in range(0, len(bounds), WIDTH):
         bits = not_above(load(bounds, offset), limit)
         while bits:
-            found[count] = offset + trailing_zeros(bits)
+            found[count] = offset + count_bits((bits & -bits) - 1)
             spare[count] = bounds[found[count]]
             count, bits = count + 1, bits & (bits - 1)
     if count <= k or count > 4 * stride:  # ranking a mass of ties would cost more than it saves

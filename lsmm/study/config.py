@@ -62,11 +62,9 @@ def _coerce(value: Any, rule: dict[str, Any]) -> Any:
     kinds = [rule["type"]] if isinstance(rule.get("type"), str) else rule.get("type", [])
     if isinstance(value, dict):
         known, other = rule.get("properties", {}), rule.get("additionalProperties") or {}
-        # A key whose lines are all commented out has no value, and counts as absent.
-        given = {
-            str(key): item for key, item in value.items() if item is not None or not (key in known or other.get("type"))
-        }
-        return {key: _coerce(item, known.get(key, other)) for key, item in given.items()}
+        return {str(key): _coerce(item, known.get(key, other)) for key, item in value.items()}
+    if value is None and (kinds == ["object"] or rule.get("default") in ([], "")):  # its lines are commented out
+        return copy.copy(rule.get("default", {}))
     if isinstance(value, list):
         return [_coerce(item, rule.get("items", {})) for item in value]
     if not isinstance(value, str | int | float):
@@ -98,7 +96,7 @@ def _explain(error: ValidationError) -> str:
         wanted = " or ".join(
             _TYPE_NAMES.get(kind, "true or false" if kind == "boolean" else "a number") for kind in kinds
         )
-        return f"{place or 'the file'} must be {wanted}, not {found!r}."
+        return f"{place or 'the file'} must be {wanted}, not {'empty' if found is None else repr(found)}."
     return f"{place}: {error.message}."
 
 
@@ -124,7 +122,9 @@ def read_config(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}{line}: {error.problem}. Mend the YAML there; indent with spaces.") from None
     except yaml.YAMLError:
         raise InputError(f"{path} is not YAML text. Save it as plain text in UTF-8.") from None
-    return checked(config or {}, path)
+    if config is None:
+        raise InputError(f"{path} is empty. Delete it, and `lsmm init` writes one to start from.")
+    return checked(config, path)
 
 
 def merged(base: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:

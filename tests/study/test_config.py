@@ -18,7 +18,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def own_study(text="", **overrides):
+def own_study(text, **overrides):
     Path("config.yaml").write_text(text)
     studies = Studies([], overrides)
     return studies.named(studies.target().name)
@@ -33,6 +33,8 @@ def own_study(text="", **overrides):
             r"unknown key 'lables' in datasets\[1\]. Did you mean 'labels'",
         ),
         ("folds: ten", "folds must be a whole number, not 'ten'"),
+        ("folds:", "folds must be a whole number, not empty"),
+        ("", "config.yaml is empty"),
         ("folds: 1", "folds: 1 is less than the minimum of 2"),
         ("folds: 3\nfolds: 4", "line 2: 'folds' is given twice"),
         ("datasets:\n\t- digits", "line 2"),
