@@ -1,6 +1,7 @@
 """The report's sections on the corpora: classification, and common terms."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,10 @@ from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, number, ranked
 _DIGITS = {"skewness": 2, "accuracy": 3}
 _ENDS = ["cosine", "commute_time", "centered"]
 _N_EXAMPLES = 10
+_LOOKS: dict[str, dict[str, Any]] = {
+    "Measured": {"color": COLORS[0], "marker": "o"},
+    "Published": {"color": GREY, "marker": "s", "markersize": 7, "fillstyle": "none", "linestyle": ":"},
+}
 
 
 def documents_section(results: pd.DataFrame, published: pd.DataFrame, figures: Path) -> Section:
@@ -105,12 +110,12 @@ def _sweep(main: pd.DataFrame, published: pd.DataFrame) -> Figure:
     lines = {}
     for place, panel in enumerate(axes):
         name, score = names[place % len(names)], list(_DIGITS)[place // len(names)]
-        for label, results, color, marker in [("Measured", main, COLORS[0], "o"), ("Published", published, GREY, "s")]:
+        for label, results in {"Measured": main, "Published": published}.items():
             values = results[results["corpus"] == name].set_index("measure")[score]
             if len(values):
                 values = values[list(TITLES)].to_numpy()
-                (lines[label],) = panel.plot(values[:-1], marker=marker, color=color)
-                panel.plot(len(values) - 1, values[-1], marker=marker, color=color)  # not a step of the sweep
+                (lines[label],) = panel.plot(values[:-1], **_LOOKS[label])
+                panel.plot(len(values) - 1, values[-1], **_LOOKS[label])  # not a step of the sweep
         panel.set_xticks(range(len(ticks)), ticks, rotation=60, ha="right", rotation_mode="anchor")
         panel.set(title=SOURCES[name].title, ylabel=score.capitalize())
         panel.grid(axis="y")

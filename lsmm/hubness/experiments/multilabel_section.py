@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator
 
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.evaluation.statistics import SIGNIFICANCE
@@ -60,7 +61,7 @@ def _summary(comparison: pd.DataFrame) -> Table:
     cells = {(each.dataset, each.method, each.metric): _cell(each) for each in shown.itertuples()}
     return Table(
         "centering_summary",
-        f"Skewness, and each method's average precision. {_LEGEND}",
+        f"Skewness (lower counts as better), and each method's average precision. {_LEGEND}",
         ["Data set", *(_column_title(*column) for column in columns)],
         [[name, *(cells[name, *column] for column in columns)] for name in shown["dataset"].unique()],
         data=shown,
@@ -110,6 +111,7 @@ def _changes(comparison: pd.DataFrame) -> Figure:
         panel.grid(axis="x")
         if metric == SKEWNESS:
             panel.set_xscale("symlog", linthresh=1, linscale=0.5)
+            panel.xaxis.set_major_locator(FixedLocator([-1, 0, 1, 2, 5, 10, 20, 50, 100]))
             panel.xaxis.set_major_formatter("{x:g}")
         panel.set_xlabel("Skewness" if metric == SKEWNESS else METRICS[metric].heading)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)

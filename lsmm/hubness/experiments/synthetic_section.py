@@ -29,7 +29,7 @@ def synthetic_section(draws: pd.DataFrame, samples: pd.DataFrame, figures: Path)
         ),
         Picture(
             save(_shift(samples), figures, "synthetic_shift"),
-            "How similar the other points are to h, the point most similar to the centroid, and to l, the least. "
+            "How similar the other points are to h, the point most similar to the centroid, and to \N{SCRIPT SMALL L}, the least. "
             "Dashed lines are the means. Centring brings the means together; it does not equalise the spreads.",
         ),
     ]
@@ -69,7 +69,7 @@ def _histograms(samples: pd.DataFrame) -> Figure:
         largest = points["occurrence"].max()
         arrow = {"arrowstyle": "->", "color": GREY}
         panel.annotate(
-            f"largest: {largest}", (largest, 2), (0, 28), textcoords="offset points", ha="center", arrowprops=arrow
+            f"largest: {largest}", (largest, 2), (0, 62), textcoords="offset points", ha="center", arrowprops=arrow
         )
     return figure
 
@@ -84,7 +84,10 @@ def _against_centroid(samples: pd.DataFrame) -> Figure:
 
 def _shift(samples: pd.DataFrame) -> Figure:
     figure, filled = _panels(samples, "Similarity", "Points")
-    labels = {"to_most_central": "To h, the most central point", "to_least_central": "To l, the least central point"}
+    labels = {
+        "to_most_central": "To $h$, the most central point",
+        "to_least_central": "To $\\ell$, the least central point",
+    }
     for panel, points, _ in filled:
         values = points[list(labels)].dropna()
         bins = np.histogram_bin_edges(values, 40)
