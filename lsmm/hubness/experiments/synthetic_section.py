@@ -29,8 +29,9 @@ def synthetic_section(draws: pd.DataFrame, samples: pd.DataFrame, figures: Path)
         ),
         Picture(
             save(_shift(samples), figures, "synthetic_shift"),
-            "How similar the other points are to h, the point most similar to the centroid, and to \N{SCRIPT SMALL L}, the least. "
-            "Dashed lines are the means. Centring brings the means together; it does not equalise the spreads.",
+            "How similar the other points are to h, the point most similar to the centroid, and to "
+            "\N{SCRIPT SMALL L}, the least. Dashed lines are the means. Centring brings the means together; it does "
+            "not equalise the spreads.",
         ),
     ]
     return Section("Synthetic data", blocks)
