@@ -10,7 +10,7 @@ from lsmm.learners.lsmm import LSMM
 
 Metric = dict[str, Any]
 
-# LSMM's cost grows with each of the three, and its gain here does not.
+# These bound LSMM's cost. The plain part of the distance still holds every feature.
 _MOST_ROWS, _MOST_FEATURES, _MOST_LABELS = 8000, 512, 32
 # The length of a row on which LSMM's margins and these penalties were set.
 _LENGTH = 3

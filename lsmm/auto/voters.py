@@ -26,6 +26,7 @@ LEARNED_SHARE = 0.3
 # More rows than this are dealt into groups, whose ridge regressions are averaged.
 ROWS_A_KERNEL = 8192
 _DISTANCES_A_BLOCK = 2**22
+_ROUNDING = 1e-12  # what is left of the squared distance between equal rows
 # The learned distance fits the training rows better than new ones, which a stronger ridge offsets.
 _RIDGE_FACTOR = 1.5
 
@@ -45,7 +46,8 @@ def soft_vote(squared: Array, left_out: Array | None = None) -> Vote:
     found = smallest(squared.astype(np.float32, copy=False), count, left_out)
     excess = found.distances - found.distances[:, :1]
     weights = np.exp(-excess / (excess.mean(axis=1, keepdims=True) / 2 + 1e-6))
-    return Vote(found.rows, np.sqrt(found.distances), weights / weights.sum(axis=1, keepdims=True))
+    distances = np.sqrt(np.where(found.distances > _ROUNDING, found.distances, 0))
+    return Vote(found.rows, distances, weights / weights.sum(axis=1, keepdims=True))
 
 
 def _shares(vote: Vote, Y: Array) -> Array:

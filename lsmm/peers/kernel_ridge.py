@@ -21,7 +21,7 @@ _GRID = list(product(("gaussian", "exponential"), (0.15, 0.45, 1.35, 4.05), (0.0
 
 
 def _kernel(squared: Array, name: str, gamma: float) -> Array:
-    # The floor keeps float32 clear of subnormal numbers, which slow the factoring a hundredfold.
+    # The floor keeps float32 clear of subnormal numbers, which are slow to compute with.
     return np.exp(np.maximum(-gamma * (squared if name == "gaussian" else np.sqrt(squared)), -25))
 
 

@@ -71,6 +71,7 @@ def test_explain_names_the_rows_and_weights_of_the_vote(model):
     rows, distances, weights = model.explain(X[:20], 1000)
     assert rows.shape == (20, 50)
     assert rows[:, 0].tolist() == list(range(20))
+    assert not distances[:, 0].any()
     assert (np.diff(distances) >= 0).all()
     np.testing.assert_allclose(weights.sum(axis=1), 1)
     np.testing.assert_array_equal(model.explain(X[:20], 3).weights, weights[:, :3])
