@@ -87,7 +87,7 @@ def reduction_summary(preparation: FeaturePreparation) -> str:
 def with_centering(classifier: Any, arguments: Namespace) -> Any:
     if not arguments.center:
         return classifier
-    return Pipeline([("center", UnitCentering()), ("classify", classifier)])
+    return Pipeline([("center", UnitCentering("rms")), ("classify", classifier)])
 
 
 @contextmanager

@@ -25,12 +25,17 @@ class UnitCentering(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     Centred rows are dense, so sparse input gives a dense result, or is refused if that cannot fit in memory.
     A row's result depends neither on the rows beside it nor on their being sparse, to the last bit.
 
+    Parameters
+    ----------
+    length : a number, or "rms" for the centred training rows' root-mean-square length. That keeps the scale of
+        the features, and with it the meaning of LSMM's penalties.
+
     Attributes
     ----------
-    mean_ : the mean of the training rows.
+    mean_, length_ : the mean of the training rows, and the length in use.
     """
 
-    def __init__(self, length: float = 1.0) -> None:
+    def __init__(self, length: float | str = 1.0) -> None:
         self.length = length
 
     def __sklearn_tags__(self) -> Any:
@@ -39,11 +44,17 @@ class UnitCentering(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        check_number("length", self.length, zero_allowed=False)
+        if self.length != "rms":
+            check_number("length", self.length, zero_allowed=False)
         X = check_features(self, X, fitting=True)
         # Summing differences from one row keeps the mean of a constant column exact.
         origin = dense(X[:1])[0]
         self.mean_ = origin + sum((dense(X[block]) - origin).sum(axis=0) for block in _blocks(X)) / X.shape[0]
+        if self.length == "rms":
+            squares = sum(((dense(X[block]) - self.mean_) ** 2).sum() for block in _blocks(X))
+            self.length_ = float(np.sqrt(squares / X.shape[0])) or 1.0
+        else:
+            self.length_ = float(self.length)
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
@@ -58,7 +69,7 @@ class UnitCentering(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         for block in _blocks(X):
             centred = dense(X[block]) - self.mean_
             centred[(np.abs(centred) <= _ROUNDING * np.abs(self.mean_)).all(axis=1)] = 0
-            result[block] = unit_rows(centred) * self.length
+            result[block] = unit_rows(centred) * self.length_
         return result
 
 

@@ -39,7 +39,7 @@ def prepare_folds(
         features = on_all_rows or fitted(data.take(train), name)
         X_train, X_test = features.transform(data.take(train)), features.transform(data.take(test))
         if preparation["center"]:
-            centering = UnitCentering().fit(X_train)
+            centering = UnitCentering("rms").fit(X_train)
             X_train, X_test = centering.transform(X_train), centering.transform(X_test)
         kept = np.ones(Y.shape[1], bool)
         if preparation["drop_rare_labels"]:

@@ -64,7 +64,7 @@ def test_each_fold_is_scored_by_a_model_that_never_saw_it(lsmm, songs):
     assert (result.status, result.err) == (0, "")
     written, shown = pd.read_csv("folds.csv"), cells(result.out)
     for method, twin in twins.items():
-        model = make_pipeline(StandardScaler(), UnitCentering(), twin)
+        model = make_pipeline(StandardScaler(), UnitCentering("rms"), twin)
         expected = cross_validate(model, songs, assign_folds(songs.Y, 3, seed=4))
         found = written[written["method"] == method].pivot(index="fold", columns="metric", values="value")
         np.testing.assert_allclose(found[expected.columns], expected)

@@ -27,7 +27,7 @@ def scores_of(table, labels=LABELS):
         ("--set threshold=macro_f1 --seed 2", AutoLSMM(threshold="macro_f1", random_state=2)),
         ("--method ml-knn", MLKNN()),
         ("--method BR-KNN --set n_neighbors=3 --set weights=uniform", BRKNN(3, weights="uniform")),
-        ("--method BR-KNN --standardize --center", make_pipeline(StandardScaler(), UnitCentering(), BRKNN())),
+        ("--method BR-KNN --standardize --center", make_pipeline(StandardScaler(), UnitCentering("rms"), BRKNN())),
         (
             "--method BR-KNN-LSMM-CL --set lambda2=1e-1 --set n_clusters=5 --seed 7",
             BRKNN(metric=LSMM("cluster", lambda2=0.1, n_clusters=5, random_state=7)),

@@ -73,3 +73,8 @@ def test_is_a_scikit_learn_transformer():
 def test_importing_it_loads_no_compiled_code():
     code = "import sys; from lsmm.hubness import UnitCentering; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_rms_keeps_the_scale():
+    centred = UnitCentering("rms").fit_transform([[1, 0], [-1, 0], [0, 7], [0, -7]])
+    np.testing.assert_allclose(centred, [[5, 0], [-5, 0], [0, 5], [0, -5]])

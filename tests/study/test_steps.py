@@ -30,7 +30,7 @@ def test_test_rows_reach_the_features_only_when_asked(tmp_path, all_rows, center
     (after,) = prepare_folds(source(tmp_path, X + 5 * unseen[:, None]), split, preparation, "1-1", [])
     assert (len(before.X_train), len(before.X_test)) == (60, 30)
     assert np.array_equal(before.X_train, after.X_train) != all_rows
-    assert np.allclose(np.linalg.norm(before.X_test, axis=1), 1) == center
+    assert np.allclose((before.X_test**2).sum(axis=1), (before.X_train**2).sum(axis=1).mean()) == center
 
 
 def test_the_holdout_and_rare_labels(tmp_path):
