@@ -86,17 +86,32 @@ def _win_shares(study: Study) -> Iterator[Claim]:
 
 
 def _general(study: Study) -> Iterator[Claim]:
+    def among(rivals: list[str], tested: pd.Series) -> str:
+        """Names the rivals if the study has only some of them."""
+        present = list(dict.fromkeys(study.entry_label[study.entry[method]] for method in tested))
+        return f" (only {', '.join(present)})" if 0 < len(present) < len(rivals) else ""
+
     for classifier in NEIGHBOR_CLASSIFIERS:
         tests = _tests(study, RIVAL_LEARNERS, [EUCLIDEAN], classifier, classifier)
-        claim = Claim(LEARNING, f"The other learners improve {classifier}", "significantly")
+        claim = Claim(
+            LEARNING,
+            f"The other learners improve {classifier}" + among(RIVAL_LEARNERS, tests["method"]),
+            "significantly",
+        )
         yield _judged(claim, tests, _most)
     for classifier in NEIGHBOR_CLASSIFIERS:
         tests = _tests(study, [EUCLIDEAN], RIVAL_CLASSIFIERS, classifier, "")
-        claim = Claim(INFERIOR, f"Euclidean {classifier} is worse", "inferior")
+        claim = Claim(
+            INFERIOR, f"Euclidean {classifier} is worse" + among(RIVAL_CLASSIFIERS, tests["against"]), "inferior"
+        )
         yield _judged(claim, tests, lambda counts: counts.losses > counts.wins)
     for classifier in NEIGHBOR_CLASSIFIERS:
         tests = _tests(study, PROPOSED, RIVAL_CLASSIFIERS, classifier, "")
-        claim = Claim(COMPARABLE, f"{classifier} with LSMM is no worse", "better or comparable")
+        claim = Claim(
+            COMPARABLE,
+            f"{classifier} with LSMM is no worse" + among(RIVAL_CLASSIFIERS, tests["against"]),
+            "better or comparable",
+        )
         yield _judged(claim, tests, lambda counts: 100 * counts.losses <= SLACK * sum(counts), share_of="loss")
 
 

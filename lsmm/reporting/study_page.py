@@ -15,7 +15,7 @@ from lsmm.reporting.study import Study, counted
 from lsmm.reporting.study_tables import study_tables
 from lsmm.reporting.table import Table
 
-LONG_TABLE = 30  # rows; of a longer table the page shows a part and folds the rest
+MANY_METHODS = 15  # beyond which the second table of counts is folded
 HEADINGS = {
     "table2": "Distances (Table 2)",
     "table3": "Other classifiers (Table 3)",
@@ -61,9 +61,8 @@ def _scores(study: Study, outputs: _Outputs) -> list[Block]:
     blocks: list[Block] = []
     for comparison in comparisons(study):
         blocks.append(Heading(HEADINGS[comparison.name]))
-        whole = outputs.tables[comparison.name]
-        if len(whole.rows) <= LONG_TABLE or len(study.dataset_names) <= FEW_DATASETS:
-            blocks.append(whole)
+        if len(study.dataset_names) <= FEW_DATASETS:
+            blocks.append(outputs.tables[comparison.name])
             continue
         blocks.append(score_table(study, comparison, [study.main_metric]))
         for metric in study.metrics:
@@ -76,7 +75,7 @@ def _significance(study: Study, outputs: _Outputs) -> list[Block]:
     other_ranks = outputs.figure(*(f"ranks_{metric}" for metric in study.metrics if metric != study.main_metric))
     across = outputs.figure(f"ranks_{study.main_metric}") + _folded("The other metrics' diagrams", other_ranks)
     counts = outputs.table("win_tie_loss_corrected")
-    if len(study.entry) > LONG_TABLE / 2:
+    if len(study.entry) > MANY_METHODS:
         counts = _folded("The same with the corrected test", counts)
     if plain := outputs.table("win_tie_loss"):
         counts = ["A blue cell has wins in most cases, and an orange one losses.", *plain, *counts]

@@ -106,3 +106,9 @@ def test_sensitivity_is_judged_for_each_lambda_and_only_on_the_folds(tmp_path):
         ("does not hold", "0.000 against 0.010 (image)"),
     ]
     assert {verdict for verdict, _ in on_holdout.values()} == {"not tested"}
+
+
+def test_a_claim_about_several_rivals_names_those_that_ran(tmp_path):
+    found = verdicts(made_up_study(tmp_path, ["image"], ["Euclidean", "LJE"], ["LIFT"], score=lambda *_: 0.5))
+    assert found["The other learners improve BR-KNN (only LJE)"] == ("does not hold", "0 / 6 / 0")
+    assert found["Euclidean ML-KNN is worse (only LIFT)"] == ("does not hold", "0 / 6 / 0")
