@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
 from lsmm.entries import resolve
-from lsmm.evaluation.metric_names import METRICS
+from lsmm.evaluation.choice import mean_ranks
 from lsmm.study.scoring import score
 from lsmm.study.store import Fold
 from lsmm.study.task import Task, cluster_argument
@@ -36,14 +34,6 @@ def score_grid(
             ]
         rows += sorted(scored, key=lambda row: row["point"])
     return rows
-
-
-def mean_ranks(metrics: list[dict[str, float]]) -> list[float]:
-    """Each candidate's rank, 1 the best, averaged over the six metrics. Ties share; an undefined value is last."""
-    signs = [-1 if metric.higher_is_better else 1 for metric in METRICS.values()]
-    losses = np.nan_to_num(np.array([[each[name] for name in METRICS] for each in metrics]) * signs, nan=np.inf)
-    better, equal = (losses[None] < losses[:, None]).sum(axis=1), (losses[None] == losses[:, None]).sum(axis=1)
-    return (better + (equal + 1) / 2).mean(axis=1).tolist()
 
 
 def search(task: Task, folds: Iterable[Fold], clusters: dict[str, Any]) -> list[dict[str, Any]]:

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from lsmm.errors import InputError
+from lsmm.evaluation.choice import mean_ranks
 from lsmm.locations import ROOT
 from lsmm.study.config import read_config, schema
 from lsmm.study.results import read_table, write_table
-from lsmm.study.searching import mean_ranks
 from lsmm.study.studies import Studies
 
 
