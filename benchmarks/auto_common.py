@@ -1,14 +1,11 @@
 """Raw features and splits for AutoLSMM's benchmarks."""
 
-import os
 from typing import Any, NamedTuple
 
+from benchmarks.common import data_files
 from lsmm import load_dataset
-from lsmm.datasets.catalog import known_datasets, sources
-from lsmm.datasets.download import fetch
+from lsmm.datasets.catalog import known_datasets
 from lsmm.evaluation.splits import assign_folds
-from lsmm.locations import ROOT
-from lsmm.study.plan import DOWNLOADS
 from lsmm.validation import dense
 
 NINE = [name for name, row in known_datasets().items() if row["published"] == "True"]
@@ -25,10 +22,7 @@ class Split(NamedTuple):
 
 def raw_splits(name: str) -> list[Split]:
     """Five folds of one of the paper's sets, or the first two of them if it has over 3,000 rows."""
-    for file, source in sources(name).items():
-        if not (ROOT / DOWNLOADS / file).exists():
-            fetch(source["url"], ROOT / DOWNLOADS / file, source["sha256"], os.environ.get("LSMM_DATA_MIRROR"))
-    data = load_dataset([ROOT / DOWNLOADS / file for file in sources(name) if not file.endswith(".xml")])
+    data = load_dataset(data_files(name))
     X, Y = dense(data.X), data.Y[:, data.Y.any(axis=0)]
     folds = assign_folds(Y, 5, seed=_SEED)
     tests = [folds == fold for fold in range(2 if len(Y) > 3000 else 5)]

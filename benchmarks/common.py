@@ -26,12 +26,17 @@ from lsmm.study.store import Fold
 _SEED = 77
 
 
-def folds_of(name: str, batch: str = "0-0") -> Iterator[Fold]:
-    """Folds of one of the paper's sets after PCA, under the paper's protocol."""
+def data_files(name: str) -> list[str]:
+    """The files of one of the paper's sets, fetched if need be."""
     for file, source in sources(name).items():
         if not (ROOT / DOWNLOADS / file).exists():
             fetch(source["url"], ROOT / DOWNLOADS / file, source["sha256"], os.environ.get("LSMM_DATA_MIRROR"))
-    files = [str(ROOT / DOWNLOADS / file) for file in sources(name) if not file.endswith(".xml")]
+    return [str(ROOT / DOWNLOADS / file) for file in sources(name) if not file.endswith(".xml")]
+
+
+def folds_of(name: str, batch: str = "0-0") -> Iterator[Fold]:
+    """Folds of one of the paper's sets after PCA, under the paper's protocol."""
+    files = data_files(name)
     with warnings.catch_warnings(action="ignore", category=DataWarning):
         Y = load_dataset(files).Y
     split = {"folds": assign_folds(Y, 10, 0.1, seed=_SEED), "labels": np.flatnonzero(Y.any(axis=0)), "seed": _SEED}
