@@ -41,3 +41,8 @@ $(INSTALLED): requirements.lock pyproject.toml
 # After a change of dependencies. It needs uv.
 lock:
 	uv pip compile --universal --python-version 3.11 --extra dev --no-header --no-annotate pyproject.toml -o requirements.lock
+
+# Needs root: it installs SLURM, and runs one node of it for a few minutes. See docs/cluster.md.
+.PHONY: slurm-check
+slurm-check: $(INSTALLED)
+	$(BIN)/python tests/slurm/check.py
