@@ -131,6 +131,16 @@ def minimum(typing: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
+def maximum(typing: Any, left: Any, right: Any) -> Any:
+    """Lane by lane; `right` wherever either is NaN."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return left(left, left), build
+
+
+@intrinsic
 def total(typing: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector, half = arguments[0], WIDTH // 2
@@ -156,6 +166,16 @@ def not_above(typing: Any, lanes: Any, limits: Any) -> Any:
 @intrinsic
 def count_bits(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(*arguments)
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set; there must be one."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(*arguments, cgutils.true_bit)
+
+    return types.int64(types.int64), build
 
 
 @intrinsic
@@ -198,13 +218,15 @@ def tile_product(typing: Any, A: Any, strides: Any, outer: Any, inner: Any, B: A
             starts.append(_element(context, builder, A, a, builder.mul(row, outer_step)))
         zeros = ir.Constant(context.get_value_type(lanes), None)
         sums = [cgutils.alloca_once_value(builder, zeros) for _ in starts]
-        with cgutils.for_range(builder, extent(inner, inner_indices, 0)) as loop:
-            s = index(inner, inner_indices, loop.index)
-            offset = builder.add(builder.mul(s, extent(B, b, 1)), first_column)
-            right = builder.load(_vector_pointer(context, builder, B, b, offset), align=4)
-            for start, running in zip(starts, sums, strict=True):
-                left = _splat(builder, builder.load(builder.gep(start, [builder.mul(s, inner_step)])))
-                builder.store(_multiply_add(builder, left, right, builder.load(running)), running)
+        together = max(1, TILE * 32 // A.dtype.bitwidth)  # float64 takes twice the registers
+        for first in range(0, TILE, together):
+            with cgutils.for_range(builder, extent(inner, inner_indices, 0)) as loop:
+                s = index(inner, inner_indices, loop.index)
+                offset = builder.add(builder.mul(s, extent(B, b, 1)), first_column)
+                right = builder.load(_vector_pointer(context, builder, B, b, offset), align=4)
+                for start, running in list(zip(starts, sums, strict=True))[first : first + together]:
+                    left = _splat(builder, builder.load(builder.gep(start, [builder.mul(s, inner_step)])))
+                    builder.store(_multiply_add(builder, left, right, builder.load(running)), running)
         return context.make_tuple(builder, signature.return_type, [builder.load(running) for running in sums])
 
     if A.dtype != B.dtype:

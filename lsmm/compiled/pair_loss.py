@@ -2,39 +2,80 @@
 
 from typing import Any
 
+import numpy as np
+
 from lsmm.compiled.cache import helper, kernel
-from lsmm.compiled.lanes import WIDTH, load, multiply_add, not_above, splat, store, total
+from lsmm.compiled.lanes import WIDTH, load, lowest_bit, maximum, minimum, multiply_add, not_above, splat, store, total
 from lsmm.compiled.products import add_back_projection, project_rows
 
 
-@helper
-def _measure(Z: Any, anchor: int, partners: Any, distances: Any) -> None:
-    width = Z.shape[1]
-    if width == WIDTH:
-        here = load(Z, anchor * WIDTH)
-        for pair in range(len(partners)):
-            difference = here - load(Z, partners[pair] * WIDTH)
-            distances[pair] = total(difference * difference)
-        return
-    for pair in range(len(partners)):
-        squares = splat(Z, 0.0)
-        for column in range(0, width, WIDTH):
-            difference = load(Z, anchor * width + column) - load(Z, partners[pair] * width + column)
-            squares = multiply_add(difference, difference, squares)
-        distances[pair] = total(squares)
+_ALL_LANES = (1 << WIDTH) - 1
 
 
 @helper
-def _pull(Z: Any, G: Any, anchor: int, partners: Any, slopes: Any) -> None:
-    width = Z.shape[1]
+def _measure(Z: Any, anchors: Any, table: Any, table_rows: Any, padding: float, distances: Any) -> None:
+    """The squared distance of each anchor to each partner in its row of `table`, one after another."""
+    width, count = Z.shape[1], table.shape[1]
+    for i in range(len(anchors)):
+        anchor, row, first = anchors[i], np.uintp(table_rows[i]), np.uintp(i * count)
+        here = load(Z, anchor * width)
+        if width == WIDTH:
+            for pair in range(np.uintp(count)):
+                difference = here - load(Z, table[row, pair] * WIDTH)
+                distances[first + pair] = total(difference * difference)
+        else:
+            for pair in range(np.uintp(count)):
+                squares = splat(Z, 0.0)
+                for column in range(0, width, WIDTH):
+                    difference = load(Z, anchor * width + column) - load(Z, table[row, pair] * width + column)
+                    squares = multiply_add(difference, difference, squares)
+                distances[first + pair] = total(squares)
+        last = count - 1
+        while last >= 0 and table[row, last] == anchor:
+            distances[i * count + last], last = padding, last - 1
+    for unused in range(len(anchors) * count, WIDTH * count):
+        distances[unused] = padding
+
+
+@helper
+def _pull(Z: Any, G: Any, anchors: Any, table: Any, table_rows: Any, slopes: Any) -> None:
+    """Add the pairs' gradient by Z to G, skipping those past the margin."""
+    width, count, zeros = Z.shape[1], table.shape[1], splat(Z, 0.0)
     for column in range(0, width, WIDTH):
-        here, gathered = load(Z, anchor * width + column), splat(Z, 0.0)
-        for pair in range(len(partners)):
-            there = partners[pair] * width + column
-            force = splat(Z, slopes[pair]) * (here - load(Z, there))
-            gathered = gathered + force
-            store(G, there, load(G, there) - force)
-        store(G, anchor * width + column, load(G, anchor * width + column) + gathered)
+        for i in range(len(anchors)):
+            place, row, gathered = anchors[i] * width + column, np.uintp(table_rows[i]), zeros
+            here = load(Z, place)
+            for first in range(0, count, WIDTH):
+                some = load(slopes, i * count + first)
+                bits = ~(not_above(some, zeros) & not_above(zeros, some)) & ((1 << min(WIDTH, count - first)) - 1)
+                while bits:
+                    pair, bits = first + lowest_bit(bits), bits & (bits - 1)
+                    there = table[row, np.uintp(pair)] * width + column
+                    force = splat(Z, slopes[np.uintp(i * count + pair)]) * (here - load(Z, there))
+                    gathered = gathered + force
+                    store(G, there, load(G, there) - force)
+            store(G, place, load(G, place) + gathered)
+
+
+@helper
+def _hinge(
+    Z: Any, G: Any, anchors: Any, table: Any, table_rows: Any, sign: float, constants: Any, values: Any
+) -> float:
+    """The smooth hinge of up to WIDTH anchors' targets (sign 1) or imposters (-1). Its gradient is added to G.
+
+    Each stage covers all those anchors, so that it need not wait for the stage before.
+    """
+    gamma, alpha, weight = constants
+    zeros, ones, loss = splat(Z, 0.0), splat(Z, 1.0), 0.0
+    _measure(Z, anchors, table, table_rows, -sign * np.inf, values)
+    for offset in range(0, WIDTH * table.shape[1], WIDTH):
+        margins = splat(Z, sign) * (splat(Z, gamma) - splat(Z, alpha) * load(values, offset))
+        shortfalls = maximum(zeros, ones - margins)
+        slopes = minimum(ones, shortfalls)
+        loss += total(slopes * (shortfalls - splat(Z, 0.5) * slopes))
+        store(values, offset, slopes * splat(Z, sign * weight))
+    _pull(Z, G, anchors, table, table_rows, values)
+    return loss
 
 
 @kernel
@@ -67,45 +108,22 @@ def part_loss(
         store(out, offset, load(shared, offset) + load(local, offset))
     project_rows(X, touched, features, out, Z)
 
-    n_targets, n_imposters = target_lists.shape[1], imposters.shape[1]
-    n_pairs = n_targets + n_imposters
-    partners, distances, signs, losses = indices[:n_pairs], values[0], values[1], values[2]
-    one, half, zero = Z.dtype.type(1), Z.dtype.type(0.5), Z.dtype.type(0)
-    threshold, scale = Z.dtype.type(gamma), Z.dtype.type(alpha)
-    weight = Z.dtype.type(2 * alpha / len(anchors))
-    for pair in range(n_pairs):
-        signs[pair] = 1 if pair < n_targets else -1
-    loss = 0.0
-    for anchor in anchors:
-        listed = target_list_of[anchor]
-        for pair in range(n_targets):
-            partners[pair] = target_lists[listed, pair]
-        for pair in range(n_imposters):
-            partners[n_targets + pair] = imposters[anchor, pair]
-        _measure(Z, anchor, partners, distances)
-        for pair in range(n_pairs):
-            shortfall = one - signs[pair] * (threshold - scale * distances[pair])
-            slope = zero if partners[pair] == anchor or shortfall < zero else shortfall
-            slope = one if slope > one else slope
-            losses[pair] = slope * (shortfall - half * slope)
-            distances[pair] = slope * signs[pair] * weight
-        for offset in range(0, len(losses), WIDTH):
-            loss += total(load(losses, offset))
-        inside = 0
-        for pair in range(n_pairs):  # without a branch, which would be mispredicted half the time
-            slope = distances[pair]
-            partners[inside], distances[inside] = partners[pair], slope
-            inside += slope != zero
-        _pull(Z, G, anchor, partners[:inside], distances)
+    constants, loss = (gamma, alpha, 2 * alpha / len(anchors)), 0.0
+    for first in range(0, len(anchors), WIDTH):
+        some = anchors[first : first + WIDTH]
+        for i in range(len(some)):
+            indices[i] = target_list_of[some[i]]
+        loss += _hinge(Z, G, some, target_lists, indices, 1.0, constants, values)
+        loss += _hinge(Z, G, some, imposters, some, -1.0, constants, values)
 
     moved = 0
     for row in touched:
-        still = (1 << WIDTH) - 1
+        still = _ALL_LANES
         for column in range(0, width, WIDTH):
             forces = load(G, row * width + column)
             still &= not_above(forces, zeros) & not_above(zeros, forces)
         indices[moved] = row
-        moved += still != (1 << WIDTH) - 1
+        moved += still != _ALL_LANES
     for offset in range(0, out.size, WIDTH):
         store(out, offset, zeros)
     add_back_projection(X, indices[:moved], features, G, out)

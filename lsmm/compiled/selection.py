@@ -10,6 +10,7 @@ from lsmm.compiled.lanes import (
     WIDTH,
     count_bits,
     load,
+    lowest_bit,
     minimum,
     multiply_add,
     not_above,
@@ -103,7 +104,7 @@ def _shortlist(bounds: Any, k: int, rounding: float, query_norm: float, found: A
     for offset in range(0, len(bounds), WIDTH):
         bits = not_above(load(bounds, offset), limit)
         while bits:
-            found[count] = offset + count_bits((bits & -bits) - 1)
+            found[count] = offset + lowest_bit(bits)
             spare[count] = bounds[found[count]]
             count, bits = count + 1, bits & (bits - 1)
     if count <= k or count > 4 * stride:  # ranking a mass of ties would cost more than it saves

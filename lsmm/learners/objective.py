@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lsmm.compiled.lanes import aligned_zeros, padded
+from lsmm.compiled.lanes import WIDTH, aligned_zeros, padded
 from lsmm.compiled.pair_loss import add_penalties, mark_touched, part_loss
 from lsmm.learners.pairs import Pairs
 from lsmm.threads import TaskMap
@@ -58,7 +58,7 @@ class Objective:
     ) -> None:
         self._X, self._n_labels, self._constants, self._run = X, parts.shape[1], constants, run
         self._features = np.arange(X.shape[1], dtype=np.int32)
-        self._n_partners = pairs.target_lists.shape[1] + pairs.imposters.shape[2]
+        self._longest_list = max(pairs.target_lists.shape[1], pairs.imposters.shape[2])
         self._per_thread = threading.local()
         self._parts = []
         for position, label in enumerate(pairs.labels):
@@ -84,8 +84,8 @@ class Objective:
             by_width[width] = (
                 aligned_zeros((n, width), dtype),
                 aligned_zeros((n, width), dtype),
-                np.empty(max(n, self._n_partners), np.int32),
-                aligned_zeros((3, padded(self._n_partners)), dtype),
+                np.empty(n, np.int32),
+                aligned_zeros((WIDTH * (self._longest_list + 1),), dtype),
             )
         return by_width[width]
 

@@ -13,7 +13,7 @@ from scipy import sparse
 from lsmm.compiled.selection import select_smallest
 from lsmm.errors import InputError
 from lsmm.neighbors.index import Index, Neighbors
-from lsmm.neighbors.spaces import Space
+from lsmm.neighbors.spaces import LinearMap, Space
 from lsmm.threads import TaskMap, blocks, task_map
 from lsmm.validation import dense
 
@@ -52,7 +52,10 @@ def _nearest_sparse(X: Any, queries: Any, k: int, run: TaskMap) -> Neighbors:
     return found
 
 
-def _embed(embedding: Callable[[Any], Any], X: Any) -> NDArray[np.float64]:
+def _embed(embedding: Callable[[Any], Any], X: Any, rows: NDArray[Any] | None = None) -> NDArray[np.float64]:
+    if isinstance(embedding, LinearMap):
+        return embedding(X, rows)
+    X = X if rows is None else X[rows]
     Z = dense(embedding(X))
     if Z.ndim != 2 or len(Z) != X.shape[0] or not Z.size or not np.isfinite(Z).all():
         raise InputError(
@@ -80,7 +83,7 @@ def nearest(X: Any, queries: Any, k: int, space: Space | None = None, run: TaskM
     else:
         points = np.empty((len(parts), seen.shape[2]))
         for part in np.unique(parts):
-            points[parts == part] = _embed(embeddings[part], X[parts == part])
+            points[parts == part] = _embed(embeddings[part], X, np.flatnonzero(parts == part))
     index = Index(points, parts, len(seen))
     prepared, found = index.queries(seen), Neighbors.empty(seen.shape[1], k)
 

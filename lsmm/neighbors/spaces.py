@@ -38,14 +38,16 @@ class LinearMap:
     def __init__(self, *matrices: NDArray[Any]) -> None:
         self.matrices = matrices
 
-    def __call__(self, X: Any) -> NDArray[np.float64]:
+    def __call__(self, X: Any, rows: NDArray[Any] | None = None) -> NDArray[np.float64]:
+        """The image of X, or of X[rows] without copying those."""
         (n, d), rank = X.shape, self.matrices[0].shape[1]
         if d != len(self.matrices[0]):
             raise InputError(f"The metric was fitted on {len(self.matrices[0])} features, but X has {d}. Refit it.")
         matrix, Z = aligned_zeros((d, padded(rank)), np.float64), aligned_zeros((n, padded(rank)), np.float64)
         matrix[:, :rank] = sum(self.matrices)
-        project(dense(X), np.arange(n, dtype=np.int32), np.arange(d, dtype=np.int32), matrix, Z)
-        return Z
+        chosen = np.arange(n) if rows is None else rows
+        project(dense(X), chosen.astype(np.int32), np.arange(d, dtype=np.int32), matrix, Z)
+        return Z if rows is None else Z[rows]
 
 
 def spaces_of(learner: Any, X: Any, Y: NDArray[Any]) -> list[Space]:
