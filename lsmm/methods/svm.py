@@ -55,7 +55,7 @@ def fit_svm(features: Matrix, positive: NDArray[np.bool_]) -> Hyperplane:
         imbalance, products = penalised * plane - duals[0] @ A, slacks * duals
         gap, value = products.sum(), plane[:p] @ plane[:p] / 2 + slacks[1].sum()
         if gap <= _TOLERANCE * value and (np.abs(imbalance) <= _TOLERANCE * sizes * duals[0].sum()).all():
-            return Hyperplane(plane[:p], plane[p], True)
+            return Hyperplane(plane[:p], float(plane[p]), True)
         weights = 1 / (slacks / duals).sum(axis=0)
         np.multiply(A, np.sqrt(weights)[:, None], out=scaled)
         system = scaled.T @ scaled
@@ -72,7 +72,7 @@ def fit_svm(features: Matrix, positive: NDArray[np.bool_]) -> Hyperplane:
         move, slack_change, dual_change = direction(centre - products - slack_change * dual_change)
         length = 0.99 * min(_longest_step(slacks, slack_change), _longest_step(duals, dual_change))
         plane, slacks, duals = plane + length * move, slacks + length * slack_change, duals + length * dual_change
-    return Hyperplane(plane[:p], plane[p], False)
+    return Hyperplane(plane[:p], float(plane[p]), False)
 
 
 def fit_sigmoid(decisions: Matrix, positive: NDArray[np.bool_]) -> tuple[float, float]:
