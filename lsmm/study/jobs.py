@@ -2,13 +2,15 @@
 
 import json
 import os
+import platform
+import re
 import resource
 import sys
 import time
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,13 @@ from lsmm.errors import DataWarning, InputError
 from lsmm.files import write_text
 
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+
+
+def processor() -> str:
+    with suppress(OSError):
+        if found := re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+            return found[1]
+    return platform.processor() or platform.machine()
 
 
 def usage_file(log: str) -> Path:
@@ -50,6 +59,7 @@ def job(snakemake: Any) -> Iterator[None]:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     usage = {
         "rule": snakemake.rule,
+        "processor": processor(),
         "seconds": start_up + time.perf_counter() - started,
         "cpu_seconds": time.process_time(),
         "start_up_seconds": start_up,

@@ -2,7 +2,6 @@
 
 import json
 import platform
-import re
 import subprocess
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution, version
@@ -28,13 +27,6 @@ def _commit() -> str | None:
     return None
 
 
-def processor() -> str:
-    with suppress(OSError):
-        if found := re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
-            return found[1]
-    return platform.processor() or platform.machine()
-
-
 def job_usage(listing: dict[str, Any]) -> list[dict[str, Any]]:
     """The records of the jobs behind the study, whichever study first ran them."""
     folders = {Path(fit["folder"]) for dataset in listing["datasets"] for fit in dataset["fits"]}
@@ -56,7 +48,7 @@ def provenance(listing: dict[str, Any], folds_file: PathLike) -> dict[str, Any]:
         | {name: version(name) for name in _PACKAGES},
         "checksums": {**checksums, "folds.csv": sha256(folds_file)},
         "contents": {name: split["contents"] for name, split in splits.items()},
-        "processor": processor(),
+        "processor": ", ".join(sorted({job["processor"] for job in usage})),
         "job_seconds": round(sum(job["seconds"] for job in usage), 1),
         "extends": read_json(Path(stored, "provenance.json")) if stored else None,
     }

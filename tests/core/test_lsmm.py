@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import slow_twins
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.frozen import FrozenEstimator
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -9,6 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from lsmm import BRKNN, LSMM, MLKNN, evaluate, memory
 from lsmm.errors import InputError, TooLargeError
 from lsmm.learners import lsmm as module
+from lsmm.learners.clusters import cluster_rows
 from lsmm.learners.lbfgs import Minimum
 from lsmm.learners.penalty_path import fit_path
 from lsmm.threads import thread_count
@@ -164,3 +166,10 @@ def test_a_fit_too_large_is_refused_before_any_work(monkeypatch):
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         LSMM(**setting).fit(X, Y)
+
+
+def test_one_outlier_gets_no_cluster_of_its_own():
+    rows = np.random.default_rng(0).normal(size=(300, 4)) + 3 * np.eye(4)[np.arange(300) % 3]
+    rows[0, 3] = 36
+    assert np.bincount(KMeans(3, n_init=10, random_state=0).fit_predict(rows)).min() == 1
+    assert np.bincount(cluster_rows(rows, 3, 0)).min() > 50

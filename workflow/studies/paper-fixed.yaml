@@ -1,4 +1,4 @@
-# All nine sets with no search, and with the authors' handling of PCA and of rare labels.
+# All nine sets with no search and so no hold-out, and with the authors' handling of PCA and of rare labels.
 datasets:
   - emotions
   - birds
@@ -14,3 +14,4 @@ settings:
   LSMM-CL: {lambda1: 10, lambda2: 0.01, max_iter: 30}
 pca_rows: all
 rare_labels: drop
+holdout: 0
