@@ -13,7 +13,7 @@ dependencies:
   - scipy>=1.13
   - pip
   - pip:
-      - snakemake>=9.0
+      - snakemake>=9.27
       - scikit-multilearn==0.2.0
       # This checkout, with the rest of what pyproject.toml asks for.
       - --editable .

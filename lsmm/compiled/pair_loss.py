@@ -8,7 +8,6 @@ from lsmm.compiled.cache import helper, kernel
 from lsmm.compiled.lanes import WIDTH, load, lowest_bit, maximum, minimum, multiply_add, not_above, splat, store, total
 from lsmm.compiled.products import add_back_projection, project_rows
 
-
 _ALL_LANES = (1 << WIDTH) - 1
 
 

@@ -42,14 +42,21 @@ def feature_needs(fit: Fit, n_folds: int) -> tuple[float, float]:
     return megabytes + 8e-6 * width * 8 * (n + d), minutes + n_folds * 40 * width**2 * (n + d) / _FLOPS_A_MINUTE
 
 
+def _rank(settings: dict[str, Any], d: int) -> int:
+    """Float32 columns of a map, with padding."""
+    if settings.get("solver") == "descent":  # LIMIC's own optimiser: full rank, in float64
+        return 2 * (d + 31)
+    wanted = settings.get("n_components", "auto")
+    return 32 if wanted == "auto" else min(d, wanted if isinstance(wanted, int) else d) + 31
+
+
 def fit_needs(fit: Fit, n_fits: int) -> tuple[float, float]:
     n, _, d, q = _size(fit)
     rows = 80 * n * d
     if fit.entry.estimator is None:
         size, work = rows, 8 * n * n * d
     elif fit.entry.name.startswith(("LSMM", "LIMIC")):
-        ranks = [point.get("n_components", "auto") for point in fit.points]
-        rank = max(32 if each == "auto" else min(d, each) + 31 if isinstance(each, int) else d + 31 for each in ranks)
+        rank = max(_rank(point, d) for point in fit.points)
         size, work = rows + q * (3 * d * rank * 140 + 200 * n), q * n * rank * (600 * d + 10 * n)
     else:  # it may keep a kernel, or a tree's leaves for every label
         size, work = rows + 48 * n * n + 8000 * n * q, 40 * n**3 + 200 * n * d * d * q

@@ -34,8 +34,9 @@ ON_SLURM = [
     *("--workflow-profile", "slurm", "--default-resources", f"slurm_partition={PARTITION}"),
     *("--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"),
 ]
-FITTING = ("search", "train", "evaluate")
-SUBMITTED = {"split": 1, "pca": 2, "kmeans": 2, "search": 1, "train": 2, "evaluate": 1}
+FITTING = ("search", "fit")
+GROUP_OF = {"pca": "features", "kmeans": "features", "train": "fit", "evaluate": "fit"}
+SUBMITTED = {"split": 1, "features": 2, "search": 1, "fit": 2}
 PATIENCE = 900
 
 
@@ -96,7 +97,7 @@ def run(*arguments):
 def cancel_training(folder, snakemake):
     def training():
         require(snakemake.poll() is None, f"Snakemake ended before any training. See {folder}/scores.log")
-        return [job for job in jobs("RUNNING") if job.rule == "train"]
+        return [job for job in jobs("RUNNING") if job.rule == "fit"]
 
     [job] = wait_for(training, "a training job", PATIENCE)
     wait_for(lambda: any(folder.glob("results/**/train-*.log")), "the training to begin", PATIENCE)
@@ -105,28 +106,29 @@ def cancel_training(folder, snakemake):
 
 def usage(folder):
     records = [json.loads(file.read_text()) for file in folder.glob("results/**/*.usage.json")]
-    return [record for record in records if record["rule"] in SUBMITTED]
+    return [record for record in records if record["rule"] in (*SUBMITTED, *GROUP_OF)]
 
 
 def check_requests(submitted, cluster, local):
     counts = {job.rule: sum(other.rule == job.rule for other in submitted) for job in submitted}
     require(counts == SUBMITTED, f"Expected the submissions {SUBMITTED}, not {counts}.")
-    first, second = (job for job in submitted if job.rule == "train")
+    first, second = (job for job in submitted if job.rule == "fit")
     completed = [job for job in submitted if job.state == "COMPLETED"]
     require(first.state == "CANCELLED" and len(completed) == len(submitted) - 1, "Not just one job was cancelled.")
-    # Requests are rounded up after doubling.
+    # Each rule's request is rounded up after doubling, and the group adds up two times.
     require(2 * first.mem_mb - second.mem_mb in (0, 1), "The retry did not ask for twice the memory.")
-    require(2 * first.minutes - second.minutes in (0, 1), "The retry did not ask for twice the time.")
+    require(2 * first.minutes - second.minutes in (0, 1, 2), "The retry did not ask for twice the time.")
     passed("the cancelled job was rerun with twice the memory and time, and no other job was")
 
-    def asked(some):
-        return sorted((job.rule, job.mem_mb, job.minutes) for job in some)
-
-    def recorded(folder):
-        return sorted((each["rule"], each["requested_mb"], each["requested_minutes"]) for each in usage(folder))
-
-    require(asked(set(submitted) - {second}) == recorded(local), "SLURM was not asked for what the rules declare.")
-    require(asked(completed) == recorded(cluster), "The jobs recorded other requests than SLURM was given.")
+    # The two rules of a group run one after the other, so it needs the larger memory and both times.
+    for name in SUBMITTED:
+        declared = [each for each in usage(local) if GROUP_OF.get(each["rule"], each["rule"]) == name]
+        asked = [job for job in submitted if job.rule == name and job != second]
+        require(
+            max(job.mem_mb for job in asked) == max(each["requested_mb"] for each in declared)
+            and sum(job.minutes for job in asked) == sum(each["requested_minutes"] for each in declared),
+            f"SLURM was not asked for what the rules of {name} declare: {asked} against {declared}.",
+        )
     for job in submitted:
         require(job.mem_mb > _INTERPRETER_MB, f"The request of {job.rule} ignores the size of the data.")
         require(job.cpus == (THREADS if job.rule in FITTING else 1), f"{job.rule} asked for {job.cpus} CPUs.")
