@@ -1,7 +1,9 @@
 """Multi-label nearest-neighbour classification with learned distances.
 
-The names below, and those that `lsmm.hubness` exports, are the public interface. Every other module is
-internal. Names load on first use, because the workflow starts hundreds of short processes.
+The names below, those that `lsmm.hubness` exports, the estimators in `lsmm.methods` and the exceptions in
+`lsmm.errors` are the public interface. All else is internal.
+
+Names load on first use, because the workflow starts hundreds of short processes.
 """
 
 from importlib import import_module

@@ -14,10 +14,11 @@ from lsmm.learners.clusters import check_clusters, cluster_rows
 from lsmm.learners.footprint import FitSize
 from lsmm.learners.geometry import PairedRows, fingerprint, pair_rows
 from lsmm.learners.lbfgs import minimize
+from lsmm.learners.map_spaces import map_spaces
 from lsmm.learners.objective import Constants, Objective, stack_maps, unstack_maps
 from lsmm.learners.pairs import mine_pairs
 from lsmm.neighbors.search import nearest
-from lsmm.neighbors.spaces import LinearMap, Space
+from lsmm.neighbors.spaces import Space
 from lsmm.progress import progress_bar
 from lsmm.threads import task_map, thread_count
 from lsmm.validation import check_choice, check_integer, check_number, check_training_data, dense
@@ -123,26 +124,7 @@ class LSMM(BaseEstimator):
     def spaces(self, X: Any, Y: NDArray[Any]) -> list[Space]:
         """How each label measures the distance to the reference rows X, whose labels are Y."""
         check_is_fitted(self)
-        n_labels, _, d, _ = self.local_maps_.shape
-        if (X.shape[1], Y.shape[1]) != (d, n_labels):
-            raise InputError(
-                f"The metric was fitted on {d} features and {n_labels} labels, but the classifier has "
-                f"{X.shape[1]} and {Y.shape[1]}. Fit both on the same columns."
-            )
-        parts = Y if self.partition == "semantic" else self._clusters_of(dense(X))
-        has_local = self.local_maps_.any(axis=(1, 2, 3))
-        spaces = [
-            Space(
-                [label],
-                [LinearMap(self.global_map_, local) for local in self.local_maps_[label]],
-                parts[:, label],
-            )
-            for label in np.flatnonzero(has_local).tolist()
-        ]
-        if not has_local.all():
-            shared = [LinearMap(self.global_map_)] if self.global_map_.any() else []
-            spaces.append(Space(np.flatnonzero(~has_local).tolist(), shared))
-        return spaces
+        return map_spaces(self.global_map_, self.local_maps_, X, Y, lambda: self._parts_of(X, Y))
 
     def _check_settings(self) -> None:
         check_choice("partition", self.partition, ("semantic", "cluster"))
@@ -198,7 +180,10 @@ class LSMM(BaseEstimator):
         self._centres_ = np.array([X[clusters == cluster].mean(axis=0) for cluster in np.unique(clusters)])
         self._rows_ = fingerprint(X)
 
-    def _clusters_of(self, X: NDArray[np.float64]) -> NDArray[np.int32]:
+    def _parts_of(self, X: Any, Y: NDArray[Any]) -> NDArray[Any]:
+        if self.partition == "semantic":
+            return Y
+        X = dense(X)
         if fingerprint(X) == self._rows_:
             return self.parts_
         clusters = np.unique(self.parts_[:, 0])[nearest(self._centres_, X, 1).rows]

@@ -10,15 +10,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from lsmm.compiled.lanes import aligned_zeros, padded
-from lsmm.errors import InputError
 from lsmm.learners.footprint import FitSize
 from lsmm.learners.geometry import PairedRows, pair_rows
 from lsmm.learners.lbfgs import Function, Minimum, minimize
+from lsmm.learners.map_spaces import map_spaces
 from lsmm.learners.objective import Constants, Objective, stack_maps
 from lsmm.learners.pairs import Pairs, mine_pairs
 from lsmm.methods.algebra import label_affinity
 from lsmm.methods.base import Labels, Matrix, Method
-from lsmm.neighbors.spaces import LinearMap, Space
+from lsmm.neighbors.spaces import Space
 from lsmm.threads import TaskMap, task_map, thread_count
 from lsmm.validation import check_choice, check_integer, check_number
 
@@ -139,21 +139,7 @@ class LIMIC(Method):
     def spaces(self, X: Any, Y: NDArray[Any]) -> list[Space]:
         """How each label measures distance."""
         check_is_fitted(self)
-        n_labels, d, _ = self.local_maps_.shape
-        if (X.shape[1], Y.shape[1]) != (d, n_labels):
-            raise InputError(
-                f"The metric was fitted on {d} features and {n_labels} labels, but the classifier has "
-                f"{X.shape[1]} and {Y.shape[1]}. Fit both on the same columns."
-            )
-        has_local = self.local_maps_.any(axis=(1, 2))
-        spaces = [
-            Space([label], [LinearMap(self.global_map_, self.local_maps_[label])])
-            for label in np.flatnonzero(has_local).tolist()
-        ]
-        if not has_local.all():
-            shared = [LinearMap(self.global_map_)] if self.global_map_.any() else []
-            spaces.append(Space(np.flatnonzero(~has_local).tolist(), shared))
-        return spaces
+        return map_spaces(self.global_map_, self.local_maps_[:, None], X, Y)
 
     def _check_settings(self) -> None:
         check_choice("solver", self.solver, ("lbfgs", "descent"))
