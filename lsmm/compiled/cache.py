@@ -11,6 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import binding
+from numba.core.codegen import get_host_cpu_features
 
 
 def _kind(argument: Any) -> tuple[Any, ...]:
@@ -22,12 +23,17 @@ def _kind(argument: Any) -> tuple[Any, ...]:
     return (type(argument).__name__,)
 
 
+def processor_features() -> str:
+    """Those that numba compiles for, as in "+avx2,-avx512f". Empty where the system does not tell."""
+    chosen = getattr(numba.config, "CPU_FEATURES", None)
+    return get_host_cpu_features() if chosen is None else chosen
+
+
 @cache
 def _build_digest() -> str:
     sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    processor = binding.get_host_cpu_name() + binding.get_host_cpu_features().flatten()
-    target = f"{numba.config.CPU_NAME} {numba.config.CPU_FEATURES}"
-    return hashlib.sha256(sources + f"{processor} {target} {numba.__version__}".encode()).hexdigest()
+    processor = getattr(numba.config, "CPU_NAME", None) or binding.get_host_cpu_name()
+    return hashlib.sha256(sources + f"{processor} {processor_features()} {numba.__version__}".encode()).hexdigest()
 
 
 def _dispatcher(function: Any, kinds: tuple[Any, ...]) -> Any:

@@ -8,15 +8,17 @@ import operator
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
+from lsmm.compiled.cache import processor_features
+
 WIDTH = 32
 # Rows of a product whose sums fit in the registers at once. Results do not depend on it.
-TILE = 8 if binding.get_host_cpu_features().get("avx512f") else 3
+TILE = 8 if "+avx512f" in processor_features() else 3
 _CACHE_LINE = 64
 # Numba's own annotation keeps the first argument, which callers never pass.
 intrinsic: Any = extending.intrinsic

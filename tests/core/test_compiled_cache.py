@@ -63,3 +63,11 @@ def test_it_compiles_in_memory_where_nothing_can_be_written(monkeypatch):
 def test_a_strided_array_is_refused():
     with pytest.raises(TypeError, match="C-contiguous"):
         cache.kernel(first)(np.arange(6.0)[::2])
+
+
+def test_a_processor_without_wide_vectors_gets_the_golden_values(tmp_path):
+    environment = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    chosen = "tests/core/test_golden.py::test_objective_and_gradient[cluster-float32-0.0001]"
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", chosen]
+    done = subprocess.run(command, cwd=PACKAGE.parent, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
