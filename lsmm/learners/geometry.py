@@ -14,6 +14,8 @@ from lsmm.learners.pairs import Pairs
 _SAMPLED_PAIRS = 2048
 # Roughly the second derivative of a part's loss along a feature, for each unit of that feature's spread.
 _CURVATURE = 4
+# Features count as being in different units once the largest spread is this many times the median.
+_MIXED_UNITS = 1000
 
 
 def fingerprint(*arrays: NDArray[Any]) -> str:
@@ -38,11 +40,14 @@ class PairedRows:
         return np.divide(1, curvature, out=np.zeros_like(curvature), where=curvature > 0)
 
     def leading_map(self, rank: int, inverse_curvature: NDArray[np.float64], median: float) -> NDArray[np.float64]:
-        """The leading directions of the preconditioned rows, scaled to that median squared target distance.
+        """The leading directions of the rows, scaled to that median squared target distance.
 
-        On raw features the plain leading directions would be a few large columns and nothing else.
+        In mixed units those would be a few large columns and nothing else, so the rows are preconditioned first.
+        Otherwise they are not, as that would blow up faint directions, whose noise lingers in the fit.
         """
-        weights = np.sqrt(inverse_curvature)
+        varying = self.spread[self.spread > 0]
+        mixed_units = len(varying) and varying.max() > _MIXED_UNITS * np.median(varying)
+        weights = np.sqrt(inverse_curvature) if mixed_units else np.ones_like(self.spread)
         scaled, (n, d) = self.rows * weights, self.rows.shape
         if d <= n:
             directions = eigh(scaled.T @ scaled, subset_by_index=(d - rank, d - 1))[1][:, ::-1]
