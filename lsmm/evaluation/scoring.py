@@ -22,7 +22,8 @@ def scores_and_predictions(classifier: Any, X: Any) -> tuple[NDArray[np.float64]
     predictions = _as_matrix(classifier.predict(X))
     if not hasattr(classifier, "predict_proba"):
         return _as_matrix(classifier.decision_function(X)), predictions
-    scores, classes = classifier.predict_proba(X), getattr(classifier, "classes_", None)
+    scores = classifier.predict_proba(X)
+    classes: Any = getattr(classifier, "classes_", None)
     if predictions.shape[1] == 1 and not isinstance(scores, list) and np.ndim(classes) == 1:
         scores, classes = [scores], [classes]  # a single label is taken for a binary target
     if isinstance(scores, list):
