@@ -16,9 +16,12 @@ from benchmarks.common import show, timed
 from benchmarks.synthetic import arts_like
 from lsmm.locations import ROOT
 from lsmm.study.manifest import manifest
-from lsmm.study.provenance import job_usage
-from lsmm.study.store import read_folds, write_folds
+from lsmm.study.plan import HOLDOUT, Fit
+from lsmm.study.store import read_folds, read_json, read_models, write_folds, write_models
 from lsmm.study.studies import Studies
+from lsmm.study.task import Task
+from lsmm.study.training import train_folds
+from lsmm.study.usage import job_table
 
 _IDLE_STUDY = """
 datasets: [{name: tiny, path: tiny.npz}]
@@ -39,27 +42,36 @@ def seconds_an_idle_job(folder: Path) -> float:
     return (user + system) / len(list(folder.glob("results/**/*.usage.json")))
 
 
-def seconds_of_traffic(features: Path, scratch: Path) -> float:
+def seconds_for_features(features: Path, scratch: Path) -> float:
     """Writing a file of features once, and reading it once for each job that did."""
-    logs = "*search*" if "holdout" in features.name else "*-0-9*"
+    logs = "*search*" if HOLDOUT in features.name else "*-0-9*"
     readers = len(list(features.parent.glob(f"*/logs/{logs}.usage.json"))) + 1
     reading, folds = timed(list, read_folds(features))
     return readers * reading + timed(write_folds, scratch / "folds.npz", folds)[0]
 
 
+def seconds_for_models(fit: Fit, scratch: Path) -> float:
+    """Writing and reading its ten models. They are deleted once scored, so the first is fitted again."""
+    searched = read_json(f"{fit.folder}/search.json") if len(fit.points) > 1 else []
+    first = next(train_folds(Task(fit.task, 1), read_folds(f"{fit.features_folder}/folds-0-9.npz"), {}, searched))
+    file = scratch / "models.pickle"
+    return 10 * (timed(write_models, file, [first])[0] + timed(list, read_models([str(file)]))[0])
+
+
 def main() -> None:
     os.chdir(os.environ.get("LSMM_STUDY_FOLDER", ROOT))
-    listing = manifest(Studies([], {}).target("paper"))
-    jobs = job_usage(listing)
-    if not jobs:
+    study = Studies([], {}).target("paper")
+    jobs, fits = job_table(manifest(study)), [fit for fit in study.fits if Path(fit.folder, "scores-0-9.json").exists()]
+    if not fits:
         print("Nothing to judge yet. Run the target paper, or a subset of it, first.")
         return
-    folders = {Path(fit["folder"]).parent for dataset in listing["datasets"] for fit in dataset["fits"]}
+    files = {file for fit in fits for file in Path(fit.features_folder).glob("folds-*.npz")}
     with tempfile.TemporaryDirectory() as scratch:
         start_up = len(jobs) * seconds_an_idle_job(Path(scratch))
-        files = [file for folder in folders for file in folder.glob("folds-*.npz")]
-        traffic = sum(seconds_of_traffic(file, Path(scratch)) for file in files)
-    total = sum(job["cpu_seconds"] for job in jobs)
-    detail = f"{len(jobs)} jobs, {total:.0f} s in all; {start_up:.0f} s and {traffic:.0f} s"
-    show("Start-up and traffic of features in the paper's study", 100 * (start_up + traffic) / total, "%", detail)
-    show("The fullest job's peak memory", max(job["peak_mb"] / job["requested_mb"] for job in jobs), "of its request")
+        features = sum(seconds_for_features(file, Path(scratch)) for file in files)
+        models = sum(seconds_for_models(fit, Path(scratch)) for fit in fits if fit.entry.estimator)
+    total = jobs["seconds"].sum()
+    detail = (
+        f"{len(jobs)} jobs, {total:.0f} s; start-up {start_up:.0f} s, features {features:.0f} s, models {models:.0f} s"
+    )
+    show("Start-up and file traffic in the paper's study", 100 * (start_up + features + models) / total, "%", detail)

@@ -11,6 +11,7 @@ import pandas as pd
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.study.results import read_table
 from lsmm.study.store import read_json
+from lsmm.study.usage import job_table
 
 _COLUMNS = {
     "search": ["dataset", "method", "settings", *METRICS, "mean_rank", "chosen"],
@@ -83,4 +84,5 @@ def collect(listing: dict[str, Any]) -> dict[str, pd.DataFrame]:
         [(name, row, fold) for name, split in splits.items() for row, fold in enumerate(split["folds"])],
         columns=["dataset", "row", "fold"],
     )
+    tables["jobs"] = job_table(listing)
     return tables

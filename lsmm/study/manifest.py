@@ -21,7 +21,9 @@ def manifest(study: Study) -> dict[str, Any]:
                 "widths": [f"{reduced.features_folder}/widths-{batch}.json" for batch in study.batches],
                 "fits": [
                     {
+                        "entry": fit.entry.name,
                         "methods": fit.methods,
+                        "clusters": fit.n_clusters,
                         "folder": fit.folder,
                         "scores": [f"{fit.folder}/scores-{batch}.json" for batch in study.batches],
                         "search": [f"{fit.folder}/search.json"] * (len(fit.points) > 1),
@@ -38,7 +40,7 @@ def manifest(study: Study) -> dict[str, Any]:
     config = {key: value for key, value in study.config.items() if key not in MACHINE_KEYS}
     # Items that were chosen by name are spelt out, so that another study can extend this one.
     config["datasets"] = study.items
-    return {"config": config, "datasets": datasets, "methods": methods}
+    return {"config": config, "datasets": datasets, "methods": methods, "batches": study.batches}
 
 
 def manifest_files(listing: dict[str, Any], *kinds: str) -> list[str]:

@@ -13,6 +13,7 @@ from lsmm.files import PathLike, sha256
 from lsmm.locations import ROOT
 from lsmm.study.results import FORMAT_VERSION
 from lsmm.study.store import read_json
+from lsmm.study.usage import job_table
 
 _PACKAGES = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "scikit-multilearn", "snakemake")
 
@@ -27,17 +28,10 @@ def _commit() -> str | None:
     return None
 
 
-def job_usage(listing: dict[str, Any]) -> list[dict[str, Any]]:
-    """The records of the jobs behind the study, whichever study first ran them."""
-    folders = {Path(fit["folder"]) for dataset in listing["datasets"] for fit in dataset["fits"]}
-    levels = {level for folder in folders for level in (folder, folder.parent, folder.parent.parent)}
-    return [read_json(file) for level in sorted(levels) for file in sorted(level.glob("logs/*.usage.json"))]
-
-
 def provenance(listing: dict[str, Any], folds_file: PathLike) -> dict[str, Any]:
     splits = {dataset["name"]: read_json(dataset["split"]) for dataset in listing["datasets"]}
     checksums = {name: checksum for split in splits.values() for name, checksum in split["checksums"].items()}
-    usage, stored = job_usage(listing), listing["config"]["extends"]
+    usage, stored = job_table(listing), listing["config"]["extends"]
     return {
         "format_version": FORMAT_VERSION,
         "study": listing["config"]["study"],
@@ -48,7 +42,7 @@ def provenance(listing: dict[str, Any], folds_file: PathLike) -> dict[str, Any]:
         | {name: version(name) for name in _PACKAGES},
         "checksums": {**checksums, "folds.csv": sha256(folds_file)},
         "contents": {name: split["contents"] for name, split in splits.items()},
-        "processor": ", ".join(sorted({job["processor"] for job in usage})),
-        "job_seconds": round(sum(job["seconds"] for job in usage), 1),
+        "processor": ", ".join(sorted(set(usage["processor"]))),
+        "job_seconds": round(float(usage["seconds"].sum()), 1),
         "extends": read_json(Path(stored, "provenance.json")) if stored else None,
     }

@@ -9,9 +9,13 @@ if TYPE_CHECKING:
 
 # Of a study's folder as a whole; provenance.json records it.
 FORMAT_VERSION = 1
-TABLES = ("scores", "search", "sensitivity", "fits", "datasets", "methods", "folds")
+TABLES = ("scores", "search", "sensitivity", "fits", "datasets", "methods", "folds", "jobs")
 _NAME_COLUMNS = ("dataset", "method", "against", "entry")
-_TEXT_COLUMNS = (*_NAME_COLUMNS, "classifier", "remark", "domain", "note", "settings", "stop_reason", "objective_curve")
+_TEXT_COLUMNS = (
+    *_NAME_COLUMNS,
+    *("classifier", "remark", "domain", "note", "settings", "stop_reason", "objective_curve"),
+    *("preparation", "rule", "batch", "processor"),
+)
 # A spreadsheet would run such a name as a formula. Guarding the guard itself keeps the change reversible.
 _NEEDS_GUARD = "^(?=[-=+@'\t\r])"
 

@@ -89,6 +89,18 @@ def test_every_method_is_scored_tested_and_reported(project):
     assert not list(project.glob("results/**/*.pickle"))
 
 
+def test_each_job_is_listed_once_with_what_it_used(project):
+    jobs = read_table(project / "results/own-methods/jobs.csv")
+    assert len(jobs) == len(list(project.glob("results/_shared/**/*.usage.json")))
+    cluster = jobs[jobs["entry"] == "LSMM-CL"]
+    assert cluster[["rule", "batch"]].to_numpy().tolist() == [
+        ["search", "holdout"],
+        ["train", "0-2"],
+        ["evaluate", "0-2"],
+    ]
+    assert (jobs["peak_mb"] < jobs["requested_mb"]).all()
+
+
 def test_a_score_is_what_the_package_gives_at_the_chosen_settings(project):
     search = read_table(project / "results/own-methods/search.csv").query("method == 'ML-KNN-LSMM-CL'")
     settings = json.loads(search.loc[search["mean_rank"].idxmin(), "settings"])

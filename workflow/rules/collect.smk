@@ -1,6 +1,8 @@
 rule collect:
     """A study's long tables and its provenance. All that follows reads these alone."""
     localrule: True
+    wildcard_constraints:
+        study="|".join(map(re.escape, STUDIES.names)),
     input:
         lambda wildcards: manifest_files(study_manifest(wildcards.study)),
     output:
