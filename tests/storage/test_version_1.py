@@ -28,8 +28,8 @@ def test_it_still_names_its_training_rows(capsys):
     assert capsys.readouterr().out.count("    T-0") == 4 * 4 * 5
 
 
-def test_a_model_from_python():
-    """BR-KNN on LSMM-SE, fitted on sparse rows."""
-    expected = EXPECTED["model-v1-python.lsmm"]
-    scores = load_model(DATA / "model-v1-python.lsmm").predict_proba(expected["rows"])
-    np.testing.assert_allclose(scores, expected["scores"], atol=1e-7)
+@pytest.mark.parametrize(("file", "tolerance"), [("model-v1-python.lsmm", 1e-7), ("model-v1-auto.lsmm", 1e-4)])
+def test_a_model_from_python(file, tolerance):
+    """BR-KNN on LSMM-SE, fitted on sparse rows; and AutoLSMM, whose float32 products vary with the processor."""
+    scores = load_model(DATA / file).predict_proba(EXPECTED[file]["rows"])
+    np.testing.assert_allclose(scores, EXPECTED[file]["scores"], atol=tolerance)
