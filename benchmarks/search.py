@@ -26,6 +26,12 @@ def main() -> None:
         "times faster",
         f"{shared:.0f} s and {separate:.0f} s",
     )
+    shared, separate = (
+        seconds - sum(row["fit_seconds"] + row["predict_seconds"] for row in rows) for seconds, rows in runs
+    )
+    show(
+        "Its fits alone, without the scoring", separate / shared, "times faster", f"{shared:.0f} s and {separate:.0f} s"
+    )
     for classifier in task.classifiers:
         own, reference = (
             [row for row in rows if row["classifier"] == classifier] for rows in (shared_rows, separate_rows)
