@@ -7,7 +7,7 @@ SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13)
 PYTHON ?= $(shell for each in python3 python3.13 python3.12 python3.11; do \
 	$$each -c '$(SUPPORTED)' 2>/dev/null && echo $$each && break; done)
 
-.PHONY: run test paper-quick benchmarks install lock
+.PHONY: run test paper-quick reference benchmarks install lock
 
 run: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES)
@@ -22,6 +22,18 @@ test: $(INSTALLED)
 paper-quick: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES) paper-quick
 	@cat results/paper-quick/tables/reproduction.md
+
+# For maintainers: replaces the stored results, and the manual's page of them, with this checkout's own run.
+reference: $(INSTALLED)
+	$(BIN)/snakemake --cores $(CORES) paper hubness
+	mkdir -p $(addprefix results/reference/,figures hubness/measured hubness/plain hubness/centered)
+	cp results/paper/*.csv results/paper/provenance.json results/reference/
+	cp results/hubness/measured/*.csv results/reference/hubness/measured/
+	for half in plain centered; do \
+		cp $(addprefix results/hubness-$$half/,scores.csv fits.csv provenance.json) results/reference/hubness/$$half/; done
+	$(BIN)/snakemake --cores $(CORES) reference
+	cd results/reference-report && cp results.md ../../docs/ && cp headline/headline.png \
+		$(addprefix figures/,reproduction.png figure1.png ranks_average_precision.png) ../reference/figures/
 
 benchmarks: $(INSTALLED)
 	$(BIN)/python -m benchmarks

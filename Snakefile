@@ -10,6 +10,7 @@ include: "workflow/rules/fit.smk"
 include: "workflow/rules/collect.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/hubness.smk"
+include: "workflow/rules/reference.smk"
 include: "workflow/rules/targets.smk"
 
 

@@ -22,13 +22,19 @@ def compare_cells(study: Study) -> pd.DataFrame:
     cells = ours.dropna(subset="mean").merge(published, on=["dataset", "method", "metric"])
     cells = cells.rename(columns={"table": "published_table"})
     variance = cells["std"] ** 2 / cells["folds"] + cells["published_std"] ** 2 / PUBLISHED_FOLDS + ROUNDING_VARIANCE
-    difference = cells["mean"] - cells["published_mean"]
+    cells = judge_differences(cells, cells["published_mean"], variance)
+    cells["within_published_std"] = cells["difference"].abs() <= cells["published_std"]
+    order = {"dataset": study.dataset_names, "metric": list(METRICS), "method": list(study.entry)}
+    return study.with_remarks(cells).sort_values(list(order), key=lambda column: column.map(order[column.name].index))
+
+
+def judge_differences(cells: pd.DataFrame, other_means: pd.Series, variance: pd.Series) -> pd.DataFrame:
+    """Add each cell's difference from the other mean, the same in standard errors, and a verdict."""
+    difference = cells["mean"] - other_means
     errors = difference / np.sqrt(variance)
     better = (difference > 0) == cells["metric"].map(lambda metric: METRICS[metric].higher_is_better)
     verdict = np.select([errors.isna(), errors.abs() <= AGREEMENT, better], ["", "agrees", "better"], "worse")
-    order = {"dataset": study.dataset_names, "metric": list(METRICS), "method": list(study.entry)}
-    cells = study.with_remarks(cells.assign(difference=difference, standard_errors=errors, verdict=verdict))
-    return cells.sort_values(list(order), key=lambda column: column.map(order[column.name].index))
+    return cells.assign(difference=difference, standard_errors=errors, verdict=verdict)
 
 
 def cell_table(study: Study, cells: pd.DataFrame) -> Table:
@@ -56,15 +62,23 @@ def cell_table(study: Study, cells: pd.DataFrame) -> Table:
 
 def agreement_table(study: Study, cells: pd.DataFrame) -> Table:
     def line(title: str, part: pd.DataFrame) -> list[str]:
-        return [title, str(len(part)), *(str((part["verdict"] == verdict).sum()) for verdict in VERDICTS)]
+        counts = [
+            len(part),
+            *((part["verdict"] == each).sum() for each in VERDICTS),
+            part["within_published_std"].sum(),
+        ]
+        return [title, *map(str, counts)]
 
-    rows = [line(dataset, part) for dataset, part in cells.groupby("dataset", sort=False)]
+    rows: list[Row] = []
+    entries = cells["method"].map(study.entry).map(study.entry_label)
+    for title, keys in (("By data set", cells["dataset"]), ("By learner or classifier", entries)):
+        rows += [Band(title), *(line(name, part) for name, part in cells.groupby(keys, sort=False))]
     caption = (
-        f"How many published cells agree with ours within {AGREEMENT} standard errors of the difference. "
-        f"This study covers {len(cells)} of the {len(study.published)}."
+        f"How many published cells agree with ours within {AGREEMENT} standard errors of the difference, and in how "
+        f"many ours lies within one published deviation. This study covers {len(cells)} of the {len(study.published)}."
     )
-    header = ["Data set", "Cells", "Agree", "Ours better", "Ours worse"]
-    return Table("reproduction_counts", caption, header, rows + [line("All", cells)] * (len(rows) > 1))
+    header = ["Cells of", "Cells", "Agree", "Ours better", "Ours worse", "Within one deviation"]
+    return Table("reproduction_counts", caption, header, [*rows, Band("In all"), line("All", cells)])
 
 
 def departures(study: Study) -> list[str]:

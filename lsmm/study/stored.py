@@ -5,28 +5,35 @@ from pathlib import Path
 from typing import Any
 
 from lsmm.errors import InputError
-from lsmm.files import sha256
+from lsmm.files import PathLike, sha256
+from lsmm.locations import REFERENCE
 from lsmm.study.config import PROTOCOL_KEYS
 from lsmm.study.plan import RESULTS, Study
 from lsmm.study.results import FORMAT_VERSION
 
 
-def _provenance(folder: str) -> dict[str, Any]:
+def stored_folder(folder: str) -> str:
+    """Outside a checkout, results/reference means the copy that ships with the package."""
+    shipped = Path(folder) == Path(RESULTS, REFERENCE.name) and not Path(folder).exists()
+    return str(REFERENCE) if shipped else folder
+
+
+def stored_provenance(folder: PathLike) -> dict[str, Any]:
     path = Path(folder, "provenance.json")
     try:
         provenance = json.loads(path.read_text(encoding="utf-8"))
         version = provenance["format_version"]
     except (OSError, ValueError, KeyError, TypeError):
-        raise InputError(f"extends: {path} cannot be read. Name the folder of a finished study.") from None
+        raise InputError(f"{path} cannot be read. Name the folder of a finished study.") from None
     if version > FORMAT_VERSION:
-        raise InputError(f"extends: {path} has format {version}, and this lsmm reads up to {FORMAT_VERSION}. Upgrade.")
+        raise InputError(f"{path} has format {version}, and this lsmm reads up to {FORMAT_VERSION}. Upgrade.")
     return provenance
 
 
 def inherited_config(given: dict[str, Any]) -> dict[str, Any]:
     if not given.get("extends"):
         return {}
-    stored = _provenance(given["extends"])["config"]
+    stored = stored_provenance(given["extends"])["config"]
     for key in PROTOCOL_KEYS:
         if given.get(key, stored[key]) != stored[key]:
             raise InputError(
@@ -40,7 +47,7 @@ def adopt_folds(study: Study) -> Study:
     folder = study.config["extends"]
     if not folder:
         return study
-    provenance, folds = _provenance(folder), Path(folder, "folds.csv")
+    provenance, folds = stored_provenance(folder), Path(folder, "folds.csv")
     if Path(folder).resolve() == Path(RESULTS, study.name).resolve():
         raise InputError(f"The study {study.name!r} cannot extend itself. Give it another name with `study`.")
     if not folds.is_file() or sha256(folds) != provenance["checksums"]["folds.csv"]:

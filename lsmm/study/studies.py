@@ -10,9 +10,11 @@ from lsmm.locations import ROOT
 from lsmm.study.config import MACHINE_KEYS, checked, defaults, merged, read_config
 from lsmm.study.names import short_hash, slug
 from lsmm.study.plan import Fit, Study, plan_study
-from lsmm.study.stored import adopt_folds, inherited_config
+from lsmm.study.stored import adopt_folds, inherited_config, stored_folder
 
 OWN = ""
+# Folders under results/ that the targets `reference` and `compare` write.
+REBUILT, COMPARISON = "reference-report", "comparison"
 _LONGEST_SUFFIX = 40
 
 
@@ -46,7 +48,7 @@ class Studies:
         shipped = {file.stem: read_config(file) for file in sorted((ROOT / "workflow/studies").glob("*.yaml"))}
 
         name = overrides.get("study") or own.get("study", defaults()["study"]) + self.suffix
-        reserved = {"reference", "hubness", *shipped}
+        reserved = {"reference", REBUILT, COMPARISON, "hubness", *shipped}
         if not re.fullmatch(r"[^\W_][\w .&+-]*", name) or {name.lower(), own.get("study", "").lower()} & reserved:
             raise InputError(
                 f"study: {name!r} cannot name a folder under results/. Start with a letter or a digit, go on with "
@@ -55,6 +57,8 @@ class Studies:
         self._by_target: dict[str, Study] = {}
         for target, base in {OWN: own, **shipped}.items():
             given = merged(base, overrides)
+            if given.get("extends"):
+                given["extends"] = stored_folder(given["extends"])
             inherited = inherited_config(given)
             config = {**defaults(), **inherited, **given, **self.settings}
             config["study"] = target + self.suffix if target else name

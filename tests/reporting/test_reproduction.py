@@ -50,7 +50,8 @@ def test_differences_in_standard_errors(tmp_path):
     write_tables(study, tmp_path / "tables")
     lines = [" ".join(line.split()) for line in (tmp_path / "tables/reproduction.md").read_text("utf-8").splitlines()]
     assert "| ML-KNN | 0.270 ± 0.010 | 0.262 ± 0.022 | +0.008 | +0.9 | agrees |" in lines
-    assert "| emotions | 4 | 1 | 1 | 2 |" in lines
+    assert "| emotions | 4 | 1 | 1 | 2 | 1 |" in lines
+    assert "| Euclidean | 4 | 1 | 1 | 2 | 1 |" in lines
 
 
 def test_a_users_file_named_like_a_benchmark_is_not_compared(tmp_path):

@@ -11,7 +11,7 @@ from lsmm.study.manifest import manifest, manifest_files
 from lsmm.study.plan import DOWNLOADS, HOLDOUT, RESULTS, SHARED
 from lsmm.study.resources import feature_needs, fit_needs, growing, reading_needs
 from lsmm.study.results import TABLES
-from lsmm.study.studies import OWN, Studies
+from lsmm.study.studies import OWN, REBUILT, Studies
 
 
 def refusing(function, *arguments):
@@ -32,7 +32,7 @@ subset_suffix = STUDIES.suffix
 
 
 wildcard_constraints:
-    study="|".join(map(re.escape, STUDIES.names)),
+    study="|".join(map(re.escape, [*STUDIES.names, REBUILT])),
     file="|".join(map(re.escape, sources())),
     data=r"[\w-]+",
     features=r"features-\w+",

@@ -1,0 +1,8 @@
+from lsmm.locations import REFERENCE
+from lsmm.reference.comparison import cell_table, compare_with_reference, count_table
+from lsmm.study.jobs import job
+
+with job(snakemake):
+    cells = compare_with_reference(list(snakemake.params.studies), REFERENCE)
+    for table in (cell_table(cells), count_table(cells)):
+        table.write(snakemake.output.folder)
