@@ -6,6 +6,8 @@ from snakemake.exceptions import WorkflowError
 
 from lsmm.datasets.catalog import sources
 from lsmm.errors import InputError
+from lsmm.files import sha256
+from lsmm.locations import REFERENCE
 from lsmm.study.digest import code_digest
 from lsmm.study.manifest import manifest, manifest_files
 from lsmm.study.plan import DOWNLOADS, HOLDOUT, RESULTS, SHARED
@@ -58,6 +60,13 @@ def study_manifest(name):
 
 def own_files(*kinds):
     return lambda wildcards: manifest_files(study_manifest(STUDIES.target().name), *kinds)
+
+
+def finished_studies(wildcards):
+    """Each by its scores' checksum. As inputs they would be brought up to date, which can take hours."""
+    folders = [file.parent for file in sorted(Path(RESULTS).glob("*/provenance.json"))]
+    own = [folder for folder in folders if folder.name not in (REFERENCE.name, REBUILT)]
+    return {str(folder): sha256(folder / "scores.csv") for folder in own if (folder / "scores.csv").is_file()}
 
 
 def source_files(dataset):

@@ -1,17 +1,8 @@
-from lsmm.files import sha256
-from lsmm.locations import REFERENCE
 from lsmm.study.studies import COMPARISON
 
 STORED_FILES = [*(f"{table}.csv" for table in TABLES), "provenance.json"]
 REBUILT_FOLDER = f"{RESULTS}/{REBUILT}"
 STORED_HUBNESS = REFERENCE / "hubness"
-
-
-def finished_studies(wildcards):
-    """Each by its scores' checksum. As inputs they would be brought up to date, which can take hours."""
-    folders = [file.parent for file in sorted(Path(RESULTS).glob("*/provenance.json"))]
-    own = [folder for folder in folders if folder.name not in (REFERENCE.name, REBUILT)]
-    return {str(folder): sha256(folder / "scores.csv") for folder in own if (folder / "scores.csv").is_file()}
 
 
 rule reference:
