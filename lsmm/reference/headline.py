@@ -10,8 +10,8 @@ from lsmm.reporting.canvas import COLORS, GREY, panels, save, style
 from lsmm.reporting.study import MAIN_METRIC, Study
 
 _BARS = {
-    "ML-KNN": ("ML-KNN, Euclidean", "#C4C9D1"),
-    "ML-KNN-LSMM-SE": ("ML-KNN with LSMM-SE", COLORS[5]),
+    "BR-KNN": ("BR-KNN, Euclidean", "#C4C9D1"),
+    "BR-KNN-LSMM-SE": ("BR-KNN with LSMM-SE", COLORS[5]),
     AUTO: ("AutoLSMM", COLORS[0]),
 }
 _BAR_WIDTH = 0.26
@@ -31,7 +31,7 @@ def write_headline(study: Study, folder: PathLike) -> None:
             for position, (method, (title, ink)) in enumerate(_BARS.items())
         ]
         reach = 1.6 * _BAR_WIDTH
-        handles.append(axes.hlines(best, places - reach, places + reach, "black", label="Best published, any method"))
+        handles.append(axes.hlines(best, places - reach, places + reach, "black", label="Best published"))
         axes.set_xticks(places, names)
         axes.set(ylabel="Average precision", ylim=(0, 1), xlim=(-0.55, len(names) - 0.45))
         axes.tick_params(length=0, color=GREY)

@@ -5,15 +5,15 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
-from lsmm.entries import EUCLIDEAN
+from lsmm.evaluation.metric_names import METRICS
 from lsmm.locations import ROOT
 from lsmm.reference import auto_tables, time_tables
 from lsmm.reporting.claims import claim_table, judge_claims
 from lsmm.reporting.findings import findings
 from lsmm.reporting.reproduction import agreement_table, compare_cells
 from lsmm.reporting.score_tables import overview_table
-from lsmm.reporting.study import MAIN_METRIC, PROPOSED, Study
-from lsmm.reporting.table import Band, Cell, Row, Table, number
+from lsmm.reporting.study import Study
+from lsmm.reporting.table import Band, Row, Table, number
 
 TEMPLATE = ROOT / "workflow" / "report" / "results.md"
 _MARKS = {"better": "▲ ", "worse": "▼ "}
@@ -21,11 +21,12 @@ _MARKS = {"better": "▲ ", "worse": "▼ "}
 
 def _lsmm_table(study: Study, cells: pd.DataFrame) -> Table:
     rows: list[Row] = []
-    for method in (name for name, entry in study.entry.items() if entry in (EUCLIDEAN, *PROPOSED)):
-        part = cells[(cells["method"] == method) & (cells["metric"] == MAIN_METRIC)]
-        ours = [Cell(_MARKS.get(cell.verdict, "") + number(cell.mean)) for cell in part.itertuples()]
-        rows += [Band(method), ["Ours", *ours], ["Published", *map(number, part["published_mean"])]]
-    caption = "Average precision. ▲ (▼) marks where ours is better (worse) by over two standard errors."
+    for metric, of_metric in cells[cells["method"].isin(study.proposed)].groupby("metric", sort=False):
+        rows.append(Band(METRICS[metric].heading))
+        for method, part in of_metric.groupby("method", sort=False):
+            ours = [_MARKS.get(cell.verdict, "") + number(cell.mean) for cell in part.itertuples()]
+            rows += [[method, *ours], ["published", *map(number, part["published_mean"])]]
+    caption = "Each row of ours above the published one. ▲ (▼) marks where ours is better (worse) by over two standard errors."
     return Table("lsmm", caption, ["", *study.dataset_names], rows)
 
 

@@ -108,7 +108,7 @@ def rank_figures(study: Study) -> Drawn:
             f"{METRICS[metric].title}: mean rank over {test['datasets']} data sets, the best on the left. A bar joins "
             "methods that Nemenyi's test cannot tell apart at 0.05."
         )
-        caption += " LSMM and any methods from outside the package are in blue." * bool(emphasised)
+        caption += " LSMM, AutoLSMM and any methods from outside the package are in blue." * bool(emphasised)
         if test["p_value"] >= SIGNIFICANCE:
             caption += " Friedman's test finds no difference among the methods."
         yield f"ranks_{metric}", rank_diagram(mean_ranks, test["critical_difference"], emphasised), caption
