@@ -1,6 +1,7 @@
 """Whether the options of the authors' code explain why three data sets fall short of the paper. Nothing is timed.
 
-It changes one thing at a time in the reference run's BR-KNN-LSMM-CL, on its first folds, and then all at once.
+It changes one thing at a time in the reference run's BR-KNN-LSMM-CL, on its first two folds, and then all at once.
+Full rank makes it slow: about 50 minutes.
 """
 
 import json
@@ -15,7 +16,7 @@ from sklearn.frozen import FrozenEstimator
 from benchmarks.common import data_files
 from lsmm import BRKNN, LSMM, evaluate, load_dataset
 from lsmm.evaluation.scoring import scores_and_predictions
-from lsmm.evaluation.splits import derive_seed
+from lsmm.evaluation.splits import HELD_OUT, derive_seed
 from lsmm.learners.geometry import PairedRows
 from lsmm.locations import REFERENCE
 from lsmm.registry import ENTRIES
@@ -38,6 +39,7 @@ class Options:
     full_rank: bool = False
     pca_on_all_rows: bool = False
     drop_rare_labels: bool = False
+    no_holdout: bool = False
     center: bool = False
 
 
@@ -50,6 +52,7 @@ VARIANTS = {
     "PCA on all rows": Options(pca_on_all_rows=True),
     "Rare labels dropped": Options(drop_rare_labels=True),
     "All of these": Options(True, True, True, True, True, True),
+    "Trained on the hold-out too": Options(no_holdout=True),
     "Centring (not theirs)": Options(center=True),
 }
 
@@ -61,8 +64,9 @@ class _Unconditioned(PairedRows):
 
 def _folds(name: str, batch: str, options: Options) -> Iterator[Fold]:
     files, folds = data_files(name), read_table(REFERENCE / "folds.csv")
+    numbers = folds.loc[folds["dataset"] == name, "fold"].to_numpy()
     split = {
-        "folds": folds.loc[folds["dataset"] == name, "fold"].to_numpy(),
+        "folds": np.where(numbers == HELD_OUT, numbers.max(), numbers) if options.no_holdout else numbers,
         "labels": np.flatnonzero(load_dataset(files).Y.any(axis=0)),
         "seed": read_json(REFERENCE / "provenance.json")["seeds"][name],
     }
@@ -100,7 +104,7 @@ def _score(fold: Fold, options: Options, lambdas: dict[str, Any], seed: int) -> 
     return evaluate(fold.Y_test, *scores_and_predictions(model, fold.X_test)) | {"steps": metric.n_iter_}
 
 
-def measure(name: str, batch: str = "0-2") -> Iterator[dict[str, Any]]:
+def measure(name: str, batch: str = "0-1") -> Iterator[dict[str, Any]]:
     lambdas = _lambdas(name)
     for variant, options in VARIANTS.items():
         for fold in _folds(name, batch, options):
