@@ -26,7 +26,10 @@ def _lsmm_table(study: Study, cells: pd.DataFrame) -> Table:
         for method, part in of_metric.groupby("method", sort=False):
             ours = [_MARKS.get(cell.verdict, "") + number(cell.mean) for cell in part.itertuples()]
             rows += [[method, *ours], ["published", *map(number, part["published_mean"])]]
-    caption = "Each row of ours above the published one. ▲ (▼) marks where ours is better (worse) by over two standard errors."
+    caption = (
+        "Each row of ours above the published one. ▲ (▼) marks where ours is better (worse) by over two standard "
+        "errors."
+    )
     return Table("lsmm", caption, ["", *study.dataset_names], rows)
 
 
