@@ -103,7 +103,7 @@ def test_a_guess_is_reported(tmp_path, form, words):
         (CLEAN.replace("-0.25", "5k"), "'5k' in column 'price' has another unit"),
         (CLEAN.replace("kind", "price"), "2 columns are named 'price'"),
         (CLEAN.encode().replace(b"bar", b"b\xe4r"), "line 3: this is not UTF-8"),
-        (gzip.compress(CLEAN.encode())[:-9], "cannot be unpacked"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be unpacked"),
         ('[{"a": 1}]', "holds JSON"),
         (bytes(range(1, 32)) * 9, "not in a format that is read"),
     ],
