@@ -4,13 +4,12 @@ import pandas as pd
 
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.registry import ENTRIES
-from lsmm.reporting.score_tables import overall_means
+from lsmm.reporting.score_tables import SIGNIFICANCE_MARKS, overall_means
 from lsmm.reporting.study import MAIN_METRIC, Study
 from lsmm.reporting.table import Band, Cell, Row, Table, number, ranked
 
 AUTO = "AutoLSMM"
 _ON_RAW_FEATURES = [name for name, entry in ENTRIES.items() if entry.raw_features]
-_MARKS = {"win": "• ", "loss": "◦ "}
 
 
 def best_published(study: Study) -> pd.Series:
@@ -54,14 +53,11 @@ def peer_tests_table(study: Study) -> Table:
     means = study.summary[study.summary["metric"] == MAIN_METRIC].set_index(["method", "dataset"])["mean"]
     tests = study.outcomes([AUTO], _ON_RAW_FEATURES)
     outcomes = tests[tests["metric"] == MAIN_METRIC].set_index(["against", "dataset"])["outcome"]
-    rows = [
-        [
-            peer,
-            *(_MARKS.get(outcomes.get((peer, name)), "") + number(means[peer, name]) for name in study.dataset_names),
-        ]
-        for peer in _ON_RAW_FEATURES
-        if peer != AUTO
-    ]
+
+    def marked(peer: str, name: str) -> str:
+        return f"{SIGNIFICANCE_MARKS.get(outcomes.get((peer, name)), '')} {number(means[peer, name])}".strip()
+
+    rows = [[peer, *(marked(peer, name) for name in study.dataset_names)] for peer in _ON_RAW_FEATURES if peer != AUTO]
     caption = (
         f"The peers' average precision. • (◦) marks where {AUTO} is significantly better (worse), by the paired "
         "t-test at 0.05."

@@ -21,7 +21,6 @@ _CELL = ["dataset", "method", "metric"]
 
 def _summary(folder: PathLike) -> pd.DataFrame:
     """Only on the package's own copies of the data; a user's file may merely share a name."""
-    stored_provenance(folder)
     scores, datasets = (read_table(Path(folder, f"{name}.csv")) for name in ("scores", "datasets"))
     built_in = datasets.loc[datasets["published"].astype(bool), "dataset"]
     return summarize(scores[scores["dataset"].isin(built_in)]).dropna(subset="mean")
@@ -29,10 +28,10 @@ def _summary(folder: PathLike) -> pd.DataFrame:
 
 def compare_with_reference(folders: Sequence[PathLike], reference: PathLike) -> pd.DataFrame:
     """A row for each study and each cell that it shares with the reference."""
-    theirs, protocol, parts = _summary(reference), stored_provenance(reference)["config"], []
+    protocol, theirs, parts = stored_provenance(reference)["config"], _summary(reference), []
     for folder in folders:
-        cells = _summary(folder).merge(theirs, on=_CELL, suffixes=("", "_reference"))
         config = stored_provenance(folder)["config"]
+        cells = _summary(folder).merge(theirs, on=_CELL, suffixes=("", "_reference"))
         departs = ", ".join(key for key in _COMPARED_KEYS if config[key] != protocol[key])
         if not cells.empty:
             parts.append(cells.assign(study=Path(folder).name, departs_in=departs))

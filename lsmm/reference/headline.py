@@ -6,7 +6,7 @@ import numpy as np
 
 from lsmm.files import PathLike
 from lsmm.reference.auto_tables import AUTO, best_published
-from lsmm.reporting.canvas import COLORS, GREY, panels, save, style
+from lsmm.reporting.canvas import COLORS, panels, save, style
 from lsmm.reporting.study import MAIN_METRIC, Study
 
 _BARS = {
@@ -34,7 +34,7 @@ def write_headline(study: Study, folder: PathLike) -> None:
         handles.append(axes.hlines(best, places - reach, places + reach, "black", label="Best published"))
         axes.set_xticks(places, names)
         axes.set(ylabel="Average precision", ylim=(0, 1), xlim=(-0.55, len(names) - 0.45))
-        axes.tick_params(length=0, color=GREY)
+        axes.tick_params(length=0)
         axes.grid(axis="y")
         figure.legend(handles=handles, loc="outside upper center", ncols=len(handles))
         save(figure, folder, "headline")
