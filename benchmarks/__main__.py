@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from lsmm.study.jobs import processor
+from lsmm.study.steps.jobs import processor
 
 _HERE = Path(__file__).parent
 NAMES = sorted(file.stem for file in _HERE.glob("[a-z]*.py") if "\ndef main(" in file.read_text(encoding="utf-8"))

@@ -15,17 +15,17 @@ from sklearn.frozen import FrozenEstimator
 
 from benchmarks.common import data_files
 from lsmm import BRKNN, LSMM, evaluate, load_dataset
+from lsmm._support.locations import REFERENCE
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.evaluation.splits import HELD_OUT, derive_seed
 from lsmm.learners.geometry import PairedRows
-from lsmm.locations import REFERENCE
 from lsmm.registry import ENTRIES
-from lsmm.study.methods import grid_points
-from lsmm.study.preparing import prepare_folds
+from lsmm.study.planning.methods import grid_points
 from lsmm.study.results import read_table
-from lsmm.study.searching import search
-from lsmm.study.store import Fold, read_json
-from lsmm.study.task import Task
+from lsmm.study.steps.preparing import prepare_folds
+from lsmm.study.steps.searching import search
+from lsmm.study.steps.store import Fold, read_json
+from lsmm.study.steps.task import Task
 
 SHORT = ("slashdot", "arts", "education")
 _PAIRS_A_ROW = 40

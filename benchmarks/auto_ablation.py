@@ -10,9 +10,9 @@ import pandas as pd
 from benchmarks.auto_common import NINE, Split, raw_splits
 from lsmm import evaluate
 from lsmm.auto.calibration import calibrated, fit_calibration
-from lsmm.auto.scaling import fit_scaling, scaled_rows
 from lsmm.auto.selection import Choice, choose
 from lsmm.auto.voters import Panel, fit_voters
+from lsmm.preparation.scaling import fit_scaling, scaled_rows
 
 WHOLE = "AutoLSMM"
 

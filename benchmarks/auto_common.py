@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from benchmarks.common import data_files
 from lsmm import load_dataset
+from lsmm._support.validation import dense
 from lsmm.datasets.catalog import known_datasets
 from lsmm.evaluation.splits import assign_folds
-from lsmm.validation import dense
 
 NINE = [name for name, row in known_datasets().items() if row["published"] == "True"]
 # The seed of no study, and none that the procedure was designed on.

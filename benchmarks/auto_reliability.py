@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.auto_common import NINE, Split, raw_splits
 from lsmm import AutoLSMM, evaluate
-from lsmm.locations import ROOT
+from lsmm._support.locations import ROOT
 from lsmm.peers.kernel_ridge import KernelRidge
 from lsmm.reporting.canvas import GREY, MARKERS, panels, save, style
 

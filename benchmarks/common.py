@@ -12,15 +12,15 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from lsmm import BRKNN, evaluate, load_dataset
+from lsmm._support.locations import ROOT
 from lsmm.datasets.catalog import sources
 from lsmm.datasets.download import fetch
 from lsmm.errors import DataWarning
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.evaluation.splits import assign_folds
-from lsmm.locations import ROOT
-from lsmm.study.plan import DOWNLOADS
-from lsmm.study.preparing import prepare_folds
-from lsmm.study.store import Fold
+from lsmm.study.planning.plan import DOWNLOADS
+from lsmm.study.steps.preparing import prepare_folds
+from lsmm.study.steps.store import Fold
 
 # Not the seed of any study.
 _SEED = 77

@@ -6,7 +6,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.common import best_times, folds_of, show
 from lsmm import LSMM, MLKNN
-from lsmm.threads import blocks
+from lsmm._support.threads import blocks
 
 
 def main() -> None:

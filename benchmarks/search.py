@@ -7,9 +7,9 @@ import numpy as np
 from benchmarks.common import folds_of, show, timed
 from lsmm import LSMM
 from lsmm.registry import ENTRIES
-from lsmm.study.methods import grid_points
-from lsmm.study.searching import search
-from lsmm.study.task import Task
+from lsmm.study.planning.methods import grid_points
+from lsmm.study.steps.searching import search
+from lsmm.study.steps.task import Task
 
 
 def main() -> None:

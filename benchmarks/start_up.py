@@ -14,14 +14,14 @@ import numpy as np
 
 from benchmarks.common import show, timed
 from benchmarks.synthetic import arts_like
-from lsmm.locations import ROOT
-from lsmm.study.manifest import manifest
-from lsmm.study.plan import HOLDOUT, Fit
-from lsmm.study.store import read_folds, read_json, read_models, write_folds, write_models
-from lsmm.study.studies import Studies
-from lsmm.study.task import Task
-from lsmm.study.training import train_folds
-from lsmm.study.usage import job_table
+from lsmm._support.locations import ROOT
+from lsmm.study.planning.manifest import manifest
+from lsmm.study.planning.plan import HOLDOUT, Fit
+from lsmm.study.planning.studies import Studies
+from lsmm.study.steps.store import read_folds, read_json, read_models, write_folds, write_models
+from lsmm.study.steps.task import Task
+from lsmm.study.steps.training import train_folds
+from lsmm.study.steps.usage import job_table
 
 _IDLE_STUDY = """
 datasets: [{name: tiny, path: tiny.npz}]

@@ -7,7 +7,7 @@ reading this table loads none of them.
 from difflib import get_close_matches
 from typing import Any
 
-from lsmm.entries import EUCLIDEAN, NEIGHBOR_CLASSIFIERS, Entry, build, resolve
+from lsmm._support.entries import EUCLIDEAN, NEIGHBOR_CLASSIFIERS, Entry, build, resolve
 from lsmm.errors import InputError
 
 
@@ -20,12 +20,12 @@ def _lsmm(name: str, partition: str, use_global_map: bool) -> Entry:
 
 
 def _compared(name: str, kind: str, remark: str = "", **grid: list[Any]) -> Entry:
-    path = "lsmm.methods.base.fit_path" if grid else None
+    path = "lsmm.classifiers.staged.fit_path" if grid else None
     return Entry(name, kind, f"lsmm.methods.{name.lower()}.{name}", {}, grid, path, remark)
 
 
 def _peer(name: str, estimator: str, **grid: list[Any]) -> Entry:
-    path = "lsmm.methods.base.fit_path" if grid else None
+    path = "lsmm.classifiers.staged.fit_path" if grid else None
     return Entry(name, "classifier", f"lsmm.peers.{estimator}", {}, grid, path, raw_features=True)
 
 

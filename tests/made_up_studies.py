@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from lsmm.entries import Entry
+from lsmm._support.entries import Entry
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.evaluation.ranks import friedman_tests
 from lsmm.evaluation.statistics import pairwise_tests, summarize

@@ -11,7 +11,7 @@ from scipy.optimize import lsq_linear
 from scipy.special import expit, logit
 
 from lsmm.auto.linear import label_priors, log_loss
-from lsmm.auto.rows import Array
+from lsmm.preparation.rows import Array
 
 Calibration = dict[str, Any]
 

@@ -9,17 +9,17 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from lsmm._support.memory import require_memory
+from lsmm._support.progress import progress_bar
+from lsmm._support.threads import task_map, thread_count
+from lsmm._support.validation import check_choice, check_features, check_integer
 from lsmm.auto.calibration import calibrated, f1_thresholds, fit_calibration
-from lsmm.auto.rows import Rows
-from lsmm.auto.scaling import fit_scaling, scaled_rows, working_form
 from lsmm.auto.selection import choose
 from lsmm.auto.voters import N_FOLDS, ROWS_A_KERNEL, Panel, Vote, fit_voters, query_blocks
 from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.errors import InputError
-from lsmm.memory import require_memory
-from lsmm.progress import progress_bar
-from lsmm.threads import task_map, thread_count
-from lsmm.validation import check_choice, check_features, check_integer
+from lsmm.preparation.rows import Rows
+from lsmm.preparation.scaling import fit_scaling, scaled_rows, working_form
 
 
 class AutoLSMM(MultiLabelClassifier):

@@ -6,9 +6,9 @@ One distance for all labels blurs a label that hangs on a few features, as a dia
 import numpy as np
 from scipy.special import expit, logit
 
-from lsmm.auto.rows import Array, Rows
+from lsmm._support.threads import blocks
 from lsmm.learners.lbfgs import minimize
-from lsmm.threads import blocks
+from lsmm.preparation.rows import Array, Rows
 
 _LABELS_A_BLOCK = 64
 _PRIOR_VARIANCE, _LEAST_RELEVANCE, _INTERCEPT_PENALTY = 10, 0.02, 0.1

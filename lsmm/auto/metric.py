@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from lsmm.auto.rows import Array, Rows, squared_distances
-from lsmm.hubness.rows import unit_rows
 from lsmm.learners.lsmm import LSMM
+from lsmm.preparation.rows import Array, Rows, squared_distances
+from lsmm.preparation.unit_length import unit_rows
 
 Metric = dict[str, Any]
 

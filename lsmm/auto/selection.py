@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lsmm.auto.ridge import heavy_tailed_kernel, solve_ridge
-from lsmm.auto.rows import Array, squared_distances
-from lsmm.auto.scaling import fit_scaling, scaled_rows, suitable_kinds
+from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
+from lsmm.preparation.rows import Array, squared_distances
+from lsmm.preparation.scaling import fit_scaling, scaled_rows, suitable_kinds
 
 ROWS_FOR_SCALING, _ROWS_FOR_KERNEL = 1200, 2000
 _SHARPNESS = [2.0**power for power in range(-4, 7)]

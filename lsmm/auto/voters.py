@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lsmm._support.threads import TaskMap, blocks
 from lsmm.auto.linear import fit_linear, linear_logits
 from lsmm.auto.metric import embed, joined_distances, learn_metric
-from lsmm.auto.ridge import heavy_tailed_kernel, solve_ridge
-from lsmm.auto.rows import Array, Rows, squared_distances
 from lsmm.auto.selection import Choice
+from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.neighbors.search import smallest
-from lsmm.threads import TaskMap, blocks
+from lsmm.preparation.rows import Array, Rows, squared_distances
 
 Voters = dict[str, Any]
 Scores = dict[str, Array]  # each voter's, rows x labels

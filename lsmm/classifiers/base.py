@@ -9,12 +9,12 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from lsmm._support.threads import blocks, serial_blas, thread_count
+from lsmm._support.validation import check_features, check_integer, check_training_data, dense
 from lsmm.errors import InputError
 from lsmm.neighbors.index import Neighbors
 from lsmm.neighbors.search import nearest_in_spaces
 from lsmm.neighbors.spaces import Space, spaces_of
-from lsmm.threads import blocks, serial_blas, thread_count
-from lsmm.validation import check_features, check_integer, check_training_data, dense
 
 # Queries held at once. Each block embeds the training rows anew, so it should not be small.
 _QUERIES_A_BLOCK = 8192

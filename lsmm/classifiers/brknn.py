@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lsmm._support.validation import check_choice
 from lsmm.classifiers.base import NeighborClassifier
 from lsmm.neighbors.index import Neighbors
 from lsmm.neighbors.spaces import Space
-from lsmm.validation import check_choice
 
 
 class BRKNN(NeighborClassifier):

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lsmm._support.validation import check_number
 from lsmm.classifiers.base import NeighborClassifier
 from lsmm.neighbors.index import Neighbors
 from lsmm.neighbors.occurrence import occurrences, skewness
 from lsmm.neighbors.spaces import Space
-from lsmm.validation import check_number
 
 
 class MLKNN(NeighborClassifier):

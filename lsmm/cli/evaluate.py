@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
+from lsmm._support.progress import progress_bar
 from lsmm.cli import training
 from lsmm.cli.arguments import COMPARED_BY_DEFAULT
 from lsmm.cli.inputs import split_names, training_rows
@@ -22,7 +23,6 @@ from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.evaluation.splits import assign_folds
 from lsmm.evaluation.statistics import SIGNIFICANCE, outcome, paired_t_test
 from lsmm.preparation.features import FeaturePreparation
-from lsmm.progress import progress_bar
 from lsmm.registry import find_method
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lsmm._support.threads import blocks
 from lsmm.cli.evidence import gather, last_step
 from lsmm.cli.inputs import model_and_new_rows, row_names, split_names
 from lsmm.cli.outputs import aligned, rounded, show, table_path, write_table
@@ -17,7 +18,6 @@ from lsmm.errors import InputError
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.registry import suggestion
 from lsmm.storage.named_model import NamedModel, excerpts
-from lsmm.threads import blocks
 
 _NEIGHBORS_A_BLOCK = 2**21
 

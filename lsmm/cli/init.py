@@ -3,10 +3,10 @@
 from argparse import Namespace
 from pathlib import Path
 
+from lsmm._support.files import write_text
+from lsmm._support.locations import ROOT
 from lsmm.cli.messages import tell
 from lsmm.errors import InputError
-from lsmm.files import write_text
-from lsmm.locations import ROOT
 
 
 def run(arguments: Namespace) -> None:

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
+from lsmm._support.files import atomic_path
 from lsmm.datasets.options import companion_files
 from lsmm.errors import InputError
-from lsmm.files import atomic_path
 from lsmm.reporting.escaping import one_line, spreadsheet_safe
 
 STANDARD_OUTPUT = "-"

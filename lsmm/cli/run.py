@@ -4,7 +4,7 @@ import os
 import sys
 from argparse import Namespace
 
-from lsmm.locations import ROOT
+from lsmm._support.locations import ROOT
 
 
 def run(arguments: Namespace) -> None:

@@ -3,7 +3,7 @@
 import csv
 from functools import cache
 
-from lsmm.locations import ROOT
+from lsmm._support.locations import ROOT
 
 
 @cache

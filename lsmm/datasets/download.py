@@ -4,8 +4,8 @@ import shutil
 import time
 from pathlib import Path
 
+from lsmm._support.files import PathLike, atomic_path, sha256
 from lsmm.errors import InputError
-from lsmm.files import PathLike, atomic_path, sha256
 
 # A request that was refused for another reason would only be refused again.
 _WORTH_RETRYING = {408, 425, 429, 500, 502, 503, 504}

@@ -6,15 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from lsmm._support.files import PathLike
 from lsmm.datasets.cells import name_key
+from lsmm.datasets.columns.new_rows import new_rows
+from lsmm.datasets.columns.training_rows import training_set
 from lsmm.datasets.dataset import LAYOUT_VERSION, Dataset
-from lsmm.datasets.new_rows import new_rows
+from lsmm.datasets.formats.sources import binary_format, decode, read_bytes, text_format
 from lsmm.datasets.options import ReaderOptions
-from lsmm.datasets.sources import binary_format, decode, read_bytes, text_format
 from lsmm.datasets.table import Table, stack
-from lsmm.datasets.training_rows import training_set
 from lsmm.errors import InputError
-from lsmm.files import PathLike
 
 Columns = str | Sequence[str] | None
 
@@ -107,28 +107,28 @@ def _read(path: Path, options: ReaderOptions, wanted: set[str], with_labels: boo
     content = read_bytes(path)
     form = binary_format(path, content)
     if form == "excel":
-        from lsmm.datasets.excel import read_excel
+        from lsmm.datasets.formats.excel import read_excel
 
         return read_excel(path, content, wanted, options.sheet, options.header_row)
     if form == "parquet":
-        from lsmm.datasets.parquet import read_parquet
+        from lsmm.datasets.formats.parquet import read_parquet
 
         return read_parquet(path, content)
     if form:
-        from lsmm.datasets.matrices import mat_variables, npz_variables, read_matrices
+        from lsmm.datasets.formats.matrices import mat_variables, npz_variables, read_matrices
 
         variables = (mat_variables if form == "mat" else npz_variables)(path, content)
         return read_matrices(path, variables, options.labels, with_labels)
     text = decode(path, content, options.encoding)
     form = text_format(path, text)
     if form == "arff":
-        from lsmm.datasets.arff import read_arff
+        from lsmm.datasets.formats.arff import read_arff
 
         return read_arff(path, text, with_labels)
     if form == "libsvm":
-        from lsmm.datasets.libsvm import read_libsvm
+        from lsmm.datasets.formats.libsvm import read_libsvm
 
         return read_libsvm(path, text, with_labels)
-    from lsmm.datasets.delimited import read_delimited
+    from lsmm.datasets.formats.delimited import read_delimited
 
     return read_delimited(str(path), text, wanted, options.header_row)

@@ -7,8 +7,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from lsmm._support.files import PathLike
 from lsmm.errors import InputError
-from lsmm.files import PathLike
 
 
 def _columns(description: str) -> dict[str, Any]:

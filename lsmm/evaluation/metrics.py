@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lsmm._support.validation import check_labels
 from lsmm.errors import InputError
-from lsmm.validation import check_labels
 
 
 def _mean(values: NDArray[Any]) -> float:

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from lsmm.hubness.rows import unit_rows
-from lsmm.memory import require_memory
-from lsmm.threads import blocks
-from lsmm.validation import check_features, check_number, dense
+from lsmm._support.memory import require_memory
+from lsmm._support.threads import blocks
+from lsmm._support.validation import check_features, check_number, dense
+from lsmm.preparation.unit_length import unit_rows
 
 _ENTRIES_A_BLOCK = 2**20
 _ROUNDING = 8 * np.finfo(np.float64).eps

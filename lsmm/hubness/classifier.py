@@ -8,10 +8,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from lsmm._support.validation import check_features, check_integer
 from lsmm.errors import InputError
 from lsmm.hubness.similarities import check_similarity, most_similar
 from lsmm.hubness.votes import encode_classes, vote_shares
-from lsmm.validation import check_features, check_integer
 
 
 class SimilarityKNN(ClassifierMixin, BaseEstimator):

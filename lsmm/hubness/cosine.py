@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lsmm.hubness.rows import unit_rows
+from lsmm._support.threads import blocks
 from lsmm.neighbors.search import smallest
 from lsmm.neighbors.spaces import LinearMap
-from lsmm.threads import blocks
+from lsmm.preparation.unit_length import unit_rows
 
 _ENTRIES_A_BLOCK = 2**21
 

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from scipy import linalg
 from scipy.linalg import lapack
 
+from lsmm._support.memory import require_memory
+from lsmm._support.threads import blocks, serial_blas
+from lsmm._support.validation import check_number
 from lsmm.errors import InputError
 from lsmm.hubness.cosine import Cosine
-from lsmm.hubness.rows import check_rows
-from lsmm.memory import require_memory
 from lsmm.neighbors.search import smallest
-from lsmm.threads import blocks, serial_blas
-from lsmm.validation import check_number
+from lsmm.preparation.unit_length import check_rows
 
 Matrix = NDArray[np.float64]
 

@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lsmm._support.threads import blocks, serial_blas, task_map, thread_count
+from lsmm._support.validation import check_choice, check_integer, check_labels, dense
 from lsmm.errors import InputError
 from lsmm.hubness.cosine import Cosine
-from lsmm.hubness.rows import check_rows
 from lsmm.hubness.similarities import SIMILARITIES, check_similarity, most_similar
 from lsmm.hubness.votes import encode_classes
 from lsmm.neighbors.occurrence import occurrences, skewness
 from lsmm.neighbors.search import nearest, smallest
 from lsmm.neighbors.spaces import Space, spaces_of
-from lsmm.threads import blocks, serial_blas, task_map, thread_count
-from lsmm.validation import check_choice, check_integer, check_labels, dense
+from lsmm.preparation.unit_length import check_rows
 
 
 @dataclass(frozen=True, eq=False)

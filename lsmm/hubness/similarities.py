@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lsmm._support.memory import require_memory
+from lsmm._support.validation import check_choice, check_number
 from lsmm.hubness.cosine import Cosine
 from lsmm.hubness.laplacian import Graph
-from lsmm.hubness.rows import check_rows
-from lsmm.memory import require_memory
-from lsmm.validation import check_choice, check_number
+from lsmm.preparation.unit_length import check_rows
 
 COSINES = ("cosine", "centered")
 SIMILARITIES = (*COSINES, "regularized_laplacian", "commute_time")

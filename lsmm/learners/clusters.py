@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lsmm._support.threads import serial_blas
 from lsmm.errors import InputError
-from lsmm.threads import serial_blas
 
 _RESTARTS = 10
 # Of an even share of the rows.

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from lsmm._support.memory import require_memory
 from lsmm.compiled.lanes import padded
 from lsmm.learners.lbfgs import WORKSPACE
-from lsmm.memory import require_memory
 
 
 class FitSize(NamedTuple):

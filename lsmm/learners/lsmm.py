@@ -9,6 +9,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from lsmm._support.progress import progress_bar
+from lsmm._support.threads import task_map, thread_count
+from lsmm._support.validation import check_choice, check_integer, check_number, check_training_data, dense
 from lsmm.errors import InputError
 from lsmm.learners.clusters import check_clusters, cluster_rows
 from lsmm.learners.footprint import FitSize
@@ -19,9 +22,6 @@ from lsmm.learners.objective import Constants, Objective, stack_maps, unstack_ma
 from lsmm.learners.pairs import mine_pairs
 from lsmm.neighbors.search import nearest
 from lsmm.neighbors.spaces import Space
-from lsmm.progress import progress_bar
-from lsmm.threads import task_map, thread_count
-from lsmm.validation import check_choice, check_integer, check_number, check_training_data, dense
 
 AUTO_RANK = 32
 _WAY_OUT = 'Rescale the features (as with StandardScaler), or use dtype="float64".'

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lsmm._support.threads import TaskMap
 from lsmm.compiled.lanes import WIDTH, aligned_zeros, padded
 from lsmm.compiled.pair_loss import add_penalties, mark_touched, part_loss
 from lsmm.learners.pairs import Pairs
-from lsmm.threads import TaskMap
 
 
 class Constants(NamedTuple):

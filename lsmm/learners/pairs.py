@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lsmm._support.progress import progress_bar
+from lsmm._support.threads import TaskMap, blocks
 from lsmm.compiled.selection import search_by_class
 from lsmm.neighbors.index import Index, Neighbors
-from lsmm.progress import progress_bar
-from lsmm.threads import TaskMap, blocks
 
 _ANCHORS_A_TASK = 64
 

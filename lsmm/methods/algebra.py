@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.linalg import svd
 from sklearn.utils.extmath import svd_flip
 
-from lsmm.methods.base import Labels, Matrix
+from lsmm.classifiers.staged import Labels, Matrix
 
 EPSILON = float(np.finfo(np.float64).eps)
 

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from scipy.optimize import Bounds
 from sklearn.base import TransformerMixin
 
+from lsmm._support.threads import blocks
+from lsmm._support.validation import check_integer, check_number
+from lsmm.classifiers.staged import Labels, Matrix, Method
 from lsmm.errors import DataWarning, InputError
 from lsmm.learners.geometry import fingerprint
 from lsmm.learners.lbfgs import Minimum
 from lsmm.methods.algebra import distinct_rows, label_affinity, squared_distances
-from lsmm.methods.base import Labels, Matrix, Method
 from lsmm.methods.scipy_lbfgs import minimize_with_scipy
 from lsmm.neighbors.search import smallest
-from lsmm.threads import blocks
-from lsmm.validation import check_integer, check_number
 
 _FAR = np.finfo(np.float64).max
 _ROWS_A_BLOCK = 16  # their differences stay in the cache between the value and the gradient

@@ -7,11 +7,11 @@ from scipy import sparse
 from scipy.linalg import solve
 from sklearn.utils import check_random_state
 
+from lsmm._support.threads import blocks
+from lsmm._support.validation import check_integer, check_number
+from lsmm.classifiers.staged import Labels, LinearClassifier, Matrix
 from lsmm.methods.algebra import cooccurrences, principal_axes
-from lsmm.methods.base import Labels, LinearClassifier, Matrix
 from lsmm.neighbors.search import smallest
-from lsmm.threads import blocks
-from lsmm.validation import check_integer, check_number
 
 # Whitened values, and correlations, that differ by less are equal but for rounding.
 _ROUNDING = 1e-10

@@ -8,11 +8,11 @@ from scipy import sparse
 from scipy.linalg import eigh, solve
 from sklearn.base import TransformerMixin
 
+from lsmm._support.threads import blocks, serial_blas
+from lsmm._support.validation import check_choice, check_integer, check_number
+from lsmm.classifiers.staged import Labels, Matrix, Method
 from lsmm.methods.algebra import EPSILON, column_means, distinct_rows
-from lsmm.methods.base import Labels, Matrix, Method
 from lsmm.neighbors.search import nearest
-from lsmm.threads import blocks, serial_blas
-from lsmm.validation import check_choice, check_integer, check_number
 
 
 def quadratic_kernel(left: Matrix, right: Matrix) -> Matrix:

@@ -11,13 +11,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from threadpoolctl import ThreadpoolController
 
+from lsmm._support.threads import blocks, task_map, thread_count
+from lsmm._support.validation import check_number
 from lsmm.classifiers.base import MultiLabelClassifier
+from lsmm.classifiers.staged import Labels, Matrix, Method, product
 from lsmm.errors import InputError
 from lsmm.methods.algebra import column_means, share_of
-from lsmm.methods.base import Labels, Matrix, Method, product
 from lsmm.methods.svm import Hyperplane, fit_calibrated_svm
-from lsmm.threads import blocks, task_map, thread_count
-from lsmm.validation import check_number
 
 
 def cluster_centres(X: Matrix, count: int, random: Any) -> Matrix:

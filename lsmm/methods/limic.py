@@ -9,6 +9,9 @@ from scipy.sparse.csgraph import laplacian
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from lsmm._support.threads import TaskMap, task_map, thread_count
+from lsmm._support.validation import check_choice, check_integer, check_number
+from lsmm.classifiers.staged import Labels, Matrix, Method
 from lsmm.compiled.lanes import aligned_zeros, padded
 from lsmm.learners.footprint import FitSize
 from lsmm.learners.geometry import PairedRows, pair_rows
@@ -17,10 +20,7 @@ from lsmm.learners.map_spaces import map_spaces
 from lsmm.learners.objective import Constants, Objective, stack_maps
 from lsmm.learners.pairs import Pairs, mine_pairs
 from lsmm.methods.algebra import label_affinity
-from lsmm.methods.base import Labels, Matrix, Method
 from lsmm.neighbors.spaces import Space
-from lsmm.threads import TaskMap, task_map, thread_count
-from lsmm.validation import check_choice, check_integer, check_number
 
 # The preconditioner counts in parts of LSMM's loss, which sums 40 pairs at alpha = 0.4 where LIMIC's averages at 1.
 _PARTS_A_LABEL = 1 / 16

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from lsmm._support.validation import check_integer
+from lsmm.classifiers.staged import Labels, LinearLearner, Matrix
 from lsmm.compiled.cache import kernel
-from lsmm.methods.base import Labels, LinearLearner, Matrix
-from lsmm.validation import check_integer
 
 _STEP, _FLOOR = 1e-4, 1e-8
 

@@ -4,10 +4,10 @@ import warnings
 
 import numpy as np
 
+from lsmm._support.validation import check_integer, check_number
+from lsmm.classifiers.staged import Labels, LinearLearner, Matrix
 from lsmm.errors import DataWarning, InputError
-from lsmm.methods.base import Labels, LinearLearner, Matrix
 from lsmm.neighbors.search import nearest
-from lsmm.validation import check_integer, check_number
 
 _RETRIES = 50
 _CALM_STEPS = 3

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 from scipy.linalg import solve
 from scipy.special import log_softmax, softmax
 
+from lsmm._support.threads import blocks
+from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.base import MultiLabelClassifier
+from lsmm.classifiers.staged import Labels, Matrix, Method, product
 from lsmm.methods.algebra import column_means, squared_distances
-from lsmm.methods.base import Labels, Matrix, Method, product
 from lsmm.methods.scipy_lbfgs import minimize_with_scipy
-from lsmm.threads import blocks
-from lsmm.validation import check_integer, check_number
 
 _PROPAGATED_SHARE = 0.5
 # Smaller weights change nothing, and their products would be slow subnormal numbers.

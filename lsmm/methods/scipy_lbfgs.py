@@ -5,8 +5,8 @@ from typing import Any
 
 from scipy.optimize import minimize
 
+from lsmm.classifiers.staged import Matrix
 from lsmm.learners.lbfgs import Minimum
-from lsmm.methods.base import Matrix
 
 
 def minimize_with_scipy(

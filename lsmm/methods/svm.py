@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 from scipy.special import expit
 
-from lsmm.methods.base import Matrix
+from lsmm.classifiers.staged import Matrix
 from lsmm.methods.scipy_lbfgs import minimize_with_scipy
 
 _MAX_STEPS = 200

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import laplacian
 
+from lsmm._support.validation import check_integer, check_number
+from lsmm.classifiers.staged import Labels, LinearClassifier, Matrix
 from lsmm.errors import InputError
 from lsmm.methods.algebra import cooccurrences, principal_axes, share_of
-from lsmm.methods.base import Labels, LinearClassifier, Matrix
-from lsmm.validation import check_integer, check_number
 
 _PROXIMAL_STEPS = 20
 

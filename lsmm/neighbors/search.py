@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lsmm._support.threads import TaskMap, blocks, task_map
+from lsmm._support.validation import dense
 from lsmm.compiled.selection import select_smallest
 from lsmm.errors import InputError
 from lsmm.neighbors.index import Index, Neighbors
 from lsmm.neighbors.spaces import LinearMap, Space
-from lsmm.threads import TaskMap, blocks, task_map
-from lsmm.validation import dense
 
 _QUERIES_A_TASK = 512
 # Dense features of up to this many entries search faster than sparse ones.

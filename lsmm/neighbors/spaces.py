@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lsmm._support.validation import dense
 from lsmm.compiled.lanes import aligned_zeros, padded
 from lsmm.compiled.products import project
 from lsmm.errors import InputError
-from lsmm.validation import dense
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from lsmm.auto.ridge import solve_ridge
-from lsmm.auto.rows import Array
-from lsmm.auto.scaling import fit_scaling, scaled_rows, suitable_kinds
+from lsmm._support.threads import serial_blas
 from lsmm.auto.selection import ROWS_FOR_SCALING
 from lsmm.classifiers.base import MultiLabelClassifier
-from lsmm.methods.base import Labels, Matrix, Method
-from lsmm.threads import serial_blas
+from lsmm.classifiers.ridge import solve_ridge
+from lsmm.classifiers.staged import Labels, Matrix, Method
+from lsmm.preparation.rows import Array
+from lsmm.preparation.scaling import fit_scaling, scaled_rows, suitable_kinds
 
 
 def linear_kernel(rows: Array) -> Array:

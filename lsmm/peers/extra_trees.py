@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.ensemble import ExtraTreesRegressor
 
-from lsmm.auto.rows import Array
-from lsmm.methods.base import Labels, Matrix
+from lsmm._support.validation import check_choice, check_integer
+from lsmm.classifiers.staged import Labels, Matrix
 from lsmm.peers.base import ProbabilisticPeer
-from lsmm.validation import check_choice, check_integer
+from lsmm.preparation.rows import Array
 
 _SPARSE_SHARE = 0.1
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from lsmm.auto.ridge import solve_ridge
-from lsmm.auto.rows import Array, Rows, squared_distances
 from lsmm.auto.voters import query_blocks
+from lsmm.classifiers.ridge import solve_ridge
+from lsmm.classifiers.staged import Labels, Matrix
 from lsmm.evaluation.choice import mean_ranks
 from lsmm.evaluation.metrics import evaluate
-from lsmm.methods.base import Labels, Matrix
 from lsmm.peers.base import Peer
+from lsmm.preparation.rows import Array, Rows, squared_distances
 
 Point = tuple[str, float, float]  # kernel, gamma, ridge
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from lsmm.auto.rows import Array
-from lsmm.methods.base import Labels, Matrix
+from lsmm._support.validation import check_number
+from lsmm.classifiers.staged import Labels, Matrix
 from lsmm.peers.base import ProbabilisticPeer
-from lsmm.validation import check_number
+from lsmm.preparation.rows import Array
 
 
 class _LogisticPeer(ProbabilisticPeer):

@@ -18,7 +18,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from lsmm.files import PathLike, atomic_path
+from lsmm._support.files import PathLike, atomic_path
 from lsmm.reporting.escaping import one_line
 
 # Okabe and Ito's colours, which readers with a colour deficiency can tell apart.

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from lsmm._support.files import PathLike, write_text
 from lsmm.errors import InputError
-from lsmm.files import PathLike, write_text
 from lsmm.reporting.page import Picture
 
 FILE_NAME = "captions.json"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from lsmm.entries import EUCLIDEAN, NEIGHBOR_CLASSIFIERS
+from lsmm._support.entries import EUCLIDEAN, NEIGHBOR_CLASSIFIERS
 from lsmm.reporting.sensitivity import PAPER_METHOD, find_sensitivity
 from lsmm.reporting.study import MAIN_METRIC, PROPOSED, WITHOUT_GLOBAL_MAP, Study
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table

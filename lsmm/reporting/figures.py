@@ -10,9 +10,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from lsmm._support.files import PathLike
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.evaluation.statistics import SIGNIFICANCE
-from lsmm.files import PathLike
 from lsmm.reporting.canvas import COLORS, GREY, MARKERS, literal, panels, save, style
 from lsmm.reporting.captions import write_captions
 from lsmm.reporting.rank_diagram import rank_diagram

@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from lsmm.entries import EUCLIDEAN
+from lsmm._support.entries import EUCLIDEAN
+from lsmm._support.files import PathLike
+from lsmm._support.locations import ROOT
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.evaluation.statistics import summarize
-from lsmm.files import PathLike
-from lsmm.locations import ROOT
 from lsmm.registry import ENTRIES
 from lsmm.study.results import read_table
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import yaml
 
+from lsmm._support.files import PathLike
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.files import PathLike
 from lsmm.reporting import reproduction
 from lsmm.reporting.captions import read_pictures
 from lsmm.reporting.findings import findings

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lsmm.files import PathLike, write_text
+from lsmm._support.files import PathLike, write_text
 from lsmm.reporting import fit_tables, reproduction, score_tables, significance_tables
 from lsmm.reporting.claims import claim_table, judge_claims
 from lsmm.reporting.study import Study

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from lsmm.files import PathLike, write_text
+from lsmm._support.files import PathLike, write_text
 from lsmm.reporting.escaping import LATEX_CHARACTER_MACRO, latex_text, markdown_text, spreadsheet_safe
 
 MISSING = "\N{EN DASH}"

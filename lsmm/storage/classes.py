@@ -4,7 +4,7 @@ Files hold the names on the left, so those never change; the import paths may. A
 attributes are its whole state, and are plain data, arrays or other listed classes.
 """
 
-from lsmm.entries import resolve
+from lsmm._support.entries import resolve
 
 CLASSES = {
     "NamedModel": "lsmm.storage.named_model.NamedModel",

@@ -18,8 +18,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from lsmm import __version__
+from lsmm._support.files import PathLike, atomic_path
 from lsmm.errors import DataWarning, InputError
-from lsmm.files import PathLike, atomic_path
 from lsmm.storage.classes import CLASSES, stored_name
 from lsmm.storage.named_model import NamedModel
 from lsmm.storage.tree import Decoder, Encoder, UnlistedError

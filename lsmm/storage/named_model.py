@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from lsmm._support.threads import blocks
+from lsmm.datasets.columns.encoding import feature_names
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.encoding import feature_names
 from lsmm.datasets.loading import load_new_rows
 from lsmm.errors import InputError
 from lsmm.evaluation.scoring import scores_and_predictions
-from lsmm.threads import blocks
 
 # Sparse rows become dense when they are prepared, so no more than this many entries are at a time.
 MOST_UNPACKED_ENTRIES = 2**26

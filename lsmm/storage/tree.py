@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lsmm.entries import resolve
+from lsmm._support.entries import resolve
 from lsmm.storage.classes import CLASSES, stored_name
 
 _SPARSE = {kind.__name__: kind for kind in (sparse.csr_matrix, sparse.csr_array)}

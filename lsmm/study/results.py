@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from lsmm.files import PathLike, atomic_path
+from lsmm._support.files import PathLike, atomic_path
 
 if TYPE_CHECKING:
     import pandas as pd

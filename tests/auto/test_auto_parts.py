@@ -13,12 +13,12 @@ from lsmm.auto import voters
 from lsmm.auto.calibration import _logistic_regression, _rivals, calibrated, f1_thresholds, fit_calibration
 from lsmm.auto.linear import fit_linear, linear_logits
 from lsmm.auto.metric import embed, learn_metric
-from lsmm.auto.ridge import heavy_tailed_kernel, solve_ridge
-from lsmm.auto.rows import Rows, squared_distances
-from lsmm.auto.scaling import fit_scaling, scaled_rows, suitable_kinds, working_form
 from lsmm.auto.selection import Choice, choose
+from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.evaluation.metrics import macro_auc
 from lsmm.hubness import UnitCentering
+from lsmm.preparation.rows import Rows, squared_distances
+from lsmm.preparation.scaling import fit_scaling, scaled_rows, suitable_kinds, working_form
 
 
 @pytest.fixture

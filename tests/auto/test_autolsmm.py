@@ -6,7 +6,8 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import check_estimator
 
-from lsmm import BRKNN, AutoLSMM, evaluate, load_dataset, load_model, memory, save_model
+from lsmm import BRKNN, AutoLSMM, evaluate, load_dataset, load_model, save_model
+from lsmm._support import memory
 from lsmm.auto import voters
 from lsmm.errors import InputError, TooLargeError
 from lsmm.evaluation.scoring import scores_and_predictions

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from lsmm._support.progress import progress_bar
 from lsmm.cli.arguments import build_parser, parse
 from lsmm.cli.messages import flag, with_flags
 from lsmm.datasets.options import READER_OPTIONS
-from lsmm.progress import progress_bar
 
 FIT = "fit songs.csv --labels -3 --id id --method BR-KNN"
 
@@ -114,7 +114,7 @@ def test_no_input_is_overwritten(lsmm, model, line):
 
 
 def test_progress_shows_on_a_terminal_only(lsmm, songs, monkeypatch):
-    monkeypatch.setattr("lsmm.progress._LONG_SECONDS", 0)
+    monkeypatch.setattr("lsmm._support.progress._LONG_SECONDS", 0)
     line = f"{FIT}-LSMM-SE -o m.lsmm"
     assert lsmm(line).err.splitlines() == ["lsmm: saved m.lsmm: BR-KNN-LSMM-SE on 60 rows and 3 labels"]
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)

@@ -6,7 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from lsmm.locations import ROOT
+from lsmm._support.locations import ROOT
 
 
 def steps():

@@ -54,7 +54,7 @@ def test_goes_before_each_classifier(classifier):
 
 
 def test_refuses_a_dense_result_that_cannot_fit(monkeypatch):
-    monkeypatch.setattr("lsmm.memory.available_bytes", lambda: 10**8)
+    monkeypatch.setattr("lsmm._support.memory.available_bytes", lambda: 10**8)
     X = sparse.eye_array(10_000, format="csr")
     with pytest.raises(TooLargeError, match="TruncatedSVD"):
         UnitCentering().fit(X[:2]).transform(X)

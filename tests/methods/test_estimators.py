@@ -152,7 +152,7 @@ def test_misuse_is_refused(name, data, monkeypatch):
     model.fit(X, Y)
     with pytest.raises(ValueError, match="5 features"):
         use(X[:, :4])
-    monkeypatch.setattr("lsmm.memory.available_bytes", lambda: 0)
+    monkeypatch.setattr("lsmm._support.memory.available_bytes", lambda: 0)
     with pytest.raises(TooLargeError, match=f"{name} on 20,000 rows"):
         model.fit(sparse.csr_array((20_000, 5_000)), np.zeros((20_000, 2)))
 

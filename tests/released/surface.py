@@ -7,9 +7,9 @@ from importlib import import_module
 import yaml
 
 import lsmm
+from lsmm._support.locations import ROOT
 from lsmm.cli.arguments import build_parser
 from lsmm.datasets.options import READER_OPTIONS
-from lsmm.locations import ROOT
 from lsmm.registry import ENTRIES, find_method
 
 

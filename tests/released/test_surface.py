@@ -9,7 +9,7 @@ import pytest
 from released import surface
 
 from lsmm import load_dataset
-from lsmm.locations import ROOT
+from lsmm._support.locations import ROOT
 from lsmm.registry import find_method
 
 RELEASES = [

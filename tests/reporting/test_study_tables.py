@@ -3,7 +3,7 @@ import pytest
 from made_up_studies import made_up_study, table_rows
 
 from lsmm import registry
-from lsmm.entries import Entry
+from lsmm._support.entries import Entry
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.reporting.findings import findings
 from lsmm.reporting.score_tables import comparisons

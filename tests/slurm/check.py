@@ -15,11 +15,11 @@ from pathlib import Path
 
 from single_node import PARTITION, CheckFailed, jobs, output_of, require, single_node_slurm, stop, wait_for
 
+from lsmm._support.files import sha256
+from lsmm._support.locations import ROOT
 from lsmm.datasets.catalog import sources
-from lsmm.files import sha256
-from lsmm.locations import ROOT
-from lsmm.study.plan import DOWNLOADS
-from lsmm.study.resources import _INTERPRETER_MB
+from lsmm.study.planning.plan import DOWNLOADS
+from lsmm.study.planning.resources import _INTERPRETER_MB
 from lsmm.study.results import read_table
 
 DATASET, STUDY, FOLDS, THREADS, LAMBDAS = "emotions", "Small & real", 3, 2, [10, 100]

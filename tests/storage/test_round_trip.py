@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, RobustScaler, StandardScaler
 
 from lsmm import BRKNN, LSMM, MLKNN, AutoLSMM, load_model, save_model
-from lsmm.entries import resolve
+from lsmm._support.entries import resolve
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.hubness import UnitCentering
 from lsmm.registry import ENTRIES, build_method

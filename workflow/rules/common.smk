@@ -6,14 +6,14 @@ from snakemake.exceptions import WorkflowError
 
 from lsmm.datasets.catalog import sources
 from lsmm.errors import InputError
-from lsmm.files import sha256
-from lsmm.locations import REFERENCE
-from lsmm.study.digest import code_digest
-from lsmm.study.manifest import manifest, manifest_files
-from lsmm.study.plan import DOWNLOADS, HOLDOUT, RESULTS, SHARED
-from lsmm.study.resources import feature_needs, fit_needs, growing, reading_needs
+from lsmm._support.files import sha256
+from lsmm._support.locations import REFERENCE
+from lsmm.study.planning.digest import code_digest
+from lsmm.study.planning.manifest import manifest, manifest_files
+from lsmm.study.planning.plan import DOWNLOADS, HOLDOUT, RESULTS, SHARED
+from lsmm.study.planning.resources import feature_needs, fit_needs, growing, reading_needs
 from lsmm.study.results import TABLES
-from lsmm.study.studies import OWN, REBUILT, Studies
+from lsmm.study.planning.studies import OWN, REBUILT, Studies
 
 
 def refusing(function, *arguments):

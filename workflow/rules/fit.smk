@@ -9,7 +9,7 @@ rule search:
         f"{FIT}/logs/search.log",
     params:
         task=lambda wildcards: fit_of(wildcards).task,
-        code=fit_digest("lsmm.study.searching"),
+        code=fit_digest("lsmm.study.steps.searching"),
     conda:
         ENVIRONMENT
     threads: SETTINGS["threads"]
@@ -31,7 +31,7 @@ rule train:
         f"{FIT}/logs/train-{{batch}}.log",
     params:
         task=lambda wildcards: fit_of(wildcards).task,
-        code=fit_digest("lsmm.study.training"),
+        code=fit_digest("lsmm.study.steps.training"),
     conda:
         ENVIRONMENT
     threads: SETTINGS["threads"]
@@ -52,7 +52,7 @@ rule evaluate:
         f"{FIT}/logs/evaluate-{{batch}}.log",
     params:
         task=lambda wildcards: fit_of(wildcards).task,
-        code=fit_digest("lsmm.study.scoring"),
+        code=fit_digest("lsmm.study.steps.scoring"),
     conda:
         ENVIRONMENT
     threads: SETTINGS["threads"]
@@ -73,7 +73,7 @@ rule sensitivity:
         f"{FIT}/logs/sensitivity-{{batch}}.log",
     params:
         task=lambda wildcards: fit_of(wildcards).task,
-        code=fit_digest("lsmm.study.searching"),
+        code=fit_digest("lsmm.study.steps.searching"),
     conda:
         ENVIRONMENT
     threads: SETTINGS["threads"]

@@ -1,4 +1,4 @@
-from lsmm.locations import ROOT
+from lsmm._support.locations import ROOT
 from lsmm.reporting.page import TEMPLATE
 
 CORPORA = list(dict.fromkeys(SETTINGS["corpora"]))
@@ -41,7 +41,7 @@ rule hubness_synthetic:
     log:
         f"{MEASURED}/logs/synthetic.log",
     params:
-        code=code_digest("lsmm.hubness.experiments.synthetic"),
+        code=code_digest("lsmm.experiments.hubness.synthetic"),
     conda:
         ENVIRONMENT
     resources:
@@ -59,7 +59,7 @@ rule hubness_documents:
     log:
         f"{MEASURED}/logs/documents-{{corpus}}.log",
     params:
-        code=code_digest("lsmm.hubness.experiments.documents"),
+        code=code_digest("lsmm.experiments.hubness.documents"),
     conda:
         ENVIRONMENT
     resources:
@@ -76,7 +76,7 @@ rule hubness_terms:
     log:
         f"{MEASURED}/logs/terms-{{corpus}}.log",
     params:
-        code=code_digest("lsmm.hubness.experiments.common_terms"),
+        code=code_digest("lsmm.experiments.hubness.common_terms"),
     conda:
         ENVIRONMENT
     resources:
@@ -96,7 +96,7 @@ rule hubness_slides_report:
     log:
         f"{SLIDES}/logs/report.log",
     params:
-        code=code_digest("lsmm.hubness.experiments.report", TEMPLATE),
+        code=code_digest("lsmm.experiments.hubness.report", TEMPLATE),
     conda:
         ENVIRONMENT
     resources:

@@ -9,7 +9,7 @@ rule split:
     params:
         source=lambda wildcards: data_of(wildcards).source,
         split=lambda wildcards: data_of(wildcards).split,
-        code=reading_digest("lsmm.study.splitting"),
+        code=reading_digest("lsmm.study.steps.splitting"),
     conda:
         ENVIRONMENT
     resources:
@@ -31,7 +31,7 @@ rule pca:
     params:
         source=lambda wildcards: data_of(wildcards).source,
         preparation=lambda wildcards: features_of(wildcards).preparation,
-        code=reading_digest("lsmm.study.preparing"),
+        code=reading_digest("lsmm.study.steps.preparing"),
     conda:
         ENVIRONMENT
     resources:
@@ -49,7 +49,7 @@ rule kmeans:
         f"{FEATURES}/logs/kmeans-{{clusters}}-{{batch}}.log",
     params:
         seeding=lambda wildcards: features_of(wildcards).task["seeding"],
-        code=code_digest("lsmm.study.clustering"),
+        code=code_digest("lsmm.study.steps.clustering"),
     conda:
         ENVIRONMENT
     resources:

@@ -1,4 +1,4 @@
-from lsmm.study.studies import COMPARISON
+from lsmm.study.planning.studies import COMPARISON
 
 STORED_FILES = [*(f"{table}.csv" for table in TABLES), "provenance.json"]
 REBUILT_FOLDER = f"{RESULTS}/{REBUILT}"
@@ -58,7 +58,7 @@ rule reference_page:
         f"{REBUILT_FOLDER}/logs/page.log",
     params:
         code=code_digest(
-            "lsmm.reference.results_page", "lsmm.reference.headline", PUBLISHED_CELLS, ROOT / "workflow/report/results.md"
+            "lsmm.experiments.reference.results_page", "lsmm.experiments.reference.headline", PUBLISHED_CELLS, ROOT / "workflow/report/results.md"
         ),
     conda:
         ENVIRONMENT
@@ -96,7 +96,7 @@ rule reference_comparison:
         f"{RESULTS}/{COMPARISON}/logs/comparison.log",
     params:
         studies=finished_studies,
-        code=code_digest("lsmm.reference.comparison"),
+        code=code_digest("lsmm.experiments.reference.comparison"),
     conda:
         ENVIRONMENT
     resources:

@@ -1,4 +1,4 @@
-from lsmm.locations import ROOT
+from lsmm._support.locations import ROOT
 
 # What the tables, the figures and the page all read.
 STUDY_FILES = {

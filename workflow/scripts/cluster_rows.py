@@ -1,6 +1,6 @@
-from lsmm.study.clustering import cluster_folds
-from lsmm.study.jobs import job
-from lsmm.study.store import read_folds, write_arrays
+from lsmm.study.steps.clustering import cluster_folds
+from lsmm.study.steps.jobs import job
+from lsmm.study.steps.store import read_folds, write_arrays
 
 with job(snakemake):
     folds, n_clusters = read_folds(snakemake.input.folds), int(snakemake.wildcards.clusters)

@@ -1,10 +1,10 @@
 import json
 
-from lsmm.files import write_text
-from lsmm.study.collecting import collect
-from lsmm.study.jobs import job
-from lsmm.study.provenance import provenance
+from lsmm._support.files import write_text
 from lsmm.study.results import write_table
+from lsmm.study.steps.collecting import collect
+from lsmm.study.steps.jobs import job
+from lsmm.study.steps.provenance import provenance
 
 with job(snakemake):
     for name, table in collect(snakemake.params.manifest).items():

@@ -1,6 +1,6 @@
-from lsmm.locations import REFERENCE
-from lsmm.reference.comparison import cell_table, compare_with_reference, count_table
-from lsmm.study.jobs import job
+from lsmm._support.locations import REFERENCE
+from lsmm.experiments.reference.comparison import cell_table, compare_with_reference, count_table
+from lsmm.study.steps.jobs import job
 
 with job(snakemake):
     cells = compare_with_reference(list(snakemake.params.studies), REFERENCE)

@@ -1,7 +1,7 @@
 from lsmm.evaluation.ranks import friedman_tests
 from lsmm.evaluation.statistics import pairwise_tests, summarize
-from lsmm.study.jobs import job
 from lsmm.study.results import read_table, write_table
+from lsmm.study.steps.jobs import job
 
 with job(snakemake):
     scores = read_table(snakemake.input.scores)

@@ -1,7 +1,7 @@
 from shutil import copyfile
 
-from lsmm.files import atomic_path
-from lsmm.study.jobs import job
+from lsmm._support.files import atomic_path
+from lsmm.study.steps.jobs import job
 
 with job(snakemake):
     for source, target in zip(snakemake.input, snakemake.output, strict=True):

@@ -1,6 +1,6 @@
 from lsmm.reporting.figures import write_figures
 from lsmm.reporting.study import read_study
-from lsmm.study.jobs import job
+from lsmm.study.steps.jobs import job
 
 with job(snakemake):
     write_figures(read_study(snakemake.input), snakemake.output.folder)

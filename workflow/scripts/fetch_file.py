@@ -1,6 +1,6 @@
 from lsmm.datasets.catalog import sources
 from lsmm.datasets.download import fetch
-from lsmm.study.jobs import job
+from lsmm.study.steps.jobs import job
 
 with job(snakemake):
     url = sources()[snakemake.wildcards.file]["url"]

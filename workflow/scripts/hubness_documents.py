@@ -1,6 +1,6 @@
-from lsmm.hubness.experiments.documents import classify_documents
-from lsmm.hubness.experiments.settings import write_frame
-from lsmm.study.jobs import job
+from lsmm.experiments.hubness.documents import classify_documents
+from lsmm.experiments.hubness.settings import write_frame
+from lsmm.study.steps.jobs import job
 
 with job(snakemake):
     write_frame(classify_documents(snakemake.wildcards.corpus, snakemake.input), snakemake.output[0])

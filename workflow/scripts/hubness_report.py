@@ -1,5 +1,5 @@
-from lsmm.hubness.experiments.report import write_report
-from lsmm.study.jobs import job
+from lsmm.experiments.hubness.report import write_report
+from lsmm.study.steps.jobs import job
 
 with job(snakemake):
     write_report(snakemake.output.page, **dict(snakemake.input.items()))

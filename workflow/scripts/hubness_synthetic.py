@@ -1,6 +1,6 @@
-from lsmm.hubness.experiments import synthetic
-from lsmm.hubness.experiments.settings import write_frame
-from lsmm.study.jobs import job
+from lsmm.experiments.hubness import synthetic
+from lsmm.experiments.hubness.settings import write_frame
+from lsmm.study.steps.jobs import job
 
 with job(snakemake):
     write_frame(synthetic.draws(), snakemake.output.draws)

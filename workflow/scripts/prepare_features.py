@@ -1,6 +1,6 @@
-from lsmm.study.jobs import job
-from lsmm.study.preparing import prepare_folds
-from lsmm.study.store import read_json, write_folds, write_json
+from lsmm.study.steps.jobs import job
+from lsmm.study.steps.preparing import prepare_folds
+from lsmm.study.steps.store import read_json, write_folds, write_json
 
 with job(snakemake):
     params, split = snakemake.params, read_json(snakemake.input.split)

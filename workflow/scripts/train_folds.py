@@ -1,7 +1,7 @@
-from lsmm.study.jobs import job
-from lsmm.study.store import read_clusters, read_folds, read_json, write_models
-from lsmm.study.task import Task
-from lsmm.study.training import train_folds
+from lsmm.study.steps.jobs import job
+from lsmm.study.steps.store import read_clusters, read_folds, read_json, write_models
+from lsmm.study.steps.task import Task
+from lsmm.study.steps.training import train_folds
 
 with job(snakemake):
     task, inputs = Task(snakemake.params.task, snakemake.threads), snakemake.input

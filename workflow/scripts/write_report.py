@@ -3,7 +3,7 @@ from pathlib import Path
 
 from lsmm.reporting.study import read_study
 from lsmm.reporting.study_page import write_report
-from lsmm.study.jobs import job
+from lsmm.study.steps.jobs import job
 
 with job(snakemake):
     provenance = json.loads(Path(snakemake.input.provenance).read_text(encoding="utf-8"))

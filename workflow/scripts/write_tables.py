@@ -1,6 +1,6 @@
 from lsmm.reporting.study import read_study
 from lsmm.reporting.study_tables import write_tables
-from lsmm.study.jobs import job
+from lsmm.study.steps.jobs import job
 
 with job(snakemake):
     write_tables(read_study(snakemake.input), snakemake.output.folder)

@@ -1,0 +1,128 @@
+"""What the compared methods share as estimators: their checks, and a fit in two stages that a grid can split."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from lsmm._support.memory import require_memory
+from lsmm._support.threads import serial_blas
+from lsmm._support.validation import check_features, check_training_data, dense
+from lsmm.classifiers.base import MultiLabelClassifier
+from lsmm.errors import InputError
+from lsmm.neighbors.spaces import LinearMap
+
+Matrix = NDArray[np.float64]
+Labels = NDArray[np.int8]
+
+
+class Method(BaseEstimator):
+    """`_prepare` does the work that a grid can share, and `_solve` the rest; it alone sets fitted attributes."""
+
+    # The settings that `_prepare` does not read.
+    _solver_settings: tuple[str, ...] = ()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        return tags
+
+    def fit(self, X: Any, Y: Any) -> Self:
+        """Learn from X (rows x features) and Y (rows x labels)."""
+        X, Y = self._training_data(X, Y)
+        with serial_blas:
+            self._solve(self._prepare(dense(X), Y))
+        return self
+
+    def _training_data(self, X: Any, Y: Any) -> tuple[Any, Labels]:
+        self._check_settings()
+        X, Y = self._checked(X, Y)
+        (n, d), q, name = X.shape, Y.shape[1], type(self).__name__
+        if n < 2:
+            raise InputError(f"{name} needs at least 2 training rows, but n_samples=1. Give it more rows.")
+        require_memory(
+            self._peak_bytes(n, d, q),
+            f"{name} on {n:,} rows, {d:,} features and {q:,} labels",
+            "Fit it on a sample of the rows, or reduce the features first, as with PCA.",
+        )
+        return X, Y
+
+    def _checked(self, X: Any, Y: Any) -> tuple[Any, Labels]:
+        return check_training_data(self, X, Y)
+
+    def _queries(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        return dense(check_features(self, X, fitting=False))
+
+    def _require_finite(self, values: Any) -> None:
+        if not np.isfinite(values).all():
+            raise InputError(
+                f"{type(self).__name__} failed: its arithmetic overflows on features of this scale. "
+                "Rescale them, as with StandardScaler."
+            )
+
+    def _check_settings(self) -> None:
+        raise NotImplementedError
+
+    def _peak_bytes(self, n: int, d: int, q: int) -> int:
+        """Roughly the memory that a fit takes beyond the caller's X, for n rows, d features and q labels."""
+        raise NotImplementedError
+
+    def _prepare(self, X: Matrix, Y: Labels) -> Any:
+        return X, Y
+
+    def _solve(self, prepared: Any) -> None:
+        raise NotImplementedError
+
+
+def fit_path(estimator: Method, X: Any, Y: Any, points: Sequence[dict[str, Any]]) -> Iterator[tuple[int, Any]]:
+    """Yield each point's position with its fit, which is the same to the bit as a fit of its own."""
+
+    def preparation(position: int) -> str:
+        return repr(sorted(item for item in points[position].items() if item[0] not in estimator._solver_settings))
+
+    for _, family in groupby(sorted(range(len(points)), key=preparation), preparation):
+        prepared = None
+        for position in family:
+            model = clone(estimator).set_params(**points[position])
+            rows, labels = model._training_data(X, Y)
+            with serial_blas:
+                if prepared is None:
+                    prepared = model._prepare(dense(rows), labels)
+                model._solve(prepared)
+            yield position, model
+
+
+def product(X: Matrix, matrix: Matrix) -> Matrix:
+    """X @ matrix, with equal results for equal rows, so that ties stay ties."""
+    return LinearMap(matrix)(X)[:, : matrix.shape[1]]
+
+
+class LinearLearner(TransformerMixin, Method):
+    """One linear map for all labels: `map_`, features x dimensions."""
+
+    map_: Matrix
+
+    def transform(self, X: Any) -> Matrix:
+        """Rows whose Euclidean distances are the learned ones."""
+        return product(self._queries(X), self.map_)
+
+
+class LinearClassifier(MultiLabelClassifier, Method):
+    """Scores from `coef_` (labels x features) and `intercept_`."""
+
+    coef_: Matrix
+    intercept_: Matrix
+
+    def decision_function(self, X: Any) -> Matrix:
+        """Each label's score, rows x labels. It is predicted above 0."""
+        return product(self._queries(X), self.coef_.T) + self.intercept_
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """0/1, rows x labels."""
+        return (self.decision_function(X) > 0).astype(np.int64)

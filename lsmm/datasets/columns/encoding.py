@@ -1,0 +1,147 @@
+"""From columns to the feature matrix, in the same way for training rows and new rows.
+
+A column's entry in a layout has its `name` and `kind`. A nominal or text column lists its categories or
+words in `values`, a numeric one may have a `unit`, and `blank_is_no` marks a column of ticks.
+"""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from lsmm.datasets.cells import DASHES, MISSING_ANYWHERE, key, number, spellings, truth
+from lsmm.datasets.columns.kinds import doubt_about
+from lsmm.datasets.columns.numerals import NumberReader
+from lsmm.datasets.columns.words import count_words
+from lsmm.datasets.messages import counted, listed, notice
+from lsmm.datasets.table import Column, Table
+from lsmm.errors import InputError
+
+Entry = dict[str, Any]
+MAX_DENSE_CATEGORIES = 1000
+
+
+def feature_names(entries: list[Entry]) -> list[str]:
+    names = []
+    for entry in entries:
+        joint = ":" if entry["kind"] == "text" else "="
+        names += [f"{entry['name']}{joint}{v}" for v in entry["values"]] if "values" in entry else [entry["name"]]
+    return names
+
+
+class Encoder:
+    """Encodes a table's columns. While `training`, it also completes their entries from what it finds."""
+
+    def __init__(self, table: Table, columns: list[Column], decimal: str | None, training: bool) -> None:
+        self.table, self.columns, self.training = table, columns, training
+        self.numbers = NumberReader(table, columns, decimal)
+        self.missing: dict[str, int] = {}
+        self.doubts: dict[str, str] = {}
+
+    def encode(self, entries: list[Entry]) -> Any:
+        """Rows x features: CSR if any column is sparse, a text, or has very many categories."""
+        encoders = {"text": self._text, "nominal": self._nominal}
+        blocks = [
+            encoders.get(entry["kind"], self._numeric)(column, entry)
+            for column, entry in zip(self.columns, entries, strict=True)
+        ]
+        if self.numbers.comma_columns:
+            notice(f"{self.table.source}: {listed(self.numbers.comma_columns)} read with a decimal comma.")
+        if self.missing:
+            notice(
+                f"{self.table.source}: {counted(sum(self.missing.values()), 'missing value')} in "
+                f"{listed(self.missing)}. Each stays NaN until it is imputed with the training rows' mean."
+            )
+        if all(isinstance(block, Column) and block.rows is None for block in _flat(blocks)):
+            return np.column_stack([np.empty((len(self.table), 0)), *(block.cells for block in _flat(blocks))])
+        return _sparse_matrix(list(_flat(blocks)), len(self.table))
+
+    def _numeric(self, column: Column, entry: Entry) -> Column:
+        advice = ", or name the column in nominal, text or ignore" if self.training else ""
+        values, unit = self.numbers.read(column, entry["kind"] == "binary", advice)
+        if self.training and unit:
+            entry["unit"] = unit
+        elif unit and unit != entry.get("unit", "%" if unit == "%" else None):
+            trained = repr(entry["unit"]) if "unit" in entry else "no unit"
+            raise InputError(
+                f"{self.table.source}: {column.name!r} is in {unit!r}, but had {trained} in training. "
+                "Write it as it was then."
+            )
+        if entry["kind"] == "binary" and not column.is_typed:
+            written = set(column.cells) - {"", *DASHES}
+            if self.training and all(truth(cell) and not number(cell) for cell in written):
+                self._mark_ticks(column, entry)
+            if entry.get("blank_is_no"):
+                values[[cell not in written for cell in column.cells]] = 0
+        self._count_missing(column, np.isnan(values))
+        if self.training and len(values) == len(self.table) and (doubt := doubt_about(values)):
+            self.doubts[column.name] = doubt
+        return Column(column.name, values, column.rows, column.size)
+
+    def _nominal(self, column: Column, entry: Entry) -> list[Column]:
+        cells = column.text()
+        if self.training:
+            known = (cell for cell in cells if key(cell) not in MISSING_ANYWHERE)
+            entry["values"] = column.levels or list(spellings(known).values())
+            if len(entry["values"]) == 1 and not column.levels and "" in cells:
+                self._mark_ticks(column, entry)
+        exact = {value: index for index, value in enumerate(entry["values"])}
+        loose = {key(value): index for value, index in exact.items()}
+        found = {cell: exact.get(cell, loose.get(key(cell), -1)) for cell in dict.fromkeys(cells)}
+        gaps = {cell for cell, code in found.items() if code < 0 and key(cell) in MISSING_ANYWHERE}
+        unseen = [cell for cell, code in found.items() if code < 0 and cell not in gaps]
+        if unseen:
+            notice(
+                f"{self.table.source}: {column.name!r} has values that training did not ({listed(unseen)}). "
+                "They count as none of its categories."
+            )
+        codes = np.array([found[cell] for cell in cells])
+        missing = np.array([cell in gaps and not entry.get("blank_is_no") for cell in cells])
+        self._count_missing(column, missing)
+        indicators = (np.where(missing, np.nan, codes == code) for code in exact.values())
+        if len(exact) <= MAX_DENSE_CATEGORIES:
+            return [Column(column.name, values) for values in indicators]
+        return [Column(column.name, values[values != 0], np.flatnonzero(values)) for values in indicators]
+
+    def _text(self, column: Column, entry: Entry) -> Any:
+        counts, entry["values"] = count_words(column.text(), entry.get("values"))
+        wordless = np.flatnonzero(np.diff(counts.indptr) == 0)
+        if len(wordless):
+            place, count = self.table.places[wordless[0]], counted(len(wordless), "row")
+            what = "words" if self.training else "word that training had"
+            notice(f"{place}: {column.name!r} has no {what} ({count} in all).")
+        return counts
+
+    def _mark_ticks(self, column: Column, entry: Entry) -> None:
+        if not {"", *DASHES}.isdisjoint(column.text()):
+            entry["blank_is_no"] = True
+            notice(f"{self.table.source}: {column.name!r} holds one mark or nothing, so empty was read as no.")
+
+    def _count_missing(self, column: Column, missing: np.ndarray) -> None:
+        if missing.any():
+            self.missing[column.name] = int(missing.sum())
+
+
+def _flat(blocks: list[Any]) -> Iterator[Any]:
+    for block in blocks:
+        yield from block if isinstance(block, list) else [block]
+
+
+def _sparse_matrix(blocks: list[Any], size: int) -> Any:
+    from scipy import sparse
+
+    parts = []
+    # A run of columns becomes one matrix at once: a matrix for each of 50,000 would be slow.
+    for are_columns, group in groupby(blocks, lambda block: isinstance(block, Column)):
+        run = list(group)
+        if are_columns:
+            rows = np.concatenate([np.arange(size) if column.rows is None else column.rows for column in run])
+            starts = np.cumsum([0, *(len(column.cells) for column in run)])
+            cells = np.concatenate([column.cells for column in run])
+            run = [sparse.csc_matrix((cells, rows, starts), shape=(size, len(run))).tocsr()]
+        parts += run
+    matrix = sparse.hstack(parts, format="csr")
+    matrix.eliminate_zeros()
+    matrix.sort_indices()
+    return matrix

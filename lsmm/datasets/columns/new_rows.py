@@ -1,0 +1,88 @@
+"""From a table to rows for prediction, with each column found and read as it was in training."""
+
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lsmm.datasets.columns.encoding import Encoder, feature_names
+from lsmm.datasets.columns.kinds import guess_kind, has_id_name
+from lsmm.datasets.columns.training_rows import choose_id
+from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.messages import listed, notice
+from lsmm.datasets.options import ReaderOptions
+from lsmm.datasets.table import Column, Table
+from lsmm.errors import InputError
+
+
+def new_rows(table: Table, layout: dict[str, Any], options: ReaderOptions) -> Dataset:
+    layout = deepcopy(layout)
+    entries = layout["columns"]
+    columns = _by_position(table, layout) if table.positional else _by_name(table, entries)
+    X = Encoder(table, columns, options.decimal, training=False).encode(entries)
+    id_column = _id_column(table, options.id, layout.pop("id", None), set(columns))
+    if id_column:
+        layout["id"] = id_column.name
+    texts = [(e["name"], c) for e, c in zip(entries, columns, strict=True) if e["kind"] == "text"]
+    return Dataset(
+        X=X,
+        Y=np.empty((len(table), 0)),
+        feature_names=feature_names(entries),
+        label_names=[],
+        ids=np.array(id_column.text(), dtype=str) if id_column else None,
+        texts={name: np.array(column.text(), dtype=object) for name, column in texts},
+        layout=layout,
+    )
+
+
+def _by_name(table: Table, entries: list[dict[str, Any]]) -> list[Column]:
+    found = {entry["name"]: table.get(entry["name"]) for entry in entries}
+    # Of two names that differ only in case, one column can stand for just the one that it spells.
+    spelled = {column for name, column in found.items() if column and column.name == name}
+    missing = [name for name, column in found.items() if not column or (column in spelled and column.name != name)]
+    if missing:
+        raise InputError(
+            f"{table.source} lacks columns that the model was trained on: {listed(missing)}. "
+            f"Add or rename them. It has {listed(table.names)}."
+        )
+    return [table.find(entry["name"], "a feature") for entry in entries]
+
+
+def _by_position(table: Table, layout: dict[str, Any]) -> list[Column]:
+    """MAT, NPZ and LIBSVM features have numbers for names. LIBSVM does not write columns of zeros."""
+    entries, trained = layout["columns"], layout.get("positional", {})
+    names = [entry["name"] for entry in entries]
+    columns = [column for column in table.columns if column.name not in table.roles.values()]
+    width = trained.get("width", len(entries))
+    if table.positional == trained.get("format") == "libsvm":
+        known = set(names)
+        if unknown := [column.name for column in columns if column.name not in known and len(column.cells)]:
+            notice(f"{table.source}: features that training did not have were left out ({listed(unknown)}).")
+        return [table.get(name) or Column.zeros(name, len(table)) for name in names]
+    if any("values" in entry for entry in entries):
+        raise InputError(
+            f"{table.source} has no column names, but the model was trained on categories or text. "
+            f"Give a table with the columns {listed(names)}."
+        )
+    if len(columns) > width or (len(columns) < width and table.positional != "libsvm"):
+        raise InputError(f"{table.source} has {len(columns)} features, but the training file had {width}.")
+    if table.positional == trained.get("format"):
+        return _by_name(table, entries)
+    if width != len(entries):
+        raise InputError(f"{table.source}: the model uses only some features. Use the training file's format.")
+    if names != [column.name for column in columns]:
+        first = columns[0].name if columns else "x1"
+        notice(f"{table.source}: features were matched by position, so its {first} stands for {names[0]!r}.")
+    padding = [Column.zeros(name, len(table)) for name in names[len(columns) :]]
+    return [replace(column, name=name) for column, name in zip(columns + padding, names, strict=True)]
+
+
+def _id_column(table: Table, named: str | None, trained: str | None, features: set[Column]) -> Column | None:
+    if named or "id" in table.roles:
+        return table.find(named or table.roles["id"], "id")
+    if trained and (column := table.get(trained)):
+        return column
+    spare = [column for column in table.columns if column not in features]
+    named_so = [column for column in spare if has_id_name(column) or column.unnamed]
+    return choose_id([column for column in named_so if guess_kind(column) == "identifier"])

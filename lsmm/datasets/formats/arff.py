@@ -1,0 +1,185 @@
+"""ARFF, dense or sparse, with labels declared in Mulan's way (an XML file) or MEKA's (-C n)."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from lsmm.datasets.cells import are_truths, truth
+from lsmm.datasets.formats.sources import parsing, read_bytes, tidy
+from lsmm.datasets.messages import counted, listed, shown
+from lsmm.datasets.options import companion_files
+from lsmm.datasets.table import Column, Table
+from lsmm.errors import InputError
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_FIELD = re.compile(rf"\s*((?:\d+\s+)?(?:{_QUOTED})|[^,]*?)\s*(,|$)")
+_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\n"}
+
+
+@dataclass
+class _Attribute:
+    name: str
+    numeric: bool = False
+    levels: list[str] | None = None
+
+
+def read_arff(path: Path, text: str, with_labels: bool) -> Table:
+    lines = _lines(text)
+    relation, attributes = _header(path, lines)
+    rows = list(lines)
+    places = [f"{path}, line {line}" for line, _ in rows]
+    read = _sparse_columns if any(row.startswith("{") for _, row in rows) else _dense_columns
+    table = Table(str(path), read(attributes, [row for _, row in rows], places) if rows else [], places)
+    if with_labels and rows:
+        table.declared_labels = _declared_labels(path, relation, table)
+    return table
+
+
+def mulan_labels(path: Path, table: Table) -> list[str]:
+    """The columns that a Mulan XML file names, at any depth of its hierarchy, in the table's order."""
+    with parsing(path, "an XML file of labels"):
+        root = ElementTree.fromstring(read_bytes(path).lstrip())
+        names = [node.attrib["name"] for node in root.iter() if node.tag.rpartition("}")[2] == "label"]
+    if not names:
+        raise InputError(f'{path} names no labels. It should hold a <label name="..."/> for each.')
+    chosen = {table.find(tidy(name), f"a label in {path}") for name in names}
+    return [column.name for column in table.columns if column in chosen]
+
+
+def _declared_labels(path: Path, relation: str, table: Table) -> list[str]:
+    for companion in companion_files(path):
+        return mulan_labels(companion, table)
+    match = re.search(r"(?<![^\s:'\"])-C\s*(-?\d+)", relation)
+    count = int(match[1]) if match else 0
+    if abs(count) > len(table.columns):
+        raise InputError(f"{path}: @relation says -C {count}, but there are {len(table.columns)} attributes.")
+    return table.names[:count] if count >= 0 else table.names[count:]
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if "%" in line:
+            line = _BEFORE_COMMENT.match(line)[0]  # type: ignore[index]
+        if line := line.strip():
+            yield number, line
+
+
+def _header(path: Path, lines: Iterator[tuple[int, str]]) -> tuple[str, list[_Attribute]]:
+    relation = ""
+    attributes: list[_Attribute] = []
+    for number, line in lines:
+        match = _ATTRIBUTE.fullmatch(line)
+        if line.lower().startswith("@relation"):
+            relation = line
+        elif line.lower() == "@data" and attributes:
+            return relation, attributes
+        elif match and match[2].startswith("{") and match[2].endswith("}"):
+            levels = dict.fromkeys(_unquoted(level) for level in _fields(match[2][1:-1]))
+            attributes.append(_Attribute(_unquoted(match[1]), levels=list(levels)))
+        elif match and re.match(r"(numeric|real|integer|string|date)\b", match[2], re.IGNORECASE):
+            attributes.append(_Attribute(_unquoted(match[1]), numeric=match[2][0].lower() in "nri"))
+        else:
+            raise InputError(
+                f"{path}, line {number}: {shown(line)} is not understood. An ARFF header has @relation, "
+                "then an @attribute (numeric, {a,b}, string or date) for each column, then @data."
+            )
+    raise InputError(f"{path} has no @data line. It may be cut short: copy it again.")
+
+
+def _fields(text: str) -> list[str]:
+    if "'" not in text and '"' not in text:
+        return [field.strip() for field in text.split("," if "," in text else "\t")]
+    fields = []
+    for match in _FIELD.finditer(text):
+        fields.append(match[1])
+        if not match[2]:
+            break
+    return fields
+
+
+def _unquoted(field: str) -> str:
+    if len(field) > 1 and field[0] == field[-1] and field[0] in "'\"":
+        return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), field[1:-1])
+    return field
+
+
+def _dense_fields(row: str, width: int, place: str) -> list[str]:
+    fields = _fields(row)
+    if len(fields) == width + 1 and not fields[-1]:
+        fields.pop()
+    if len(fields) != width:
+        cause = "Remove the row's weight." if row.endswith("}") else "Write ? for a missing value."
+        raise InputError(f"{place} has {counted(len(fields), 'value')} for {width} attributes. {cause}")
+    return fields
+
+
+def _dense_columns(attributes: list[_Attribute], rows: list[str], places: list[str]) -> list[Column]:
+    grid = [_dense_fields(row, len(attributes), place) for row, place in zip(rows, places, strict=True)]
+    return [_column(a, fields, None, places) for a, fields in zip(attributes, zip(*grid, strict=True), strict=True)]
+
+
+def _sparse_columns(attributes: list[_Attribute], rows: list[str], places: list[str]) -> list[Column]:
+    stored: list[dict[int, str]] = [{} for _ in attributes]
+    for index, (row, place) in enumerate(zip(rows, places, strict=True)):
+        if not row.startswith("{"):
+            for cells, field in zip(stored, _dense_fields(row, len(attributes), place), strict=True):
+                cells[index] = field
+            continue
+        if not row.endswith("}") or re.search(r"\}\s*,\s*\{[\d. ]+\}$", row):
+            raise InputError(f"{place}: a sparse row must be one pair of braces, with no weight after it.")
+        for field in filter(None, _fields(row[1:-1] + ",")):
+            parts = field.split(None, 1)
+            position = int(parts[0]) if len(parts) == 2 and parts[0].isdecimal() else len(stored)
+            if position >= len(stored) or index in stored[position]:
+                raise InputError(
+                    f"{place}: {shown(field)} should be an attribute's index, from 0 to {len(stored) - 1} "
+                    "and used once in the row, and then its value."
+                )
+            stored[position][index] = parts[1]
+    return [
+        _column(attribute, list(cells.values()), np.array(list(cells), dtype=np.int64), places)
+        for attribute, cells in zip(attributes, stored, strict=True)
+    ]
+
+
+def _column(attribute: _Attribute, fields: Sequence[str], rows: np.ndarray | None, places: list[str]) -> Column:
+    """`rows` says where the fields of a sparse file stand. A cell left out is 0, or the first category."""
+    name, levels, size = attribute.name, attribute.levels, len(places)
+
+    def refuse(field: str, expected: str) -> InputError:
+        index = fields.index(field)
+        place = places[index if rows is None else rows[index]]
+        return InputError(f"{place}: {shown(field)} in {name!r} is not {expected}. Write ? if it is missing.")
+
+    if attribute.numeric:
+        values = np.empty(len(fields))
+        for index, field in enumerate(fields):
+            try:
+                values[index] = np.nan if field == "?" else float(field.strip("'\""))
+            except ValueError:
+                raise refuse(field, "a number") from None
+        return Column(name, values, rows, size)
+    meanings = {field: "" if field == "?" else _unquoted(field) for field in dict.fromkeys(fields)}
+    if levels is not None:
+        for field, meaning in meanings.items():
+            if field != "?" and meaning not in levels:
+                raise refuse(field, f"one of {listed(levels)}")
+        if are_truths(levels) and len(set(map(truth, levels))) == len(levels):
+            truths = {field: truth(meaning) for field, meaning in meanings.items()}
+            values = np.array([truths[field] for field in fields], dtype=np.float64)
+            if rows is not None and truth(levels[0]):
+                full = np.ones(size)
+                full[rows] = values
+                rows = np.flatnonzero(full)
+                values = full[rows]
+            return Column(name, values, rows, size)
+    cells = [levels[0] if levels else ""] * size
+    for row, field in zip(range(size) if rows is None else rows, fields, strict=True):
+        cells[row] = meanings[field] if levels else meanings[field].strip()
+    return Column(name, cells, levels=levels)

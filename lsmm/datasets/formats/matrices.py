@@ -1,0 +1,174 @@
+"""MAT and NPZ files: named matrices of features and labels, whole or in train and test parts."""
+
+import io
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lsmm.datasets.cells import Exact
+from lsmm.datasets.formats.sources import parsing
+from lsmm.datasets.messages import listed, notice
+from lsmm.datasets.table import Column, Table, matrix_columns, stack
+from lsmm.errors import InputError
+
+FEATURE_VARIABLES = ("data", "x", "features", "feature", "fea", "inputs")
+LABEL_VARIABLES = ("target", "targets", "y", "labels", "label", "gnd")
+PARTS = {
+    "whole": ("",),
+    "train": ("train", "training", "tr"),
+    "validation": ("val", "valid", "validation"),
+    "test": ("test", "testing", "te", "ts", "t"),
+}
+
+
+def mat_variables(path: Path, content: bytes) -> dict[str, Any]:
+    from scipy.io import loadmat
+
+    if content.startswith((b"MATLAB 7.3", b"\x89HDF", b"# Created by Octave")):
+        raise InputError(f"{path} is in a MAT format that is not read. Save it again with save(..., '-v7').")
+    with parsing(path, "a MAT file"):
+        return {name: value for name, value in loadmat(io.BytesIO(content)).items() if name[:2] != "__"}
+
+
+def npz_variables(path: Path, content: bytes) -> dict[str, Any]:
+    """A sparse X is stored as X_data, X_indices, X_indptr and X_shape, or alone by SciPy's save_npz."""
+    variables: dict[str, Any] = {}
+    with parsing(path, "an NPZ file"), np.load(io.BytesIO(content), allow_pickle=False) as archive:
+        for name in archive:
+            try:
+                variables[name] = archive[name]
+            except ValueError as error:
+                if "allow_pickle" not in str(error):
+                    raise
+                notice(f"{path}: {name!r} was left out, as it is pickled. Save it as numbers or as str.")
+        if {"format", "shape", "data"} <= set(variables):
+            variables["data"] = sparse.load_npz(io.BytesIO(content))
+        for name in [name.removesuffix("_indptr") for name in variables if name.endswith("_indptr")]:
+            *arrays, shape = (variables.pop(f"{name}_{part}") for part in ("data", "indices", "indptr", "shape"))
+            variables[name] = sparse.csr_matrix(tuple(arrays), shape=tuple(shape))
+            variables[name].check_format()
+    return variables
+
+
+def read_matrices(path: Path, variables: dict[str, Any], option: list[str] | int, with_labels: bool) -> Table:
+    label_variable = next((name for name in variables if option == [name] and _is_numeric(variables[name])), None)
+    features = _parts(variables, FEATURE_VARIABLES)
+    labels = {"whole": label_variable} if label_variable else _parts(variables, LABEL_VARIABLES)
+    if not features:
+        unclaimed = [name for name, value in variables.items() if _is_numeric(value) and name not in labels.values()]
+        features = {"whole": unclaimed[0]} if len(unclaimed) == 1 else {}
+    whole = "whole" in features and ("whole" in labels or len(features) == 1 or not with_labels)
+    # X and Y beside Xt and Yt are a training part. Beside a training part, they are all the rows.
+    parts = ["whole"] if whole and "train" in features else [p for p in features if whole or p != "whole"]
+    if with_labels and labels.keys() & parts:
+        for part in [part for part in parts if part not in labels]:
+            notice(f"{path}: {features[part]!r} has no labels beside it, so its rows were left out.")
+            parts.remove(part)
+    if not parts or (with_labels and any(part not in labels for part in parts)):
+        raise InputError(
+            f"{path} has the variables {listed(variables) or None}, but no features named data or X with labels "
+            "named target or Y. Rename them, or name the variable of the labels with labels."
+        )
+    pairs = [(features[part], labels.get(part)) for part in parts]
+    tables = [
+        _table(path, variables, pair, _labels_first(variables, pairs), with_labels, len(pairs) > 1) for pair in pairs
+    ]
+    if len({len(table.columns) for table in tables}) > 1:
+        raise InputError(f"{path}: its parts ({listed(name for name, _ in pairs)}) differ in their columns.")
+    table = replace(stack(tables), labels_settled=bool(label_variable))
+    for role in "id", "group":
+        cells = _strings(variables, f"{role}s")
+        if cells is not None:
+            if len(cells) != len(table):
+                raise InputError(f"{path}: {role}s has {len(cells)} entries for {len(table)} rows.")
+            columns = [*table.columns, Column(f"{role}s", cells)]
+            table = replace(table, columns=columns, roles={**table.roles, role: f"{role}s"})
+    return table
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
+def _is_numeric(value: Any) -> bool:
+    return getattr(value, "ndim", 0) in (1, 2) and value.dtype.kind in "biuf"
+
+
+def _parts(variables: dict[str, Any], stems: tuple[str, ...]) -> dict[str, str]:
+    """For each part that the file has, the variable that holds it."""
+    numeric = {_plain(name): name for name, value in variables.items() if _is_numeric(value)}
+    found: dict[str, str] = {}
+    for part, words in PARTS.items():
+        for name in (name for stem in stems for word in words for name in (stem + word, word + stem)):
+            if name in numeric:
+                found.setdefault(part, numeric[name])
+    return found
+
+
+def _labels_first(variables: dict[str, Any], pairs: list[tuple[str, str | None]]) -> bool | None:
+    """Whether the file stores labels x rows, as far as a part with more or fewer labels than rows shows."""
+    for features, labels in pairs:
+        shape: tuple[int, ...] = variables[labels].shape if labels else ()
+        if len(set(shape)) == 2 and variables[features].shape[0] in shape:
+            return shape[1] == variables[features].shape[0]
+    return None
+
+
+def _table(
+    path: Path,
+    variables: dict[str, Any],
+    pair: tuple[str, str | None],
+    labels_first: bool | None,
+    with_labels: bool,
+    is_part: bool,
+) -> Table:
+    X = variables[pair[0]]
+    X = X.reshape(-1, 1) if X.ndim == 1 else X
+    Y = None
+    if pair[1]:
+        Y = variables[pair[1]]
+        Y = Y.toarray() if sparse.issparse(Y) else (Y.reshape(-1, 1) if Y.ndim == 1 else Y)
+        if X.shape[0] not in Y.shape and X.shape[1] in Y.shape:
+            notice(f"{path}: {pair[0]!r} was read as features x rows, since only that fits {pair[1]!r}.")
+            X = X.T
+    names = _names(path, variables, "feature_names", X.shape[1])
+    places = [f"{path}, row {row + 1}" + (f" of {pair[0]}" if is_part else "") for row in range(X.shape[0])]
+    columns = matrix_columns(X.astype(np.float64), names or [f"x{n + 1}" for n in range(X.shape[1])])
+    table = Table(str(path), columns, places, positional=None if names else "matrix")
+    if Y is None or not with_labels:
+        return table
+    if not Y.size:
+        raise InputError(f"{path}: {pair[1]!r} is empty. Save the labels in it.")
+    if X.shape[0] not in Y.shape:
+        raise InputError(f"{path}: {pair[0]!r} is {X.shape} and {pair[1]!r} is {Y.shape}: their rows differ.")
+    if Y.shape[0] == Y.shape[1] > 1 and labels_first is None:
+        labels_first = "target" in str(pair[1]).lower()
+        order = "labels x rows" if labels_first else "rows x labels"
+        notice(f"{path}: {pair[1]!r} is square, and was read as {order}. Transpose it if that is wrong.")
+    if Y.shape[0] != X.shape[0] or (Y.shape[0] == Y.shape[1] and labels_first):
+        Y = Y.T
+    numbered = [f"label{n + 1}" for n in range(Y.shape[1])]
+    table.declared_labels = _names(path, variables, "label_names", Y.shape[1]) or numbered
+    table.columns += matrix_columns(Y, table.declared_labels)
+    return table
+
+
+def _names(path: Path, variables: dict[str, Any], variable: str, count: int) -> list[str] | None:
+    names = _strings(variables, variable)
+    if names is not None and len(names) != count:
+        raise InputError(f"{path}: {variable} has {len(names)} entries for {count} columns. Correct or remove it.")
+    return names
+
+
+def _strings(variables: dict[str, Any], variable: str) -> list[str] | None:
+    """A vector, a character matrix or a cell array as text."""
+    for name, value in variables.items():
+        if _plain(name) == _plain(variable) and isinstance(value, np.ndarray):
+            items = [next(iter(np.ravel(item).tolist()), "") for item in value.ravel()]
+            items = [item.decode("utf-8", "replace") if isinstance(item, bytes) else item for item in items]
+            return [Exact.of(item) if isinstance(item, float) else str(item).strip() for item in items]
+    return None

@@ -1,0 +1,1 @@
+"""The hubness experiments, and the pages of the reference run."""

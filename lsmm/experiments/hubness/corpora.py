@@ -1,0 +1,134 @@
+"""Readers of the four document collections. Archives are read in place, never unpacked."""
+
+import re
+import tarfile
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import io, sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer, TfidfTransformer
+
+from lsmm._support.files import PathLike
+from lsmm._support.validation import check_choice
+from lsmm.errors import InputError
+
+_DAMAGE = (OSError, EOFError, ValueError, LookupError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Documents x terms. `terms` is None where the source holds counts but no words."""
+
+    counts: Any
+    classes: NDArray[Any]
+    terms: NDArray[Any] | None = None
+
+    @classmethod
+    def from_texts(cls, documents: Sequence[tuple[str, str]]) -> "Corpus":
+        """From (class, text) pairs. A term is a run of two or more letters, in lower case."""
+        if not documents:
+            raise ValueError("it holds no documents")
+        counter = CountVectorizer(token_pattern=r"[^\W\d_]{2,}")
+        counts = counter.fit_transform([text for _, text in documents])
+        return cls(counts, np.array([name for name, _ in documents]), counter.get_feature_names_out())
+
+    def tfidf(self, *, keep_stop_words: bool = False, max_terms: int | None = None) -> tuple[Any, NDArray[np.intp]]:
+        """Unit rows of count x smoothed idf, and the terms that they use, the most widespread first.
+
+        A term of a single document joins no two, so it is left out.
+        """
+        spread = np.asarray((self.counts > 0).sum(axis=0)).ravel()
+        if self.terms is not None and not keep_stop_words:
+            spread[[term in ENGLISH_STOP_WORDS for term in self.terms]] = 0
+        used = np.argsort(-spread, kind="stable")[: np.count_nonzero(spread > 1)][:max_terms]
+        if not len(used):
+            raise InputError("No term is in two documents, so the corpus has no neighbours. Check its files.")
+        return TfidfTransformer().fit_transform(self.counts[:, used]), used
+
+
+def _in_class_folders(names: Sequence[str], top: str) -> Iterator[tuple[str, str]]:
+    """(class, name) for the files at top/class/file, in order, without those that file managers leave."""
+    for name in sorted(names):
+        parts = PurePosixPath(name).parts
+        hidden = any(part.startswith((".", "__MACOSX")) or part == "Thumbs.db" for part in parts)
+        if len(parts) >= 3 and parts[-3].lower() == top and not hidden:
+            yield parts[-2], name
+
+
+def _subject_and_body(post: str) -> str:
+    """The other headers are left out, as several name the group."""
+    headers, _, body = post.replace("\r\n", "\n").partition("\n\n")
+    subject = re.search(r"^Subject:(.*(?:\n[ \t].*)*)", headers, re.MULTILINE)
+    return f"{subject[1] if subject else ''}\n{body}"
+
+
+def _mini_newsgroups(paths: Sequence[Path]) -> Corpus:
+    with tarfile.open(paths[0]) as archive:
+        files = ((member.name, archive.extractfile(member)) for member in archive if not member.issym())
+        posts = {name: file.read().decode("latin-1") for name, file in files if file}
+    found = [(group, _subject_and_body(posts[name])) for group, name in _in_class_folders([*posts], "mini_newsgroups")]
+    # The archive has no checksum to pin, so its shape stands in for one.
+    if list((sizes := Counter(group for group, _ in found)).values()) != [100] * 20:
+        raise ValueError(f"it holds {len(found)} posts in {len(sizes)} groups, not 100 in each of 20")
+    return Corpus.from_texts(found)
+
+
+def _reuters_transcribed(paths: Sequence[Path]) -> Corpus:
+    with zipfile.ZipFile(paths[0]) as archive:
+        names = [member.filename for member in archive.infolist() if not member.is_dir()]
+        found = list(_in_class_folders(names, "transcriptions"))
+        if not found:
+            raise ValueError("it has no files at transcriptions/CLASS/FILE")
+        return Corpus.from_texts([(topic, archive.read(name).decode("latin-1")) for topic, name in found])
+
+
+def _class_tab_text(paths: Sequence[Path]) -> Corpus:
+    documents = []
+    for path in paths:
+        for number, line in enumerate(path.read_text(encoding="latin-1").split("\n"), 1):
+            name, tab, text = line.partition("\t")
+            if tab:
+                documents.append((name, text))
+            elif line.strip():
+                raise ValueError(f"line {number} of {path.name} has no tab after its class")
+    return Corpus.from_texts(documents)
+
+
+def _count_matrix(paths: Sequence[Path]) -> Corpus:
+    contents = io.loadmat(paths[0])
+    if not {"fea", "gnd"} <= set(contents) or contents["fea"].shape[0] != contents["gnd"].size:
+        raise ValueError("it needs the counts in 'fea' and a class for each of their rows in 'gnd'")
+    return Corpus(sparse.csr_matrix(contents["fea"]), contents["gnd"].ravel())
+
+
+@dataclass(frozen=True)
+class Source:
+    title: str
+    read: Callable[[Sequence[Path]], Corpus]
+    max_terms: int | None = None  # the size of the slides' vocabulary, where they give it
+
+
+SOURCES = {
+    "mini_newsgroups": Source("Mini Newsgroups", _mini_newsgroups, 8811),
+    "r52": Source("Reuters-52", _class_tab_text),
+    "tdt2": Source("TDT2-30", _count_matrix),
+    "reuters_transcribed": Source("Reuters Transcribed", _reuters_transcribed, 2730),
+}
+
+
+def read_corpus(name: str, paths: Sequence[PathLike]) -> Corpus:
+    check_choice("corpus", name, tuple(SOURCES))
+    try:
+        return SOURCES[name].read([Path(path) for path in paths])
+    except (*_DAMAGE, io.matlab.MatReadError) as error:
+        raise InputError(
+            f"{', '.join(map(str, paths))} cannot be read as {SOURCES[name].title}: {error}. "
+            "Delete the download and fetch it again, or put a good copy in its place."
+        ) from error

@@ -1,0 +1,118 @@
+"""The report's section on centring the multi-label data sets."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator
+
+from lsmm.evaluation.metric_names import METRICS
+from lsmm.evaluation.statistics import SIGNIFICANCE
+from lsmm.experiments.hubness.multilabel import SKEWNESS
+from lsmm.registry import find_method
+from lsmm.reporting.canvas import COLORS, GREY, literal, panels, save
+from lsmm.reporting.page import Block, Picture, Section
+from lsmm.reporting.table import Band, Cell, Row, Table, number
+
+_MARKS = {"win": (" ●", "good"), "loss": (" ○", "bad")}
+_LEGEND = (
+    "Each cell is the mean over the folds without → with centring. ● better and ○ worse with centring, by a "
+    f"paired t-test at {SIGNIFICANCE:g}, not corrected for the number of tests."
+)
+_HEADLINE = "average_precision"
+
+
+def multilabel_section(comparison: pd.DataFrame, figures: Path) -> Section:
+    scores = comparison[comparison["metric"] != SKEWNESS]
+    blocks: list[Block] = [
+        "Two studies share their folds and each searches its own settings. In the second, the prepared features "
+        "(after PCA, where there is one) are centred on the training rows' mean and scaled to one length. Skewness "
+        "is that of the training rows' k-occurrence, under a learned metric averaged over the labels.",
+        _summary(comparison),
+        Picture(
+            save(_changes(comparison), figures, "centering"),
+            "Means over the folds without and with centring. Skewness is on a scale that is logarithmic above 1.",
+        ),
+        _outcomes(scores),
+        _all_metrics(scores, comparison),
+    ]
+    return Section("Centring on multi-label data", blocks)
+
+
+def _cell(result: Any) -> Cell:
+    digits = 2 if result.metric == SKEWNESS else 3
+    mark, tone = _MARKS.get(result.outcome, ("", ""))
+    return Cell(f"{number(result.plain, digits)} → {number(result.centered, digits)}{mark}", tone=tone)
+
+
+def _column_title(method: str, metric: str) -> str:
+    return f"Skewness, {find_method(method)[0].name}" if metric == SKEWNESS else method
+
+
+def _headlines(comparison: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat(comparison[comparison["metric"] == metric] for metric in (SKEWNESS, _HEADLINE))
+
+
+def _summary(comparison: pd.DataFrame) -> Table:
+    shown = _headlines(comparison)
+    columns = list(dict.fromkeys(zip(shown["method"], shown["metric"], strict=True)))
+    cells = {(each.dataset, each.method, each.metric): _cell(each) for each in shown.itertuples()}
+    return Table(
+        "centering_summary",
+        f"Skewness (lower counts as better), and each method's average precision. {_LEGEND}",
+        ["Data set", *(_column_title(*column) for column in columns)],
+        [[name, *(cells[name, *column] for column in columns)] for name in shown["dataset"].unique()],
+        data=shown,
+    )
+
+
+def _outcomes(scores: pd.DataFrame) -> Table:
+    def tally(results: pd.DataFrame) -> str:
+        return " / ".join(str((results["outcome"] == name).sum()) for name in ("win", "tie", "loss"))
+
+    rows = [
+        [str(method), *(tally(results[results["metric"] == metric]) for metric in METRICS), tally(results)]
+        for method, results in scores.groupby("method", sort=False)
+    ]
+    return Table(
+        "centering_outcomes",
+        f"Data sets on which centring wins / ties / loses, by a paired t-test over the folds at {SIGNIFICANCE:g}.",
+        ["Method", *(metric.title for metric in METRICS.values()), "All"],
+        rows,
+    )
+
+
+def _all_metrics(scores: pd.DataFrame, comparison: pd.DataFrame) -> Table:
+    rows: list[Row] = []
+    for dataset, of_dataset in scores.groupby("dataset", sort=False):
+        rows.append(Band(str(dataset)))
+        for method, results in of_dataset.groupby("method", sort=False):
+            cells = {each.metric: _cell(each) for each in results.itertuples()}
+            rows.append([str(method), *(cells[metric] for metric in METRICS)])
+    header = ["Method", *(metric.heading for metric in METRICS.values())]
+    return Table("centering_metrics", f"The six metrics. {_LEGEND}", header, rows, data=comparison)
+
+
+def _changes(comparison: pd.DataFrame) -> Figure:
+    groups = _headlines(comparison).groupby(["method", "metric"], sort=False)
+    names = list(comparison["dataset"].unique())
+    figure, axes = panels(groups.ngroups, columns=2, size=(4.2, 0.95 + 0.2 * len(names)))
+    first_of_metric: dict[str, Any] = {}
+    for panel, ((method, metric), results) in zip(axes, groups, strict=True):
+        panel.sharex(first_of_metric.setdefault(metric, panel))
+        places = np.array([names.index(name) for name in results["dataset"]])
+        panel.hlines(places, results["plain"], results["centered"], color=GREY, linewidth=1, zorder=1)
+        panel.plot(results["plain"], places, "o", color=COLORS[0], label="Without centring", clip_on=False)
+        panel.plot(results["centered"], places, "s", color=COLORS[1], label="With centring", clip_on=False)
+        panel.set_yticks(range(len(names)), map(literal, names))
+        panel.set(ylim=(len(names) - 0.5, -0.5), title=literal(_column_title(method, metric)))
+        panel.grid(axis="x")
+        if metric == SKEWNESS:
+            panel.set_xscale("symlog", linthresh=1, linscale=0.5)
+            panel.xaxis.set_major_locator(FixedLocator([-1, 0, 1, 2, 5, 10, 20, 50, 100]))
+            panel.xaxis.set_major_formatter("{x:g}")
+        panel.set_xlabel("Skewness" if metric == SKEWNESS else METRICS[metric].heading)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    return figure

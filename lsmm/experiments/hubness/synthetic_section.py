@@ -1,0 +1,99 @@
+"""The report's section on random points."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from lsmm.experiments.hubness.settings import TITLES, K
+from lsmm.experiments.hubness.synthetic import N_SAMPLES
+from lsmm.reporting.canvas import COLORS, GREY, panels, save
+from lsmm.reporting.page import Block, Picture, Section
+from lsmm.reporting.table import Table, mean_std
+
+_OCCURRENCE = f"$N_{{{K}}}$"
+_COLOR = {"cosine": COLORS[0], "centered": COLORS[1]}
+
+
+def synthetic_section(draws: pd.DataFrame, samples: pd.DataFrame, figures: Path) -> Section:
+    blocks: list[Block] = [
+        f"{N_SAMPLES} points drawn uniformly from the unit cube. N{K} is the number of other points that have a "
+        f"point among their {K} most similar; its mean is always {K}, and a long right tail means hubs.",
+        _table(draws),
+        Picture(save(_histograms(samples), figures, "synthetic_histograms"), f"N{K} in the first draw."),
+        Picture(
+            save(_against_centroid(samples), figures, "synthetic_centroid"),
+            f"N{K} against each point's mean cosine to all points. That axis is taken before centring in every "
+            "panel, because afterwards each point's similarity to the centroid is 0.",
+        ),
+        Picture(
+            save(_shift(samples), figures, "synthetic_shift"),
+            "How similar the other points are to h, the point most similar to the centroid, and to "
+            "\N{SCRIPT SMALL L}, the least. Dashed lines are the means. Centring brings the means together; it does "
+            "not equalise the spreads.",
+        ),
+    ]
+    return Section("Synthetic data", blocks)
+
+
+def _table(draws: pd.DataFrame) -> Table:
+    digits = {"skewness": 2, "largest_occurrence": 0, "antihubs": 0, "centroid_correlation": 2}
+    rows = [
+        [str(dimensions), TITLES[measure], *(mean_std(each[c].mean(), each[c].std(), n) for c, n in digits.items())]
+        for (dimensions, measure), each in draws.groupby(["dimensions", "measure"], sort=False)
+    ]
+    caption = (
+        f"Mean ± deviation over {draws['draw'].nunique()} draws. Anti-hubs have N{K} = 0. The correlation is "
+        f"Spearman's, of N{K} with the similarity to the centroid before centring."
+    )
+    header = ["Dimensions", "Similarity", "Skewness", f"Largest N{K}", "Anti-hubs", "Correlation"]
+    return Table("synthetic", caption, header, rows, text_columns=2, data=draws)
+
+
+def _panels(samples: pd.DataFrame, x_label: str, y_label: str) -> tuple[Figure, list]:
+    groups = samples.groupby(["dimensions", "measure"], sort=False)
+    figure, axes = panels(groups.ngroups, columns=2, size=(4.0, 2.4))
+    filled = []
+    for panel, ((dimensions, measure), points) in zip(axes, groups, strict=True):
+        panel.set(title=f"{TITLES[measure]}, {dimensions} dimensions", xlabel=x_label, ylabel=y_label)
+        filled.append((panel, points, _COLOR[measure]))
+    return figure, filled
+
+
+def _histograms(samples: pd.DataFrame) -> Figure:
+    figure, filled = _panels(samples, _OCCURRENCE, "Points")
+    bins = np.arange(0, samples["occurrence"].max() + 3, 2)
+    for panel, points, color in filled:
+        panel.sharey(filled[0][0])
+        panel.hist(points["occurrence"], bins, color=color)
+        largest = points["occurrence"].max()
+        arrow = {"arrowstyle": "->", "color": GREY}
+        panel.annotate(
+            f"largest: {largest}", (largest, 2), (0, 62), textcoords="offset points", ha="center", arrowprops=arrow
+        )
+    return figure
+
+
+def _against_centroid(samples: pd.DataFrame) -> Figure:
+    figure, filled = _panels(samples, "Similarity to the centroid", _OCCURRENCE)
+    for panel, points, color in filled:
+        panel.sharey(filled[0][0])
+        panel.scatter(points["centroid_similarity"], points["occurrence"], s=7, color=color, alpha=0.6, linewidths=0)
+    return figure
+
+
+def _shift(samples: pd.DataFrame) -> Figure:
+    figure, filled = _panels(samples, "Similarity", "Points")
+    labels = {
+        "to_most_central": "To $h$, the most central point",
+        "to_least_central": "To $\\ell$, the least central point",
+    }
+    for panel, points, _ in filled:
+        values = points[list(labels)].dropna()
+        bins = np.histogram_bin_edges(values, 40)
+        for (column, label), color in zip(labels.items(), COLORS[2:], strict=False):
+            panel.hist(values[column], bins, color=color, alpha=0.6, label=label)
+            panel.axvline(values[column].mean(), color=color, linestyle="--")
+    figure.legend(*filled[0][0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    return figure

@@ -1,0 +1,35 @@
+"""Checking rows, and scaling them to unit length."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lsmm._support.validation import check_features, dense
+
+
+def check_rows(X: Any) -> Any:
+    """The estimators' check of X, for plain functions."""
+    from sklearn.preprocessing import FunctionTransformer
+
+    return check_features(FunctionTransformer(), X, fitting=True)
+
+
+def unit_rows(X: Any) -> Any:
+    """A float64 copy with rows of length 1. Rows of zeros stay zero, and sparse stays sparse.
+
+    Each row is first divided by its largest entry, so that no square underflows.
+    """
+    if sparse.issparse(X):
+        unit = sparse.csr_array(X, dtype=np.float64, copy=True)
+        unit.sum_duplicates()
+        unit.eliminate_zeros()
+        rows = np.repeat(np.arange(unit.shape[0]), np.diff(unit.indptr))
+        unit.data /= abs(unit).max(axis=1).toarray().ravel()[rows]
+        unit.data /= np.sqrt(np.bincount(rows, unit.data**2))[rows]
+        return unit
+    X = dense(X)
+    largest = np.abs(X).max(axis=1, keepdims=True)
+    unit = X / np.where(largest > 0, largest, 1)
+    unit /= np.maximum(np.sqrt(np.square(unit).sum(axis=1, keepdims=True)), 1)
+    return unit

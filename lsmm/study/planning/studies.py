@@ -1,0 +1,89 @@
+"""The studies that one call of Snakemake can be asked for: the config's own, and those that ship with it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from lsmm._support.locations import ROOT
+from lsmm.errors import InputError
+from lsmm.study.planning.config import MACHINE_KEYS, checked, defaults, merged, read_config
+from lsmm.study.planning.names import short_hash, slug
+from lsmm.study.planning.plan import Fit, Study, plan_study
+from lsmm.study.planning.stored import adopt_folds, inherited_config, stored_folder
+
+OWN = ""
+# Folders under results/ that the targets `reference` and `compare` write.
+REBUILT, COMPARISON = "reference-report", "comparison"
+_LONGEST_SUFFIX = 40
+
+
+def _suffix(overrides: dict[str, Any]) -> str:
+    """Gives a study that the command line has changed a folder of its own."""
+    changes = {key: value for key, value in overrides.items() if key not in MACHINE_KEYS}
+    if not changes or "study" in changes:
+        return f"-{changes['study']}" if changes else ""
+    names = changes.get("datasets", [])
+    readable = "".join(f"-{slug(name)}" for name in names if isinstance(name, str))
+    if (
+        set(changes) == {"datasets"}
+        and readable == "".join(f"-{name}" for name in names)
+        and len(readable) <= _LONGEST_SUFFIX
+    ):
+        return readable
+    return f"{readable[:_LONGEST_SUFFIX]}-{short_hash(changes)}"
+
+
+class Studies:
+    """The own study follows the config file. Shipped studies take only its machine keys. Overrides apply to all."""
+
+    def __init__(self, config_files: Sequence[Path], overrides: Mapping[str, Any]) -> None:
+        files = config_files or [Path("config.yaml") if Path("config.yaml").is_file() else ROOT / "config.yaml"]
+        own: dict[str, Any] = {}
+        for file in files:
+            own = merged(own, read_config(Path(file)))
+        overrides = checked(dict(overrides), "--config")
+        self.suffix = _suffix(overrides)
+        self.settings = {key: {**defaults(), **own, **overrides}[key] for key in MACHINE_KEYS}
+        shipped = {file.stem: read_config(file) for file in sorted((ROOT / "workflow/studies").glob("*.yaml"))}
+
+        name = overrides.get("study") or own.get("study", defaults()["study"]) + self.suffix
+        reserved = {"reference", REBUILT, COMPARISON, "hubness", *shipped}
+        if not re.fullmatch(r"[^\W_][\w .&+-]*", name) or {name.lower(), own.get("study", "").lower()} & reserved:
+            raise InputError(
+                f"study: {name!r} cannot name a folder under results/. Start with a letter or a digit, go on with "
+                f"those, spaces and . & + - _, and avoid {', '.join(sorted(reserved))}."
+            )
+        self._by_target: dict[str, Study] = {}
+        for target, base in {OWN: own, **shipped}.items():
+            given = merged(base, overrides)
+            if given.get("extends"):
+                given["extends"] = stored_folder(given["extends"])
+            inherited = inherited_config(given)
+            config = {**defaults(), **inherited, **given, **self.settings}
+            config["study"] = target + self.suffix if target else name
+            # An override may choose by name what the config file defines.
+            definitions = {
+                key: [item for each in (own if key in overrides else {}, inherited, base) for item in each.get(key, [])]
+                for key in ("datasets", "methods")
+            }
+            self._by_target[target] = adopt_folds(plan_study(config["study"], config, definitions))
+        self._by_name = {study.name: study for study in self._by_target.values()}
+        self.fits: dict[str, Fit] = {fit.folder: fit for study in self._by_name.values() for fit in study.fits}
+        self.features = {fit.features_folder: fit for fit in self.fits.values()}
+        self.data = {fit.data.key: fit.data for fit in self.fits.values()}
+        self._checked: set[str] = set()
+
+    def target(self, name: str = OWN) -> Study:
+        return self._by_target[name]
+
+    def named(self, name: str) -> Study:
+        """The study behind a folder, checked on first use, which is before any of its jobs starts."""
+        if name not in self._checked:
+            self._by_name[name].check()
+            self._checked.add(name)
+        return self._by_name[name]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._by_name)

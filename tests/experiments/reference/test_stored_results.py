@@ -1,0 +1,72 @@
+"""The committed results, and the targets that read them, from a folder with no data."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from lsmm._support.files import sha256
+from lsmm._support.locations import REFERENCE, ROOT
+from lsmm.reporting.study import PUBLISHED
+from lsmm.study.results import read_table, write_table
+
+
+def run(folder, *arguments):
+    done = subprocess.run([sys.executable, "-m", "lsmm", "run", *arguments], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def rebuilt(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("no data")
+    run(folder, "reference", "--cores", "2")
+    assert [each.name for each in (folder / "results").iterdir()] == ["reference-report"]
+    return folder / "results/reference-report"
+
+
+def test_every_published_cell_has_ten_folds_beside_it():
+    cells = ["dataset", "method", "metric"]
+    folds = read_table(REFERENCE / "scores.csv").dropna().groupby(cells)["fold"].nunique()
+    assert folds[read_table(PUBLISHED).set_index(cells).index].tolist() == [10] * 360
+    provenance = json.loads((REFERENCE / "provenance.json").read_text("utf-8"))
+    assert provenance["checksums"]["folds.csv"] == sha256(REFERENCE / "folds.csv")
+    assert not provenance["commit"].endswith("dirty")
+
+
+def test_the_manuals_results_are_those_of_the_stored_files(rebuilt):
+    assert (rebuilt / "results.md").read_text("utf-8") == (ROOT / "docs/results.md").read_text("utf-8")
+    manual = (ROOT / "docs/hubness.md").read_text("utf-8")
+    tables = list((rebuilt / "hubness/tables").glob("*.md"))
+    left_out = {table.stem for table in tables if table.read_text("utf-8") not in manual}
+    assert left_out == {"centering_metrics", "common_term_examples", "document_hubs"}
+
+
+def test_all_of_the_papers_outputs_are_rebuilt(rebuilt):
+    for name in ("table1", "table2", "table3", "table4", "win_tie_loss", "claims", "reproduction"):
+        assert rf"\input{{{name}.tex}}" in (rebuilt / "tables/all.tex").read_text("utf-8")
+    for picture in (REFERENCE / "figures").iterdir():
+        assert list(rebuilt.glob(f"*/{picture.name}"))
+
+
+def test_compare_finds_a_changed_cell_and_runs_no_study(tmp_path):
+    mine = shutil.copytree(REFERENCE, tmp_path / "results/paper")
+    scores = read_table(mine / "scores.csv")
+    changed = scores.eval("dataset == 'scene' and method == 'ML-KNN' and metric == 'average_precision'")
+    write_table(scores.assign(value=scores["value"] - 0.1 * changed), mine / "scores.csv")
+    assert "| paper " in run(tmp_path, "compare", "--cores", "1")
+    cells = read_table(tmp_path / "results/comparison/tables/cells.csv")
+    assert cells.query("verdict != 'agrees'")[["dataset", "method", "verdict"]].to_numpy().tolist() == [
+        ["scene", "ML-KNN", "worse"]
+    ]
+    assert not (tmp_path / "results/_shared").exists()
+
+
+def test_a_rerun_on_the_stored_folds_gives_the_stored_scores(tmp_path, shared):
+    again = "{name: Again, classifier: lsmm.MLKNN}"
+    (tmp_path / "config.yaml").write_text(f"extends: results/reference\ndatasets: [emotions]\nmethods: [{again}]\n")
+    run(tmp_path, "scores", "--cores", "2", "--config", f"mirror={shared / 'data'}")
+    values = read_table(tmp_path / "results/default/scores.csv").groupby("method")["value"].agg(list)
+    assert values["Again"] == pytest.approx(values["ML-KNN"], abs=1e-9)
