@@ -28,7 +28,7 @@ from lsmm.study.steps.store import Fold, read_json
 from lsmm.study.steps.task import Task
 
 SHORT = ("slashdot", "arts", "education")
-_PAIRS_A_ROW = 40
+_PAIRS_PER_ROW = 40
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def _lambdas(name: str) -> dict[bool, dict[str, float]]:
     stored = read_table(REFERENCE / "search.csv")
     ours = stored[(stored["dataset"] == name) & (stored["method"] == "BR-KNN-LSMM-CL") & stored["chosen"]]
     entry = ENTRIES["LSMM-CL"]
-    points = [{key: _PAIRS_A_ROW * value for key, value in point.items()} for point in grid_points(entry)]
+    points = [{key: _PAIRS_PER_ROW * value for key, value in point.items()} for point in grid_points(entry)]
     task = Task({"entry": asdict(entry), "points": points, "neighbors": 10, "seeding": [0, name]}, 1)
     task.classifiers = ["BR-KNN"]
     theirs = next(row for row in search(task, _folds(name, "holdout", Options()), {}) if row["chosen"])

@@ -14,13 +14,13 @@ from lsmm._support.locations import ROOT
 from lsmm.peers.kernel_ridge import KernelRidge
 from lsmm.reporting.canvas import GREY, MARKERS, panels, save, style
 
-_BINS, _FEWEST_IN_A_BIN = 10, 20
+_BINS, _FEWEST_PER_BIN = 10, 20
 
 
 def _bins(probabilities: Any, Y: Any) -> pd.DataFrame:
     cells = pd.DataFrame({"said": probabilities.ravel(), "seen": Y.ravel()})
     bins = cells.groupby(np.minimum(_BINS * cells.said, _BINS - 1).astype(int).to_numpy())
-    return bins.mean()[bins.size() >= _FEWEST_IN_A_BIN]
+    return bins.mean()[bins.size() >= _FEWEST_PER_BIN]
 
 
 def measure(split: Split) -> tuple[dict[str, float], dict[str, pd.DataFrame]]:

@@ -15,7 +15,7 @@ from lsmm._support.threads import task_map, thread_count
 from lsmm._support.validation import check_choice, check_features, check_integer
 from lsmm.auto.calibration import calibrated, f1_thresholds, fit_calibration
 from lsmm.auto.selection import choose
-from lsmm.auto.voters import N_FOLDS, ROWS_A_KERNEL, Panel, Vote, fit_voters, query_blocks
+from lsmm.auto.voters import N_FOLDS, ROWS_PER_KERNEL, Panel, Vote, fit_voters, query_blocks
 from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.errors import InputError
 from lsmm.preparation.rows import Rows
@@ -119,11 +119,11 @@ class AutoLSMM(MultiLabelClassifier):
 
 
 def _require_room(X: Any, n_labels: int, n_threads: int) -> None:
-    (n, d), group = X.shape, min(X.shape[0], ROWS_A_KERNEL)
+    (n, d), group = X.shape, min(X.shape[0], ROWS_PER_KERNEL)
     features = 32 * (X.nnz if sparse.issparse(X) else X.size)
-    a_fold = 12 * group**2 + 24 * n * n_labels + 100 * d * min(n_labels, 64)
+    per_fold = 12 * group**2 + 24 * n * n_labels + 100 * d * min(n_labels, 64)
     require_memory(
-        features + n_threads * a_fold + (24 * d + 250 * group) * n_labels,
+        features + n_threads * per_fold + (24 * d + 250 * group) * n_labels,
         f"Fitting AutoLSMM on {n:,} rows, {d:,} features and {n_labels:,} labels",
         "Use fewer features or labels, or n_jobs=1.",
     )

@@ -10,7 +10,7 @@ from lsmm._support.threads import blocks
 from lsmm.learners.lbfgs import minimize
 from lsmm.preparation.rows import Array, Rows
 
-_LABELS_A_BLOCK = 64
+_LABELS_PER_BLOCK = 64
 _PRIOR_VARIANCE, _LEAST_RELEVANCE, _INTERCEPT_PENALTY = 10, 0.02, 0.1
 
 
@@ -54,5 +54,5 @@ def _fit_block(rows: Rows, Y: Array, spread: Array) -> Array:
 
 def fit_linear(rows: Rows, Y: Array) -> Array:
     """Weights, features x labels, with the intercepts as one more row."""
-    spread, labels = rows.column_mean_squares(), blocks(Y.shape[1], _LABELS_A_BLOCK)
+    spread, labels = rows.column_mean_squares(), blocks(Y.shape[1], _LABELS_PER_BLOCK)
     return np.hstack([_fit_block(rows, Y[:, block].astype(np.float32), spread) for block in labels])

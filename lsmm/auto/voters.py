@@ -24,8 +24,8 @@ Scores = dict[str, Array]  # each voter's, rows x labels
 N_FOLDS, N_VOTES = 3, 50
 LEARNED_SHARE = 0.3
 # More rows than this are dealt into groups, whose ridge regressions are averaged.
-ROWS_A_KERNEL = 8192
-_DISTANCES_A_BLOCK = 2**22
+ROWS_PER_KERNEL = 8192
+_DISTANCES_PER_BLOCK = 2**22
 _ROUNDING = 1e-12  # what is left of the squared distance between equal rows
 # The learned distance fits the training rows better than new ones, which a stronger ridge offsets.
 _RIDGE_FACTOR = 1.5
@@ -55,7 +55,7 @@ def _shares(vote: Vote, Y: Array) -> Array:
 
 
 def query_blocks(n_queries: int, n_rows: int) -> list[slice]:
-    return blocks(n_queries, min(1024, max(64, _DISTANCES_A_BLOCK // n_rows)))
+    return blocks(n_queries, min(1024, max(64, _DISTANCES_PER_BLOCK // n_rows)))
 
 
 def _kernel(rows: Rows, embedded: Rows, voters: Voters) -> Array:
@@ -102,10 +102,10 @@ def fit_voters(
 ) -> tuple[Voters, Scores, Array]:
     """The voters, their scores for some training rows as if those were new, and which rows they are.
 
-    `order` is a shuffle of the rows. Up to ROWS_A_KERNEL of them, all are scored. The last two arguments serve
+    `order` is a shuffle of the rows. Up to ROWS_PER_KERNEL of them, all are scored. The last two arguments serve
     the ablation: a single fold learns from the rows that it scores.
     """
-    rows, groups = rows.astype(np.float32), np.array_split(order, -(-len(order) // ROWS_A_KERNEL))
+    rows, groups = rows.astype(np.float32), np.array_split(order, -(-len(order) // ROWS_PER_KERNEL))
     voters: Voters = {"mean": Y.mean(axis=0), "sharpness": choice.sharpness, "learned_share": learned_share}
     scored = [groups[0][fold::n_folds] for fold in range(n_folds)]
 

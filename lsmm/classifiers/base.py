@@ -17,7 +17,7 @@ from lsmm.neighbors.search import nearest_in_spaces
 from lsmm.neighbors.spaces import Space, spaces_of
 
 # Queries held at once. Each block embeds the training rows anew, so it should not be small.
-_QUERIES_A_BLOCK = 8192
+_QUERIES_PER_BLOCK = 8192
 
 
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
@@ -99,7 +99,7 @@ class NeighborClassifier(MultiLabelClassifier):
             spaces = spaces_of(self.metric_, rows, self.Y_train_)
         stay_sparse = len(spaces) == 1 and sparse.issparse(rows)
         rows = rows if stay_sparse else dense(rows)
-        for block in [slice(None)] if X is None else blocks(X.shape[0], _QUERIES_A_BLOCK):
+        for block in [slice(None)] if X is None else blocks(X.shape[0], _QUERIES_PER_BLOCK):
             queries = None if X is None else X[block] if stay_sparse else dense(X[block])
             for space, found in nearest_in_spaces(rows, queries, self.n_neighbors, spaces, n_threads):
                 yield block, space, found

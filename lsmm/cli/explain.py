@@ -19,7 +19,7 @@ from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.registry import suggestion
 from lsmm.storage.named_model import NamedModel, excerpts
 
-_NEIGHBORS_A_BLOCK = 2**21
+_NEIGHBORS_PER_BLOCK = 2**21
 
 
 class Neighbor(NamedTuple):
@@ -61,7 +61,7 @@ def run(arguments: Namespace) -> None:
 
 def _verdicts(model: NamedModel, data: Dataset, labels: list[int], top: int) -> Iterator[list[Verdict]]:
     """For each row, its labels from the highest score down."""
-    for block in blocks(len(data), max(1, min(model._rows_a_block, _NEIGHBORS_A_BLOCK // (len(labels) * top)))):
+    for block in blocks(len(data), max(1, min(model._rows_per_block, _NEIGHBORS_PER_BLOCK // (len(labels) * top)))):
         classifier, X = last_step(model.classifier, model._features(data.take(block)))
         evidence = gather(classifier, X, labels, top)
         scores, predictions = (values[:, labels] for values in scores_and_predictions(classifier, X))

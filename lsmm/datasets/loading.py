@@ -13,7 +13,7 @@ from lsmm.datasets.columns.training_rows import training_set
 from lsmm.datasets.dataset import LAYOUT_VERSION, Dataset
 from lsmm.datasets.formats.sources import binary_format, decode, read_bytes, text_format
 from lsmm.datasets.options import ReaderOptions
-from lsmm.datasets.table import Table, stack
+from lsmm.datasets.table import CellTable, stack
 from lsmm.errors import InputError
 
 Columns = str | Sequence[str] | None
@@ -92,7 +92,7 @@ def load_new_rows(
     return new_rows(_read_all(path, options, names, with_labels=False), layout, options)
 
 
-def _read_all(paths: Any, options: ReaderOptions, names: list[str], with_labels: bool) -> Table:
+def _read_all(paths: Any, options: ReaderOptions, names: list[str], with_labels: bool) -> CellTable:
     files = list(paths) if isinstance(paths, list | tuple | Iterator) else [paths]
     if not files or not all(isinstance(file, str | os.PathLike) for file in files):
         raise InputError(f"Give the path of a data file, or a list of paths, not this {type(paths).__name__}.")
@@ -103,7 +103,7 @@ def _read_all(paths: Any, options: ReaderOptions, names: list[str], with_labels:
     return stack(tables)
 
 
-def _read(path: Path, options: ReaderOptions, wanted: set[str], with_labels: bool) -> Table:
+def _read(path: Path, options: ReaderOptions, wanted: set[str], with_labels: bool) -> CellTable:
     content = read_bytes(path)
     form = binary_format(path, content)
     if form == "excel":

@@ -51,7 +51,7 @@ class Column:
 
 
 @dataclass(eq=False)
-class Table:
+class CellTable:
     source: str
     columns: list[Column]
     places: list[str]  # for each row, the file and line that messages name
@@ -130,7 +130,7 @@ def check_label_count(source: str, rows: int, labels: int) -> None:
         raise TooLargeError(f"{source}: {rows} rows by {labels} labels is too many. Keep the commoner labels.")
 
 
-def stack(tables: Sequence[Table]) -> Table:
+def stack(tables: Sequence[CellTable]) -> CellTable:
     """One table with the rows of all, their columns matched by name."""
     first = tables[0]
     if len(tables) == 1:

@@ -12,7 +12,7 @@ from lsmm._support.threads import blocks
 from lsmm._support.validation import check_features, check_number, dense
 from lsmm.preparation.unit_length import unit_rows
 
-_ENTRIES_A_BLOCK = 2**20
+_ENTRIES_PER_BLOCK = 2**20
 _ROUNDING = 8 * np.finfo(np.float64).eps
 
 
@@ -74,4 +74,4 @@ class UnitCentering(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
 
 def _blocks(X: Any) -> list[slice]:
-    return blocks(X.shape[0], max(1, _ENTRIES_A_BLOCK // X.shape[1]))
+    return blocks(X.shape[0], max(1, _ENTRIES_PER_BLOCK // X.shape[1]))

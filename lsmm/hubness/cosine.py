@@ -11,7 +11,7 @@ from lsmm.neighbors.search import smallest
 from lsmm.neighbors.spaces import LinearMap
 from lsmm.preparation.unit_length import unit_rows
 
-_ENTRIES_A_BLOCK = 2**21
+_ENTRIES_PER_BLOCK = 2**21
 
 
 class Cosine:
@@ -46,7 +46,7 @@ class Cosine:
         return np.concatenate(found)
 
     def _blocks(self, n_queries: int) -> list[slice]:
-        return blocks(n_queries, max(64, _ENTRIES_A_BLOCK // self.n_rows))
+        return blocks(n_queries, max(64, _ENTRIES_PER_BLOCK // self.n_rows))
 
     def _along_mean(self, unit: Any) -> NDArray[np.float64]:
         return unit @ self.mean if sparse.issparse(unit) else (unit * self.mean).sum(axis=1)

@@ -24,7 +24,7 @@ Matrix = NDArray[np.float64]
 
 # A cosine nearer to 0 than this is rounding, neither an edge nor negative.
 _NO_EDGE = 1e-12
-_ROWS_A_BLOCK = 256
+_ROWS_PER_BLOCK = 256
 # Below any entry of a kernel.
 _UNREACHABLE = -np.finfo(np.float64).max
 
@@ -73,7 +73,7 @@ class Graph:
     def kernel(self, beta: float | None) -> Matrix:
         kernel = np.zeros((self.n_rows, self.n_rows))
         for rows, piece in self._pieces(beta):
-            for block in blocks(len(rows), _ROWS_A_BLOCK):
+            for block in blocks(len(rows), _ROWS_PER_BLOCK):
                 kernel[np.ix_(rows[block], rows)] = piece.values[block] + piece.constant
         return kernel
 
@@ -84,7 +84,7 @@ class Graph:
         """
         found, first_query = np.empty((self.n_rows, k), np.int32), n_reference or 0
         for rows, piece in self._pieces(beta):
-            for block in blocks(len(rows), _ROWS_A_BLOCK):
+            for block in blocks(len(rows), _ROWS_PER_BLOCK):
                 queries = rows[block]
                 if queries[-1] >= first_query:
                     values = np.full((len(queries), self.n_rows), _UNREACHABLE)
@@ -188,7 +188,7 @@ def _inverse(matrix: Matrix, ridge: float) -> Matrix:
     if failed:
         raise _barely_connected()
     upper = lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T
-    for block in blocks(len(upper), _ROWS_A_BLOCK):
+    for block in blocks(len(upper), _ROWS_PER_BLOCK):
         upper[block.stop :, block] = upper[block, block.stop :].T
         upper[block, block] += np.triu(upper[block, block], 1).T
     return upper

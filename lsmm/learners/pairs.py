@@ -11,7 +11,7 @@ from lsmm._support.threads import TaskMap, blocks
 from lsmm.compiled.selection import search_by_class
 from lsmm.neighbors.index import Index, Neighbors
 
-_ANCHORS_A_TASK = 64
+_ANCHORS_PER_TASK = 64
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def mine_pairs(
         list_of[:, block] = np.where(differs, own_list, np.arange(len(anchors)))
         return np.concatenate([common, targets[differs]])
 
-    tasks, lists, n_lists = blocks(n, _ANCHORS_A_TASK), [], 0
+    tasks, lists, n_lists = blocks(n, _ANCHORS_PER_TASK), [], 0
     with progress_bar("Finding pairs", n, "row", verbose) as bar:
         for block, found in zip(tasks, run(mine, tasks), strict=True):
             list_of[:, block] += n_lists

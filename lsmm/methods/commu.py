@@ -22,7 +22,7 @@ from lsmm.methods.scipy_lbfgs import minimize_with_scipy
 from lsmm.neighbors.search import smallest
 
 _FAR = np.finfo(np.float64).max
-_ROWS_A_BLOCK = 16  # their differences stay in the cache between the value and the gradient
+_ROWS_PER_BLOCK = 16  # their differences stay in the cache between the value and the gradient
 
 
 def label_similarity(label_sets: Labels, affinity: Matrix, alpha: float) -> Matrix:
@@ -57,7 +57,7 @@ class TripletObjective:
 
     def __call__(self, weights: Matrix) -> tuple[float, Matrix]:
         loss, pull = 0.0, np.zeros_like(weights)
-        for block in blocks(len(self._real), _ROWS_A_BLOCK):
+        for block in blocks(len(self._real), _ROWS_PER_BLOCK):
             real, squares = self._real[block], self._squares[block].reshape(-1, len(weights))
             distances = (squares @ weights).reshape(len(real), 2, -1)
             hinges = np.maximum(1 + distances[:, 0, :, None] - distances[:, 1, None, :], 0) * real

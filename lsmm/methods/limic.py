@@ -23,7 +23,7 @@ from lsmm.methods.algebra import label_affinity
 from lsmm.neighbors.spaces import Space
 
 # The preconditioner counts in parts of LSMM's loss, which sums 40 pairs at alpha = 0.4 where LIMIC's averages at 1.
-_PARTS_A_LABEL = 1 / 16
+_PARTS_PER_LABEL = 1 / 16
 _HALVINGS = 100
 
 
@@ -195,8 +195,8 @@ class LIMIC(Method):
             if self.solver == "descent":
                 start = stack_maps(np.eye(d), no_local, self._dtype)
                 return gradient_descent(objective, start, self.max_iter, self.tol)
-            shared = paired.inverse_curvature(Y.shape[1] * _PARTS_A_LABEL, 0)
-            local = [paired.inverse_curvature(_PARTS_A_LABEL, penalty) for penalty in penalties.diagonal()]
+            shared = paired.inverse_curvature(Y.shape[1] * _PARTS_PER_LABEL, 0)
+            local = [paired.inverse_curvature(_PARTS_PER_LABEL, penalty) for penalty in penalties.diagonal()]
             start = stack_maps(paired.leading_map(self._rank(d), shared, self.gamma), no_local, self._dtype)
             weights = np.array([shared, *local], self._dtype)[:, :, None]
             return minimize(objective, start, weights, self.max_iter, self.tol)

@@ -17,7 +17,7 @@ from lsmm.errors import InputError
 from lsmm.neighbors.index import Index, Neighbors
 from lsmm.neighbors.spaces import LinearMap, Space
 
-_QUERIES_A_TASK = 512
+_QUERIES_PER_TASK = 512
 # Dense features of up to this many entries search faster than sparse ones.
 _DENSE_ENTRIES = 2**24
 
@@ -90,7 +90,7 @@ def nearest(X: Any, queries: Any, k: int, space: Space | None = None, run: TaskM
     def search(block: slice) -> None:
         index.search(prepared, block, queries is None, index.scratch(), found.part(block))
 
-    list(run(search, blocks(seen.shape[1], _QUERIES_A_TASK)))
+    list(run(search, blocks(seen.shape[1], _QUERIES_PER_TASK)))
     return found
 
 

@@ -18,7 +18,7 @@ from lsmm.reporting.table import Table
 
 # A rule that writes a page puts this file into its code digest.
 TEMPLATE = ROOT / "workflow" / "report" / "page.html"
-PIXELS_A_POINT = 1.6  # figures are shown smaller than they are drawn, to stay sharp
+PIXELS_PER_POINT = 1.6  # figures are shown smaller than they are drawn, to stay sharp
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Picture:
 
     @property
     def width(self) -> int:
-        return round(struct.unpack(">I", self.png.read_bytes()[16:20])[0] / PIXELS_A_POINT)
+        return round(struct.unpack(">I", self.png.read_bytes()[16:20])[0] / PIXELS_PER_POINT)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from lsmm._support.files import PathLike, write_text
 from lsmm.reporting.escaping import LATEX_CHARACTER_MACRO, latex_text, markdown_text, spreadsheet_safe
 
 MISSING = "\N{EN DASH}"
-LATEX_ROWS_A_PAGE = 44
+LATEX_ROWS_PER_PAGE = 44
 WIDE_COLUMNS = 9  # from here HTML sets the cells tighter
 PROSE_LENGTH = 64  # a text column with a longer cell wraps
 
@@ -97,7 +97,7 @@ class Table:
             wrapped if i in prose else "l" if i < self.text_columns else "r" for i in range(len(self.header))
         )
         lines = []
-        for page, rows in enumerate(self._pages(LATEX_ROWS_A_PAGE // (3 if prose else 1))):
+        for page, rows in enumerate(self._pages(LATEX_ROWS_PER_PAGE // (3 if prose else 1))):
             caption = rf"\caption{{{latex_text(self.caption)}}}\label{{tab:{self.name}}}"
             lines += [
                 r"\begin{table}[!htbp]\centering\footnotesize",

@@ -63,12 +63,12 @@ class NamedModel:
     def _scores_and_predictions(self, data: Dataset) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         if not len(data):
             raise InputError("There are no rows to predict.")
-        parts = (self._features(data.take(block)) for block in blocks(len(data), self._rows_a_block))
+        parts = (self._features(data.take(block)) for block in blocks(len(data), self._rows_per_block))
         scores, predictions = zip(*(scores_and_predictions(self.classifier, X) for X in parts), strict=True)
         return np.vstack(scores), np.vstack(predictions)
 
     @property
-    def _rows_a_block(self) -> int:
+    def _rows_per_block(self) -> int:
         return max(1, MOST_UNPACKED_ENTRIES // self.classifier.n_features_in_)
 
     def _features(self, data: Dataset) -> Any:

@@ -108,7 +108,7 @@ def test_the_linear_voter_finds_a_label_that_hangs_on_one_word(rng):
 
 @pytest.mark.parametrize("n_groups", [1, 3])
 def test_training_rows_are_scored_as_if_they_were_new(rng, monkeypatch, n_groups):
-    monkeypatch.setattr(voters, "ROWS_A_KERNEL", 90 // n_groups)
+    monkeypatch.setattr(voters, "ROWS_PER_KERNEL", 90 // n_groups)
     X, order = rng.normal(size=(90, 6)), rng.permutation(90)
     Y, choice = (X[:, :2] + rng.normal(size=(90, 2)) > 0).astype(np.int8), Choice("none", True, 0.5, 0.2)
     rows = scaled_rows(X, fit_scaling(X, "none", True))

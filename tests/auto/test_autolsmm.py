@@ -93,7 +93,7 @@ def test_sparse_input_and_a_saved_model_change_nothing(data, tmp_path):
 
 
 def test_more_rows_than_one_kernel_holds_cost_little(model, monkeypatch):
-    monkeypatch.setattr(voters, "ROWS_A_KERNEL", 200)
+    monkeypatch.setattr(voters, "ROWS_PER_KERNEL", 200)
     X, _, truth = made_up(1500, seed=1)
     assert np.abs(clone(model).fit(*made_up(600)[:2]).predict_proba(X) - truth).mean() < 0.05
 

@@ -112,7 +112,7 @@ def test_prediction_goes_in_blocks(monkeypatch):
     model = MLKNN(metric=LSMM(max_iter=3), n_jobs=1).fit(X, Y)
     queries = np.random.default_rng(0).normal(size=(6000, 5))
     whole = model.predict_proba(queries)
-    monkeypatch.setattr(base, "_QUERIES_A_BLOCK", 300)
+    monkeypatch.setattr(base, "_QUERIES_PER_BLOCK", 300)
     tracemalloc.start()
     scores = model.predict_proba(queries)
     peak = tracemalloc.get_traced_memory()[1]

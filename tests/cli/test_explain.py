@@ -16,7 +16,7 @@ def explained(lsmm, options=""):
 
 
 def test_the_rows_are_the_nearest_under_each_label_s_metric(lsmm, songs, monkeypatch):
-    monkeypatch.setattr(explain, "_NEIGHBORS_A_BLOCK", 150)  # five rows a block
+    monkeypatch.setattr(explain, "_NEIGHBORS_PER_BLOCK", 150)  # five rows a block
     lsmm(f"{FIT} --method BR-KNN-LSMM-SE")
     model, why = load_model("m.lsmm"), explained(lsmm)
     metric, scores = model.classifier.metric_, model.predict_proba(songs.X_new)

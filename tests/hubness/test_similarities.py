@@ -85,7 +85,7 @@ def test_commute_time_neighbours_stay_in_their_component():
 
 @pytest.mark.parametrize("measure", SIMILARITIES)
 def test_the_search_in_blocks_agrees_with_the_matrix(measure, monkeypatch):
-    monkeypatch.setattr("lsmm.hubness.cosine._ENTRIES_A_BLOCK", 1)
+    monkeypatch.setattr("lsmm.hubness.cosine._ENTRIES_PER_BLOCK", 1)
     X = counts(300)
     found = measure_hubness(sparse.csr_array(X), metric=measure, beta=0.1)
     assert np.array_equal(found.k_occurrence, k_occurrence(by_formula(X, measure, 0.1), 10))

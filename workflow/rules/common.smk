@@ -127,8 +127,8 @@ def fit_digest(step):
     return lambda wildcards: code_digest(step, *modules_of(fit_of(wildcards).entry.estimator, fit_of(wildcards).entry.path))
 
 
-def fit_resources(fits_a_fold):
-    return growing(lambda wildcards: fit_needs(fit_of(wildcards), folds_in(wildcards) * fits_a_fold(fit_of(wildcards))))
+def fit_resources(fits_per_fold):
+    return growing(lambda wildcards: fit_needs(fit_of(wildcards), folds_in(wildcards) * fits_per_fold(fit_of(wildcards))))
 
 
 def mirror_folder():

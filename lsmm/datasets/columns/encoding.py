@@ -15,7 +15,7 @@ from lsmm.datasets.columns.kinds import doubt_about
 from lsmm.datasets.columns.numerals import NumberReader
 from lsmm.datasets.columns.words import count_words
 from lsmm.datasets.messages import counted, listed, notice
-from lsmm.datasets.table import Column, Table
+from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
 Entry = dict[str, Any]
@@ -30,10 +30,10 @@ def feature_names(entries: list[Entry]) -> list[str]:
     return names
 
 
-class Encoder:
+class ColumnEncoder:
     """Encodes a table's columns. While `training`, it also completes their entries from what it finds."""
 
-    def __init__(self, table: Table, columns: list[Column], decimal: str | None, training: bool) -> None:
+    def __init__(self, table: CellTable, columns: list[Column], decimal: str | None, training: bool) -> None:
         self.table, self.columns, self.training = table, columns, training
         self.numbers = NumberReader(table, columns, decimal)
         self.missing: dict[str, int] = {}

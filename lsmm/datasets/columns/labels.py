@@ -7,7 +7,7 @@ import numpy as np
 
 from lsmm.datasets.cells import DASHES, MARKS, MISSING, key, number, spellings, truth
 from lsmm.datasets.messages import counted, listed, notice, shown
-from lsmm.datasets.table import Column, Table, check_label_count
+from lsmm.datasets.table import CellTable, Column, check_label_count
 from lsmm.errors import InputError
 
 TAG_SEPARATORS = ";|\n,"
@@ -28,7 +28,7 @@ def label_value(cell: str) -> float:
     return np.nan if key(cell) in MISSING else np.inf
 
 
-def from_columns(table: Table, columns: list[Column], empty_labels: str | None) -> Labels:
+def from_columns(table: CellTable, columns: list[Column], empty_labels: str | None) -> Labels:
     check_label_count(table.source, len(table), len(columns))
     values = np.column_stack([_values(column) for column in columns])
     _check_binary(table, columns, values)
@@ -61,7 +61,7 @@ def from_columns(table: Table, columns: list[Column], empty_labels: str | None) 
     return (values == 1).astype(np.int64), [column.name for column in columns], tagged
 
 
-def from_tags(table: Table, column: Column, empty_labels: str | None, separator: str | None) -> Labels:
+def from_tags(table: CellTable, column: Column, empty_labels: str | None, separator: str | None) -> Labels:
     cells = column.text()
     unknown = np.array([key(cell) in _UNKNOWN_TAGS for cell in cells])
     empty = np.array([not cell.strip(TAG_SEPARATORS + " ") or cell in DASHES for cell in cells])
@@ -106,7 +106,7 @@ def _values(column: Column) -> np.ndarray:
     return np.array([meanings[cell] for cell in column.cells])
 
 
-def _check_binary(table: Table, columns: list[Column], values: np.ndarray) -> None:
+def _check_binary(table: CellTable, columns: list[Column], values: np.ndarray) -> None:
     wrong = ~(np.isin(values, (-1, 0, 1)) | np.isnan(values))
     names = [c.name for c, cells in zip(columns, wrong.T, strict=True) if cells.any() or len(c.levels or []) > 2]
     if wrong.any():
@@ -141,7 +141,7 @@ def _split(cell: str, separators: str) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _separator(table: Table, column: Column, cells: list[str]) -> str:
+def _separator(table: CellTable, column: Column, cells: list[str]) -> str:
     """The first separator that occurs. Another may stand inside a tag, unless it too seems to separate."""
     plain = [cell for cell in dict.fromkeys(cells) if not _is_list(cell)]
     first, *others = [mark for mark in TAG_SEPARATORS if any(mark in cell for cell in plain)] or [";"]

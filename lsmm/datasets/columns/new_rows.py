@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from lsmm.datasets.columns.encoding import Encoder, feature_names
+from lsmm.datasets.columns.encoding import ColumnEncoder, feature_names
 from lsmm.datasets.columns.kinds import guess_kind, has_id_name
 from lsmm.datasets.columns.training_rows import choose_id
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import listed, notice
 from lsmm.datasets.options import ReaderOptions
-from lsmm.datasets.table import Column, Table
+from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
 
-def new_rows(table: Table, layout: dict[str, Any], options: ReaderOptions) -> Dataset:
+def new_rows(table: CellTable, layout: dict[str, Any], options: ReaderOptions) -> Dataset:
     layout = deepcopy(layout)
     entries = layout["columns"]
     columns = _by_position(table, layout) if table.positional else _by_name(table, entries)
-    X = Encoder(table, columns, options.decimal, training=False).encode(entries)
+    X = ColumnEncoder(table, columns, options.decimal, training=False).encode(entries)
     id_column = _id_column(table, options.id, layout.pop("id", None), set(columns))
     if id_column:
         layout["id"] = id_column.name
@@ -36,7 +36,7 @@ def new_rows(table: Table, layout: dict[str, Any], options: ReaderOptions) -> Da
     )
 
 
-def _by_name(table: Table, entries: list[dict[str, Any]]) -> list[Column]:
+def _by_name(table: CellTable, entries: list[dict[str, Any]]) -> list[Column]:
     found = {entry["name"]: table.get(entry["name"]) for entry in entries}
     # Of two names that differ only in case, one column can stand for just the one that it spells.
     spelled = {column for name, column in found.items() if column and column.name == name}
@@ -49,7 +49,7 @@ def _by_name(table: Table, entries: list[dict[str, Any]]) -> list[Column]:
     return [table.find(entry["name"], "a feature") for entry in entries]
 
 
-def _by_position(table: Table, layout: dict[str, Any]) -> list[Column]:
+def _by_position(table: CellTable, layout: dict[str, Any]) -> list[Column]:
     """MAT, NPZ and LIBSVM features have numbers for names. LIBSVM does not write columns of zeros."""
     entries, trained = layout["columns"], layout.get("positional", {})
     names = [entry["name"] for entry in entries]
@@ -78,7 +78,7 @@ def _by_position(table: Table, layout: dict[str, Any]) -> list[Column]:
     return [replace(column, name=name) for column, name in zip(columns + padding, names, strict=True)]
 
 
-def _id_column(table: Table, named: str | None, trained: str | None, features: set[Column]) -> Column | None:
+def _id_column(table: CellTable, named: str | None, trained: str | None, features: set[Column]) -> Column | None:
     if named or "id" in table.roles:
         return table.find(named or table.roles["id"], "id")
     if trained and (column := table.get(trained)):

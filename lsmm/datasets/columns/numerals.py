@@ -7,7 +7,7 @@ import numpy as np
 
 from lsmm.datasets.cells import CURRENCIES, MISSING, Exact, Number, key, number, truth
 from lsmm.datasets.messages import listed, shown
-from lsmm.datasets.table import Column, Table
+from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
 
@@ -23,7 +23,7 @@ def plain_numbers(cells: list[str]) -> np.ndarray | None:
 class NumberReader:
     """Reads a table's numbers. A cell such as 1,234 follows its column, then the other columns."""
 
-    def __init__(self, table: Table, columns: Iterable[Column], decimal: str | None) -> None:
+    def __init__(self, table: CellTable, columns: Iterable[Column], decimal: str | None) -> None:
         self.table, self.columns, self.decimal = table, list(columns), decimal
         self.comma_columns: list[str] = []  # with decimal commas that nothing led one to expect
 

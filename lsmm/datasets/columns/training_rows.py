@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from lsmm.datasets.cells import key, number, spellings
-from lsmm.datasets.columns.encoding import Encoder, feature_names
+from lsmm.datasets.columns.encoding import ColumnEncoder, feature_names
 from lsmm.datasets.columns.kinds import LEFT_OUT, guess_kind, has_id_name
 from lsmm.datasets.columns.labels import from_columns, from_tags, looks_like_labels
 from lsmm.datasets.dataset import LAYOUT_VERSION, Dataset
 from lsmm.datasets.messages import counted, listed, notice
 from lsmm.datasets.options import ReaderOptions
-from lsmm.datasets.table import Column, Table
+from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
 
-def training_set(table: Table, options: ReaderOptions) -> Dataset:
+def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
     roles = _named_roles(table, options)
     id_column, group_column = (_one_column(table, options, role) for role in ("id", "group"))
     reserved = {*roles, *filter(None, (id_column, group_column))}
@@ -73,12 +73,12 @@ def choose_id(candidates: list[Column]) -> Column | None:
     return candidates[ranked.index(max(ranked))] if any(map(any, ranked)) else None
 
 
-def _one_column(table: Table, options: ReaderOptions, role: str) -> Column | None:
+def _one_column(table: CellTable, options: ReaderOptions, role: str) -> Column | None:
     name = getattr(options, role) or table.roles.get(role)
     return table.find(name, role) if name else None
 
 
-def _named_roles(table: Table, options: ReaderOptions) -> dict[Column, str]:
+def _named_roles(table: CellTable, options: ReaderOptions) -> dict[Column, str]:
     roles: dict[Column, str] = {}
     taken = [table.get(name) for name in (options.tags, options.id, options.group) if name]
     for role in "ignore", "text", "nominal", "numeric":
@@ -88,7 +88,7 @@ def _named_roles(table: Table, options: ReaderOptions) -> dict[Column, str]:
     return roles
 
 
-def _label_columns(table: Table, labels: list[str] | int, reserved: set[Column]) -> list[Column]:
+def _label_columns(table: CellTable, labels: list[str] | int, reserved: set[Column]) -> list[Column]:
     free = [column for column in table.columns if column not in reserved and not column.unnamed]
     if labels == []:
         declared = [table.find(name, "labels") for name in table.declared_labels]
@@ -117,7 +117,7 @@ def _label_columns(table: Table, labels: list[str] | int, reserved: set[Column])
     return table.select(entries, "labels", skip=reserved)
 
 
-def _ask_for_labels(table: Table, columns: list[Column]) -> str:
+def _ask_for_labels(table: CellTable, columns: list[Column]) -> str:
     binary = [column.name for column in columns if looks_like_labels(column)]
     lists = [c.name for c in columns if not c.is_typed and re.search(r"tag|label|categor|genre|topic", key(c.name))]
     lists = [name for name in lists if name not in binary]
@@ -133,7 +133,7 @@ def _ask_for_labels(table: Table, columns: list[Column]) -> str:
     return message if binary or lists else f"{message} It has {listed(table.names)}."
 
 
-def _report_guesses(table: Table, guessed: dict[Column, str], id_column: Column | None) -> None:
+def _report_guesses(table: CellTable, guessed: dict[Column, str], id_column: Column | None) -> None:
     if id_column and id_column in guessed:
         notice(
             f"{table.source}: {id_column.name!r} was taken as the identifier, and is not a feature. "
@@ -153,9 +153,9 @@ def _report_guesses(table: Table, guessed: dict[Column, str], id_column: Column 
 
 
 def _features(
-    table: Table, columns: list[Column], entries: list[dict[str, Any]], decimal: str | None, guessed: set[str]
+    table: CellTable, columns: list[Column], entries: list[dict[str, Any]], decimal: str | None, guessed: set[str]
 ) -> Any:
-    encoder = Encoder(table, columns, decimal, training=True)
+    encoder = ColumnEncoder(table, columns, decimal, training=True)
     X = encoder.encode(entries)
     if not X.shape[1]:
         raise InputError(
@@ -171,7 +171,7 @@ def _features(
     return X
 
 
-def _groups(table: Table, column: Column, tagged: np.ndarray) -> np.ndarray:
+def _groups(table: CellTable, column: Column, tagged: np.ndarray) -> np.ndarray:
     cells = column.text()
     for row in np.flatnonzero(tagged):
         if not cells[row]:
@@ -180,7 +180,7 @@ def _groups(table: Table, column: Column, tagged: np.ndarray) -> np.ndarray:
     return np.array([names[key(cell)] for cell in cells], dtype=str)
 
 
-def _warn_of_duplicates(table: Table, dataset: Dataset) -> None:
+def _warn_of_duplicates(table: CellTable, dataset: Dataset) -> None:
     """Rows with equal features, unless a group already keeps them in one fold."""
     X, groups = dataset.X, dataset.groups
     first_with: dict[bytes, int] = {}

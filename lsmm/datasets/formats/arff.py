@@ -12,7 +12,7 @@ from lsmm.datasets.cells import are_truths, truth
 from lsmm.datasets.formats.sources import parsing, read_bytes, tidy
 from lsmm.datasets.messages import counted, listed, shown
 from lsmm.datasets.options import companion_files
-from lsmm.datasets.table import Column, Table
+from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -29,19 +29,19 @@ class _Attribute:
     levels: list[str] | None = None
 
 
-def read_arff(path: Path, text: str, with_labels: bool) -> Table:
+def read_arff(path: Path, text: str, with_labels: bool) -> CellTable:
     lines = _lines(text)
     relation, attributes = _header(path, lines)
     rows = list(lines)
     places = [f"{path}, line {line}" for line, _ in rows]
     read = _sparse_columns if any(row.startswith("{") for _, row in rows) else _dense_columns
-    table = Table(str(path), read(attributes, [row for _, row in rows], places) if rows else [], places)
+    table = CellTable(str(path), read(attributes, [row for _, row in rows], places) if rows else [], places)
     if with_labels and rows:
         table.declared_labels = _declared_labels(path, relation, table)
     return table
 
 
-def mulan_labels(path: Path, table: Table) -> list[str]:
+def mulan_labels(path: Path, table: CellTable) -> list[str]:
     """The columns that a Mulan XML file names, at any depth of its hierarchy, in the table's order."""
     with parsing(path, "an XML file of labels"):
         root = ElementTree.fromstring(read_bytes(path).lstrip())
@@ -52,7 +52,7 @@ def mulan_labels(path: Path, table: Table) -> list[str]:
     return [column.name for column in table.columns if column in chosen]
 
 
-def _declared_labels(path: Path, relation: str, table: Table) -> list[str]:
+def _declared_labels(path: Path, relation: str, table: CellTable) -> list[str]:
     for companion in companion_files(path):
         return mulan_labels(companion, table)
     match = re.search(r"(?<![^\s:'\"])-C\s*(-?\d+)", relation)

@@ -8,14 +8,14 @@ from itertools import islice
 from typing import Any
 
 from lsmm.datasets.formats.grid import HEADER_SEARCH_ROWS, Row, name_matches, to_table
-from lsmm.datasets.table import Table
+from lsmm.datasets.table import CellTable
 from lsmm.errors import InputError
 
 DELIMITERS = "\t;,|"
 LONGEST_CELL = 2**31 - 1
 
 
-def read_delimited(source: str, text: str, wanted: set[str], header_row: int | None) -> Table:
+def read_delimited(source: str, text: str, wanted: set[str], header_row: int | None) -> CellTable:
     # Blanked rather than cut, so that line numbers stay those of the file.
     if text.startswith("```"):
         text = re.sub(r"\A```.*|```\s*\Z", "", text)

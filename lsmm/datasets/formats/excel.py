@@ -13,11 +13,13 @@ from lsmm.datasets.cells import Exact, key
 from lsmm.datasets.formats.grid import Row, find_header, name_matches, to_table
 from lsmm.datasets.formats.sources import parsing, tidy
 from lsmm.datasets.messages import listed, notice
-from lsmm.datasets.table import Table
+from lsmm.datasets.table import CellTable
 from lsmm.errors import InputError
 
 
-def read_excel(path: Path, content: bytes, wanted: set[str], sheet: str | int | None, header_row: int | None) -> Table:
+def read_excel(
+    path: Path, content: bytes, wanted: set[str], sheet: str | int | None, header_row: int | None
+) -> CellTable:
     with parsing(path, "an Excel workbook"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions that it drops
         has_merges, has_formulas = _features_used(content)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lsmm.datasets.cells import DASHES, MISSING, is_value, key, name_key, number
 from lsmm.datasets.messages import counted, notice, shown
-from lsmm.datasets.table import Column, Table
+from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
 HEADER_SEARCH_ROWS = 50
@@ -44,7 +44,7 @@ def find_header(rows: list[Row], wanted: set[str]) -> int:
     return best
 
 
-def to_table(source: str, rows: list[Row], wanted: set[str], header_row: int | None, unit: str) -> Table:
+def to_table(source: str, rows: list[Row], wanted: set[str], header_row: int | None, unit: str) -> CellTable:
     """`rows` are the rows that are not empty. `unit` is "line" for a text file and "row" for a sheet."""
     if not rows:
         raise InputError(f"{source} has only empty cells. Export it again.")
@@ -61,7 +61,7 @@ def to_table(source: str, rows: list[Row], wanted: set[str], header_row: int | N
     for position, (name, *cells) in enumerate(zip(header.cells, *padded, strict=False), 1):
         if name or any(cells):
             columns.append(Column(" ".join(name.split()) or f"column{position}", cells, unnamed=not name))
-    return Table(source, columns, [f"{source}, {unit} {row.line}" for row in body])
+    return CellTable(source, columns, [f"{source}, {unit} {row.line}" for row in body])
 
 
 def _names_only(row: Row) -> bool:

@@ -7,14 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from lsmm.datasets.messages import shown
-from lsmm.datasets.table import Table, check_label_count, matrix_columns
+from lsmm.datasets.table import CellTable, check_label_count, matrix_columns
 from lsmm.errors import InputError, TooLargeError
 
 MAX_FEATURES = 2_000_000
 _ROW = re.compile(r"\s*(\d{1,18}(?:\s*,\s*\d{1,18})*,?(?![\d:]))?(.*)")
 
 
-def read_libsvm(path: Path, text: str, with_labels: bool) -> Table:
+def read_libsvm(path: Path, text: str, with_labels: bool) -> CellTable:
     """Columns are named by their numbers as written (x7, label3), so files agree whatever they count from."""
     lines, header = _data_lines(path, text)
     places = [f"{path}, line {number}" for number, _ in lines]
@@ -29,7 +29,7 @@ def read_libsvm(path: Path, text: str, with_labels: bool) -> Table:
         numbers = range(0 if (indices == 0).any() else 1, indices.max(initial=0) + 1)
     starts = np.cumsum([0, *(len(features) for _, features in rows)])
     X = sparse.csr_matrix((values, indices - numbers.start, starts), shape=(len(rows), len(numbers)))
-    table = Table(str(path), matrix_columns(X, [f"x{n}" for n in numbers]), places, positional="libsvm")
+    table = CellTable(str(path), matrix_columns(X, [f"x{n}" for n in numbers]), places, positional="libsvm")
     if with_labels:
         used = np.array([label for labels, _ in rows for label in labels], dtype=np.int64)
         labels = _declared_range(path, used, header[2], "label") if header else np.unique(used).tolist()

@@ -12,7 +12,7 @@ from scipy import sparse
 from lsmm.datasets.cells import Exact
 from lsmm.datasets.formats.sources import parsing
 from lsmm.datasets.messages import listed, notice
-from lsmm.datasets.table import Column, Table, matrix_columns, stack
+from lsmm.datasets.table import CellTable, Column, matrix_columns, stack
 from lsmm.errors import InputError
 
 FEATURE_VARIABLES = ("data", "x", "features", "feature", "fea", "inputs")
@@ -54,7 +54,7 @@ def npz_variables(path: Path, content: bytes) -> dict[str, Any]:
     return variables
 
 
-def read_matrices(path: Path, variables: dict[str, Any], option: list[str] | int, with_labels: bool) -> Table:
+def read_matrices(path: Path, variables: dict[str, Any], option: list[str] | int, with_labels: bool) -> CellTable:
     label_variable = next((name for name in variables if option == [name] and _is_numeric(variables[name])), None)
     features = _parts(variables, FEATURE_VARIABLES)
     labels = {"whole": label_variable} if label_variable else _parts(variables, LABEL_VARIABLES)
@@ -125,7 +125,7 @@ def _table(
     labels_first: bool | None,
     with_labels: bool,
     is_part: bool,
-) -> Table:
+) -> CellTable:
     X = variables[pair[0]]
     X = X.reshape(-1, 1) if X.ndim == 1 else X
     Y = None
@@ -138,7 +138,7 @@ def _table(
     names = _names(path, variables, "feature_names", X.shape[1])
     places = [f"{path}, row {row + 1}" + (f" of {pair[0]}" if is_part else "") for row in range(X.shape[0])]
     columns = matrix_columns(X.astype(np.float64), names or [f"x{n + 1}" for n in range(X.shape[1])])
-    table = Table(str(path), columns, places, positional=None if names else "matrix")
+    table = CellTable(str(path), columns, places, positional=None if names else "matrix")
     if Y is None or not with_labels:
         return table
     if not Y.size:

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lsmm.datasets.formats.sources import parsing, tidy
-from lsmm.datasets.table import Column, Table, matrix_columns
+from lsmm.datasets.table import CellTable, Column, matrix_columns
 
 
-def read_parquet(path: Path, content: bytes) -> Table:
+def read_parquet(path: Path, content: bytes) -> CellTable:
     with parsing(path, "a Parquet file"):
         stored = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
         columns = [
@@ -22,7 +22,7 @@ def read_parquet(path: Path, content: bytes) -> Table:
         ]
     for column in columns:
         column.unnamed = column.name.startswith("__index_level_")  # pandas' row index
-    return Table(str(path), columns, [f"{path}, row {row + 1}" for row in range(stored.num_rows)])
+    return CellTable(str(path), columns, [f"{path}, row {row + 1}" for row in range(stored.num_rows)])
 
 
 def _columns(name: str, cells: Any) -> list[Column]:

@@ -3,11 +3,11 @@
 from typing import Any
 
 from lsmm.study.planning.config import MACHINE_KEYS
-from lsmm.study.planning.plan import SHARED, Study
+from lsmm.study.planning.plan import SHARED, StudyPlan
 from lsmm.study.results import TABLES
 
 
-def manifest(study: Study) -> dict[str, Any]:
+def manifest(study: StudyPlan) -> dict[str, Any]:
     """All that the job which gathers the study's tables is told."""
     datasets = []
     for data in study.data:

@@ -77,7 +77,7 @@ class Fit:
 
 
 @dataclass
-class Study:
+class StudyPlan:
     name: str
     config: dict[str, Any]
     items: list[dict[str, Any]]  # the config's `datasets`, each spelt out
@@ -146,7 +146,7 @@ def _preparation(item: dict[str, Any], config: dict[str, Any], raw_features: boo
     }
 
 
-def plan_study(name: str, config: dict[str, Any], definitions: dict[str, list[Any]]) -> Study:
+def plan_study(name: str, config: dict[str, Any], definitions: dict[str, list[Any]]) -> StudyPlan:
     """`definitions` holds further `datasets` and `methods` items that the config may choose by name."""
     entries = known_entries([*definitions["methods"], *config["methods"]])
     methods = chosen_methods(config["methods"], entries)
@@ -159,7 +159,7 @@ def plan_study(name: str, config: dict[str, Any], definitions: dict[str, list[An
         if each not in (known := [*names, *defined, *known_datasets()]):
             raise InputError(f"`sensitivity` names {each!r}, which is no data set. {suggestion(each, known)}")
 
-    study = Study(name, config, items, [_data(item, config) for item in items], [], methods)
+    study = StudyPlan(name, config, items, [_data(item, config) for item in items], [], methods)
     for item, data in zip(items, study.data, strict=True):
         layers = [config["settings"], item.get("settings", {})]
         for layer in layers:

@@ -10,7 +10,7 @@ from lsmm.study.planning.plan import SHARED, Fit
 
 _INTERPRETER_MB = 700
 _SPARE_MINUTES = 5
-_FLOPS_A_MINUTE = 6e11  # a tenth of a recent core's peak
+_FLOPS_PER_MINUTE = 6e11  # a tenth of a recent core's peak
 _SVD_WIDTH = 300
 
 
@@ -39,7 +39,7 @@ def reading_needs(files: list[str]) -> tuple[float, float]:
 
 def feature_needs(fit: Fit, n_folds: int) -> tuple[float, float]:
     (n, d, width, _), (megabytes, minutes) = _size(fit), reading_needs(fit.data.inputs)
-    return megabytes + 8e-6 * width * 8 * (n + d), minutes + n_folds * 40 * width**2 * (n + d) / _FLOPS_A_MINUTE
+    return megabytes + 8e-6 * width * 8 * (n + d), minutes + n_folds * 40 * width**2 * (n + d) / _FLOPS_PER_MINUTE
 
 
 def _rank(settings: dict[str, Any], d: int) -> int:
@@ -60,7 +60,7 @@ def fit_needs(fit: Fit, n_fits: int) -> tuple[float, float]:
         size, work = rows + q * (3 * d * rank * 140 + 200 * n), q * n * rank * (600 * d + 10 * n)
     else:  # it may keep a kernel, or a tree's leaves for every label
         size, work = rows + 48 * n * n + 8000 * n * q, 40 * n**3 + 200 * n * d * d * q
-    return _INTERPRETER_MB + size / 1e6, _SPARE_MINUTES + n_fits * work / _FLOPS_A_MINUTE
+    return _INTERPRETER_MB + size / 1e6, _SPARE_MINUTES + n_fits * work / _FLOPS_PER_MINUTE
 
 
 def growing(needs: Callable[[Any], tuple[float, float]]) -> dict[str, Callable[..., int]]:

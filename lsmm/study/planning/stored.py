@@ -8,7 +8,7 @@ from lsmm._support.files import PathLike, sha256
 from lsmm._support.locations import REFERENCE
 from lsmm.errors import InputError
 from lsmm.study.planning.config import PROTOCOL_KEYS
-from lsmm.study.planning.plan import RESULTS, Study
+from lsmm.study.planning.plan import RESULTS, StudyPlan
 from lsmm.study.results import FORMAT_VERSION
 
 
@@ -42,7 +42,7 @@ def inherited_config(given: dict[str, Any]) -> dict[str, Any]:
     return {key: stored[key] for key in ("datasets", *PROTOCOL_KEYS)}
 
 
-def adopt_folds(study: Study) -> Study:
+def adopt_folds(study: StudyPlan) -> StudyPlan:
     """Point the study's splits at the stored folds, if it extends another."""
     folder = study.config["extends"]
     if not folder:

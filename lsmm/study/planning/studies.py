@@ -9,7 +9,7 @@ from lsmm._support.locations import ROOT
 from lsmm.errors import InputError
 from lsmm.study.planning.config import MACHINE_KEYS, checked, defaults, merged, read_config
 from lsmm.study.planning.names import short_hash, slug
-from lsmm.study.planning.plan import Fit, Study, plan_study
+from lsmm.study.planning.plan import Fit, StudyPlan, plan_study
 from lsmm.study.planning.stored import adopt_folds, inherited_config, stored_folder
 
 OWN = ""
@@ -54,7 +54,7 @@ class Studies:
                 f"study: {name!r} cannot name a folder under results/. Start with a letter or a digit, go on with "
                 f"those, spaces and . & + - _, and avoid {', '.join(sorted(reserved))}."
             )
-        self._by_target: dict[str, Study] = {}
+        self._by_target: dict[str, StudyPlan] = {}
         for target, base in {OWN: own, **shipped}.items():
             given = merged(base, overrides)
             if given.get("extends"):
@@ -74,10 +74,10 @@ class Studies:
         self.data = {fit.data.key: fit.data for fit in self.fits.values()}
         self._checked: set[str] = set()
 
-    def target(self, name: str = OWN) -> Study:
+    def target(self, name: str = OWN) -> StudyPlan:
         return self._by_target[name]
 
-    def named(self, name: str) -> Study:
+    def named(self, name: str) -> StudyPlan:
         """The study behind a folder, checked on first use, which is before any of its jobs starts."""
         if name not in self._checked:
             self._by_name[name].check()
