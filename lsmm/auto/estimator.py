@@ -15,10 +15,10 @@ from lsmm._support.threads import task_map, thread_count
 from lsmm._support.validation import check_choice, check_features, check_integer
 from lsmm.auto.calibration import calibrated, f1_thresholds, fit_calibration
 from lsmm.auto.selection import choose
-from lsmm.auto.voters import N_FOLDS, ROWS_PER_KERNEL, Panel, Vote, fit_voters, query_blocks
+from lsmm.auto.voters import N_FOLDS, ROWS_PER_KERNEL, Panel, Vote, fit_voters
 from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.errors import InputError
-from lsmm.preparation.rows import Rows
+from lsmm.preparation.rows import Rows, query_blocks
 from lsmm.preparation.scaling import fit_scaling, scaled_rows, working_form
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.preparation.rows import Array, squared_distances
-from lsmm.preparation.scaling import fit_scaling, scaled_rows, suitable_kinds
+from lsmm.preparation.scaling import ROWS_FOR_SCALING, fit_scaling, scaled_rows, suitable_kinds
 
-ROWS_FOR_SCALING, _ROWS_FOR_KERNEL = 1200, 2000
+_ROWS_FOR_KERNEL = 2000
 _SHARPNESS = [2.0**power for power in range(-4, 7)]
 _RIDGE = [0.2 * 2.0**power for power in range(-4, 6)]
 _START = _SHARPNESS.index(0.5), _RIDGE.index(0.2)

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lsmm._support.threads import TaskMap, blocks
+from lsmm._support.threads import TaskMap
 from lsmm.auto.linear import fit_linear, linear_logits
 from lsmm.auto.metric import embed, joined_distances, learn_metric
 from lsmm.auto.selection import Choice
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.neighbors.search import smallest
-from lsmm.preparation.rows import Array, Rows, squared_distances
+from lsmm.preparation.rows import Array, Rows, query_blocks, squared_distances
 
 Voters = dict[str, Any]
 Scores = dict[str, Array]  # each voter's, rows x labels
@@ -25,7 +25,6 @@ N_FOLDS, N_VOTES = 3, 50
 LEARNED_SHARE = 0.3
 # More rows than this are dealt into groups, whose ridge regressions are averaged.
 ROWS_PER_KERNEL = 8192
-_DISTANCES_PER_BLOCK = 2**22
 _ROUNDING = 1e-12  # what is left of the squared distance between equal rows
 # The learned distance fits the training rows better than new ones, which a stronger ridge offsets.
 _RIDGE_FACTOR = 1.5
@@ -52,10 +51,6 @@ def soft_vote(squared: Array, left_out: Array | None = None) -> Vote:
 
 def _shares(vote: Vote, Y: Array) -> Array:
     return np.einsum("ik,ikq->iq", vote.weights, Y[vote.rows])
-
-
-def query_blocks(n_queries: int, n_rows: int) -> list[slice]:
-    return blocks(n_queries, min(1024, max(64, _DISTANCES_PER_BLOCK // n_rows)))
 
 
 def _kernel(rows: Rows, embedded: Rows, voters: Voters) -> Array:

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from lsmm._support.text import one_line
 from lsmm.datasets.options import READER_OPTIONS
-from lsmm.reporting.escaping import one_line
 
 _OPTION = rf"(?:{'|'.join([*READER_OPTIONS, 'standardize'])})\b"
 # Most options are also plain words, so they count only in the phrases with which the library gives advice.

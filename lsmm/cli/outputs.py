@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from lsmm._support.files import atomic_path
+from lsmm._support.text import one_line, spreadsheet_safe
 from lsmm.datasets.options import companion_files
 from lsmm.errors import InputError
-from lsmm.reporting.escaping import one_line, spreadsheet_safe
 
 STANDARD_OUTPUT = "-"
 _DELIMITERS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t"}

@@ -7,12 +7,11 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from lsmm._support.threads import serial_blas
-from lsmm.auto.selection import ROWS_FOR_SCALING
 from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.classifiers.ridge import solve_ridge
 from lsmm.classifiers.staged import Labels, Matrix, Method
 from lsmm.preparation.rows import Array
-from lsmm.preparation.scaling import fit_scaling, scaled_rows, suitable_kinds
+from lsmm.preparation.scaling import ROWS_FOR_SCALING, fit_scaling, scaled_rows, suitable_kinds
 
 
 def linear_kernel(rows: Array) -> Array:

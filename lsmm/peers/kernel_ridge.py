@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from lsmm.auto.voters import query_blocks
 from lsmm.classifiers.ridge import solve_ridge
 from lsmm.classifiers.staged import Labels, Matrix
 from lsmm.evaluation.choice import mean_ranks
 from lsmm.evaluation.metrics import evaluate
 from lsmm.peers.base import Peer
-from lsmm.preparation.rows import Array, Rows, squared_distances
+from lsmm.preparation.rows import Array, Rows, query_blocks, squared_distances
 
 Point = tuple[str, float, float]  # kernel, gamma, ridge
 

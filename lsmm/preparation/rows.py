@@ -7,7 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lsmm._support.threads import blocks
+
 Array = NDArray[Any]
+
+_DISTANCES_PER_BLOCK = 2**22
 
 
 @dataclass(frozen=True)
@@ -69,3 +73,8 @@ def squared_distances(queries: Rows, rows: Rows) -> Array:
     distances += queries.squared_lengths()[:, None]
     distances += rows.squared_lengths()
     return np.maximum(distances, 0, out=distances)
+
+
+def query_blocks(n_queries: int, n_rows: int) -> list[slice]:
+    """Blocks of queries whose distances to all rows take bounded memory."""
+    return blocks(n_queries, min(1024, max(64, _DISTANCES_PER_BLOCK // n_rows)))

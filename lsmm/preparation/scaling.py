@@ -14,6 +14,8 @@ from lsmm.preparation.unit_length import unit_rows
 
 Scaling = dict[str, Any]
 
+# A scaling is judged on a sample of this many rows.
+ROWS_FOR_SCALING = 1200
 _MOST_DENSE_FEATURES = 2000
 _SPARSE_SHARE = 0.1
 _QUANTILES = 128

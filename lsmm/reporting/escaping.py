@@ -1,10 +1,8 @@
-"""Keeping users' text as text in a spreadsheet, Markdown and LaTeX."""
+"""Keeping users' text as text in Markdown and LaTeX."""
 
 import re
-import unicodedata
-from typing import Any
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+from lsmm._support.text import one_line
 
 # pdfLaTeX stops at a character that it has no definition for, so there it gets the code point instead.
 LATEX_CHARACTER_MACRO = (
@@ -27,21 +25,6 @@ _LATEX = {
     "`": r"\textasciigrave{}",
     "\N{EN DASH}": r"\textendash{}",
 }
-
-
-def spreadsheet_safe(value: Any) -> Any:
-    """One cell for a CSV file: text that a spreadsheet would run as a formula gets a leading apostrophe.
-
-    Numbers, text that is a plain number, and all other text come back unchanged.
-    """
-    if not isinstance(value, str) or _NUMBER.fullmatch(value):
-        return value
-    return "'" + value if value.startswith(("\t", "\r")) or value.lstrip().startswith(tuple("=+-@")) else value
-
-
-def one_line(text: str) -> str:
-    """The text with composed accents, and a space for each line break or other control character."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", unicodedata.normalize("NFC", text))
 
 
 def markdown_text(text: str) -> str:

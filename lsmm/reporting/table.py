@@ -15,7 +15,8 @@ from pathlib import Path
 import pandas as pd
 
 from lsmm._support.files import PathLike, write_text
-from lsmm.reporting.escaping import LATEX_CHARACTER_MACRO, latex_text, markdown_text, spreadsheet_safe
+from lsmm._support.text import spreadsheet_safe
+from lsmm.reporting.escaping import LATEX_CHARACTER_MACRO, latex_text, markdown_text
 
 MISSING = "\N{EN DASH}"
 LATEX_ROWS_PER_PAGE = 44

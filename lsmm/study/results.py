@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from lsmm._support.files import PathLike, atomic_path
+from lsmm._support.text import spreadsheet_safe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,13 +17,16 @@ _TEXT_COLUMNS = (
     *("classifier", "remark", "domain", "note", "settings", "stop_reason", "objective_curve"),
     *("preparation", "rule", "batch", "processor"),
 )
-# A spreadsheet would run such a name as a formula. Guarding the guard itself keeps the change reversible.
-_NEEDS_GUARD = "^(?=[-=+@'\t\r])"
+
+
+def _guarded(name: object) -> object:
+    """Reading removes one leading apostrophe, so a name that starts with its own gets another."""
+    return f"'{name}" if isinstance(name, str) and name.startswith("'") else spreadsheet_safe(name)
 
 
 def write_table(table: "pd.DataFrame", path: PathLike) -> None:
     names = [column for column in _NAME_COLUMNS if column in table]
-    guarded = {name: table[name].astype(object).replace(_NEEDS_GUARD, "'", regex=True) for name in names}
+    guarded = {name: table[name].map(_guarded) for name in names}
     with atomic_path(path) as scratch:
         table.assign(**guarded).to_csv(scratch, index=False, lineterminator="\n")
 
