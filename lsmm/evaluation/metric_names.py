@@ -1,5 +1,6 @@
-"""The metrics' keys, titles and directions, in the order of the paper."""
+"""The built-in metrics' names, titles and directions. Planning reads them, so nothing here loads NumPy."""
 
+import re
 from typing import NamedTuple
 
 
@@ -12,6 +13,7 @@ class Metric(NamedTuple):
         return f"{self.title} {'↑' if self.higher_is_better else '↓'}"
 
 
+# The paper's six, in its order. They alone choose among settings.
 METRICS = {
     "hamming_loss": Metric("Hamming loss", False),
     "ranking_loss": Metric("Ranking loss", False),
@@ -20,3 +22,26 @@ METRICS = {
     "macro_f1": Metric("Macro-F1", True),
     "macro_auc": Metric("Macro-AUC", True),
 }
+_FURTHER = {
+    "micro_f1": Metric("Micro-F1", True),
+    "example_f1": Metric("Example-F1", True),
+    "subset_accuracy": Metric("Subset accuracy", True),
+    "one_error": Metric("One-error", False),
+    "brier": Metric("Brier score", False),
+}
+_TITLES_AT_K = {"precision": "Precision", "ndcg": "nDCG"}
+# Any K is allowed. These are the usual ones; nDCG at 1 is precision at 1.
+BUILT_IN = (*METRICS, *_FURTHER, "precision_at_1", "precision_at_3", "precision_at_5", "ndcg_at_3", "ndcg_at_5")
+
+
+def at_k(name: str) -> tuple[str, int] | None:
+    """("ndcg", 5) for "ndcg_at_5", and None for a name of another form."""
+    found = re.fullmatch(r"(precision|ndcg)_at_([1-9][0-9]{0,8})", name)
+    return (found[1], int(found[2])) if found else None
+
+
+def built_in_metric(name: str) -> Metric | None:
+    if found := at_k(name):
+        kind, k = found
+        return Metric(f"{_TITLES_AT_K[kind]}@{k}", True)
+    return METRICS.get(name) or _FURTHER.get(name)
