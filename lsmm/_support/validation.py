@@ -1,24 +1,31 @@
 """Checks on what users hand to an estimator. Past them, X is finite and Y is rows x labels in 0/1."""
 
 import numbers
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
+from lsmm._support.arrays import Features, Labels, Matrix, MatrixLike
 from lsmm._support.memory import require_memory
 from lsmm.errors import InputError
 
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
 # Squares of anything larger, summed over the features, could overflow float64.
-_LARGEST_FEATURE = 1e150
+LARGEST_FEATURE = 1e150
+_FOR_TAGS = "For lists of tags, use scikit-learn's MultiLabelBinarizer."
 
 
-def check_labels(Y: Any, name: str = "Y") -> NDArray[np.int8]:
+def check_labels(Y: MatrixLike, name: str = "Y") -> Labels:
     """Labels given as 0/1, booleans or -1/+1, dense or sparse, as 0/1."""
     if Y is None:
         raise InputError(f"This estimator requires y to be passed, but the target y is None. Pass {name}.")
-    labels = np.asarray(Y.toarray() if sparse.issparse(Y) else Y)
+    try:
+        labels = np.asarray(Y.toarray() if isinstance(Y, sparse.sparray | sparse.spmatrix) else Y)
+    except ValueError:
+        raise InputError(f"{name} must be rows x labels, but its rows differ in length. {_FOR_TAGS}") from None
     if labels.ndim != 2 or not labels.size:
         raise InputError(
             f"{name} must be rows x labels, but its shape is {labels.shape}. For one label use "
@@ -30,7 +37,8 @@ def check_labels(Y: Any, name: str = "Y") -> NDArray[np.int8]:
             labels = labels.astype(np.float64)
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"Unknown label type: {name} holds text or missing values ({error}). Use 0/1, booleans or -1/+1."
+                f"Unknown label type: {name} holds text or missing values ({error}). Use 0/1, booleans or -1/+1. "
+                + _FOR_TAGS
             ) from None
     positive = labels == 1
     negative = -1 if (labels == -1).any() and not (labels == 0).any() else 0
@@ -40,20 +48,20 @@ def check_labels(Y: Any, name: str = "Y") -> NDArray[np.int8]:
         shown = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else value
         raise InputError(
             f"Unknown label type: {name}[{row}, {column}] is {shown}. Labels must be all 0/1, all booleans or "
-            "all -1/+1; continuous, multiclass and missing labels are not supported."
+            f"all -1/+1; continuous, multiclass and missing labels are not supported. {_FOR_TAGS}"
         )
     return np.ascontiguousarray(positive, dtype=np.int8)
 
 
-def check_features(estimator: Any, X: Any, *, fitting: bool) -> Any:
+def check_features(estimator: "BaseEstimator", X: MatrixLike, *, fitting: bool) -> Features:
     """A finite numeric array or CSR matrix, not copied without need. Records or checks the feature names."""
     from sklearn.utils.validation import validate_data
 
     kinds = [np.float64, np.float32, np.int64, np.int32, np.uint8, np.bool_]
     X = validate_data(estimator, X, reset=fitting, accept_sparse="csr", dtype=kinds, ensure_all_finite=False)
     values = X.data if sparse.issparse(X) else X
-    if values.size and not max(float(values.max()), -float(values.min())) <= _LARGEST_FEATURE:
-        place = np.argwhere(~(np.abs(values, dtype=np.float64) <= _LARGEST_FEATURE))[0]
+    if values.size and not max(float(values.max()), -float(values.min())) <= LARGEST_FEATURE:
+        place = np.argwhere(~(np.abs(values, dtype=np.float64) <= LARGEST_FEATURE))[0]
         value = values[tuple(place)]
         if sparse.issparse(X):
             place = np.array([np.searchsorted(X.indptr, place[0], side="right") - 1, X.indices[place[0]]])
@@ -65,7 +73,7 @@ def check_features(estimator: Any, X: Any, *, fitting: bool) -> Any:
     return X
 
 
-def check_training_data(estimator: Any, X: Any, Y: Any) -> tuple[Any, NDArray[np.int8]]:
+def check_training_data(estimator: "BaseEstimator", X: MatrixLike, Y: MatrixLike) -> tuple[Features, Labels]:
     X, Y = check_features(estimator, X, fitting=True), check_labels(Y)
     if X.shape[0] != len(Y):
         advice = "Transpose Y" if X.shape[0] == Y.shape[1] else "Give each row its labels"
@@ -73,9 +81,9 @@ def check_training_data(estimator: Any, X: Any, Y: Any) -> tuple[Any, NDArray[np
     return X, Y
 
 
-def dense(X: Any) -> NDArray[np.float64]:
+def dense(X: MatrixLike) -> Matrix:
     """X as a C-contiguous float64 array, if that fits in memory."""
-    if sparse.issparse(X):
+    if isinstance(X, sparse.sparray | sparse.spmatrix):
         require_memory(
             16 * X.shape[0] * X.shape[1],
             f"Making {X.shape[0]:,} x {X.shape[1]:,} sparse features dense",
@@ -85,19 +93,19 @@ def dense(X: Any) -> NDArray[np.float64]:
     return np.ascontiguousarray(X, dtype=np.float64)
 
 
-def check_integer(name: str, value: Any, least: int) -> None:
+def check_integer(name: str, value: object, least: int) -> None:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise InputError(f"{name}={value!r} is not allowed. Use an integer of at least {least}.")
 
 
-def check_number(name: str, value: Any, *, zero_allowed: bool) -> None:
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool) and np.isfinite(float(value))
-    if not is_number or value < 0 or (value == 0 and not zero_allowed):
+def check_number(name: str, value: object, *, zero_allowed: bool) -> None:
+    number = float(value) if isinstance(value, numbers.Real) and not isinstance(value, bool) else np.nan
+    if not np.isfinite(number) or number < 0 or (number == 0 and not zero_allowed):
         raise InputError(
             f"{name}={value!r} is not allowed. Use a number {'of at least' if zero_allowed else 'above'} 0."
         )
 
 
-def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
+def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     if not np.isscalar(value) or value not in choices:
         raise InputError(f"{name}={value!r} is not allowed. Use {' or '.join(map(repr, choices))}.")

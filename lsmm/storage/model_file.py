@@ -1,7 +1,8 @@
-"""The model file: a ZIP archive of one JSON document and NumPy arrays. docs/cli.md describes it."""
+"""The model file: a ZIP archive of one JSON document and NumPy arrays. docs/model-files.md describes it."""
 
 import io
 import json
+import math
 import os
 import warnings
 import zipfile
@@ -19,24 +20,48 @@ from sklearn.utils.validation import check_is_fitted
 
 from lsmm import __version__
 from lsmm._support.files import PathLike, atomic_path
-from lsmm.errors import DataWarning, InputError
+from lsmm._support.memory import require_memory
+from lsmm.errors import DataWarning, InputError, TooLargeError
 from lsmm.storage.classes import CLASSES, stored_name
+from lsmm.storage.migrations import FORMAT_VERSION
 from lsmm.storage.named_model import NamedModel
+from lsmm.storage.shapes import count, require
 from lsmm.storage.tree import Decoder, Encoder, UnlistedError
 
-FORMAT_VERSION = 1
 MANIFEST = "lsmm-model.json"
 _ZIP_MAGIC, _FIRST_NAME_OFFSET = b"PK\x03\x04", 30
 # These only hold other estimators, so no release of scikit-learn changes what they predict.
 _CONTAINERS = {"sklearn.Pipeline", "sklearn.FrozenEstimator"}
+# The memory that a member takes while it is read, as a multiple of its size.
+_BYTES_PER_JSON_BYTE, _BYTES_PER_ARRAY_BYTE = 30, 2
 
 
-def save_model(model: Any, path: PathLike) -> None:
+class _NewerFormatError(Exception):
+    pass
+
+
+def save_model(model: object, path: PathLike) -> None:
     """Write a fitted model to one file, which replaces `path` only once it is whole.
 
-    `model` is one of lsmm's estimators, a Pipeline of those with scikit-learn's scalers, SimpleImputer, PCA and
-    TruncatedSVD, or what `load_model` returned. A nearest-neighbour model holds its training rows, so share the
-    file only as you would share them.
+    A nearest-neighbour model holds its training rows, so share the file only as you would share them.
+
+    Parameters
+    ----------
+    model : estimator
+        One of lsmm's fitted estimators, a Pipeline of those with scikit-learn's scalers, SimpleImputer, PCA and
+        TruncatedSVD, or what `load_model` returned.
+    path : str or path
+        The file to write.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from lsmm import BRKNN, load_model, save_model
+    >>> model = BRKNN(1).fit([[0], [9]], [[1, 0], [0, 1]])
+    >>> with TemporaryDirectory() as folder:
+    ...     save_model(model, f"{folder}/model.lsmm")
+    ...     load_model(f"{folder}/model.lsmm").predict([[8]])
+    array([[0, 1]])
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"The path is a {type(path).__name__}. Call save_model(model, path), with a file's name.")
@@ -50,6 +75,7 @@ def save_model(model: Any, path: PathLike) -> None:
         "model": _encode(model, encoder),
     }
     _check_fitted(model)
+    _check_loadable(manifest["model"], encoder)
     with atomic_path(target) as scratch, scratch.open("wb") as file:
         with zipfile.ZipFile(file, "w") as archive:
             # Members carry no date, so that equal models give equal files.
@@ -61,25 +87,48 @@ def save_model(model: Any, path: PathLike) -> None:
 
 
 def load_model(path: PathLike) -> Any:
-    """Read what `save_model` or `lsmm fit` wrote. Nothing in the file is run, and only listed classes are built."""
+    """Read what `save_model` or `lsmm fit` wrote. Nothing in the file is run, and only listed classes are built.
+
+    Parameters
+    ----------
+    path : str or path
+        A model file of this or any earlier release.
+
+    Returns
+    -------
+    estimator
+        The fitted model. See `save_model` for an example.
+
+    Raises
+    ------
+    InputError
+        If the file is of another kind or of a newer format, or if its parts do not fit each other.
+    """
     file = Path(path).expanduser()
     _check_is_model(file)
     try:
         with zipfile.ZipFile(file) as archive:
-            manifest = json.loads(archive.read(MANIFEST))
-            _check_version(file, manifest["format_version"])
-            decoder = Decoder(cache(lambda number: _read_array(archive, number)))
+            manifest = json.loads(_read_member(archive, MANIFEST, _BYTES_PER_JSON_BYTE))
+            version = count("its format's version", manifest["format_version"])
+            if version > FORMAT_VERSION:
+                raise _NewerFormatError
+            decoder = Decoder(cache(lambda number: _read_array(archive, number)), version)
             model = decoder.decode(manifest["model"])
             written_with = str(manifest["written_by"]["scikit-learn"])
-        if not stored_name(type(model)):
-            raise ValueError("it holds no model")
+        require(stored_name(type(model)), "it holds no model")
+        _check_fitted(model)
+    except _NewerFormatError:
+        raise InputError(
+            f"{file} was written by a newer lsmm: its format has version {version}, and lsmm {__version__} "
+            f"reads up to {FORMAT_VERSION}. Upgrade lsmm."
+        ) from None
     except UnlistedError as error:
         raise InputError(
             f"{file} holds a {error.name!r}, which lsmm {__version__} does not load. If a newer lsmm wrote it, upgrade."
         ) from None
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # damage shows as any kind of error, in zipfile, zlib, json or NumPy
+    except MemoryError as error:
+        raise TooLargeError(f"{file} is too large to load. {error}") from None
+    except Exception as error:  # damage shows as any kind of error, in zipfile, zlib, json, NumPy or a check
         raise InputError(f"{file} is cut short or damaged ({error}). Copy it again, or fit the model again.") from error
     borrowed = sorted(name for name in decoder.classes - _CONTAINERS if name.startswith("sklearn."))
     if borrowed and written_with.split(".")[:2] != sklearn.__version__.split(".")[:2]:
@@ -99,12 +148,12 @@ def is_model_file(path: Path) -> bool:
     return start.startswith(_ZIP_MAGIC) and start[_FIRST_NAME_OFFSET:] == MANIFEST.encode()
 
 
-def check_savable(model: Any) -> None:
+def check_savable(model: object) -> None:
     """Refuse a model before time is spent on fitting it."""
     _encode(model, Encoder())
 
 
-def _encode(model: Any, encoder: Encoder) -> Any:
+def _encode(model: object, encoder: Encoder) -> object:
     try:
         if not stored_name(type(model)):
             raise UnlistedError(type(model).__name__, "model")
@@ -116,7 +165,16 @@ def _encode(model: Any, encoder: Encoder) -> Any:
         raise InputError(f"{error.place} has type {error.name}, which a model file cannot hold. {advice}.") from None
 
 
-def _check_fitted(model: Any) -> None:
+def _check_loadable(tree: object, encoder: Encoder) -> None:
+    try:
+        Decoder(encoder.arrays.__getitem__, FORMAT_VERSION).decode(tree)
+    except (ValueError, AttributeError) as error:
+        raise InputError(
+            f"This model's parts do not fit each other ({error}). If it was changed after its fit, fit it again."
+        ) from error
+
+
+def _check_fitted(model: object) -> None:
     if isinstance(model, Pipeline):
         for _, step in model.steps:
             if step not in (None, "passthrough"):
@@ -145,14 +203,6 @@ def _check_is_model(file: Path) -> None:
     raise InputError(f"{file} is not an lsmm model: it {cause}. Give a file that `lsmm fit` or save_model wrote.")
 
 
-def _check_version(file: Path, version: int) -> None:
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{file} was written by a newer lsmm: its format has version {version}, and lsmm {__version__} "
-            f"reads up to {FORMAT_VERSION}. Upgrade lsmm."
-        )
-
-
 def _write_array(archive: zipfile.ZipFile, number: int, array: NDArray[Any]) -> None:
     member = zipfile.ZipInfo(f"arrays/{number}.npy")
     # Labels and counts shrink tenfold; learned floats would cost seconds and not shrink.
@@ -163,6 +213,20 @@ def _write_array(archive: zipfile.ZipFile, number: int, array: NDArray[Any]) -> 
         np.lib.format.write_array(stream, array, allow_pickle=False)
 
 
+def _read_member(archive: zipfile.ZipFile, name: str, growth: int) -> bytes:
+    """Whole, so that its checksum is tested before any of it is believed."""
+    member = archive.getinfo(name)
+    require(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), f"{name} is packed in another way")
+    require_memory(growth * member.file_size, f"Its part {name}", "Use a larger machine, or fit the model again.")
+    with archive.open(member) as stream:
+        return stream.read(member.file_size + 1)
+
+
 def _read_array(archive: zipfile.ZipFile, number: int) -> NDArray[Any]:
-    # Read whole first, so that the checksum is tested before the array's header is believed.
-    return np.lib.format.read_array(io.BytesIO(archive.read(f"arrays/{number}.npy")), allow_pickle=False)
+    content = _read_member(archive, f"arrays/{number}.npy", _BYTES_PER_ARRAY_BYTE)
+    stream = io.BytesIO(content)
+    require(np.lib.format.read_magic(stream) == (1, 0), f"array {number} has an unknown header")
+    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    require(math.prod(shape) * max(dtype.itemsize, 1) <= len(content), f"array {number} claims the shape {shape}")
+    array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    return array.astype(dtype.newbyteorder("="), copy=False)

@@ -12,8 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lsmm._support.arrays import Sparse
 from lsmm._support.entries import resolve
+from lsmm._support.memory import require_memory
+from lsmm.storage.checks import checks
 from lsmm.storage.classes import CLASSES, stored_name
+from lsmm.storage.migrations import State, migrate
+from lsmm.storage.shapes import require
 
 _SPARSE = {kind.__name__: kind for kind in (sparse.csr_matrix, sparse.csr_array)}
 _PLAIN_DTYPES = "biufU"
@@ -71,8 +76,10 @@ class Encoder:
 
 
 class Decoder:
-    def __init__(self, array: Callable[[int], NDArray[Any]]) -> None:
-        self.array = array
+    """Builds what a tree of that format version describes, with each instance migrated and checked."""
+
+    def __init__(self, array: Callable[[int], NDArray[Any]], version: int) -> None:
+        self.array, self.version = array, version
         self.classes: set[str] = set()
 
     def decode(self, node: Any) -> Any:
@@ -94,38 +101,63 @@ class Decoder:
             case [("objects", [shape, items])]:
                 return np.fromiter(self.decode(items), object).reshape(shape)
             case [("scalar", [dtype, item])]:
-                return np.dtype(dtype).type(self.decode(item))
+                return _plain_dtype(dtype).type(self.decode(item))
             case [("dtype", dtype)]:
-                return np.dtype(dtype)
+                return np.dtype(object) if dtype == "|O" else _plain_dtype(dtype)
             case [("sparse", [kind, shape, parts])]:
-                matrix = _SPARSE[kind](tuple(map(self.array, parts)), shape=tuple(shape))
-                matrix.check_format()
-                return matrix
+                return _sparse_matrix(kind, shape, *map(self.array, parts))
             case [("random_state", state)]:
-                generator = np.random.RandomState(0)
-                generator.set_state(self.decode(state))
-                return generator
+                return _random_state(**self.decode(state))
             case [("instance", [name, state])]:
                 return self._instance(name, state)
         raise ValueError(f"unknown entry {list(node)}")
 
-    def _instance(self, name: str, state: dict[str, Any]) -> Any:
+    def _instance(self, name: str, stored: State) -> object:
         if name not in CLASSES:
             raise UnlistedError(name)
         self.classes.add(name)
         kind = resolve(CLASSES[name])
-        instance = object.__new__(kind)
+        state = migrate(name, {key: self.decode(item) for key, item in stored.items()}, self.version)
+        settings = inspect.signature(kind).parameters
+        for key in state:
+            require(key in settings or not hasattr(kind, key), f"{key} would hide a member of {name}")
         # A setting that the class has gained since the file was written takes its default.
-        settings = inspect.signature(kind).parameters.values()
-        vars(instance).update({each.name: each.default for each in settings if each.default is not each.empty})
-        vars(instance).update({key: self.decode(item) for key, item in state.items()})
+        defaults = {key: each.default for key, each in settings.items() if each.default is not each.empty}
+        instance = object.__new__(kind)
+        vars(instance).update(defaults | state)
+        if check := checks().get(name):
+            check(instance)
         return instance
+
+
+def _plain_dtype(name: str) -> np.dtype:
+    require(np.dtype(name).kind in _PLAIN_DTYPES, f"{name!r} is no plain type")
+    return np.dtype(name)
+
+
+def _sparse_matrix(kind: str, shape: list[int], data: NDArray, indices: NDArray, indptr: NDArray) -> Sparse:
+    is_whole = len(shape) == 2 and data.dtype.kind in "biuf" and indices.dtype.kind == indptr.dtype.kind == "i"
+    # SciPy tests the order of indptr only where its last entry is positive.
+    require(is_whole and (indptr[:-1] <= indptr[1:]).all(), "a sparse matrix is malformed")
+    matrix = _SPARSE[kind]((data, indices, indptr), shape=tuple(shape))
+    matrix.check_format()
+    return matrix
+
+
+def _random_state(state: State, **rest: object) -> np.random.RandomState:
+    # NumPy would read its key at any position.
+    require(0 <= state["pos"] <= len(state["key"]) == 624, "a random state is malformed")
+    generator = np.random.RandomState(0)
+    generator.set_state({"state": state, **rest})
+    return generator
 
 
 def _laid_out(values: NDArray[Any], strides: list[int]) -> NDArray[Any]:
     """The values with those strides. The layout decides how a product rounds, and PCA keeps reversed views."""
     reaches = [(size - 1) * stride for size, stride in zip(values.shape, strides, strict=True)]
-    buffer = np.zeros(sum(map(abs, reaches)) + values.itemsize, np.uint8)
+    span = sum(map(abs, reaches)) + values.itemsize
+    require_memory(span, "One of its arrays", "Use a larger machine, or fit the model again.")
+    buffer = np.zeros(span, np.uint8)
     view = np.ndarray(values.shape, values.dtype, buffer, -sum(reach for reach in reaches if reach < 0), strides)
     view[...] = values
     return view

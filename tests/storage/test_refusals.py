@@ -116,8 +116,8 @@ def test_foreign_files(tmp_path):
 
 
 def test_a_newer_file(saved):
-    rewrite_manifest(saved, format_version=2, model={"something new": 1})
-    with pytest.raises(InputError, match=r"newer lsmm.*version 2.*Upgrade"):
+    rewrite_manifest(saved, format_version=99, model={"something new": 1})
+    with pytest.raises(InputError, match=r"newer lsmm.*version 99.*Upgrade"):
         load_model(saved)
 
 
@@ -145,3 +145,9 @@ def test_a_setting_that_the_file_predates_takes_its_default(saved):
     rewrite(saved, model_file.MANIFEST, lambda content: content.replace(b'"weights": "distance", ', b""))
     assert b"weights" not in zipfile.ZipFile(saved).read(model_file.MANIFEST)
     assert load_model(saved)[-1].weights == "distance"
+
+
+def test_a_model_that_was_changed_after_its_fit_is_not_written(tmp_path):
+    with pytest.raises(InputError, match="changed after its fit"):
+        save_model(BRKNN(3).fit(X, Y).set_params(n_neighbors=25), tmp_path / "model.lsmm")
+    assert not list(tmp_path.iterdir())
