@@ -1,20 +1,24 @@
 """What multi-label classifiers share, and what the nearest-neighbour ones share on top of that."""
 
-from collections.abc import Iterator
-from typing import Any, Self
+from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from lsmm._support.arrays import Features, Indices, Labels, Matrix, MatrixLike
 from lsmm._support.threads import blocks, serial_blas, thread_count
-from lsmm._support.validation import check_features, check_integer, check_training_data, dense
+from lsmm._support.validation import check_features, check_integer, check_labels, check_training_data, dense
+from lsmm.classifiers.explanation import Explanation, chosen_labels
 from lsmm.errors import InputError
+from lsmm.evaluation.held_out import HeldOut, cross_validated
 from lsmm.neighbors.index import Neighbors
 from lsmm.neighbors.search import nearest_in_spaces
-from lsmm.neighbors.spaces import Space, spaces_of
+from lsmm.neighbors.spaces import Learner, Space, spaces_of
 
 # Queries held at once. Each block embeds the training rows anew, so it should not be small.
 _QUERIES_PER_BLOCK = 8192
@@ -23,13 +27,17 @@ _QUERIES_PER_BLOCK = 8192
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     """Y and every prediction are rows x labels; predictions are 0/1 however Y was coded."""
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.target_tags.multi_output = tags.classifier_tags.multi_label = True
         tags.target_tags.single_output = tags.classifier_tags.multi_class = False
         return tags
 
-    def _checked(self, X: Any, Y: Any) -> tuple[Any, NDArray[np.int8]]:
+    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows whose labels are all predicted right. `y` may be coded in any way that `fit` takes."""
+        return super().score(X, check_labels(y, "y"), sample_weight)
+
+    def _checked(self, X: MatrixLike, Y: MatrixLike) -> tuple[Features, Labels]:
         X, Y = check_training_data(self, X, Y)
         # One row a label: scikit-learn's scorers would take arange(2) for a single binary target.
         self.classes_ = np.tile([0, 1], (Y.shape[1], 1))
@@ -38,12 +46,12 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 
 class NeighborClassifier(MultiLabelClassifier):
     n_neighbors: int
-    metric: Any
+    metric: Learner | None
     n_jobs: int | None
     # Rows needed beyond k.
     _spare_rows = 0
 
-    def fit(self, X: Any, Y: Any) -> Self:
+    def fit(self, X: MatrixLike, Y: MatrixLike) -> Self:
         """Fit a copy of `metric`, if any, and keep the rows. Wrap a fitted metric in FrozenEstimator to reuse it."""
         self._check_settings()
         X, Y = self._checked(X, Y)
@@ -63,7 +71,7 @@ class NeighborClassifier(MultiLabelClassifier):
         self._fit_votes()
         return self
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: MatrixLike) -> Matrix:
         """Each label's score from 0 to 1, rows x labels."""
         X = self._queries(X)
         scores = np.empty((X.shape[0], len(self.classes_)))
@@ -71,13 +79,60 @@ class NeighborClassifier(MultiLabelClassifier):
             scores[block, space.labels] = self._scores(space, found)
         return scores
 
-    def predict(self, X: Any) -> NDArray[np.int64]:
+    def predict(self, X: MatrixLike) -> NDArray[np.int64]:
         """0/1, rows x labels."""
         X = self._queries(X)
         predictions = np.empty((X.shape[0], len(self.classes_)), np.int64)
         for block, space, found in self._search(X):
             predictions[block, space.labels] = self._decide(self._scores(space, found))
         return predictions
+
+    def explain(self, X: MatrixLike, n_neighbors: int = 10, *, labels: Sequence[int] | None = None) -> Explanation:
+        """The training rows behind each score.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix
+            The rows to explain.
+        n_neighbors : int
+            How many training rows to give for each label. No more are given than vote.
+        labels : list of int, optional
+            Columns of Y. By default, all of them.
+
+        Returns
+        -------
+        Explanation
+            The arrays `rows`, `has_label`, `distances` and `weights`, each queries x labels x neighbours.
+        """
+        check_integer("n_neighbors", n_neighbors, 1)
+        X = self._queries(X)
+        chosen = chosen_labels(labels, len(self.classes_))
+        shape = X.shape[0], len(chosen), min(n_neighbors, self.n_neighbors)
+        rows, distances, weights = np.empty(shape, np.intp), np.empty(shape), np.empty(shape)
+        for block, space, found in self._search(X, chosen):
+            votes, places = self._vote_weights(found.distances), np.isin(chosen, space.labels)
+            rows[block, places] = found.rows[:, None, :n_neighbors]
+            distances[block, places] = np.sqrt(found.distances[:, None, :n_neighbors])
+            weights[block, places] = (votes / votes.sum(axis=1, keepdims=True))[:, None, :n_neighbors]
+        return Explanation(rows, self.Y_train_[rows, chosen[:, None]], distances, weights)
+
+    def held_out_scores(self, all_rows: bool = False) -> HeldOut:
+        """Scores of the training rows as if they were new, from refits on five folds.
+
+        A frozen metric is not refitted, so it flatters the rows that it has seen.
+
+        Parameters
+        ----------
+        all_rows : bool
+            By default, no further fold is scored once 4,000 rows have been.
+
+        Returns
+        -------
+        HeldOut
+            The positions `rows` among the training rows, and their `scores`.
+        """
+        check_is_fitted(self)
+        return cross_validated(self, self.X_train_, self.Y_train_, all_rows)
 
     def _check_settings(self) -> None:
         check_integer("n_neighbors", self.n_neighbors, 1)
@@ -88,23 +143,25 @@ class NeighborClassifier(MultiLabelClassifier):
                 "or an estimator with fit and transform."
             )
 
-    def _queries(self, X: Any) -> Any:
+    def _queries(self, X: MatrixLike) -> Features:
         check_is_fitted(self)
         return check_features(self, X, fitting=False)
 
-    def _search(self, X: Any) -> Iterator[tuple[slice, Space, Neighbors]]:
+    def _search(self, X: Features | None, labels: Indices | None = None) -> Iterator[tuple[slice, Space, Neighbors]]:
         """Neighbours by block of queries and by space; with X=None, those of the training rows among themselves."""
         n_threads, rows = thread_count(self.n_jobs), self.X_train_
         with serial_blas:
             spaces = spaces_of(self.metric_, rows, self.Y_train_)
         stay_sparse = len(spaces) == 1 and sparse.issparse(rows)
+        if labels is not None:
+            spaces = [space for space in spaces if np.isin(space.labels, labels).any()]
         rows = rows if stay_sparse else dense(rows)
         for block in [slice(None)] if X is None else blocks(X.shape[0], _QUERIES_PER_BLOCK):
             queries = None if X is None else X[block] if stay_sparse else dense(X[block])
             for space, found in nearest_in_spaces(rows, queries, self.n_neighbors, spaces, n_threads):
                 yield block, space, found
 
-    def _positives(self, space: Space, found: Neighbors, weights: NDArray[Any] | None = None) -> NDArray[Any]:
+    def _positives(self, space: Space, found: Neighbors, weights: Matrix | None = None) -> NDArray[np.number]:
         """For each query and each label of the space, the count (or weight) of its positive neighbours."""
         labels = self.Y_train_[:, space.labels]
         total = np.zeros((len(found.rows), labels.shape[1]), np.intp if weights is None else np.float64)
@@ -112,11 +169,15 @@ class NeighborClassifier(MultiLabelClassifier):
             total += labels[rows] if weights is None else labels[rows] * weights[:, rank, None]
         return total
 
+    def _vote_weights(self, distances: Matrix) -> Matrix:
+        """Each neighbour's weight, not yet normalised, from the squared distances."""
+        return np.ones_like(distances)
+
     def _fit_votes(self) -> None:
         """Learn whatever `_scores` needs beyond the rows."""
 
-    def _scores(self, space: Space, found: Neighbors) -> NDArray[np.float64]:
+    def _scores(self, space: Space, found: Neighbors) -> Matrix:
         raise NotImplementedError
 
-    def _decide(self, scores: NDArray[np.float64]) -> NDArray[np.bool_]:
+    def _decide(self, scores: Matrix) -> NDArray[np.bool_]:
         raise NotImplementedError

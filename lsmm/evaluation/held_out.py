@@ -2,7 +2,15 @@
 
 from typing import NamedTuple
 
-from lsmm._support.arrays import Indices, Matrix
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from lsmm._support.arrays import Features, Indices, Labels, Matrix
+from lsmm.evaluation.scoring import scores_and_predictions
+from lsmm.evaluation.splits import assign_folds
+
+# They put the standard error of a precision near .01.
+ENOUGH_ROWS = 4000
 
 
 class HeldOut(NamedTuple):
@@ -10,3 +18,23 @@ class HeldOut(NamedTuple):
 
     rows: Indices
     scores: Matrix
+
+
+def cross_validated(
+    classifier: BaseEstimator, X: Features, Y: Labels, all_rows: bool = False, n_folds: int = 5
+) -> HeldOut:
+    """Each fold's scores from a copy of the classifier that was fitted on the other folds.
+
+    Without `all_rows`, it stops after the fold that brings the scored rows to ENOUGH_ROWS.
+    """
+    n_folds = min(n_folds, len(Y))
+    folds, parts = assign_folds(Y, n_folds), []
+    for fold in range(n_folds):
+        seen, new = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        fitted = clone(classifier).fit(X[seen], Y[seen])
+        parts.append(HeldOut(new, scores_and_predictions(fitted, X[new])[0]))
+        if not all_rows and sum(len(part.rows) for part in parts) >= ENOUGH_ROWS:
+            break
+    rows = np.concatenate([part.rows for part in parts])
+    order = np.argsort(rows)
+    return HeldOut(rows[order], np.vstack([part.scores for part in parts])[order])

@@ -5,13 +5,23 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from lsmm._support.arrays import Matrix, MatrixLike
 from lsmm._support.progress import progress_bar
 from lsmm._support.threads import task_map, thread_count
-from lsmm._support.validation import check_choice, check_integer, check_number, check_training_data, dense
+from lsmm._support.validation import (
+    check_choice,
+    check_features,
+    check_integer,
+    check_labels,
+    check_number,
+    check_training_data,
+    dense,
+)
 from lsmm.errors import InputError
 from lsmm.learners.clusters import check_clusters, cluster_rows
 from lsmm.learners.footprint import FitSize
@@ -125,6 +135,57 @@ class LSMM(BaseEstimator):
         """How each label measures the distance to the reference rows X, whose labels are Y."""
         check_is_fitted(self)
         return map_spaces(self.global_map_, self.local_maps_, X, Y, lambda: self._parts_of(X, Y))
+
+    def mahalanobis(self, label: int) -> Matrix:
+        """A label's Mahalanobis matrices M = (L0 + Lp)(L0 + Lp)^T, one for each part of the rows.
+
+        Parameters
+        ----------
+        label : int
+            A column of Y.
+
+        Returns
+        -------
+        ndarray of shape (parts, features, features)
+            The squared distance from x to training row j is (x - x_j)^T M[parts_[j, label]] (x - x_j).
+        """
+        maps = self._maps_of(label)
+        return maps @ maps.transpose(0, 2, 1)
+
+    def distances(self, queries: MatrixLike, X: MatrixLike, Y: MatrixLike, label: int) -> Matrix:
+        """The distances, not squared, by which a classifier that holds X and Y finds a label's neighbours.
+
+        Parameters
+        ----------
+        queries : array, DataFrame or sparse matrix
+            Rows x features.
+        X, Y : array, DataFrame or sparse matrix
+            The rows to measure to, and their labels. Each row's part decides which local map is used.
+        label : int
+            A column of Y.
+
+        Returns
+        -------
+        ndarray of shape (queries, rows of X)
+        """
+        maps, Y = self._maps_of(label), check_labels(Y)
+        queries, X = (dense(check_features(self, rows, fitting=False)) for rows in (queries, X))
+        if Y.shape != (expected := (len(X), len(self.local_maps_))):
+            raise InputError(f"Y has the shape {Y.shape}, but X and the metric need {expected}. Give the labels of X.")
+        parts, distances = self._parts_of(X, Y)[:, label], np.empty((len(queries), len(X)))
+        for part, matrix in enumerate(maps):
+            distances[:, parts == part] = cdist(queries @ matrix, X[parts == part] @ matrix)
+        return distances
+
+    def _maps_of(self, label: int) -> Matrix:
+        """Parts x features x rank. Where a label has no map at all, its distance is Euclidean."""
+        check_is_fitted(self)
+        check_integer("label", label, 0)
+        n_labels, n_parts, d, _ = self.local_maps_.shape
+        if label >= n_labels:
+            raise InputError(f"label={label} is not allowed. Use a column of Y, from 0 to {n_labels - 1}.")
+        maps = np.add(self.global_map_, self.local_maps_[label], dtype=np.float64)
+        return maps if maps.any() else np.tile(np.eye(d), (n_parts, 1, 1))
 
     def _check_settings(self) -> None:
         check_choice("partition", self.partition, ("semantic", "cluster"))

@@ -6,27 +6,72 @@ A learner is either a transformer, whose `transform` gives one embedding for all
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lsmm._support.arrays import Features, Indices, Labels, Matrix, MatrixLike
 from lsmm._support.validation import dense
 from lsmm.compiled.lanes import aligned_zeros, padded
 from lsmm.compiled.products import project
 from lsmm.errors import InputError
 
+Embedding = Callable[[Features], MatrixLike]
+
 
 @dataclass(frozen=True)
 class Space:
-    """The distance from a query x to reference row j is |e(x) - e(x_j)|^2, with e = embeddings[parts[j]].
+    """How some labels measure distance: from a query x to training row j, it is the length of e(x) - e(x_j).
 
-    Without embeddings it is Euclidean; without parts all rows use the first embedding.
+    A learner with a metric for each label has a method `spaces(X, Y)`, which gets the classifier's training rows and
+    returns a list of these. Each label must stand in exactly one of them.
+
+    Parameters
+    ----------
+    labels : list of int
+        The columns of Y that use this space.
+    embeddings : list of functions
+        Each takes rows x features to rows x dimensions. Without any, the distance is Euclidean.
+    parts : ndarray of int, optional
+        For each training row, the embedding e that measures distances to it. By default it is the first.
+
+    Examples
+    --------
+    >>> from sklearn.base import BaseEstimator
+    >>> from lsmm import BRKNN
+    >>> class OneFeaturePerLabel(BaseEstimator):
+    ...     def fit(self, X, Y):
+    ...         return self
+    ...     def spaces(self, X, Y):
+    ...         return [Space([0], [lambda rows: rows[:, :1]]), Space([1], [lambda rows: rows[:, 1:]])]
+    >>> model = BRKNN(1, metric=OneFeaturePerLabel()).fit([[0, 0], [9, 9]], [[0, 0], [1, 1]])
+    >>> model.predict([[8, 1]])
+    array([[1, 0]])
     """
 
     labels: Sequence[int]
-    embeddings: Sequence[Callable[[Any], Any]] = ()
-    parts: NDArray[Any] | None = None
+    embeddings: Sequence[Embedding] = ()
+    parts: Indices | None = None
+
+
+class SharedLearner(Protocol):
+    """A learner with one embedding for all labels, such as any scikit-learn transformer."""
+
+    def fit(self, X: Features, Y: Labels, /) -> object: ...
+
+    def transform(self, X: Features, /) -> MatrixLike: ...
+
+
+class LabelLearner(Protocol):
+    """A learner with a metric for each label."""
+
+    def fit(self, X: Features, Y: Labels, /) -> object: ...
+
+    def spaces(self, X: Features, Y: Labels, /) -> Sequence[Space]: ...
+
+
+Learner = SharedLearner | LabelLearner
 
 
 class LinearMap:
@@ -35,14 +80,16 @@ class LinearMap:
     Equal rows give equal results. The sum is formed only while in use, as there may be thousands of maps.
     """
 
-    def __init__(self, *matrices: NDArray[Any]) -> None:
+    def __init__(self, *matrices: NDArray[np.floating]) -> None:
         self.matrices = matrices
 
-    def __call__(self, X: Any, rows: NDArray[Any] | None = None) -> NDArray[np.float64]:
+    def __call__(self, X: Features, rows: Indices | None = None) -> Matrix:
         """The image of X, or of X[rows] without copying those."""
         (n, d), rank = X.shape, self.matrices[0].shape[1]
         if d != len(self.matrices[0]):
             raise InputError(f"The metric was fitted on {len(self.matrices[0])} features, but X has {d}. Refit it.")
+        if rows is not None and len(rows) and not 0 <= rows.min() <= rows.max() < n:
+            raise InputError(f"Rows from {rows.min()} to {rows.max()} were asked for, but X has {n}.")
         matrix, Z = aligned_zeros((d, padded(rank)), np.float64), aligned_zeros((n, padded(rank)), np.float64)
         matrix[:, :rank] = sum(self.matrices)
         chosen = np.arange(n) if rows is None else rows
@@ -50,10 +97,30 @@ class LinearMap:
         return Z if rows is None else Z[rows]
 
 
-def spaces_of(learner: Any, X: Any, Y: NDArray[Any]) -> list[Space]:
+def spaces_of(learner: Learner | None, X: Features, Y: Labels) -> list[Space]:
     """The spaces of a fitted learner, or the Euclidean one for None."""
     if learner is None:
         return [Space(range(Y.shape[1]))]
-    if hasattr(learner, "spaces"):
-        return learner.spaces(X, Y)
-    return [Space(range(Y.shape[1]), [learner.transform])]
+    if not hasattr(learner, "spaces"):
+        return [Space(range(Y.shape[1]), [learner.transform])]
+    spaces = list(cast(LabelLearner, learner).spaces(X, Y))
+    source = f"{type(learner).__name__}.spaces"
+    if not all(isinstance(space, Space) for space in spaces):
+        raise InputError(f"{source} must return a list of lsmm.Space.")
+    if sorted(label for space in spaces for label in space.labels) != list(range(Y.shape[1])):
+        raise InputError(f"{source} must put each label from 0 to {Y.shape[1] - 1} in exactly one Space.")
+    for space in spaces:
+        _check_parts(space, len(Y), source)
+    return spaces
+
+
+def _check_parts(space: Space, n_rows: int, source: str) -> None:
+    if space.parts is None:
+        return
+    parts, n_embeddings = space.parts, max(1, len(space.embeddings))
+    is_column = isinstance(parts, np.ndarray) and parts.dtype.kind in "iu" and parts.shape == (n_rows,)
+    if not is_column or parts.min() < 0 or parts.max() >= n_embeddings:
+        raise InputError(
+            f"{source} gave label {space.labels[0]} parts that do not fit. "
+            f"Give an array with an integer from 0 to {n_embeddings - 1} for each of the {n_rows} training rows."
+        )
