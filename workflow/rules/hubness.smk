@@ -14,6 +14,18 @@ SLIDES_INPUTS = {
     "terms": f"{MEASURED}/terms-{CORPORA[0]}.csv",
     "published": str(ROOT / "data/hubness_published.csv"),
 }
+# What the target `reference` reads and builds.
+stored_hubness = REFERENCE / "hubness"
+STORED_HUBNESS_INPUTS = {
+    "draws": str(stored_hubness / "measured/synthetic-draws.csv"),
+    "samples": str(stored_hubness / "measured/synthetic-samples.csv"),
+    "corpora": [str(file) for file in sorted(stored_hubness.glob("measured/documents-*.csv"))],
+    "terms": str(stored_hubness / "measured/terms-mini_newsgroups.csv"),
+    "published": SLIDES_INPUTS["published"],
+    "plain": [str(stored_hubness / f"plain/{table}.csv") for table in ("scores", "fits")],
+    "centered": [str(stored_hubness / f"centered/{table}.csv") for table in ("scores", "fits")],
+}
+REBUILT_HUBNESS = [f"{RESULTS}/{REBUILT}/hubness/report.html"]
 
 
 wildcard_constraints:
