@@ -1,12 +1,14 @@
 """Checks of a Pipeline, and of the steps that may stand before its classifier."""
 
 from collections.abc import Callable
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.utils import check_array
 
+from lsmm._support.arrays import MatrixLike
+from lsmm._support.memory import require_memory
 from lsmm.storage.shapes import Sizes, fitted_width, number, require
 
 if TYPE_CHECKING:
@@ -18,16 +20,15 @@ if TYPE_CHECKING:
     from lsmm.hubness.centering import UnitCentering
 
 
-def _check_transforms(step: "BaseEstimator", width: int) -> None:
+def _trial_row(step: "BaseEstimator") -> MatrixLike:
     """What scikit-learn's transformers read changes between its releases, so they are tried on a row."""
-    step._validate_params()
-    row = np.ones((1, width))
-    if hasattr(step, "feature_names_in_"):
-        import pandas as pd
+    row = np.broadcast_to(1.0, (1, step.n_features_in_))
+    require_memory(4 * row.nbytes, "One row of its features", "Fit the model again.")
+    if not hasattr(step, "feature_names_in_"):
+        return row.copy()
+    import pandas as pd
 
-        row = pd.DataFrame(row, columns=step.feature_names_in_)
-    result = step.transform(row)
-    require(sparse.issparse(result) or np.ndim(result) == 2, f"{type(step).__name__} gives no rows")
+    return pd.DataFrame(row.copy(), columns=step.feature_names_in_)
 
 
 def _transformer(**arrays: str) -> Callable[["BaseEstimator"], None]:
@@ -39,8 +40,7 @@ def _transformer(**arrays: str) -> Callable[["BaseEstimator"], None]:
             for name, axes in arrays.items():
                 if getattr(step, name) is not None:
                     sizes.array(name, getattr(step, name), axes, "f")
-            if arrays:
-                _check_transforms(step, width)
+            step.transform(_trial_row(step))
 
     return check
 
@@ -48,7 +48,7 @@ def _transformer(**arrays: str) -> Callable[["BaseEstimator"], None]:
 def _check_imputer(step: "SimpleImputer") -> None:
     if width := fitted_width(step):
         Sizes(features=width).array("statistics_", step.statistics_, "features", "biufO")
-        _check_transforms(step, width)
+        step.transform(_trial_row(step))
 
 
 def _check_indicator(step: "MissingIndicator") -> None:
@@ -66,10 +66,14 @@ def _check_pipeline(pipeline: "Pipeline") -> None:
     pipeline._validate_params()
     pipeline._validate_steps()
     steps = [step for _, step in pipeline.steps if step not in (None, "passthrough")]
-    for step, following in pairwise(steps):
-        are_fitted = hasattr(step, "n_features_in_") and hasattr(following, "n_features_in_")
-        if are_fitted and hasattr(step, "get_feature_names_out"):
-            require(len(step.get_feature_names_out()) == following.n_features_in_, "its steps do not fit each other")
+    if not all(hasattr(step, "n_features_in_") for step in steps):
+        return
+    row = _trial_row(steps[0])
+    for step in steps[:-1]:
+        row = step.transform(row)
+    require(np.shape(row) == (1, steps[-1].n_features_in_), "the steps of its Pipeline do not fit each other")
+    if is_classifier(steps[-1]):
+        check_array(row, accept_sparse=True)
 
 
 def _check_frozen(frozen: "FrozenEstimator") -> None:
