@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 Matrix: TypeAlias = NDArray[np.float64]
+# In either precision.
+Floats: TypeAlias = NDArray[np.floating]
 Indices: TypeAlias = NDArray[np.integer]
 # Rows x labels, in 0/1.
 Labels: TypeAlias = NDArray[np.int8]

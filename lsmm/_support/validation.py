@@ -1,5 +1,6 @@
 """Checks on what users hand to an estimator. Past them, X is finite and Y is rows x labels in 0/1."""
 
+import math
 import numbers
 from typing import TYPE_CHECKING
 
@@ -18,12 +19,22 @@ LARGEST_FEATURE = 1e150
 _FOR_TAGS = "For lists of tags, use scikit-learn's MultiLabelBinarizer."
 
 
+def _unpacked(Y: sparse.sparray | sparse.spmatrix) -> np.ndarray:
+    """Sound labels take one byte each, whatever type held them."""
+    Y = Y.tocsr(copy=True)
+    Y.sum_duplicates()
+    require_memory(2 * math.prod(Y.shape), f"Holding labels of the shape {Y.shape}", "Use fewer rows or labels.")
+    return (Y.astype(np.int8) if np.isin(Y.data, (0, 1)).all() else Y).toarray()
+
+
 def check_labels(Y: MatrixLike, name: str = "Y") -> Labels:
     """Labels given as 0/1, booleans or -1/+1, dense or sparse, as 0/1."""
     if Y is None:
         raise InputError(f"This estimator requires y to be passed, but the target y is None. Pass {name}.")
+    if isinstance(Y, sparse.sparray | sparse.spmatrix):
+        Y = _unpacked(Y)
     try:
-        labels = np.asarray(Y.toarray() if isinstance(Y, sparse.sparray | sparse.spmatrix) else Y)
+        labels = np.asarray(Y)
     except ValueError:
         raise InputError(f"{name} must be rows x labels, but its rows differ in length. {_FOR_TAGS}") from None
     if labels.ndim != 2 or not labels.size:
@@ -40,6 +51,8 @@ def check_labels(Y: MatrixLike, name: str = "Y") -> Labels:
                 f"Unknown label type: {name} holds text or missing values ({error}). Use 0/1, booleans or -1/+1. "
                 + _FOR_TAGS
             ) from None
+    if labels.dtype.kind in "biu" and labels.min() >= 0 and labels.max() <= 1:
+        return np.array(labels, np.int8, order="C")
     positive = labels == 1
     negative = -1 if (labels == -1).any() and not (labels == 0).any() else 0
     if (wrong := ~positive & (labels != negative)).any():

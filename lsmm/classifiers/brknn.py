@@ -1,14 +1,13 @@
 """BR-KNN: a vote of the nearest rows on each label."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
+from lsmm._support.arrays import Matrix
 from lsmm._support.validation import check_choice
 from lsmm.classifiers.base import NeighborClassifier
 from lsmm.neighbors.index import Neighbors
-from lsmm.neighbors.spaces import Space
+from lsmm.neighbors.spaces import Learner, Space
 
 
 class BRKNN(NeighborClassifier):
@@ -16,18 +15,32 @@ class BRKNN(NeighborClassifier):
 
     Parameters
     ----------
-    n_neighbors : how many rows vote. Among equal distances the lower row index comes first.
-    metric : None for Euclidean, or a metric learner such as LSMM(). The fitted one is `metric_`.
-    weights : "distance" weighs a neighbour by 1 - D / sum(D) on squared distances, as the LSMM paper's
-        code does (equally if all are 0, and for one neighbour); "uniform" gives plain votes.
-    n_jobs : threads; None follows BLAS's limit. Results do not depend on it.
+    n_neighbors : int
+        How many rows vote. Among equal distances the lower row index comes first.
+    metric : metric learner or None
+        None for Euclidean, or a metric learner such as LSMM(). The fitted one is `metric_`.
+    weights : {"distance", "uniform"}
+        "distance" weighs a neighbour by 1 - D / sum(D) on squared distances, as the LSMM paper's code does (equally if
+        all are 0, and for one neighbour); "uniform" gives plain votes.
+    n_jobs : int or None
+        Threads; None follows BLAS's limit. Results do not depend on it.
+
+    Examples
+    --------
+    >>> from lsmm import BRKNN
+    >>> X, Y = [[0], [1], [8], [9]], [[1, 0], [1, 1], [0, 1], [0, 1]]
+    >>> model = BRKNN(n_neighbors=2, weights="uniform").fit(X, Y)
+    >>> model.predict_proba([[0.2]])
+    array([[1. , 0.5]])
+    >>> model.explain([[0.2]], labels=[1]).has_label
+    array([[[0, 1]]], dtype=int8)
     """
 
     def __init__(
         self,
         n_neighbors: int = 10,
         *,
-        metric: Any = None,
+        metric: Learner | None = None,
         weights: str = "distance",
         n_jobs: int | None = None,
     ) -> None:
@@ -40,7 +53,7 @@ class BRKNN(NeighborClassifier):
         super()._check_settings()
         check_choice("weights", self.weights, ("distance", "uniform"))
 
-    def _vote_weights(self, distances: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _vote_weights(self, distances: Matrix) -> Matrix:
         """Not yet normalised. Equal distances give exactly 1, so that an even split scores exactly 0.5."""
         if self.weights == "uniform":
             return np.ones_like(distances)
@@ -48,10 +61,10 @@ class BRKNN(NeighborClassifier):
         largest = weights[:, :1]
         return np.divide(weights, largest, out=np.ones_like(weights), where=largest > 0)
 
-    def _scores(self, space: Space, found: Neighbors) -> NDArray[np.float64]:
+    def _scores(self, space: Space, found: Neighbors) -> Matrix:
         weights = self._vote_weights(found.distances)
         # Added in the same order as the positives, so that a unanimous vote is exactly 1.
         return self._positives(space, found, weights) / weights.cumsum(axis=1)[:, -1:]
 
-    def _decide(self, scores: NDArray[np.float64]) -> NDArray[np.bool_]:
+    def _decide(self, scores: Matrix) -> NDArray[np.bool_]:
         return scores >= 0.5

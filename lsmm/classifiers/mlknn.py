@@ -1,15 +1,14 @@
 """ML-KNN (Zhang and Zhou, 2007)."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
+from lsmm._support.arrays import Matrix
 from lsmm._support.validation import check_number
 from lsmm.classifiers.base import NeighborClassifier
 from lsmm.neighbors.index import Neighbors
 from lsmm.neighbors.occurrence import occurrences, skewness
-from lsmm.neighbors.spaces import Space
+from lsmm.neighbors.spaces import Learner, Space
 
 
 class MLKNN(NeighborClassifier):
@@ -21,16 +20,27 @@ class MLKNN(NeighborClassifier):
 
     Parameters
     ----------
-    n_neighbors : how many rows are counted. Among equal distances the lower row index comes first.
-    metric : None for Euclidean, or a metric learner such as LSMM(). The fitted one is `metric_`.
-    smoothing : added to every count.
-    n_jobs : threads; None follows BLAS's limit. Results do not depend on it.
+    n_neighbors : int
+        How many rows are counted. Among equal distances the lower row index comes first.
+    metric : metric learner or None
+        None for Euclidean, or a metric learner such as LSMM(). The fitted one is `metric_`.
+    smoothing : float
+        Added to every count.
+    n_jobs : int or None
+        Threads; None follows BLAS's limit. Results do not depend on it.
+
+    Examples
+    --------
+    >>> from lsmm import MLKNN
+    >>> X, Y = [[0], [1], [2], [7], [8], [9]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> MLKNN(n_neighbors=2).fit(X, Y).predict_proba([[1.5]])
+    array([[0.8, 0.2]])
     """
 
     _spare_rows = 1
 
     def __init__(
-        self, n_neighbors: int = 10, *, metric: Any = None, smoothing: float = 1, n_jobs: int | None = None
+        self, n_neighbors: int = 10, *, metric: Learner | None = None, smoothing: float = 1, n_jobs: int | None = None
     ) -> None:
         self.n_neighbors = n_neighbors
         self.metric = metric
@@ -55,8 +65,8 @@ class MLKNN(NeighborClassifier):
         joint = prior * (self.smoothing + counts) / (outcomes * self.smoothing + sizes)
         self.posteriors_ = joint[:, 1] / joint.sum(axis=1)
 
-    def _scores(self, space: Space, found: Neighbors) -> NDArray[np.float64]:
+    def _scores(self, space: Space, found: Neighbors) -> Matrix:
         return self.posteriors_[np.asarray(space.labels), self._positives(space, found)]
 
-    def _decide(self, scores: NDArray[np.float64]) -> NDArray[np.bool_]:
+    def _decide(self, scores: Matrix) -> NDArray[np.bool_]:
         return scores > 0.5

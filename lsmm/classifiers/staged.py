@@ -1,23 +1,22 @@
 """What the compared methods share as estimators: their checks, and a fit in two stages that a grid can split."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from lsmm._support.arrays import Features, Labels, Matrix, MatrixLike
 from lsmm._support.memory import require_memory
 from lsmm._support.threads import serial_blas
 from lsmm._support.validation import check_features, check_training_data, dense
 from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.errors import InputError
 from lsmm.neighbors.spaces import LinearMap
-
-Matrix = NDArray[np.float64]
-Labels = NDArray[np.int8]
 
 
 class Method(BaseEstimator):
@@ -26,20 +25,20 @@ class Method(BaseEstimator):
     # The settings that `_prepare` does not read.
     _solver_settings: tuple[str, ...] = ()
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.target_tags.required = tags.target_tags.multi_output = True
         tags.target_tags.single_output = False
         return tags
 
-    def fit(self, X: Any, Y: Any) -> Self:
+    def fit(self, X: MatrixLike, Y: MatrixLike) -> Self:
         """Learn from X (rows x features) and Y (rows x labels)."""
         X, Y = self._training_data(X, Y)
         with serial_blas:
             self._solve(self._prepare(dense(X), Y))
         return self
 
-    def _training_data(self, X: Any, Y: Any) -> tuple[Any, Labels]:
+    def _training_data(self, X: MatrixLike, Y: MatrixLike) -> tuple[Features, Labels]:
         self._check_settings()
         X, Y = self._checked(X, Y)
         (n, d), q, name = X.shape, Y.shape[1], type(self).__name__
@@ -52,14 +51,14 @@ class Method(BaseEstimator):
         )
         return X, Y
 
-    def _checked(self, X: Any, Y: Any) -> tuple[Any, Labels]:
+    def _checked(self, X: MatrixLike, Y: MatrixLike) -> tuple[Features, Labels]:
         return check_training_data(self, X, Y)
 
-    def _queries(self, X: Any) -> Matrix:
+    def _queries(self, X: MatrixLike) -> Matrix:
         check_is_fitted(self)
         return dense(check_features(self, X, fitting=False))
 
-    def _require_finite(self, values: Any) -> None:
+    def _require_finite(self, values: ArrayLike) -> None:
         if not np.isfinite(values).all():
             raise InputError(
                 f"{type(self).__name__} failed: its arithmetic overflows on features of this scale. "
@@ -80,7 +79,9 @@ class Method(BaseEstimator):
         raise NotImplementedError
 
 
-def fit_path(estimator: Method, X: Any, Y: Any, points: Sequence[dict[str, Any]]) -> Iterator[tuple[int, Any]]:
+def fit_path(
+    estimator: Method, X: MatrixLike, Y: MatrixLike, points: Sequence[Mapping[str, object]]
+) -> Iterator[tuple[int, Method]]:
     """Yield each point's position with its fit, which is the same to the bit as a fit of its own."""
 
     def preparation(position: int) -> str:
@@ -108,7 +109,7 @@ class LinearLearner(TransformerMixin, Method):
 
     map_: Matrix
 
-    def transform(self, X: Any) -> Matrix:
+    def transform(self, X: MatrixLike) -> Matrix:
         """Rows whose Euclidean distances are the learned ones."""
         return product(self._queries(X), self.map_)
 
@@ -119,10 +120,10 @@ class LinearClassifier(MultiLabelClassifier, Method):
     coef_: Matrix
     intercept_: Matrix
 
-    def decision_function(self, X: Any) -> Matrix:
+    def decision_function(self, X: MatrixLike) -> Matrix:
         """Each label's score, rows x labels. It is predicted above 0."""
         return product(self._queries(X), self.coef_.T) + self.intercept_
 
-    def predict(self, X: Any) -> NDArray[np.int64]:
+    def predict(self, X: MatrixLike) -> NDArray[np.int64]:
         """0/1, rows x labels."""
         return (self.decision_function(X) > 0).astype(np.int64)

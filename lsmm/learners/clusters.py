@@ -1,11 +1,11 @@
 """The partition of LSMM-CL."""
 
 import warnings
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from lsmm._support.arrays import Matrix, Seed
 from lsmm._support.threads import serial_blas
 from lsmm.errors import InputError
 
@@ -14,7 +14,7 @@ _RESTARTS = 10
 _SMALLEST_CLUSTER = 0.1
 
 
-def cluster_rows(X: NDArray[np.float64], n_clusters: int, random_state: Any) -> NDArray[np.int32]:
+def cluster_rows(X: Matrix, n_clusters: int, random_state: Seed) -> NDArray[np.int32]:
     """Each row's k-means cluster, from the restart with the least inertia that has no tiny cluster.
 
     Eq. 7 weighs all clusters alike, so one of a few outliers would rule the global map. If every restart has
@@ -33,14 +33,14 @@ def cluster_rows(X: NDArray[np.float64], n_clusters: int, random_state: Any) -> 
         seeds = check_random_state(random_state)
         runs = [KMeans(n_clusters, init="random", n_init=1, random_state=seeds).fit(X) for _ in range(_RESTARTS)]
 
-    def badness(run: Any) -> tuple[float, float]:
+    def badness(run: KMeans) -> tuple[float, float]:
         smallest = np.bincount(run.labels_, minlength=n_clusters).min()
         return max(0.0, _SMALLEST_CLUSTER * len(X) / n_clusters - smallest), run.inertia_
 
     return min(runs, key=badness).labels_.astype(np.int32)
 
 
-def check_clusters(clusters: Any, n_rows: int, n_clusters: int) -> NDArray[np.int32]:
+def check_clusters(clusters: ArrayLike, n_rows: int, n_clusters: int) -> NDArray[np.int32]:
     clusters = np.asarray(clusters)
     if clusters.shape != (n_rows,) or not np.isin(clusters, np.arange(n_clusters)).all():
         raise InputError(

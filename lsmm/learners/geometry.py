@@ -2,12 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from scipy.linalg import eigh
 
+from lsmm._support.arrays import Floats, Matrix
 from lsmm.compiled.lanes import aligned_zeros
 from lsmm.learners.pairs import Pairs
 
@@ -18,7 +18,7 @@ _CURVATURE = 4
 _MIXED_UNITS = 1000
 
 
-def fingerprint(*arrays: NDArray[Any]) -> str:
+def fingerprint(*arrays: np.ndarray) -> str:
     digest = hashlib.sha256()
     for array in arrays:
         digest.update(f"{array.shape}".encode())
@@ -28,18 +28,18 @@ def fingerprint(*arrays: NDArray[Any]) -> str:
 
 @dataclass(frozen=True)
 class PairedRows:
-    made_for: tuple[Any, ...]
+    made_for: tuple[object, ...]
     pairs: Pairs
-    rows: NDArray[Any]  # centred in float64, then cast to the working precision
+    rows: Floats  # centred in float64, then cast to the working precision
     sampled_targets: NDArray[np.intp]  # 2 x pairs: anchors, and a target of each
-    spread: NDArray[np.float64]  # each feature's mean squared difference over pairs
+    spread: Matrix  # each feature's mean squared difference over pairs
 
-    def inverse_curvature(self, n_parts: float, penalty: float) -> NDArray[np.float64]:
+    def inverse_curvature(self, n_parts: float, penalty: float) -> Matrix:
         """The diagonal preconditioner of a map whose loss weighs as much as `n_parts` parts."""
         curvature = _CURVATURE * n_parts * self.spread + 2 * penalty
         return np.divide(1, curvature, out=np.zeros_like(curvature), where=curvature > 0)
 
-    def leading_map(self, rank: int, inverse_curvature: NDArray[np.float64], median: float) -> NDArray[np.float64]:
+    def leading_map(self, rank: int, inverse_curvature: Matrix, median: float) -> Matrix:
         """The leading directions of the rows, scaled to that median squared target distance.
 
         In mixed units those would be a few large columns and nothing else, so the rows are preconditioned first.
@@ -62,7 +62,7 @@ class PairedRows:
         return leading * np.sqrt(median / typical) if typical > 0 else leading
 
 
-def pair_rows(X: NDArray[np.float64], pairs: Pairs, dtype: Any, made_for: tuple[Any, ...]) -> PairedRows:
+def pair_rows(X: Matrix, pairs: Pairs, dtype: DTypeLike, made_for: tuple[object, ...]) -> PairedRows:
     rows = aligned_zeros(X.shape, dtype)
     # A constant column is centred on its own value, so that it becomes exactly 0.
     with np.errstate(over="ignore"):

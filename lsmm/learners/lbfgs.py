@@ -5,17 +5,16 @@ SciPy's L-BFGS-B works in float64, and its own time and workspace would rival th
 """
 
 from collections import deque
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import get_blas_funcs
 
+from lsmm._support.arrays import Floats
 from lsmm.compiled.lanes import aligned_zeros
 
-Array = NDArray[Any]
-Function = Callable[[Array, Array], float]
+Function = Callable[[Floats, Floats], float]
 
 HISTORY = 6
 # Arrays of the variables' size that are alive at once.
@@ -26,16 +25,18 @@ _SUFFICIENT_DECREASE, _CURVATURE = 1e-4, 0.9
 
 
 class Minimum(NamedTuple):
-    point: Array
+    point: Floats
     values: list[float]  # at the start and after each step
     reason: str  # "converged", "max_iter" or "failed"
 
 
-def _dot(left: Array, right: Array) -> float:
+def _dot(left: Floats, right: Floats) -> float:
     return float(np.dot(left.ravel(), right.ravel()))
 
 
-def _direction(gradient: Array, history: Any, scale: float, weights: Array) -> Array:
+def _direction(
+    gradient: Floats, history: Sequence[tuple[Floats, Floats, float]], scale: float, weights: Floats
+) -> Floats:
     add_multiple, direction, shares = get_blas_funcs("axpy", [gradient]), -gradient, []
     for step, change, curvature in reversed(history):
         shares.append(_dot(step, direction) / curvature)
@@ -48,12 +49,12 @@ def _direction(gradient: Array, history: Any, scale: float, weights: Array) -> A
 
 def _line_search(
     function: Function,
-    point: Array,
+    point: Floats,
     value: float,
     slope: float,
-    direction: Array,
-    trial: Array,
-    gradient: Array,
+    direction: Floats,
+    trial: Floats,
+    gradient: Floats,
 ) -> float | None:
     """Leave a lower point in `trial` and return its value, or None. Aims at the weak Wolfe conditions."""
     length, shortened = 1.0, False
@@ -75,11 +76,11 @@ def _line_search(
 
 def minimize(
     function: Function,
-    point: Array,
-    weights: Array,
+    point: Floats,
+    weights: Floats,
     max_iter: int,
     tol: float,
-    on_step: Callable[[], Any] = lambda: None,
+    on_step: Callable[[], object] = lambda: None,
 ) -> Minimum:
     """Minimise from `point`, which is overwritten. `weights` is a guess at the inverse Hessian's diagonal.
 
@@ -87,7 +88,7 @@ def minimize(
     rounding hides any further decrease.
     """
     gradient, trial, trial_gradient = (aligned_zeros(point.shape, point.dtype) for _ in range(3))
-    history: deque[tuple[Array, Array, float]] = deque(maxlen=HISTORY)
+    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=HISTORY)
     values, scale = [function(point, gradient)], 1.0
     with np.errstate(over="ignore", invalid="ignore"):
         while len(values) <= max_iter:

@@ -1,16 +1,18 @@
 """The LSMM estimator (Mao, Hang and Zhang, IJCAI 2024)."""
 
 import warnings
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from lsmm._support.arrays import Matrix, MatrixLike
+from lsmm._support.arrays import Features, Floats, Indices, Labels, Matrix, MatrixLike, Seed
 from lsmm._support.progress import progress_bar
 from lsmm._support.threads import task_map, thread_count
 from lsmm._support.validation import (
@@ -46,27 +48,55 @@ class LSMM(BaseEstimator):
 
     Parameters
     ----------
-    partition : "semantic" (Eq. 4: a label's negatives and positives) or "cluster" (Eq. 7: k-means).
-    lambda1, lambda2 : penalties on the local maps and on the global map.
-    n_components : columns of each map: an integer, "auto" for min(d, 32), or "full" (or None) for d.
-    use_global_map : False gives the variants LSMM-SE-N and LSMM-CL-N, which ignore lambda2.
-    n_clusters : parts of the cluster partition, the paper's C.
-    n_targets, n_imposters : nearest agreeing and disagreeing partners of each row, the paper's k_t and k_i.
-    gamma, alpha : a pair's margin is gamma - alpha x its squared distance.
-    max_iter, tol : L-BFGS stops after max_iter steps, or once three steps in a row have lowered the
-        objective by less than tol of its value on average.
-    dtype : "float32" or "float64", the precision of the optimisation.
-    n_jobs : threads; None follows BLAS's limit. Results do not depend on it.
-    verbose : True, False, or "auto" to show progress once a fit has proved long.
-    random_state : seeds k-means. Nothing else is random.
+    partition : {"semantic", "cluster"}
+        A label's negatives and positives (Eq. 4), or the clusters of k-means (Eq. 7).
+    lambda1, lambda2 : float
+        Penalties on the local maps and on the global map.
+    n_components : int, str or None
+        Columns of each map: an integer, "auto" for min(d, 32), or "full" (or None) for d.
+    use_global_map : bool
+        False gives the variants LSMM-SE-N and LSMM-CL-N, which ignore lambda2.
+    n_clusters : int
+        Parts of the cluster partition, the paper's C.
+    n_targets, n_imposters : int
+        Nearest agreeing and disagreeing partners of each row, the paper's k_t and k_i.
+    gamma, alpha : float
+        A pair's margin is gamma - alpha x its squared distance.
+    max_iter, tol : int, float
+        L-BFGS stops after max_iter steps, or once three steps in a row have lowered the objective by less than tol of
+        its value on average.
+    dtype : {"float32", "float64"}
+        The precision of the optimisation.
+    n_jobs : int or None
+        Threads; None follows BLAS's limit. Results do not depend on it.
+    verbose : bool or "auto"
+        With "auto", progress shows once a fit has proved long.
+    random_state : int, RandomState or None
+        Seeds k-means. Nothing else is random.
 
     Attributes
     ----------
-    global_map_ : features x rank.
-    local_maps_ : labels x parts x features x rank. Semantic part 1 holds the positives.
-    parts_ : rows x labels, each training row's part.
-    objective_, objective_curve_ : Eq. 4 or 7 at those maps; at the start and after each step.
-    n_iter_, stop_reason_ : steps taken, and "converged", "max_iter" or "failed". Only the last warns.
+    global_map_ : ndarray
+        Features x rank.
+    local_maps_ : ndarray
+        Labels x parts x features x rank. Semantic part 1 holds the positives.
+    parts_ : ndarray
+        Rows x labels, each training row's part.
+    objective_, objective_curve_ : float, ndarray
+        Eq. 4 or 7 at those maps; at the start and after each step.
+    n_iter_, stop_reason_ : int, str
+        Steps taken, and "converged", "max_iter" or "failed". Only the last warns.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from lsmm import LSMM, MLKNN
+    >>> X, Y = make_multilabel_classification(60, n_classes=3, random_state=0)
+    >>> model = MLKNN(metric=LSMM(max_iter=5)).fit(X[:50], Y[:50])
+    >>> model.predict(X[50:]).shape
+    (10, 3)
+    >>> model.metric_.mahalanobis(label=0).shape
+    (2, 20, 20)
     """
 
     def __init__(
@@ -87,7 +117,7 @@ class LSMM(BaseEstimator):
         dtype: str = "float32",
         n_jobs: int | None = None,
         verbose: bool | str = "auto",
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.partition = partition
         self.lambda1 = lambda1
@@ -106,21 +136,39 @@ class LSMM(BaseEstimator):
         self.verbose = verbose
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.target_tags.required = tags.target_tags.multi_output = True
         tags.target_tags.single_output = False
         return tags
 
-    def find_pairs(self, X: Any, Y: Any) -> PairedRows:
+    def find_pairs(self, X: MatrixLike, Y: MatrixLike) -> PairedRows:
         """The work that fits on these rows can share, whatever their penalties, rank and partition."""
         return self._pair(*clone(self)._checked(X, Y))
 
-    def fit(self, X: Any, Y: Any, *, clusters: Any = None, pairs: Any = None, initial_maps: Any = None) -> Self:
+    def fit(
+        self,
+        X: MatrixLike,
+        Y: MatrixLike,
+        *,
+        clusters: ArrayLike | None = None,
+        pairs: PairedRows | None = None,
+        initial_maps: Sequence[ArrayLike] | None = None,
+    ) -> Self:
         """Learn the maps from X (rows x features) and Y (rows x labels).
 
-        Work done before can be handed in: each row's cluster, the result of `find_pairs`, and a
-        (global_map, local_maps) to start from.
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix
+            Sparse features are made dense.
+        Y : array, DataFrame or sparse matrix
+            As 0/1, booleans or -1/+1.
+        clusters : array of int, optional
+            Each row's cluster, in place of k-means.
+        pairs : optional
+            The result of `find_pairs` for these rows.
+        initial_maps : tuple of two arrays, optional
+            A global map and local maps to start from.
         """
         X, Y = self._checked(X, Y)
         if pairs is not None and getattr(pairs, "made_for", None) != self._pairing(X, Y):
@@ -131,7 +179,7 @@ class LSMM(BaseEstimator):
         self._optimize(pairs or self._pair(X, Y), initial_maps)
         return self
 
-    def spaces(self, X: Any, Y: NDArray[Any]) -> list[Space]:
+    def spaces(self, X: Features, Y: Labels) -> list[Space]:
         """How each label measures the distance to the reference rows X, whose labels are Y."""
         check_is_fitted(self)
         return map_spaces(self.global_map_, self.local_maps_, X, Y, lambda: self._parts_of(X, Y))
@@ -210,7 +258,7 @@ class LSMM(BaseEstimator):
     def _n_parts(self) -> int:
         return 2 if self.partition == "semantic" else self.n_clusters
 
-    def _checked(self, X: Any, Y: Any) -> tuple[NDArray[np.float64], NDArray[np.int8]]:
+    def _checked(self, X: MatrixLike, Y: MatrixLike) -> tuple[Matrix, Labels]:
         self._check_settings()
         X, Y = check_training_data(self, X, Y)
         n, d = X.shape
@@ -220,15 +268,15 @@ class LSMM(BaseEstimator):
         FitSize(n, d, Y.shape[1], self._n_parts, self._rank(d), partners, itemsize, thread_count(self.n_jobs)).require()
         return dense(X), Y
 
-    def _pairing(self, X: NDArray[np.float64], Y: NDArray[np.int8]) -> tuple[Any, ...]:
+    def _pairing(self, X: Matrix, Y: Labels) -> tuple[object, ...]:
         return fingerprint(X, Y), self.n_targets, self.n_imposters, self.dtype
 
-    def _pair(self, X: NDArray[np.float64], Y: NDArray[np.int8]) -> PairedRows:
+    def _pair(self, X: Matrix, Y: Labels) -> PairedRows:
         with task_map(thread_count(self.n_jobs)) as run:
             pairs = mine_pairs(X, Y, self.n_targets, self.n_imposters, run, self.verbose)
         return pair_rows(X, pairs, self.dtype, self._pairing(X, Y))
 
-    def _partition(self, X: NDArray[np.float64], Y: NDArray[np.int8], clusters: Any) -> None:
+    def _partition(self, X: Matrix, Y: Labels, clusters: ArrayLike | None) -> None:
         if self.partition == "semantic":
             if clusters is not None:
                 raise InputError('clusters were given, but the partition is "semantic". Use partition="cluster".')
@@ -241,7 +289,7 @@ class LSMM(BaseEstimator):
         self._centres_ = np.array([X[clusters == cluster].mean(axis=0) for cluster in np.unique(clusters)])
         self._rows_ = fingerprint(X)
 
-    def _parts_of(self, X: Any, Y: NDArray[Any]) -> NDArray[Any]:
+    def _parts_of(self, X: Features, Y: Labels) -> Indices:
         if self.partition == "semantic":
             return Y
         X = dense(X)
@@ -250,7 +298,7 @@ class LSMM(BaseEstimator):
         clusters = np.unique(self.parts_[:, 0])[nearest(self._centres_, X, 1).rows]
         return np.repeat(clusters, self.parts_.shape[1], axis=1)
 
-    def _start(self, paired: PairedRows, initial_maps: Any) -> NDArray[Any]:
+    def _start(self, paired: PairedRows, initial_maps: Sequence[ArrayLike] | None) -> Floats:
         d, n_labels = paired.rows.shape[1], self.parts_.shape[1]
         shapes = [(d, self._rank(d)), (n_labels, self._n_parts, d, self._rank(d))]
         if initial_maps is None:
@@ -268,7 +316,7 @@ class LSMM(BaseEstimator):
             )
         return stack_maps(given[0], given[1], self.dtype)
 
-    def _optimize(self, paired: PairedRows, initial_maps: Any) -> None:
+    def _optimize(self, paired: PairedRows, initial_maps: Sequence[ArrayLike] | None) -> None:
         if not paired.spread.max() < np.finfo(self.dtype).max / 1e6:
             raise InputError(f"LSMM failed: the features are too large to square in {self.dtype}. {_WAY_OUT}")
         d, n_labels = paired.rows.shape[1], self.parts_.shape[1]

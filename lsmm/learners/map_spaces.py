@@ -1,21 +1,20 @@
 """The distances that a global map and each label's local maps define."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lsmm._support.arrays import Features, Floats, Indices, Labels
 from lsmm.errors import InputError
 from lsmm.neighbors.spaces import LinearMap, Space
 
 
 def map_spaces(
-    global_map: NDArray[Any],
-    local_maps: NDArray[Any],
-    X: Any,
-    Y: NDArray[Any],
-    find_parts: Callable[[], NDArray[Any]] | None = None,
+    global_map: Floats,
+    local_maps: Floats,
+    X: Features,
+    Y: Labels,
+    find_parts: Callable[[], Indices] | None = None,
 ) -> list[Space]:
     """`local_maps` is labels x parts x d x r, and `find_parts` gives rows x labels where there are several parts.
 

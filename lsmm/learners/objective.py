@@ -1,11 +1,12 @@
 """Eq. 4 and 7 of the LSMM paper, with their gradient."""
 
 import threading
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
+from lsmm._support.arrays import Floats, Indices
 from lsmm._support.threads import TaskMap
 from lsmm.compiled.lanes import WIDTH, aligned_zeros, padded
 from lsmm.compiled.pair_loss import add_penalties, mark_touched, part_loss
@@ -26,7 +27,7 @@ class _Part(NamedTuple):
     lists: tuple[NDArray[np.int32], ...]
 
 
-def stack_maps(global_map: NDArray[Any], local_maps: NDArray[Any], dtype: Any) -> NDArray[Any]:
+def stack_maps(global_map: Floats, local_maps: Floats, dtype: DTypeLike) -> Floats:
     """The optimiser's variables: the global map in slot 0, then each label's parts, with padded columns."""
     n_labels, n_parts, d, rank = local_maps.shape
     maps = aligned_zeros((1 + n_labels * n_parts, d, padded(rank)), dtype)
@@ -35,7 +36,7 @@ def stack_maps(global_map: NDArray[Any], local_maps: NDArray[Any], dtype: Any) -
     return maps
 
 
-def unstack_maps(maps: NDArray[Any], n_labels: int, rank: int) -> tuple[NDArray[Any], NDArray[Any]]:
+def unstack_maps(maps: Floats, n_labels: int, rank: int) -> tuple[Floats, Floats]:
     exact = maps[:, :, :rank].astype(np.float64)
     return exact[0], exact[1:].reshape(n_labels, -1, maps.shape[1], rank)
 
@@ -49,9 +50,9 @@ class Objective:
 
     def __init__(
         self,
-        X: NDArray[Any],
+        X: Floats,
         pairs: Pairs,
-        parts: NDArray[Any],
+        parts: Indices,
         n_parts: int,
         constants: Constants,
         run: TaskMap = map,
@@ -77,7 +78,7 @@ class Objective:
     def slots_with_pairs(self) -> list[int]:
         return sorted(part.slot for part in self._parts)
 
-    def _scratch(self, width: int) -> tuple[NDArray[Any], ...]:
+    def _scratch(self, width: int) -> tuple[Floats, ...]:
         by_width = vars(self._per_thread).setdefault("by_width", {})
         if width not in by_width:
             n, dtype = len(self._X), self._X.dtype
@@ -89,7 +90,7 @@ class Objective:
             )
         return by_width[width]
 
-    def __call__(self, maps: NDArray[Any], gradient: NDArray[Any]) -> float:
+    def __call__(self, maps: Floats, gradient: Floats) -> float:
         """The value at `maps`. The gradient is written into `gradient`."""
         gamma, alpha, global_penalty, local_penalty = map(float, self._constants)
 

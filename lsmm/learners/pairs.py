@@ -1,11 +1,11 @@
 """LSMM's side information: for each label and row, its nearest rows that agree and that disagree."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lsmm._support.arrays import Labels, Matrix
 from lsmm._support.progress import progress_bar
 from lsmm._support.threads import TaskMap, blocks
 from lsmm.compiled.selection import search_by_class
@@ -27,14 +27,14 @@ class Pairs:
     imposters: NDArray[np.int32]  # len(labels) x rows x n_imposters
 
 
-def labels_with_pairs(Y: NDArray[Any]) -> NDArray[np.intp]:
+def labels_with_pairs(Y: Labels) -> NDArray[np.intp]:
     positives = Y.sum(axis=0)
     return np.flatnonzero((positives >= 2) & (len(Y) - positives >= 2))
 
 
 def mine_pairs(
-    X: NDArray[np.float64],
-    Y: NDArray[Any],
+    X: Matrix,
+    Y: Labels,
     n_targets: int,
     n_imposters: int,
     run: TaskMap = map,

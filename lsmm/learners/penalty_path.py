@@ -1,10 +1,13 @@
 """LSMM over a grid of settings, sharing all that the fits have in common."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import Any
 
+from numpy.typing import ArrayLike
 from sklearn.base import clone
+
+from lsmm._support.arrays import Matrix, MatrixLike
+from lsmm.learners.lsmm import LSMM
 
 _PENALTIES = ("lambda1", "lambda2")
 # A fit that starts near its minimum has no slow opening to get through, so it may stop sooner.
@@ -12,8 +15,12 @@ _WARM_TOLERANCE_FACTOR = 4
 
 
 def fit_path(
-    learner: Any, X: Any, Y: Any, points: Sequence[dict[str, Any]], clusters: Any = None
-) -> Iterator[tuple[int, Any]]:
+    learner: LSMM,
+    X: MatrixLike,
+    Y: MatrixLike,
+    points: Sequence[Mapping[str, object]],
+    clusters: ArrayLike | None = None,
+) -> Iterator[tuple[int, LSMM]]:
     """Yield each point's position with its fit. Pairs are found once, and a fit starts from its neighbours.
 
     The global map depends mostly on lambda2 and the local maps on lambda1, so each comes from the latest fit
@@ -27,7 +34,7 @@ def fit_path(
     order = sorted(range(len(points)), key=lambda i: (other_settings(i), -unfitted[i].lambda1, unfitted[i].lambda2))
     for _, family in groupby(order, other_settings):
         pairs, row_head = None, None
-        global_maps: dict[float, Any] = {}
+        global_maps: dict[float, Matrix] = {}
         for _, row in groupby(family, lambda i: unfitted[i].lambda1):
             previous = row_head
             for column, position in enumerate(row):

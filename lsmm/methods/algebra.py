@@ -1,14 +1,14 @@
 """Small pieces of linear algebra that several of the compared methods use."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import svd
 from sklearn.utils.extmath import svd_flip
 
-from lsmm.classifiers.staged import Labels, Matrix
+from lsmm._support.arrays import Labels, Matrix
 
 EPSILON = float(np.finfo(np.float64).eps)
 
@@ -36,7 +36,7 @@ def label_affinity(Y: Labels) -> Matrix:
     return (conditional + conditional.T) / 2
 
 
-def distinct_rows(X: Any) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def distinct_rows(X: NDArray[np.number]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The first row of each group of equal rows, in rising order, and each row's group."""
     groups: dict[bytes, int] = {}
     # Adding 0 turns -0.0 into 0.0.

@@ -4,16 +4,17 @@ This is not the published algorithm: every formula is our choice. See docs/metho
 """
 
 import warnings
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import Bounds
 from sklearn.base import TransformerMixin
 
+from lsmm._support.arrays import Indices, Labels, Matrix, MatrixLike
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer, check_number
-from lsmm.classifiers.staged import Labels, Matrix, Method
+from lsmm.classifiers.staged import Method
 from lsmm.errors import DataWarning, InputError
 from lsmm.learners.geometry import fingerprint
 from lsmm.learners.lbfgs import Minimum
@@ -34,7 +35,7 @@ def label_similarity(label_sets: Labels, affinity: Matrix, alpha: float) -> Matr
     return products / np.outer(lengths, lengths)
 
 
-def find_partners(distances: Matrix, similar: NDArray[np.bool_], set_of: NDArray[np.intp], k: int) -> NDArray[Any]:
+def find_partners(distances: Matrix, similar: NDArray[np.bool_], set_of: NDArray[np.intp], k: int) -> Indices:
     """Rows x 2 x k: each row's nearest similar rows, then its nearest others, with -1 where there are too few."""
     partners = np.empty((len(distances), 2, k), np.intp)
     for block in blocks(len(distances), 64):
@@ -48,7 +49,7 @@ def find_partners(distances: Matrix, similar: NDArray[np.bool_], set_of: NDArray
 class TripletObjective:
     """|w|^2 / 2 + C x the mean over triplets of max(0, 1 + d_w(row, target) - d_w(row, impostor))^2. O(n k d)."""
 
-    def __init__(self, X: Matrix, partners: NDArray[Any], C: float) -> None:
+    def __init__(self, X: Matrix, partners: Indices, C: float) -> None:
         self._real = (partners[:, 0, :, None] >= 0) & (partners[:, 1, None, :] >= 0)
         self._weight = C / max(1, int(self._real.sum()))
         self._squares = X[partners]
@@ -72,7 +73,7 @@ class _Prepared(NamedTuple):
     label_sets: Labels
     set_of: NDArray[np.intp]
     affinity: Matrix
-    solved: dict[tuple[Any, ...], Minimum]  # many points of a grid give the same triplets
+    solved: dict[tuple[object, ...], Minimum]  # many points of a grid give the same triplets
 
 
 class COMMU(TransformerMixin, Method):
@@ -80,16 +81,33 @@ class COMMU(TransformerMixin, Method):
 
     Parameters
     ----------
-    alpha : from 0 to 1; at 1 only shared labels make sets similar, below it labels that co-occur do too.
-    theta : the similarity from which a row is a target and below which it is an impostor.
-    C : weight of the loss.
-    n_neighbors : targets of each row, and impostors.
-    max_iter : limit on the steps of L-BFGS-B.
+    alpha : float
+        From 0 to 1; at 1 only shared labels make sets similar, below it labels that co-occur do too.
+    theta : float
+        The similarity from which a row is a target and below which it is an impostor.
+    C : float
+        Weight of the loss.
+    n_neighbors : int
+        Targets of each row, and impostors.
+    max_iter : int
+        Limit on the steps of L-BFGS-B.
 
     Attributes
     ----------
-    weights_ : each feature's factor in the squared distance.
-    objective_curve_, n_iter_, stop_reason_ : as for LSMM.
+    weights_ : ndarray
+        Each feature's factor in the squared distance.
+    objective_curve_, n_iter_, stop_reason_ : ndarray, int, str
+        As for LSMM.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from lsmm import MLKNN
+    >>> from lsmm.methods import COMMU
+    >>> X, Y = make_multilabel_classification(60, n_classes=3, random_state=0)
+    >>> model = MLKNN(metric=COMMU(max_iter=5)).fit(X[:50], Y[:50])
+    >>> model.predict(X[50:]).shape
+    (10, 3)
     """
 
     _solver_settings = ("alpha", "theta", "C", "n_neighbors", "max_iter")
@@ -103,7 +121,7 @@ class COMMU(TransformerMixin, Method):
         self.n_neighbors = n_neighbors
         self.max_iter = max_iter
 
-    def transform(self, X: Any) -> Matrix:
+    def transform(self, X: MatrixLike) -> Matrix:
         """Rows whose Euclidean distances are the learned ones."""
         return self._queries(X) * np.sqrt(self.weights_)
 
@@ -141,7 +159,7 @@ class COMMU(TransformerMixin, Method):
             )
             self.weights_ = np.ones_like(weights)
 
-    def _minimize(self, X: Matrix, partners: NDArray[Any]) -> Minimum:
+    def _minimize(self, X: Matrix, partners: Indices) -> Minimum:
         objective = TripletObjective(X, partners, self.C)
         scale = X.var(axis=0) + 0.01  # leaves the optimum alone, and conditions raw features
 

@@ -1,15 +1,16 @@
 """HOMI: multi-label classification with high-rank and high-order label correlations (Si et al., IEEE TKDE 2024)."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import solve
 from sklearn.utils import check_random_state
 
+from lsmm._support.arrays import Labels, Matrix, Seed, Sparse
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer, check_number
-from lsmm.classifiers.staged import Labels, LinearClassifier, Matrix
+from lsmm.classifiers.staged import LinearClassifier
 from lsmm.methods.algebra import cooccurrences, principal_axes
 from lsmm.neighbors.search import smallest
 
@@ -17,7 +18,7 @@ from lsmm.neighbors.search import smallest
 _ROUNDING = 1e-10
 
 
-def correlation_graph(X: Matrix, k: int) -> Any:
+def correlation_graph(X: Matrix, k: int) -> Sparse:
     """Sparse and symmetric: each row's positive correlations with other rows, from its k-th largest up."""
     centred = X - X.sum(axis=1, keepdims=True) / max(1, X.shape[1])
     lengths = np.linalg.norm(centred, axis=1, keepdims=True)
@@ -55,16 +56,30 @@ class HOMI(LinearClassifier):
 
     Parameters
     ----------
-    beta, gamma, penalty : as above; the last is the paper's lambda.
-    n_neighbors : rows that each row is tied to in the graph, the paper's s.
-    max_iter, tol : it stops after max_iter rounds, or one that changes the authors' monitor (the sum above with
-        its norms unsquared) by at most tol.
-    random_state : seeds the start.
+    beta, gamma, penalty : float
+        As above; the last is the paper's lambda.
+    n_neighbors : int
+        Rows that each row is tied to in the graph, the paper's s.
+    max_iter, tol : int, float
+        It stops after max_iter rounds, or one that changes the authors' monitor (the sum above with its norms
+        unsquared) by at most tol.
+    random_state : int, RandomState or None
+        Seeds the start.
 
     Attributes
     ----------
-    coef_, intercept_ : the whole model, for the features as they were passed.
-    objective_curve_, n_iter_, stop_reason_ : the objective after each round; rounds; "converged" or "max_iter".
+    coef_, intercept_ : ndarray
+        The whole model, for the features as they were passed.
+    objective_curve_, n_iter_, stop_reason_ : ndarray, int, str
+        The objective after each round; rounds; "converged" or "max_iter".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from lsmm.methods import HOMI
+    >>> X, Y = make_multilabel_classification(60, n_classes=3, random_state=0)
+    >>> HOMI().fit(X[:50], Y[:50]).predict(X[50:]).shape
+    (10, 3)
     """
 
     _solver_settings = ("beta", "gamma", "penalty", "max_iter", "tol", "random_state")
@@ -78,7 +93,7 @@ class HOMI(LinearClassifier):
         n_neighbors: int = 10,
         max_iter: int = 100,
         tol: float = 5e-6,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.beta = beta
         self.gamma = gamma

@@ -1,16 +1,15 @@
 """ILIA: implicit relative labeling-importance aware metric learning (Mao, Rui and Zhang, AAAI 2025)."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import eigh, solve
 from sklearn.base import TransformerMixin
 
+from lsmm._support.arrays import Labels, Matrix, MatrixLike, Sparse
 from lsmm._support.threads import blocks, serial_blas
 from lsmm._support.validation import check_choice, check_integer, check_number
-from lsmm.classifiers.staged import Labels, Matrix, Method
+from lsmm.classifiers.staged import Method
 from lsmm.methods.algebra import EPSILON, column_means, distinct_rows
 from lsmm.neighbors.search import nearest
 
@@ -24,7 +23,7 @@ def quadratic_kernel(left: Matrix, right: Matrix) -> Matrix:
         return np.square(K, out=K)
 
 
-def reconstruction_weights(X: Matrix, k: int) -> Any:
+def reconstruction_weights(X: Matrix, k: int) -> Sparse:
     """Sparse rows x rows: each row as an affine combination of its k nearest, or the mean of its duplicates."""
     found, n = nearest(X, None, k), len(X)
     weights = np.empty((n, k))
@@ -91,18 +90,36 @@ class ILIA(TransformerMixin, Method):
 
     Parameters
     ----------
-    n_neighbors : neighbours for the importances and for the metric, the paper's k.
-    mu : how closely the importances follow the labels.
-    eta, gamma : penalties on the regression and on the metric.
-    reindex_kernel : True follows the authors' program, which re-indexes both arguments of the kernel for the
-        outputs of a row's neighbours. False takes those neighbours' own outputs.
-    max_iter, tol : it stops after max_iter rounds, or once the metric moves by at most tol in Frobenius norm.
+    n_neighbors : int
+        Neighbours for the importances and for the metric, the paper's k.
+    mu : float
+        How closely the importances follow the labels.
+    eta, gamma : float
+        Penalties on the regression and on the metric.
+    reindex_kernel : bool
+        True follows the authors' program, which re-indexes both arguments of the kernel for the outputs of a row's
+        neighbours. False takes those neighbours' own outputs.
+    max_iter, tol : int, float
+        It stops after max_iter rounds, or once the metric moves by at most tol in Frobenius norm.
 
     Attributes
     ----------
-    mean_, rows_ : the training mean, and the centred training rows.
-    dual_coef_ : rows x labels; it takes kernel values to the embedding, the metric included.
-    n_iter_, stop_reason_ : rounds run, and "converged" or "max_iter".
+    mean_, rows_ : ndarray
+        The training mean, and the centred training rows.
+    dual_coef_ : ndarray
+        Rows x labels; it takes kernel values to the embedding, the metric included.
+    n_iter_, stop_reason_ : int, str
+        Rounds run, and "converged" or "max_iter".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from lsmm import MLKNN
+    >>> from lsmm.methods import ILIA
+    >>> X, Y = make_multilabel_classification(60, n_classes=3, random_state=0)
+    >>> model = MLKNN(metric=ILIA(max_iter=5)).fit(X[:50], Y[:50])
+    >>> model.predict(X[50:]).shape
+    (10, 3)
     """
 
     def __init__(
@@ -124,7 +141,7 @@ class ILIA(TransformerMixin, Method):
         self.max_iter = max_iter
         self.tol = tol
 
-    def transform(self, X: Any) -> Matrix:
+    def transform(self, X: MatrixLike) -> Matrix:
         """Rows whose Euclidean distances are the learned ones, with a column a label."""
         X = self._queries(X)
         first, group_of = distinct_rows(X)  # BLAS would round equal rows differently

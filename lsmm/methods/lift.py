@@ -1,7 +1,6 @@
 """LIFT: multi-label learning with label-specific features (Zhang and Wu, IEEE TPAMI 2015)."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,16 +10,17 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from threadpoolctl import ThreadpoolController
 
+from lsmm._support.arrays import Labels, Matrix, MatrixLike, Seed
 from lsmm._support.threads import blocks, task_map, thread_count
 from lsmm._support.validation import check_number
 from lsmm.classifiers.base import MultiLabelClassifier
-from lsmm.classifiers.staged import Labels, Matrix, Method, product
+from lsmm.classifiers.staged import Method, product
 from lsmm.errors import InputError
 from lsmm.methods.algebra import column_means, share_of
 from lsmm.methods.svm import Hyperplane, fit_calibrated_svm
 
 
-def cluster_centres(X: Matrix, count: int, random: Any) -> Matrix:
+def cluster_centres(X: Matrix, count: int, random: np.random.RandomState) -> Matrix:
     if count == 1:
         return X.mean(axis=0, keepdims=True)
     return KMeans(count, n_init=1, max_iter=100, tol=0, random_state=random).fit(X).cluster_centers_
@@ -39,23 +39,37 @@ class LIFT(MultiLabelClassifier, Method):
 
     Parameters
     ----------
-    ratio : each class gets ceil(ratio x the smaller class's size) centres; the paper's r.
-    n_jobs : threads; None follows BLAS's limit. Results do not depend on it.
-    random_state : seeds k-means and the calibration folds.
+    ratio : float
+        Each class gets ceil(ratio x the smaller class's size) centres; the paper's r.
+    n_jobs : int or None
+        Threads; None follows BLAS's limit. Results do not depend on it.
+    random_state : int, RandomState or None
+        Seeds k-means and the calibration folds.
 
     Attributes
     ----------
-    mean_, centres_ : the training mean, and all labels' centres relative to it.
-    label_of_centre_, coef_, intercept_ : each centre's label and weight in that label's log-odds; each label's offset.
-    stop_reason_ : "converged", or "failed" if an SVM fell short of its tolerance, which also warns.
+    mean_, centres_ : ndarray
+        The training mean, and all labels' centres relative to it.
+    label_of_centre_, coef_, intercept_ : ndarray
+        Each centre's label and weight in that label's log-odds; each label's offset.
+    stop_reason_ : str
+        "converged", or "failed" if an SVM fell short of its tolerance, which also warns.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from lsmm.methods import LIFT
+    >>> X, Y = make_multilabel_classification(60, n_classes=3, random_state=0)
+    >>> LIFT().fit(X[:50], Y[:50]).predict(X[50:]).shape
+    (10, 3)
     """
 
-    def __init__(self, *, ratio: float = 0.1, n_jobs: int | None = None, random_state: Any = 0) -> None:
+    def __init__(self, *, ratio: float = 0.1, n_jobs: int | None = None, random_state: Seed = 0) -> None:
         self.ratio = ratio
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def predict_proba(self, X: Any) -> Matrix:
+    def predict_proba(self, X: MatrixLike) -> Matrix:
         """Each label's calibrated probability, rows x labels."""
         X = self._queries(X)
         odds = np.tile(self.intercept_, (len(X), 1))
@@ -65,7 +79,7 @@ class LIFT(MultiLabelClassifier, Method):
             odds[block, labels] += np.add.reduceat(terms, starts, axis=1)
         return expit(odds)
 
-    def predict(self, X: Any) -> NDArray[np.int64]:
+    def predict(self, X: MatrixLike) -> NDArray[np.int64]:
         """0/1, rows x labels."""
         return self._decide(self.predict_proba(X)).astype(np.int64)
 

@@ -1,17 +1,16 @@
 """LIMIC: label-specific multi-semantics metric learning (Mao, Wang and Zhang, IJCAI 2023)."""
 
 import warnings
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse.csgraph import laplacian
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from lsmm._support.arrays import Features, Floats, Labels, Matrix
 from lsmm._support.threads import TaskMap, task_map, thread_count
 from lsmm._support.validation import check_choice, check_integer, check_number
-from lsmm.classifiers.staged import Labels, Matrix, Method
+from lsmm.classifiers.staged import Method
 from lsmm.compiled.lanes import aligned_zeros, padded
 from lsmm.learners.footprint import FitSize
 from lsmm.learners.geometry import PairedRows, pair_rows
@@ -39,7 +38,7 @@ class LimicObjective:
     is LSMM's with a single part, divided by its pairs instead of its rows.
     """
 
-    def __init__(self, X: NDArray[Any], pairs: Pairs, gamma: float, penalties: Matrix, run: TaskMap = map) -> None:
+    def __init__(self, X: Floats, pairs: Pairs, gamma: float, penalties: Matrix, run: TaskMap = map) -> None:
         self._penalties, self._run = penalties, run
         self._losses: list[tuple[Objective, float]] = []
         rows, one_part = np.arange(len(X))[:, None], np.zeros((len(X), 1), np.int32)
@@ -48,7 +47,7 @@ class LimicObjective:
             n_pairs = int((pairs.target_lists[list_of] != rows).sum() + (imposters != rows).sum())
             self._losses.append((Objective(X, alone, one_part, 1, Constants(gamma, 1, 0, 0)), len(X) / n_pairs))
 
-    def __call__(self, maps: NDArray[Any], gradient: NDArray[Any]) -> float:
+    def __call__(self, maps: Floats, gradient: Floats) -> float:
         """The value at `maps`. The gradient is written into `gradient`."""
 
         def loss(slot: int) -> float:
@@ -68,7 +67,7 @@ class LimicObjective:
         return value + float(np.vdot(local, pull))
 
 
-def gradient_descent(function: Function, point: NDArray[Any], max_iter: int, tol: float) -> Minimum:
+def gradient_descent(function: Function, point: Floats, max_iter: int, tol: float) -> Minimum:
     """The authors' optimiser. Its step is halved until the value does not rise, and then grows by 1%."""
     gradient, trial, trial_gradient = (aligned_zeros(point.shape, point.dtype) for _ in range(3))
     values, length = [function(point, gradient)], 0.1
@@ -96,19 +95,38 @@ class LIMIC(Method):
 
     Parameters
     ----------
-    lambda1, lambda2 : penalties on the local maps, and on their differences between labels that co-occur.
-    gamma : the squared distance that should part agreeing from disagreeing pairs.
-    n_neighbors : nearest agreeing partners of each row, and disagreeing ones.
-    solver : "lbfgs" is our variant: LSMM's low-rank maps, start and optimiser. "descent" is the authors' own
-        gradient descent on square maps from the identity, which is far slower on many features.
-    n_components : most columns of each map; "descent" ignores it.
-    max_iter, tol : "lbfgs" stops as LSMM does; "descent" once a step past the 50th gains less than tol.
-    n_jobs : threads; None follows BLAS's limit. Results do not depend on it.
+    lambda1, lambda2 : float
+        Penalties on the local maps, and on their differences between labels that co-occur.
+    gamma : float
+        The squared distance that should part agreeing from disagreeing pairs.
+    n_neighbors : int
+        Nearest agreeing partners of each row, and disagreeing ones.
+    solver : {"lbfgs", "descent"}
+        "lbfgs" is our variant: LSMM's low-rank maps, start and optimiser. "descent" is the authors' own gradient
+        descent on square maps from the identity, which is far slower on many features.
+    n_components : int
+        Most columns of each map; "descent" ignores it.
+    max_iter, tol : int, float
+        "lbfgs" stops as LSMM does; "descent" once a step past the 50th gains less than tol.
+    n_jobs : int or None
+        Threads; None follows BLAS's limit. Results do not depend on it.
 
     Attributes
     ----------
-    global_map_, local_maps_ : features x rank, and labels x features x rank.
-    objective_curve_, n_iter_, stop_reason_ : as for LSMM.
+    global_map_, local_maps_ : ndarray
+        Features x rank, and labels x features x rank.
+    objective_curve_, n_iter_, stop_reason_ : ndarray, int, str
+        As for LSMM.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from lsmm import MLKNN
+    >>> from lsmm.methods import LIMIC
+    >>> X, Y = make_multilabel_classification(60, n_classes=3, random_state=0)
+    >>> model = MLKNN(metric=LIMIC(max_iter=5)).fit(X[:50], Y[:50])
+    >>> model.predict(X[50:]).shape
+    (10, 3)
     """
 
     _solver_settings = ("lambda1", "lambda2", "gamma", "n_components", "max_iter", "tol")
@@ -136,7 +154,7 @@ class LIMIC(Method):
         self.tol = tol
         self.n_jobs = n_jobs
 
-    def spaces(self, X: Any, Y: NDArray[Any]) -> list[Space]:
+    def spaces(self, X: Features, Y: Labels) -> list[Space]:
         """How each label measures distance."""
         check_is_fitted(self)
         return map_spaces(self.global_map_, self.local_maps_[:, None], X, Y)
@@ -149,7 +167,7 @@ class LIMIC(Method):
             check_integer(name, getattr(self, name), 1)
 
     @property
-    def _dtype(self) -> np.dtype[Any]:
+    def _dtype(self) -> np.dtype[np.floating]:
         return np.dtype(np.float32 if self.solver == "lbfgs" else np.float64)
 
     def _rank(self, d: int) -> int:

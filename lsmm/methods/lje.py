@@ -1,12 +1,11 @@
 """LJE: linear Jaccard embedding (Gouk, Pfahringer and Cree, ACML 2016)."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.utils import check_random_state
 
+from lsmm._support.arrays import Indices, Labels, Matrix, Seed
 from lsmm._support.validation import check_integer
-from lsmm.classifiers.staged import Labels, LinearLearner, Matrix
+from lsmm.classifiers.staged import LinearLearner
 from lsmm.compiled.cache import kernel
 
 _STEP, _FLOOR = 1e-4, 1e-8
@@ -18,7 +17,9 @@ def jaccard_distances(left: Labels, right: Labels) -> Matrix:
 
 
 @kernel
-def run_epoch(X: Any, partners: Any, wanted: Any, G: Any, first_moments: Any, second_moments: Any) -> float:
+def run_epoch(
+    X: Matrix, partners: Indices, wanted: Matrix, G: Matrix, first_moments: Matrix, second_moments: Matrix
+) -> float:
     """One step of Adam on G (dimensions x features) for each row and its partner. Returns the summed loss.
 
     As in the authors' program, the gradient is halved and the moments have no bias correction.
@@ -55,19 +56,35 @@ class LJE(LinearLearner):
 
     Parameters
     ----------
-    n_components : dimensions of the embedding, the paper's t. It may exceed the number of features.
-    patience, max_iter : it stops after `patience` epochs in a row without a new lowest loss, or max_iter epochs.
-    random_state : seeds the start and the pairs.
+    n_components : int
+        Dimensions of the embedding, the paper's t. It may exceed the number of features.
+    patience, max_iter : int
+        It stops after `patience` epochs in a row without a new lowest loss, or max_iter epochs.
+    random_state : int, RandomState or None
+        Seeds the start and the pairs.
 
     Attributes
     ----------
-    map_ : features x n_components.
-    objective_curve_ : each epoch's loss, on that epoch's random pairs.
-    n_iter_, stop_reason_ : epochs run, and "converged" or "max_iter".
+    map_ : ndarray
+        Features x n_components.
+    objective_curve_ : ndarray
+        Each epoch's loss, on that epoch's random pairs.
+    n_iter_, stop_reason_ : int, str
+        Epochs run, and "converged" or "max_iter".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from lsmm import MLKNN
+    >>> from lsmm.methods import LJE
+    >>> X, Y = make_multilabel_classification(60, n_classes=3, random_state=0)
+    >>> model = MLKNN(metric=LJE(max_iter=5)).fit(X[:50], Y[:50])
+    >>> model.predict(X[50:]).shape
+    (10, 3)
     """
 
     def __init__(
-        self, *, n_components: int = 32, patience: int = 5, max_iter: int = 1000, random_state: Any = 0
+        self, *, n_components: int = 32, patience: int = 5, max_iter: int = 1000, random_state: Seed = 0
     ) -> None:
         self.n_components = n_components
         self.patience = patience

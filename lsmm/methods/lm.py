@@ -4,8 +4,9 @@ import warnings
 
 import numpy as np
 
+from lsmm._support.arrays import Labels, Matrix
 from lsmm._support.validation import check_integer, check_number
-from lsmm.classifiers.staged import Labels, LinearLearner, Matrix
+from lsmm.classifiers.staged import LinearLearner
 from lsmm.errors import DataWarning, InputError
 from lsmm.neighbors.search import nearest
 
@@ -45,16 +46,33 @@ class LM(LinearLearner):
 
     Parameters
     ----------
-    C : weight of the loss.
-    eta : factor on the curvature estimate of the line search, between 0 and 1.
-    n_neighbors : Euclidean neighbours whose labels each row is kept away from.
-    max_iter, tol : it stops after max_iter steps, or three in a row that change the objective by at most tol of it.
+    C : float
+        Weight of the loss.
+    eta : float
+        Factor on the curvature estimate of the line search, between 0 and 1.
+    n_neighbors : int
+        Euclidean neighbours whose labels each row is kept away from.
+    max_iter, tol : int, float
+        It stops after max_iter steps, or three in a row that change the objective by at most tol of it.
 
     Attributes
     ----------
-    map_ : features x labels.
-    objective_curve_ : at the start and after each step. It need not fall; the lowest iterate is kept.
-    n_iter_, stop_reason_ : steps taken, and "converged" or "max_iter".
+    map_ : ndarray
+        Features x labels.
+    objective_curve_ : ndarray
+        At the start and after each step. It need not fall; the lowest iterate is kept.
+    n_iter_, stop_reason_ : int, str
+        Steps taken, and "converged" or "max_iter".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from lsmm import MLKNN
+    >>> from lsmm.methods import LM
+    >>> X, Y = make_multilabel_classification(60, n_classes=3, random_state=0)
+    >>> model = MLKNN(metric=LM(max_iter=5)).fit(X[:50], Y[:50])
+    >>> model.predict(X[50:]).shape
+    (10, 3)
     """
 
     def __init__(

@@ -1,16 +1,17 @@
 """RELIAB in its global mode: relative labeling-importance aware learning (Zhang et al., IEEE TKDE 2021)."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import solve
 from scipy.special import log_softmax, softmax
 
+from lsmm._support.arrays import Labels, Matrix, MatrixLike
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.base import MultiLabelClassifier
-from lsmm.classifiers.staged import Labels, Matrix, Method, product
+from lsmm.classifiers.staged import Method, product
 from lsmm.methods.algebra import column_means, squared_distances
 from lsmm.methods.scipy_lbfgs import minimize_with_scipy
 
@@ -64,15 +65,27 @@ class RELIAB(MultiLabelClassifier, Method):
 
     Parameters
     ----------
-    tau : the threshold label's importance before propagation, where a relevant label has 1.
-    ranking_weight : weight of the term that ranks relevant labels over the threshold and others under it; the
-        paper's lambda.
-    max_iter : limit on the steps of L-BFGS. There is no penalty, so it also regularises.
+    tau : float
+        The threshold label's importance before propagation, where a relevant label has 1.
+    ranking_weight : float
+        Weight of the term that ranks relevant labels over the threshold and others under it; the paper's lambda.
+    max_iter : int
+        Limit on the steps of L-BFGS. There is no penalty, so it also regularises.
 
     Attributes
     ----------
-    coef_, intercept_ : (1 + labels) x features, and 1 + labels. The threshold label comes first.
-    objective_curve_, n_iter_, stop_reason_ : as for LSMM.
+    coef_, intercept_ : ndarray
+        (1 + labels) x features, and 1 + labels. The threshold label comes first.
+    objective_curve_, n_iter_, stop_reason_ : ndarray, int, str
+        As for LSMM.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from lsmm.methods import RELIAB
+    >>> X, Y = make_multilabel_classification(60, n_classes=3, random_state=0)
+    >>> RELIAB().fit(X[:50], Y[:50]).predict(X[50:]).shape
+    (10, 3)
     """
 
     _solver_settings = ("tau", "ranking_weight", "max_iter")
@@ -82,16 +95,16 @@ class RELIAB(MultiLabelClassifier, Method):
         self.ranking_weight = ranking_weight
         self.max_iter = max_iter
 
-    def predict_proba(self, X: Any) -> Matrix:
+    def predict_proba(self, X: MatrixLike) -> Matrix:
         """Each label's share of the row's importance, rows x labels. The threshold label has the rest, up to 1."""
         return softmax(self._logits(X), axis=1)[:, 1:]
 
-    def predict(self, X: Any) -> NDArray[np.int64]:
+    def predict(self, X: MatrixLike) -> NDArray[np.int64]:
         """0/1, rows x labels: whether a label's share is above the threshold label's."""
         logits = self._logits(X)
         return (logits[:, 1:] > logits[:, :1]).astype(np.int64)
 
-    def _logits(self, X: Any) -> Matrix:
+    def _logits(self, X: MatrixLike) -> Matrix:
         return product(self._queries(X), self.coef_.T) + self.intercept_
 
     def _check_settings(self) -> None:

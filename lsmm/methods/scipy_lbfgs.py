@@ -1,16 +1,15 @@
 """SciPy's L-BFGS-B with its default tolerances, reporting as `lsmm.learners.lbfgs` does."""
 
 from collections.abc import Callable
-from typing import Any
 
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, OptimizeResult, minimize
 
-from lsmm.classifiers.staged import Matrix
+from lsmm._support.arrays import Matrix
 from lsmm.learners.lbfgs import Minimum
 
 
 def minimize_with_scipy(
-    function: Callable[[Matrix], tuple[float, Matrix]], start: Matrix, max_iter: int, bounds: Any = None
+    function: Callable[[Matrix], tuple[float, Matrix]], start: Matrix, max_iter: int, bounds: Bounds | None = None
 ) -> Minimum:
     """`function` returns the value and the gradient at a point of the start's shape."""
     values = [function(start)[0]]
@@ -19,7 +18,7 @@ def minimize_with_scipy(
         value, gradient = function(point.reshape(start.shape))
         return value, gradient.ravel()
 
-    def record(intermediate_result: Any) -> None:
+    def record(intermediate_result: OptimizeResult) -> None:
         values.append(float(intermediate_result.fun))
 
     result = minimize(

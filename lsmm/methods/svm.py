@@ -4,14 +4,14 @@ LIFT's features are few, unscaled and nearly collinear. LIBSVM's time grows with
 costs O(rows x features^2) and a few dozen steps suffice at any scale.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 from scipy.special import expit
 
-from lsmm.classifiers.staged import Matrix
+from lsmm._support.arrays import Matrix
 from lsmm.methods.scipy_lbfgs import minimize_with_scipy
 
 _MAX_STEPS = 200
@@ -93,7 +93,7 @@ def fit_sigmoid(decisions: Matrix, positive: NDArray[np.bool_]) -> tuple[float, 
     return slope / deviation, offset - slope * mean / deviation
 
 
-def fit_calibrated_svm(features: Matrix, positive: NDArray[np.bool_], random: Any) -> Hyperplane:
+def fit_calibrated_svm(features: Matrix, positive: NDArray[np.bool_], random: np.random.RandomState) -> Hyperplane:
     """Log-odds: the SVM of all rows, scaled by a sigmoid fitted to decision values from five random folds."""
     mean = features.mean(axis=0)
     centred = features - mean

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import laplacian
 
+from lsmm._support.arrays import Labels, Matrix
 from lsmm._support.validation import check_integer, check_number
-from lsmm.classifiers.staged import Labels, LinearClassifier, Matrix
+from lsmm.classifiers.staged import LinearClassifier
 from lsmm.errors import InputError
 from lsmm.methods.algebra import cooccurrences, principal_axes, share_of
 
@@ -56,15 +57,29 @@ class WRAP(LinearClassifier):
 
     Parameters
     ----------
-    lambda1, lambda2, lambda3 : as above.
-    alpha : V has ceil(alpha x min(features, labels)) columns.
-    max_iter, tol : it stops after max_iter rounds, or one that changes the objective by less than tol of it.
+    lambda1, lambda2, lambda3 : float
+        As above.
+    alpha : float
+        V has ceil(alpha x min(features, labels)) columns.
+    max_iter, tol : int, float
+        It stops after max_iter rounds, or one that changes the objective by less than tol of it.
 
     Attributes
     ----------
-    embedding_, label_models_ : V and U.
-    coef_, intercept_ : (V U)^T and b.
-    objective_curve_, n_iter_, stop_reason_ : the objective after each round; rounds; "converged" or "max_iter".
+    embedding_, label_models_ : ndarray
+        V and U.
+    coef_, intercept_ : ndarray
+        (V U)^T and b.
+    objective_curve_, n_iter_, stop_reason_ : ndarray, int, str
+        The objective after each round; rounds; "converged" or "max_iter".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from lsmm.methods import WRAP
+    >>> X, Y = make_multilabel_classification(60, n_classes=3, random_state=0)
+    >>> WRAP().fit(X[:50], Y[:50]).predict(X[50:]).shape
+    (10, 3)
     """
 
     _solver_settings = ("lambda1", "lambda2", "lambda3", "alpha", "max_iter", "tol")
