@@ -1,30 +1,34 @@
 """Every method by its name. A new method is one class and one entry here; no rule changes.
 
-A metric learner named L gives the methods BR-KNN-L and ML-KNN-L. Estimators are named by import path, so that
-reading this table loads none of them.
+A metric learner named L gives the methods BR-KNN-L, ML-KNN-L and SoftKNN-L. Estimators are named by import path, so
+that reading this table loads none of them.
 """
 
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING
 
-from lsmm._support.entries import EUCLIDEAN, NEIGHBOR_CLASSIFIERS, Entry, build, resolve
+from lsmm._support.entries import EUCLIDEAN, Entry, Grid, Kind, Settings, build, neighbor_classifier
 from lsmm.errors import InputError
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 
 def _lsmm(name: str, partition: str, use_global_map: bool) -> Entry:
-    grid: dict[str, list[Any]] = {"lambda1": [0.1, 1, 10, 100, 1000]}
+    grid: Grid = {"lambda1": [0.1, 1, 10, 100, 1000]}
     if use_global_map:
         grid["lambda2"] = [0.001, 0.01, 0.1, 1, 10]
-    fixed = {"partition": partition, "use_global_map": use_global_map}
+    fixed: Settings = {"partition": partition, "use_global_map": use_global_map}
     return Entry(name, "learner", "lsmm.learners.lsmm.LSMM", fixed, grid, "lsmm.learners.penalty_path.fit_path")
 
 
-def _compared(name: str, kind: str, remark: str = "", **grid: list[Any]) -> Entry:
+def _compared(name: str, kind: Kind, remark: str = "", **grid: list[object]) -> Entry:
     path = "lsmm.classifiers.staged.fit_path" if grid else None
     return Entry(name, kind, f"lsmm.methods.{name.lower()}.{name}", {}, grid, path, remark)
 
 
-def _peer(name: str, estimator: str, **grid: list[Any]) -> Entry:
+def _peer(name: str, estimator: str, **grid: list[object]) -> Entry:
     path = "lsmm.classifiers.staged.fit_path" if grid else None
     return Entry(name, "classifier", f"lsmm.peers.{estimator}", {}, grid, path, raw_features=True)
 
@@ -46,7 +50,7 @@ ENTRIES = {
         _lsmm("LSMM-CL", "cluster", True),
         _lsmm("LSMM-SE-N", "semantic", False),
         _lsmm("LSMM-CL-N", "cluster", False),
-        Entry("AutoLSMM", "classifier", "lsmm.auto.estimator.AutoLSMM", raw_features=True),
+        Entry("AutoLSMM", "classifier", "lsmm.auto.estimator.AutoLSMM", raw_features=True, accepts_sparse=True),
         _peer("Kernel-ridge", "kernel_ridge.KernelRidge"),
         _peer("Logistic", "logistic.Logistic", C=[1, 3, 10, 30, 100]),
         _peer("Extra-trees", "extra_trees.ExtraTrees", rescale=[False, True], min_samples_leaf=[1, 3]),
@@ -56,23 +60,23 @@ ENTRIES = {
 }
 
 
-def suggestion(name: str, known: Any) -> str:
+def suggestion(name: str, known: Collection[str]) -> str:
     """The end of a message about an unknown name."""
     by_lower_case = {str(each).lower(): each for each in known}
     close = get_close_matches(str(name).lower(), by_lower_case, n=1)
     return f"Did you mean {by_lower_case[close[0]]!r}?" if close else f"Choose from {', '.join(known)}."
 
 
-def find_method(name: str, entries: dict[str, Entry] = ENTRIES) -> tuple[Entry, str | None]:
+def find_method(name: str, entries: Mapping[str, Entry] = ENTRIES) -> tuple[Entry, str | None]:
     """A method's entry and neighbour classifier."""
-    methods = {method: (entry, on_top) for entry in entries.values() for method, on_top in entry.methods().items()}
+    methods = {method: (entry, on_top) for entry in entries.values() for method, on_top in entry.all_methods().items()}
     if name not in methods:
         raise InputError(f"There is no method {name!r}. {suggestion(name, methods)}")
     return methods[name]
 
 
-def build_method(name: str, settings: dict[str, Any], seed: int, n_neighbors: int = 10) -> Any:
+def build_method(name: str, settings: Mapping[str, object], seed: int, n_neighbors: int = 10) -> "BaseEstimator":
     """A whole unfitted classifier by its method's name; `settings` go to its entry."""
     entry, on_top = find_method(name)
     estimator = build(entry, settings, seed)
-    return resolve(NEIGHBOR_CLASSIFIERS[on_top])(n_neighbors, metric=estimator) if on_top else estimator
+    return neighbor_classifier(on_top, estimator, n_neighbors) if on_top else estimator

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import ParameterGrid
 
+from lsmm._support.entries import NEIGHBOR_CLASSIFIERS, resolve
 from lsmm.classifiers.staged import fit_path
 from lsmm.datasets.loading import load_dataset
 from lsmm.evaluation.metric_names import METRICS
@@ -18,7 +19,7 @@ from lsmm.evaluation.metrics import evaluate
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.evaluation.splits import HELD_OUT, assign_folds
 from lsmm.methods.limic import LIMIC
-from lsmm.registry import ENTRIES, NEIGHBOR_CLASSIFIERS, resolve
+from lsmm.registry import ENTRIES
 
 
 def scores(X, Y, train, test, solver, points):

@@ -11,11 +11,12 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import ParameterGrid
 
+from lsmm._support.entries import build, resolve
 from lsmm.errors import DataWarning, InputError, TooLargeError
 from lsmm.evaluation.metrics import evaluate
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.methods.algebra import share_of, squared_distances
-from lsmm.registry import ENTRIES, build, build_method, find_method, resolve
+from lsmm.registry import ENTRIES, build_method, find_method
 
 NAMES = ["LM", "LJE", "COMMU", "LIMIC", "ILIA", "LIFT", "RELIAB", "WRAP", "HOMI"]
 each_method = pytest.mark.parametrize("name", NAMES)
