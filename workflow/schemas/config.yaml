@@ -18,6 +18,7 @@ properties:
       properties:
         name: {type: string, minLength: 1}
         path: {type: [array, string], minItems: 1, items: {type: string}}
+        test: {type: [array, string], minItems: 1, items: {type: string}}
         reduce: {type: string, enum: [auto, none, pca, svd]}
         max_components: {type: integer, minimum: 1}
         standardize: {type: boolean}
@@ -42,13 +43,33 @@ properties:
         raw_features: {type: boolean}
   settings: {<<: *settings_by_entry, default: {}}
   warm_search: {type: boolean, default: true}
-  sensitivity: {type: array, items: {type: string}, default: []}
+  sensitivity:
+    type: array
+    default: []
+    items:
+      type: [string, object]
+      additionalProperties: false
+      required: [method, settings]
+      properties:
+        method: {type: string, minLength: 1}
+        settings:
+          type: object
+          minProperties: 1
+          additionalProperties: {type: array, minItems: 2, uniqueItems: true}
+        datasets: {type: array, minItems: 1, items: {type: string}}
   extends: {type: string, default: ""}
+
+  # What is reported. These refit nothing.
+  metrics: {type: array, items: {type: string, minLength: 1}, default: []}
+  show: {type: array, items: {type: string}, default: []}
+  control: {type: string, default: ""}
 
   # The protocol.
   holdout: {type: number, minimum: 0, exclusiveMaximum: 1, default: 0.1}
   folds: {type: integer, minimum: 2, default: 10}
-  split: {type: string, enum: [random, stratified], default: random}
+  repeats: {type: integer, minimum: 1, default: 1}
+  nested: {type: boolean, default: false}
+  split: {type: string, enum: [random, stratified, given], default: random}
   seed: {type: integer, minimum: 0, default: 0}
   neighbors: {type: integer, minimum: 1, default: 10}
   pca_variance: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.95}

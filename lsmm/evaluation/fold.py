@@ -1,0 +1,93 @@
+"""One fold's run, for a study and for `lsmm evaluate`: prepare the features, fit, and predict the test rows.
+
+The two differ only in their arguments. A study prepares and fits in separate jobs, so these are two calls.
+"""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone
+from sklearn.frozen import FrozenEstimator
+
+from lsmm._support.arrays import Features, Indices, Labels, Matrix
+from lsmm._support.validation import dense
+from lsmm.datasets.dataset import Dataset
+from lsmm.errors import InputError
+from lsmm.evaluation.scoring import scores_and_predictions
+from lsmm.hubness.centering import UnitCentering
+from lsmm.preparation.features import FeaturePreparation
+
+
+class Fold(NamedTuple):
+    name: str
+    X_train: Features
+    Y_train: Labels
+    X_test: Features
+    Y_test: Labels
+    # Which of the data set's labels the columns of Y are, and which of its rows are tested, from 0.
+    labels: Indices
+    test_rows: Indices
+
+
+class Outcome(NamedTuple):
+    """`scores` and `predictions` are test rows x labels."""
+
+    model: BaseEstimator
+    scores: Matrix
+    predictions: NDArray[np.integer]
+    fit_seconds: float
+    predict_seconds: float
+
+
+def prepare_fold(
+    name: str,
+    data: Dataset,
+    train: NDArray[np.bool_],
+    test: NDArray[np.bool_],
+    preparation: FeaturePreparation,
+    *,
+    fitted: bool = False,
+    center: bool = False,
+    labels: Indices | None = None,
+) -> Fold:
+    """The rows under the masks `train` and `test`, as a method will see them.
+
+    `preparation` carries the reduction and its seed. It is fitted in place on the training rows, unless it is
+    `fitted` already. `labels` are the columns to keep; by default all, also those that no row has.
+    """
+    labels = np.arange(data.Y.shape[1]) if labels is None else labels
+    training_rows, test_rows = data.take(train), data.take(test)
+    if not fitted:
+        preparation.fit(training_rows)
+    X_train, X_test = preparation.transform(training_rows), preparation.transform(test_rows)
+    if center:
+        centering = UnitCentering("rms").fit(dense(X_train))
+        X_train, X_test = centering.transform(dense(X_train)), centering.transform(dense(X_test))
+    Y = data.Y[:, labels].astype(np.int8)
+    return Fold(name, X_train, Y[train], X_test, Y[test], labels, np.flatnonzero(test))
+
+
+def run_fold(
+    classifier: BaseEstimator, fold: Fold, *, learner: BaseEstimator | None = None, fitted: bool = False
+) -> Outcome:
+    """Fit a copy of the classifier on the training rows, unless it is `fitted` on them, and predict the test rows.
+
+    `learner` is a metric that was fitted on this fold. It replaces a neighbour classifier's own `metric`, so that
+    several classifiers share one fit.
+    """
+    model, started = classifier, time.perf_counter()
+    if not fitted:
+        model = clone(classifier)
+        if learner is not None:
+            model.set_params(metric=FrozenEstimator(learner))
+        model.fit(fold.X_train, fold.Y_train)
+    trained = time.perf_counter()
+    scores, predictions = scores_and_predictions(model, fold.X_test)
+    if scores.shape != fold.Y_test.shape or predictions.shape != fold.Y_test.shape:
+        raise InputError(
+            f"{type(model).__name__} gave scores of shape {scores.shape} and predictions of shape "
+            f"{predictions.shape}. Both must be test rows x labels, here {fold.Y_test.shape}."
+        )
+    return Outcome(model, scores, predictions, trained - started, time.perf_counter() - trained)

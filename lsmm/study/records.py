@@ -1,0 +1,235 @@
+"""What passes from the config to the jobs, and between the jobs.
+
+These are TypedDicts because they travel as JSON or as a rule's `params`, where Snakemake compares plain values only.
+A setting such as lambda1 goes from `Config.settings` into `TaskSpec.points`, from which a `SearchRow` is chosen.
+The fit at that point leaves a `FitRow` and its predictions, and these become the `MetricRow`s of scores.csv.
+"""
+
+from typing import Literal, NotRequired, TypeAlias, TypedDict
+
+# The search's shared hold-out, as the name of a fold and of a batch.
+HOLDOUT = "holdout"
+# In place of a neighbour classifier's name, for a classifier that stands alone.
+ALONE = ""
+
+Setting: TypeAlias = "bool | int | float | str | list[Setting] | dict[str, Setting] | None"
+# One value for each setting of an estimator.
+Point: TypeAlias = dict[str, Setting]
+# For each setting, a list of values to search or one value to fix.
+Grid: TypeAlias = dict[str, Setting]
+ReaderOption: TypeAlias = str | int | bool | list[str]
+Reduction: TypeAlias = Literal["auto", "none", "pca", "svd"]
+SplitKind: TypeAlias = Literal["random", "stratified", "given"]
+
+
+# What config.yaml says.
+
+
+class DatasetItem(TypedDict):
+    """It may also hold the readers' options."""
+
+    name: str
+    path: NotRequired[str | list[str]]
+    test: NotRequired[str | list[str]]
+    reduce: NotRequired[Reduction]
+    max_components: NotRequired[int]
+    standardize: NotRequired[bool]
+    settings: NotRequired[dict[str, Grid]]
+
+
+class MethodItem(TypedDict):
+    name: str
+    classifier: NotRequired[str]
+    learner: NotRequired[str]
+    settings: NotRequired[Grid]
+    raw_features: NotRequired[bool]
+
+
+class SweepItem(TypedDict):
+    method: str
+    settings: dict[str, list[Setting]]
+    datasets: NotRequired[list[str]]
+
+
+class Config(TypedDict, total=False):
+    """A file gives some of these keys. A study's config has them all, with the defaults filled in."""
+
+    study: str
+    datasets: list[str | DatasetItem]
+    methods: list[str | MethodItem]
+    settings: dict[str, Grid]
+    warm_search: bool
+    sensitivity: list[str | SweepItem]
+    extends: str
+    metrics: list[str]
+    show: list[str]
+    control: str
+    holdout: float
+    folds: int
+    repeats: int
+    nested: bool
+    split: SplitKind
+    seed: int
+    neighbors: int
+    pca_variance: float
+    pca_rows: Literal["training", "all"]
+    center: bool
+    rare_labels: Literal["keep", "drop"]
+    mirror: str
+    threads: int
+    folds_per_job: int
+    corpora: list[str]
+
+
+# What a job is told.
+
+
+class Source(TypedDict):
+    """How to get a data set: from a `generator`, or from its files."""
+
+    name: str
+    generator: NotRequired[str]
+    files: NotRequired[list[str]]
+    test: NotRequired[list[str]]
+    options: NotRequired[dict[str, ReaderOption]]
+    # The SHA-256 of every file that is read, companions included.
+    checksums: NotRequired[dict[str, str]]
+
+
+class StoredFolds(TypedDict):
+    file: str
+    checksum: str  # of that file
+    contents: str  # of the data that it was made for
+
+
+class SplitSpec(TypedDict):
+    split: SplitKind
+    folds: int
+    repeats: int
+    holdout: float
+    nested: bool
+    seed: int
+    stored: NotRequired[StoredFolds]
+
+
+class FeatureSettings(TypedDict, total=False):
+    """Arguments of FeaturePreparation."""
+
+    reduce: Reduction
+    variance: float
+    max_components: int
+    standardize: bool
+    keep_sparse: bool
+    rich_text: bool
+
+
+class PreparationSpec(TypedDict):
+    features: FeatureSettings
+    all_rows: bool
+    center: bool
+    drop_rare_labels: bool
+
+
+class EntrySpec(TypedDict):
+    """The fields of an Entry on which its results depend."""
+
+    name: str
+    kind: str
+    estimator: str | None
+    fixed: Point
+    path: str | None
+
+
+class TaskSpec(TypedDict):
+    entry: EntrySpec
+    points: list[Point]
+    neighbors: int
+    seed: int
+    dataset: str
+
+
+class SweepSpec(TypedDict):
+    """One setting's values, for the method that puts `classifier` on top of an entry."""
+
+    classifier: str
+    setting: str
+    values: list[Setting]
+
+
+# What a job leaves.
+
+
+class Split(TypedDict):
+    # For each repeat, each row's test fold, HELD_OUT or TRAINING. The folds' numbers run on through the repeats.
+    folds: list[list[int]]
+    # For each fold with a search of its own, the training rows on which that search is scored.
+    holdouts: list[list[int]]
+    # The columns of the labels in use, with their names and their numbers of positive rows.
+    labels: list[int]
+    label_names: list[str]
+    positives: list[int]
+    seed: int
+    contents: str
+    checksums: dict[str, str]
+    rows: int
+    features: int
+    cardinality: float
+
+
+class Width(TypedDict):
+    """A fold's features after the reduction."""
+
+    features: int
+    variance_kept: float
+
+
+class PointRow(TypedDict):
+    """The metrics of one classifier at one point, on one fold."""
+
+    classifier: str
+    fold: str
+    settings: Point
+    metrics: dict[str, float]
+
+
+class SearchRow(PointRow):
+    mean_rank: float
+    chosen: bool
+    near_tie: bool
+
+
+class FitRow(TypedDict):
+    classifier: str
+    fold: str
+    settings: Point
+    fit_seconds: float
+    predict_seconds: float
+    n_iter: int | None
+    stop_reason: str
+    objective_curve: list[float]
+    skewness: float | None
+
+
+class MetricRow(TypedDict):
+    method: str
+    fold: int
+    metrics: dict[str, float]
+
+
+class LabelRow(TypedDict):
+    method: str
+    label: int
+    true_positives: int
+    false_positives: int
+    false_negatives: int
+    true_negatives: int
+    auc: float
+
+
+class Measured(TypedDict):
+    """All that is computed from the predictions for one data set."""
+
+    metrics: list[MetricRow]
+    labels: list[LabelRow]
+    # For a given split: by method and metric, the value on each resample of the test rows.
+    bootstrap: dict[str, dict[str, list[float]]]
