@@ -1,52 +1,115 @@
 """Fetching a data file: from a mirror (a folder or an address) if it is there, else from its address."""
 
+import re
 import shutil
 import time
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import requests
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
 from lsmm._support.files import PathLike, atomic_path, sha256
 from lsmm.errors import InputError
 
 # A request that was refused for another reason would only be refused again.
 _WORTH_RETRYING = {408, 425, 429, 500, 502, 503, 504}
+_LONGEST_WAIT_SECONDS = 300
+_CHUNK_BYTES = 2**16
 
 
-def _copy_from_mirror(mirrored: Path, target: Path, checksum: str) -> str | None:
-    """What was wrong, or None once the file is in place."""
-    if not mirrored.is_file():
-        return f"{mirrored} does not exist"
-    if checksum and sha256(mirrored) != checksum:
-        return f"{mirrored} has the wrong checksum"
-    with atomic_path(target) as scratch:
-        shutil.copyfile(mirrored, scratch)
-    return None
+class _Failure(Exception):
+    """`wait` is the least pause before another attempt, or None if that would be of no use."""
+
+    def __init__(self, problem: str, wait: float | None = 0) -> None:
+        super().__init__(problem)
+        self.wait = wait
 
 
-def _download(url: str, target: Path, checksum: str, attempts: int, timeout: float, pause: float) -> str | None:
-    """What was wrong the last time, or None once the file is in place."""
-    import pooch
-    import requests
+class _Patience(NamedTuple):
+    attempts: int
+    timeout: float
+    pause: float
 
-    for attempt in range(attempts):
-        time.sleep(pause * (2**attempt - 1))
+
+def _without_login(url: str) -> str:
+    # A token can stand in the user's place, and a password can hold any character.
+    return re.sub(r"://.*@", "://***@", url)
+
+
+def _refusal(response: requests.Response) -> _Failure:
+    problem = f"the server answered {response.status_code}"
+    if response.status_code not in _WORTH_RETRYING:
+        return _Failure(problem, wait=None)
+    try:
+        wait = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+    except InvalidHeader:
+        wait = 0
+    if wait > _LONGEST_WAIT_SECONDS:
+        return _Failure(f"{problem} and asked for a pause of over {wait // 60:.0f} minutes", wait=None)
+    return _Failure(problem, wait)
+
+
+def _breakdown(error: requests.RequestException, timeout: float) -> _Failure:
+    """In words of our own, since the library's can hold the password."""
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        problem = "the server's certificate is not trusted (REQUESTS_CA_BUNDLE can name your site's certificates)"
+        return _Failure(problem, wait=None)
+    if isinstance(error, requests.exceptions.SSLError):
+        return _Failure("no secure connection could be made")
+    if isinstance(error, ValueError):
+        return _Failure("the address is not a valid http://, https:// or file:// one", wait=None)
+    if isinstance(error, requests.exceptions.ChunkedEncodingError):
+        return _Failure("the transfer broke off")
+    if isinstance(error, requests.exceptions.ProxyError):
+        return _Failure("the proxy could not be reached, or refused")
+    if isinstance(error, requests.Timeout) or "timed out" in str(error):
+        return _Failure(f"nothing arrived for {timeout:g} s")
+    return _Failure("the server could not be reached")
+
+
+def _download_once(url: str, target: Path, checksum: str, timeout: float) -> None:
+    try:
+        with requests.get(url, stream=True, timeout=timeout) as response, atomic_path(target) as scratch:
+            if not response.ok:
+                raise _refusal(response)
+            with scratch.open("wb") as file:
+                file.writelines(response.iter_content(_CHUNK_BYTES))
+            if checksum and sha256(scratch) != checksum:
+                raise _Failure("what arrived has the wrong checksum")
+    except requests.RequestException as error:
+        raise _breakdown(error, timeout) from None
+
+
+def _download(url: str, target: Path, checksum: str, patience: _Patience) -> None:
+    for attempt in range(1, patience.attempts + 1):
         try:
-            with atomic_path(target) as scratch:
-                downloader = pooch.HTTPDownloader(timeout=timeout)
-                pooch.retrieve(url, checksum or None, scratch.name, scratch.parent, downloader=downloader)
-            return None
-        except requests.HTTPError as error:
-            status = error.response.status_code if error.response is not None else None
-            problem = f"the server answered {status}"
-            if status not in _WORTH_RETRYING:
-                break
-        except requests.exceptions.ChunkedEncodingError:
-            problem = "the transfer broke off"
-        except requests.RequestException as error:
-            stalled = isinstance(error, requests.Timeout) or "timed out" in str(error)
-            problem = f"nothing arrived for {timeout:g} s" if stalled else "the server could not be reached"
-        except ValueError:
-            problem = "what arrived has the wrong checksum"
-    return problem
+            return _download_once(url, target, checksum, patience.timeout)
+        except _Failure as failure:
+            if failure.wait is None or attempt == patience.attempts:
+                raise _Failure(f"at {_without_login(url)} {failure}") from None
+            time.sleep(max(failure.wait, patience.pause * (2**attempt - 1)))
+
+
+def _copy(source: Path, target: Path, checksum: str) -> None:
+    if not source.is_file():
+        raise _Failure(f"{source} does not exist")
+    if checksum and sha256(source) != checksum:
+        raise _Failure(f"{source} has the wrong checksum")
+    with atomic_path(target) as scratch:
+        shutil.copyfile(source, scratch)
+
+
+def _get(place: str, target: Path, checksum: str, patience: _Patience) -> None:
+    if place.lower().startswith("file://"):
+        _copy(Path(url2pathname(urlsplit(place).path)), target, checksum)
+    elif "://" in place:
+        _download(place, target, checksum, patience)
+    else:
+        _copy(Path(place).expanduser(), target, checksum)
 
 
 def fetch(
@@ -60,17 +123,14 @@ def fetch(
 ) -> None:
     """Put the whole, checked file at `target`, or leave nothing there. `checksum` is a SHA-256, if one is known."""
     target, problems = Path(target), []
-    if "://" in str(mirror):
-        mirrored = f"{str(mirror).rstrip('/')}/{target.name}"
-        problem = _download(mirrored, target, checksum, attempts, timeout, pause)
-        problems.append(problem and f"at {mirrored} {problem}")
-    elif mirror:
-        problems.append(_copy_from_mirror(Path(mirror).expanduser() / target.name, target, checksum))
-    if None not in problems:
-        problems.append(_download(url, target, checksum, attempts, timeout, pause))
-    if None not in problems:
-        raise InputError(
-            f"Could not get {target.name}: {', and '.join(map(str, problems))}. Download {url} yourself and put it "
-            f"at {target.absolute()}, or in a folder named by LSMM_DATA_MIRROR."
-            + (f" Its SHA-256 must be {checksum}." if checksum else "")
-        )
+    places = [f"{str(mirror).rstrip('/')}/{target.name}", url] if mirror else [url]
+    for place in places:
+        try:
+            return _get(place, target, checksum.lower(), _Patience(attempts, timeout, pause))
+        except _Failure as failure:
+            problems.append(str(failure))
+    raise InputError(
+        f"Could not get {target.name}: {', and '.join(problems)}. Download {_without_login(url)} yourself and put it "
+        f"at {target.absolute()}, or in a folder named by LSMM_DATA_MIRROR."
+        + (f" Its SHA-256 must be {checksum}." if checksum else "")
+    )
