@@ -11,10 +11,14 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import binding
-from numba.core.codegen import get_host_cpu_features
+
+# numba does not document these, and they only save time: no reference counting, and no wrapper for Python.
+LEAN_OPTIONS = {"_nrt": False, "no_cpython_wrapper": True}
+ArgumentKind = tuple[str | int, ...]
+Loop = Callable[..., Any]
 
 
-def _kind(argument: Any) -> tuple[Any, ...]:
+def _kind(argument: object) -> ArgumentKind:
     if isinstance(argument, np.ndarray):
         flags = argument.flags
         if not flags.c_contiguous:
@@ -26,7 +30,13 @@ def _kind(argument: Any) -> tuple[Any, ...]:
 def processor_features() -> str:
     """Those that numba compiles for, as in "+avx2,-avx512f". Empty where the system does not tell."""
     chosen = getattr(numba.config, "CPU_FEATURES", None)
-    return get_host_cpu_features() if chosen is None else chosen
+    if chosen is not None:
+        return chosen
+    try:
+        features = binding.get_host_cpu_features().flatten()
+    except RuntimeError:
+        return ""
+    return features if getattr(numba.config, "ENABLE_AVX", True) else features.replace("+avx", "-avx")
 
 
 @cache
@@ -36,7 +46,7 @@ def _build_digest() -> str:
     return hashlib.sha256(sources + f"{processor} {processor_features()} {numba.__version__}".encode()).hexdigest()
 
 
-def _dispatcher(function: Any, kinds: tuple[Any, ...]) -> Any:
+def _dispatcher(function: Loop, kinds: tuple[ArgumentKind, ...]) -> Loop:
     # Numba names cache files after the function. With sources, processor and argument types in that name,
     # an edited callee is noticed, and concurrent jobs that write one file write the same code into it.
     digest = hashlib.sha256(f"{_build_digest()} {kinds}".encode()).hexdigest()[:16]
@@ -48,12 +58,12 @@ def _dispatcher(function: Any, kinds: tuple[Any, ...]) -> Any:
         return numba.njit(twin, nogil=True, error_model="numpy")
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Loop) -> Loop:
     """A loop that Python calls. It releases the GIL, and takes scalars and C-contiguous arrays."""
-    dispatchers: dict[tuple[Any, ...], Any] = {}
+    dispatchers: dict[tuple[ArgumentKind, ...], Loop] = {}
 
     @wraps(function)
-    def call(*arguments: Any) -> Any:
+    def call(*arguments: object) -> object:
         kinds = tuple(map(_kind, arguments))
         if kinds not in dispatchers:
             dispatchers.setdefault(kinds, _dispatcher(function, kinds))
@@ -62,7 +72,14 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def helper(function: Callable[..., Any]) -> Callable[..., Any]:
+def known_options(options: dict[str, bool]) -> dict[str, bool]:
+    """Those that this numba lists. It would refuse any other, and only once it compiles."""
+    target = getattr(numba.njit(lambda: None), "targetdescr", None)
+    listed = dir(getattr(target, "options", None))
+    return {name: value for name, value in options.items() if name in listed}
+
+
+def helper(function: Loop) -> Loop:
     """A function that only kernels call. It cannot allocate, which spares it all reference counting."""
-    options: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True}
+    options: dict[str, Any] = {"error_model": "numpy", **known_options(LEAN_OPTIONS)}
     return numba.njit(function, **options)

@@ -60,6 +60,21 @@ def test_it_compiles_in_memory_where_nothing_can_be_written(monkeypatch):
     assert cache.kernel(first)(np.array([7.0])) == 7
 
 
+def test_numba_still_knows_the_undocumented_options():
+    """If not, all results stand, but the compiled loops may have become slower."""
+    assert cache.known_options(cache.LEAN_OPTIONS) == cache.LEAN_OPTIONS
+
+
+def test_a_helper_compiles_when_an_option_is_gone(monkeypatch):
+    monkeypatch.setattr(cache, "LEAN_OPTIONS", {"_withdrawn": False})
+    assert cache.helper(first)(np.array([7.0])) == 7
+
+
+def test_the_processor_s_features_are_those_that_numba_compiles_for():
+    compiled_for = numba.njit(first).targetctx.codegen().magic_tuple()[2]
+    assert cache.processor_features() == compiled_for
+
+
 def test_a_strided_array_is_refused():
     with pytest.raises(TypeError, match="C-contiguous"):
         cache.kernel(first)(np.arange(6.0)[::2])
@@ -67,7 +82,7 @@ def test_a_strided_array_is_refused():
 
 def test_a_processor_without_wide_vectors_gets_the_golden_values(tmp_path):
     environment = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    chosen = "tests/core/test_golden.py::test_objective_and_gradient[cluster-float32-0.0001]"
+    chosen = "tests/learners/test_golden.py::test_objective_and_gradient[cluster-float32-0.0001]"
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", chosen]
     done = subprocess.run(command, cwd=PACKAGE.parent, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
