@@ -1,5 +1,6 @@
-"""Refusing a problem that cannot fit, before any of its memory is taken."""
+"""Measuring memory, and refusing a problem that cannot fit before any of it is taken."""
 
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,16 +26,27 @@ def _control_group_limits() -> list[int]:
 
 
 def available_bytes() -> int:
-    import resource
-
     import psutil
 
-    used = psutil.Process().memory_info()
+    process = psutil.Process()
+    used = process.memory_info()
     room = [psutil.virtual_memory().available, *(limit - used.rss for limit in _control_group_limits())]
-    address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
-    if address_space != resource.RLIM_INFINITY:
-        room.append(address_space - used.vms)
+    if hasattr(psutil, "RLIMIT_AS"):  # macOS does not enforce this limit, and Windows has none
+        address_space, _ = process.rlimit(psutil.RLIMIT_AS)
+        if address_space != psutil.RLIM_INFINITY:
+            room.append(address_space - used.vms)
     return max(0, min(room))
+
+
+def peak_bytes() -> int:
+    """The most memory that this process has held."""
+    if sys.platform == "win32":
+        import psutil
+
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def require_memory(needed: float, task: str, way_out: str) -> None:

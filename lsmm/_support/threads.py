@@ -7,14 +7,19 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any
+from typing import Protocol, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from lsmm.errors import InputError
 
-TaskMap = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class TaskMap(Protocol):
+    def __call__(self, task: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]: ...
 
 
 @cache
@@ -50,9 +55,9 @@ def thread_count(n_jobs: int | None) -> int:
     """None follows BLAS's own limit, which schedulers, joblib and threadpoolctl all set; -1 is every core."""
     if n_jobs is None:
         limits = [library["num_threads"] for library in _blas().info()]
-        requested = os.environ.get("OMP_NUM_THREADS", "")
-        if not limits and requested.isdigit():  # Apple's Accelerate reports no limit
-            limits = [int(requested)]
+        if not limits:  # Apple's Accelerate reports none
+            requested = [os.environ.get(name, "") for name in ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")]
+            limits = [int(count) for count in requested if count.isdigit()]
         return max(1, min([cpu_count(), *limits]))
     if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
         raise InputError(f"n_jobs={n_jobs!r} is not a number of threads. Use None, -1 or a positive integer.")

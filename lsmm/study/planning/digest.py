@@ -1,13 +1,22 @@
-"""A digest of the code behind a rule, since Snakemake does not notice edits in imported modules."""
+"""A digest of the code behind a rule, since Snakemake notices neither edited modules nor upgraded libraries."""
 
 import ast
 import hashlib
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import packages_distributions, version
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from lsmm._support.locations import PACKAGE
+
+# Another version of one of these can change a score.
+NUMERICAL_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "scikit-multilearn")
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in NUMERICAL_LIBRARIES}
 
 
 @cache
@@ -41,17 +50,29 @@ def _installed_version(module: str) -> bytes:
     return source + repr([version(name) for name in packages_distributions().get(module.split(".")[0], [])]).encode()
 
 
-@cache
-def code_digest(*sources: str | Path) -> str:
-    """Changes with those files, those modules, and whatever they import from lsmm or the working folder."""
-    contents = {source.name: source.read_bytes() for source in sources if isinstance(source, Path)}
-    waiting = [source for source in sources if isinstance(source, str)]
-    for module in waiting:
-        if not _own_source(module):
-            contents[module] = _installed_version(module)
+def _sources_behind(modules: Iterable[str]) -> dict[str, Path]:
+    """The files of those modules and of all that they import, as far as they lie in lsmm or the working folder."""
+    found: dict[str, Path] = {}
+    waiting = list(modules)
     while waiting:
         module = waiting.pop()
-        if module not in contents and (source := _own_source(module)):
-            contents[module] = source.read_bytes()
+        if module not in found and (source := _own_source(module)):
+            found[module] = source
             waiting += _imports(module, source)
+    return found
+
+
+def own_sources(*modules: str) -> list[Path]:
+    """The user's files behind those modules."""
+    return sorted(source for module, source in _sources_behind(modules).items() if module.split(".")[0] != "lsmm")
+
+
+@cache
+def code_digest(*sources: str | Path) -> str:
+    """Changes with those files and modules, what they import from lsmm or the working folder, and the libraries."""
+    modules = [source for source in sources if isinstance(source, str)]
+    contents = {source.name: source.read_bytes() for source in sources if isinstance(source, Path)}
+    contents |= {module: _installed_version(module) for module in modules if not _own_source(module)}
+    contents |= {module: source.read_bytes() for module, source in _sources_behind(modules).items()}
+    contents["library versions"] = repr(library_versions()).encode()
     return hashlib.sha256(b"".join(name.encode() + contents[name] for name in sorted(contents))).hexdigest()[:16]

@@ -4,7 +4,6 @@ import json
 import os
 import platform
 import re
-import resource
 import sys
 import time
 import traceback
@@ -12,14 +11,20 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TextIO
 
 from threadpoolctl import threadpool_limits
 
 from lsmm._support.files import write_text
+from lsmm._support.memory import peak_bytes
 from lsmm.errors import DataWarning, InputError
 
-_THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+if TYPE_CHECKING:
+    from snakemake.iocontainers import Snakemake
+
+# Starts the last line of a failed job's log.
+CAUSE = "Error: "
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def processor() -> str:
@@ -33,37 +38,66 @@ def usage_file(log: str) -> Path:
     return Path(log).with_suffix(".usage.json")
 
 
-@contextmanager
-def job(snakemake: Any) -> Iterator[None]:
-    """Libraries get one thread, since their sums depend on the count. Only lsmm's own loops use more."""
-    os.environ.update({f"{name}_NUM_THREADS": "1" for name in _THREAD_VARIABLES if name.lower() not in sys.modules})
-    sys.path.append(str(Path.cwd()))  # for a user's own estimator
-    terminal, log_path, start_up = sys.stderr, snakemake.log[0], time.process_time()
-    started, show_in_log = time.perf_counter(), warnings.showwarning
+def _limit_threads() -> None:
+    """For the libraries that load later, and for Apple's Accelerate, which threadpoolctl cannot reach."""
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    if "numba" not in sys.modules:  # once loaded, it refuses another count
+        os.environ["NUMBA_NUM_THREADS"] = "1"
 
-    def show(message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
-        show_in_log(message, category, *place, **more)
+
+def _tell(terminal: TextIO, line: str) -> None:
+    wipe_progress_bar = "\r\033[K" if terminal.isatty() else ""
+    print(wipe_progress_bar + line, file=terminal)
+
+
+def _copy_notices(terminal: TextIO, log_path: str) -> None:
+    """Warnings that a user can act on reach the terminal as well as the log."""
+    show_in_log = warnings.showwarning
+
+    def show(
+        message: Warning | str,
+        category: type[Warning],
+        filename: str,
+        lineno: int,
+        file: TextIO | None = None,
+        line: str | None = None,
+    ) -> None:
+        show_in_log(message, category, filename, lineno, file, line)
         if issubclass(category, DataWarning) or category.__name__ == "ConvergenceWarning":
-            print(f"Notice ({log_path}): {message}", file=terminal)
+            _tell(terminal, f"Notice ({log_path}): {message}")
 
     warnings.showwarning = show
+
+
+def _cause(error: Exception) -> str:
+    message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return CAUSE + " ".join([*getattr(error, "__notes__", []), message])
+
+
+@contextmanager
+def job(snakemake: "Snakemake") -> Iterator[None]:
+    """Libraries get one thread, since their sums depend on the count. Only lsmm's own loops use more."""
+    _limit_threads()
+    sys.path.append(str(Path.cwd()))  # for a user's own estimator
+    terminal, log_path = sys.stderr, snakemake.log[0]
+    start_up, started = time.process_time(), time.perf_counter()
+    _copy_notices(terminal, log_path)
     with Path(log_path).open("w", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
         try:
             with threadpool_limits(1):
                 yield
         except Exception as error:
             traceback.print_exc()
-            cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            print("Error:", *getattr(error, "__notes__", []), cause, f"(log: {log_path})", file=terminal)
+            print(_cause(error))
+            _tell(terminal, f"{_cause(error)} (log: {log_path})")
             raise SystemExit(1) from None
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     usage = {
         "rule": snakemake.rule,
         "processor": processor(),
         "seconds": start_up + time.perf_counter() - started,
         "cpu_seconds": time.process_time(),
         "start_up_seconds": start_up,
-        "peak_mb": peak / 1e6,
+        "peak_mb": peak_bytes() / 1e6,
         "requested_mb": snakemake.resources.get("mem_mb"),
         "requested_minutes": snakemake.resources.get("runtime"),
     }
