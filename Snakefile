@@ -14,11 +14,12 @@ include: "workflow/rules/report.smk"
 include: "workflow/rules/hubness.smk"
 include: "workflow/rules/reference.smk"
 include: "workflow/rules/targets.smk"
+include: "workflow/rules/outcome.smk"
 
 
 rule all:
     """The study in config.yaml."""
-    default_target: True
+    default_target: SETS_DEFAULT_TARGET
     localrule: True
     input:
         f"{study_folder()}/report.html",

@@ -2,14 +2,13 @@ import os
 import re
 from pathlib import Path
 
-from snakemake.exceptions import WorkflowError
-
 from lsmm.datasets.catalog import sources
 from lsmm.errors import InputError
 from lsmm._support.files import sha256
-from lsmm._support.locations import REFERENCE
+from lsmm._support.locations import REFERENCE, ROOT
 from lsmm.study.planning.digest import code_digest
 from lsmm.study.planning.manifest import manifest, manifest_files
+from lsmm.study.planning.module import module_config, require_own_paths
 from lsmm.study.planning.plan import DOWNLOADS, HOLDOUT, RESULTS, SHARED
 from lsmm.study.planning.resources import growing
 from lsmm.study.results import TABLES
@@ -24,9 +23,19 @@ def refusing(function, *arguments):
         raise SystemExit(f"Error: {error}") from None
 
 
-STUDIES = refusing(Studies, workflow.config_settings.configfiles, workflow.config_settings.config)
+AS_MODULE = not workflow.modifier.is_main_snakefile()
+# A module must not take the default target away from a parent that has rules of its own.
+SETS_DEFAULT_TARGET = workflow.default_target is None
+if AS_MODULE:
+    # --config and --configfile are the parent's, and reach a module only through `config`.
+    OVERRIDES = {}
+    refusing(require_own_paths, f"{RESULTS}/", workflow.modifier.modify_path(f"{RESULTS}/"))
+    STUDIES = refusing(Studies, [], {}, refusing(module_config, config, workflow.modifier.skip_validation))
+else:
+    OVERRIDES = workflow.config_settings.config
+    STUDIES = refusing(Studies, workflow.config_settings.configfiles, OVERRIDES)
 SETTINGS = STUDIES.settings
-ENVIRONMENT = str(Path(workflow.basedir, "environment.yml"))
+ENVIRONMENT = str(ROOT / "workflow/envs/lsmm.yaml")
 DATA = f"{SHARED}/{{data}}"
 FEATURES = f"{DATA}/{{features}}"
 FIT = f"{FEATURES}/{{fit}}"

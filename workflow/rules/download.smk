@@ -1,5 +1,6 @@
 # Scripts read the mirror from here rather than from `params`, so that moving it redoes nothing.
-config["mirror"] = mirror_folder()
+# It is a copy, since a module's config is its parent's own object.
+config = {**config, "mirror": mirror_folder()}
 
 
 rule fetch:

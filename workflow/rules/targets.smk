@@ -1,4 +1,8 @@
-for target in ("paper", "paper-quick", "paper-fixed"):
+# The halves of the hubness study have a joint report, and so no target of their own.
+SHIPPED_TARGETS = [name for name in STUDIES.shipped if not name.startswith("hubness-")]
+
+
+for target in SHIPPED_TARGETS:
 
     rule:
         name:

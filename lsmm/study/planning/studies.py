@@ -16,9 +16,10 @@ OWN = ""
 # Folders under results/ that the targets `reference` and `compare` write.
 REBUILT, COMPARISON = "reference-report", "comparison"
 _LONGEST_SUFFIX = 40
+Config = dict[str, Any]
 
 
-def _suffix(overrides: dict[str, Any]) -> str:
+def _suffix(overrides: Config) -> str:
     """Gives a study that the command line has changed a folder of its own."""
     changes = {key: value for key, value in overrides.items() if key not in MACHINE_KEYS}
     if not changes or "study" in changes:
@@ -35,17 +36,23 @@ def _suffix(overrides: dict[str, Any]) -> str:
 
 
 class Studies:
-    """The own study follows the config file. Shipped studies take only its machine keys. Overrides apply to all."""
+    """The own study follows the config file. Shipped studies take only its machine keys. Overrides apply to all.
 
-    def __init__(self, config_files: Sequence[Path], overrides: Mapping[str, Any]) -> None:
-        files = config_files or [Path("config.yaml") if Path("config.yaml").is_file() else ROOT / "config.yaml"]
-        own: dict[str, Any] = {}
-        for file in files:
+    `module_config`, which a parent workflow gives, takes the place of the config file.
+    """
+
+    def __init__(
+        self, config_files: Sequence[Path], overrides: Mapping[str, object], module_config: Config | None = None
+    ) -> None:
+        own = module_config or {}
+        default_file = Path("config.yaml") if Path("config.yaml").is_file() else ROOT / "config.yaml"
+        for file in [] if module_config else config_files or [default_file]:
             own = merged(own, read_config(Path(file)))
         overrides = checked(dict(overrides), "--config")
         self.suffix = _suffix(overrides)
         self.settings = {key: {**defaults(), **own, **overrides}[key] for key in MACHINE_KEYS}
         shipped = {file.stem: read_config(file) for file in sorted((ROOT / "workflow/studies").glob("*.yaml"))}
+        self.shipped = list(shipped)
 
         name = overrides.get("study") or own.get("study", defaults()["study"]) + self.suffix
         reserved = {"reference", REBUILT, COMPARISON, "hubness", *shipped}
