@@ -7,10 +7,10 @@ SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13)
 PYTHON ?= $(shell for each in python3 python3.13 python3.12 python3.11; do \
 	$$each -c '$(SUPPORTED)' 2>/dev/null && echo $$each && break; done)
 
-.PHONY: run test paper-quick reference benchmarks install lock
+.PHONY: run test docs paper-quick reference benchmarks install lock
 
 run: $(INSTALLED)
-	$(BIN)/snakemake --cores $(CORES)
+	$(BIN)/lsmm run --cores $(CORES) $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -21,7 +21,7 @@ test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 paper-quick: $(INSTALLED)
-	$(BIN)/snakemake --cores $(CORES) paper-quick
+	$(BIN)/lsmm run --cores $(CORES) paper-quick
 	@cat results/paper-quick/tables/reproduction.md
 
 # For maintainers: replaces the stored results, and the manual's page of them, with this checkout's own run.
@@ -36,7 +36,12 @@ reference: $(INSTALLED)
 	cd results/reference-report && cp results.md ../../docs/ && cp headline/headline.png \
 		$(addprefix figures/,reproduction.png figure1.png ranks_average_precision.png) ../reference/figures/
 
+docs: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --no-build-isolation --constraint requirements.lock --editable '.[docs]'
+	$(BIN)/mkdocs build
+
 benchmarks: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --no-build-isolation --constraint requirements.lock --editable '.[benchmarks]'
 	$(BIN)/python -m benchmarks
 
 install: $(INSTALLED)
