@@ -26,14 +26,14 @@ def _zipf(size: int) -> NDArray[np.float64]:
     return weights / weights.sum()
 
 
-def generate(rows: int, seed: int = 0) -> tuple[list[str], NDArray[np.int64]]:
+def generate(rows: int, seed: int = 0) -> tuple[list[str], NDArray[np.int8]]:
     """Texts and their tags. Terms and tags follow Zipf's law, and a tenth of a text's words come from its tags."""
     generator = np.random.default_rng(seed)
     terms = np.array([f"w{number}" for number in range(TERMS)])
     topics = generator.integers(100, 10_000, (TAGS, TERMS_OF_A_TAG))
     lengths = np.maximum(10, generator.lognormal(np.log(MEDIAN_WORDS), 0.5, rows).astype(int))
     drawn = np.split(generator.choice(TERMS, lengths.sum(), p=_zipf(TERMS)), lengths.cumsum()[:-1])
-    texts, Y = [], np.zeros((rows, TAGS), np.int64)
+    texts, Y = [], np.zeros((rows, TAGS), np.int8)
     for row, words in enumerate(drawn):
         tags = generator.choice(TAGS, min(TAGS, 1 + generator.poisson(1)), replace=False, p=_zipf(TAGS))
         count = generator.binomial(len(words), TOPICAL_SHARE)
@@ -45,7 +45,7 @@ def generate(rows: int, seed: int = 0) -> tuple[list[str], NDArray[np.int64]]:
     return texts, Y
 
 
-def write(path: Path, texts: list[str], Y: NDArray[np.int64]) -> None:
+def write(path: Path, texts: list[str], Y: NDArray[np.int8]) -> None:
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["id", "text", "tags"])

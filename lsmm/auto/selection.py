@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from lsmm._support.arrays import Features, Indices, Labels
+from lsmm.auto.split_rows import SplitRows
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
-from lsmm.preparation.rows import Array, squared_distances
+from lsmm.preparation.rows import Array
 from lsmm.preparation.scaling import ROWS_FOR_SCALING, fit_scaling, scaled_rows, suitable_kinds
 
 _ROWS_FOR_KERNEL = 2000
@@ -25,18 +27,18 @@ class Choice(NamedTuple):
     ridge: float
 
 
-def distances_under(X: Any, kind: str, unit_length: bool) -> Array:
+def distances_under(X: Features, kind: str, unit_length: bool) -> Array:
     """Squared distances among the rows of X, in float32."""
-    rows = scaled_rows(X, fit_scaling(X, kind, unit_length)).astype(np.float32)
-    return squared_distances(rows, rows).astype(np.float32, copy=False)
+    rows = SplitRows.of(scaled_rows(X, fit_scaling(X, kind, unit_length)), np.float32)
+    return rows.distances_from(rows)
 
 
-def _error(distances: Array, Y: Array, place: tuple[int, int]) -> float:
+def _error(distances: Array, Y: Labels, place: tuple[int, int]) -> float:
     targets, kernel = Y - Y.mean(axis=0), heavy_tailed_kernel(distances.copy(), _SHARPNESS[place[0]])
     return float(np.square(solve_ridge(kernel, targets, _RIDGE[place[1]], len(Y)).left_out - targets).sum())
 
 
-def _descend(distances: Array, Y: Array) -> tuple[int, int]:
+def _descend(distances: Array, Y: Labels) -> tuple[int, int]:
     """Walk over the grid of sharpness and ridge to the best neighbour, while that gains."""
     error, here = cache(lambda place: _error(distances, Y, place)), _START
     while True:
@@ -48,7 +50,7 @@ def _descend(distances: Array, Y: Array) -> tuple[int, int]:
 
 
 def choose(
-    X: Any, Y: Array, order: Array, kinds: Sequence[str] = (), unit_lengths: Sequence[bool] = (True, False)
+    X: Features, Y: Labels, order: Indices, kinds: Sequence[str] = (), unit_lengths: Sequence[bool] = (True, False)
 ) -> Choice:
     """The settings under which kernel ridge best predicts the first rows of `order`, each left out in turn."""
     few, more = order[:ROWS_FOR_SCALING], order[:_ROWS_FOR_KERNEL]

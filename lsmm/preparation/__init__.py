@@ -1,1 +1,1 @@
-"""Turning a data set into dense features, fitted on training rows only."""
+"""From a data set to features, and their scalings. All is fitted on training rows only."""

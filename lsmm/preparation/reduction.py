@@ -1,30 +1,20 @@
 """Principal directions of dense or sparse rows. A sparse matrix is never made dense as a whole."""
 
-from typing import Any
-
 import numpy as np
 from scipy import linalg, sparse
+
+from lsmm._support.arrays import Features, Matrix
 
 BLOCK_ROWS = 1024
 OVERSAMPLING = 20
 POWER_STEPS = 4
 
 
-def dense(X: Any) -> np.ndarray:
+def dense(X: Features) -> Matrix:
     return X.toarray() if sparse.issparse(X) else X
 
 
-def column_moments(X: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and variance."""
-    if not sparse.issparse(X):
-        return X.mean(axis=0), X.var(axis=0)
-    rows, width = X.shape
-    mean = np.bincount(X.indices, X.data, width) / rows
-    stored = np.bincount(X.indices, (X.data - mean[X.indices]) ** 2, width)
-    return mean, (stored + (rows - np.bincount(X.indices, minlength=width)) * mean**2) / rows
-
-
-def exact_directions(X: Any, mean: np.ndarray, share: float, limit: int) -> tuple[np.ndarray, np.ndarray]:
+def exact_directions(X: Features, mean: Matrix, share: float, limit: int) -> tuple[Matrix, Matrix]:
     """The fewest directions (features x k <= limit) that hold `share` of the variance, and their variances.
 
     Costs one eigendecomposition of size min(rows, features).
@@ -47,7 +37,7 @@ def exact_directions(X: Any, mean: np.ndarray, share: float, limit: int) -> tupl
     return _signed(_unit(_centred_transpose_product(X, vectors))), values / rows
 
 
-def randomized_directions(X: Any, mean: np.ndarray, limit: int, seed: int) -> np.ndarray:
+def randomized_directions(X: Features, mean: Matrix, limit: int, seed: int) -> Matrix:
     """Nearly the `limit` leading directions, by subspace iteration (Halko, Martinsson and Tropp, 2011)."""
     basis = np.random.default_rng(seed).standard_normal((X.shape[0], min(limit + OVERSAMPLING, *X.shape)))
     for _ in range(POWER_STEPS + 1):
@@ -58,7 +48,7 @@ def randomized_directions(X: Any, mean: np.ndarray, limit: int, seed: int) -> np
     return _signed(_unit(directions @ rotation))
 
 
-def project(X: Any, directions: np.ndarray) -> np.ndarray:
+def project(X: Features, directions: Matrix) -> Matrix:
     """X @ directions, where a row's bits depend on that row alone.
 
     BLAS rounds a row differently by its place in the batch, which would break ties between equal rows.
@@ -72,12 +62,12 @@ def project(X: Any, directions: np.ndarray) -> np.ndarray:
     return result
 
 
-def _centred_transpose_product(X: Any, vectors: np.ndarray) -> np.ndarray:
+def _centred_transpose_product(X: Features, vectors: Matrix) -> Matrix:
     # (X - mean)^T V equals X^T (V - its column means), so X need not be centred.
     return X.T @ (vectors - vectors.mean(axis=0))
 
 
-def _leading(scatter: np.ndarray, share: float, limit: int) -> tuple[np.ndarray, np.ndarray]:
+def _leading(scatter: Matrix, share: float, limit: int) -> tuple[Matrix, Matrix]:
     values, vectors = linalg.eigh(scatter, driver="evd", overwrite_a=True, check_finite=False)
     values, vectors = values[::-1].clip(min=0), vectors[:, ::-1]
     rank = int((values > values[0] * len(values) * np.finfo(float).eps).sum())
@@ -86,13 +76,13 @@ def _leading(scatter: np.ndarray, share: float, limit: int) -> tuple[np.ndarray,
     return values[:count], vectors[:, :count]
 
 
-def _unit(directions: np.ndarray) -> np.ndarray:
+def _unit(directions: Matrix) -> Matrix:
     lengths = np.sqrt(np.einsum("ij,ij->j", directions, directions))
     directions /= np.where(lengths > 0, lengths, 1)
     return directions
 
 
-def _signed(directions: np.ndarray) -> np.ndarray:
+def _signed(directions: Matrix) -> Matrix:
     """Make each direction's largest entry positive."""
     signs = np.where(directions.max(axis=0) >= -directions.min(axis=0), 1.0, -1.0)
     return np.ascontiguousarray(directions * signs)

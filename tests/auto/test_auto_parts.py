@@ -9,16 +9,23 @@ from scipy.special import expit
 from scipy.stats import rankdata
 from sklearn.kernel_ridge import KernelRidge
 
-from lsmm.auto import voters
-from lsmm.auto.calibration import _logistic_regression, _rivals, calibrated, f1_thresholds, fit_calibration
-from lsmm.auto.linear import fit_linear, linear_logits
+from lsmm.auto import cross_fit
+from lsmm.auto.calibration import _logistic_regression, _rivals, fit_calibration
+from lsmm.auto.cross_fit import CrossFit, rows_to_score
+from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits, log_loss
 from lsmm.auto.metric import embed, learn_metric
 from lsmm.auto.selection import Choice, choose
+from lsmm.auto.split_rows import SplitRows
+from lsmm.auto.voters import Scores
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.evaluation.metrics import macro_auc
 from lsmm.hubness import UnitCentering
-from lsmm.preparation.rows import Rows, squared_distances
+from lsmm.preparation.rows import squared_distances
 from lsmm.preparation.scaling import fit_scaling, scaled_rows, suitable_kinds, working_form
+
+
+def scaled(X, kind="none", unit_length=True):
+    return scaled_rows(X, fit_scaling(X, kind, unit_length))
 
 
 @pytest.fixture
@@ -46,6 +53,25 @@ def test_sparse_rows_act_as_the_dense_centred_ones(rng, kind, unit_length):
         np.testing.assert_allclose(fast, slow, atol=1e-12)
 
 
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-7), (np.float32, 1e-4)])
+def test_split_rows_act_as_the_dense_centred_ones(rng, store, dtype, tolerance):
+    X = rng.poisson(0.08, (60, 50)).astype(float)
+    X[:, 7], X[:, 20] = rng.normal(2020, 1, 60), rng.normal(size=60)
+    plain, rows = scaled(X).values, scaled(store(X))
+    split = SplitRows.of(rows, dtype)
+    right, left = rng.normal(size=(50, 35)).astype(dtype), rng.normal(size=(60, 3)).astype(dtype)
+    assert split.dense_columns.tolist() == (list(range(50)) if store is np.asarray else [7, 20])
+    for fast, slow in [
+        (split.times(right), plain @ right),
+        (split.transposed_times(left), plain.T @ left),
+        (split[10:].column_mean_squares(), np.square(plain[10:]).mean(axis=0)),
+        (split.distances_from(SplitRows.of(rows[:3], dtype, split)), cdist(plain[:3], plain, "sqeuclidean")),
+    ]:
+        assert fast.dtype == dtype
+        np.testing.assert_allclose(fast, slow, atol=tolerance)
+
+
 def test_each_scaling_is_its_formula(rng):
     X = rng.poisson(1.5, (40, 5)).astype(float)
     idf = 1 + np.log(41 / (1 + (X > 0).sum(axis=0)))
@@ -57,7 +83,7 @@ def test_each_scaling_is_its_formula(rng):
 
 def test_only_wide_and_mostly_zero_features_are_kept_sparse():
     assert sparse.issparse(working_form(np.eye(20, 3000)))
-    assert not sparse.issparse(working_form(sparse.eye_array(20, 300)))
+    assert not sparse.issparse(working_form(sparse.eye_array(20, 100)))
     assert not sparse.issparse(working_form(sparse.csr_array(np.ones((2, 3000)))))
     assert suitable_kinds(np.eye(5)) == ["none", "standard", "idf"]
     assert "rank" not in suitable_kinds(working_form(2 * np.eye(20, 3000)))
@@ -94,45 +120,68 @@ def test_the_learned_map_favours_the_features_that_matter(rng):
     X = rng.normal(size=(300, 600))
     X[:, 590] += 3 * (y := rng.integers(0, 2, 300))
     metric = learn_metric(scaled_rows(X, fit_scaling(X, "standard", True)), y[:, None], True)
-    assert len(metric["columns"]) == 512
-    assert metric["columns"][np.linalg.norm(metric["map"], axis=1).argmax()] == 590
+    assert len(metric.columns) == 512
+    assert metric.columns[np.linalg.norm(metric.map, axis=1).argmax()] == 590
 
 
 def test_the_linear_voter_finds_a_label_that_hangs_on_one_word(rng):
     X = (rng.random((400, 300)) < 0.05).astype(float)
-    rows, Y = scaled_rows(X, fit_scaling(X, "none", True)), X[:, :70].astype(np.int8)
-    weights = fit_linear(rows[:300], Y[:300])
+    rows, Y = SplitRows.of(scaled(sparse.csr_array(X)), np.float32), X[:, :70].astype(np.int8)
+    weights = fit_linear(rows[:300], Y[:300], 10)
     assert weights[:-1].argmax(axis=0).tolist() == list(range(70))
     assert macro_auc(Y[300:], linear_logits(rows[300:], weights)) > 0.99
 
 
-@pytest.mark.parametrize("n_groups", [1, 3])
-def test_training_rows_are_scored_as_if_they_were_new(rng, monkeypatch, n_groups):
-    monkeypatch.setattr(voters, "ROWS_PER_KERNEL", 90 // n_groups)
+def test_the_prior_is_tighter_where_features_say_less(rng):
+    X = rng.normal(size=(400, 100))
+    rows = SplitRows.of(scaled(X), np.float32)
+    clear, noise = (X[:, :4] > 0).astype(np.int8), rng.integers(0, 2, (400, 4))
+    assert [choose_prior_variance(rows[:200], Y[:200], rows[200:], Y[200:]) for Y in (clear, noise)] == [10, 0.6]
+
+
+def test_the_log_loss_is_its_formula(rng):
+    logits, y = rng.normal(0, 15, 200).clip(-45, 45), rng.integers(0, 2, 200)
+    loss, probabilities = log_loss(logits, y)
+    assert loss == pytest.approx((np.logaddexp(0, logits) - y * logits).sum())
+    np.testing.assert_allclose(probabilities, expit(logits))
+
+
+@pytest.mark.parametrize("with_metrics", [False, True])
+@pytest.mark.parametrize(("n_groups", "n_scored"), [(1, 90), (3, 45)])
+def test_training_rows_are_scored_as_if_they_were_new(rng, monkeypatch, n_groups, n_scored, with_metrics):
+    monkeypatch.setattr(cross_fit, "ROWS_PER_KERNEL", 90 // n_groups)
     X, order = rng.normal(size=(90, 6)), rng.permutation(90)
-    Y, choice = (X[:, :2] + rng.normal(size=(90, 2)) > 0).astype(np.int8), Choice("none", True, 0.5, 0.2)
-    rows = scaled_rows(X, fit_scaling(X, "none", True))
-    fitted, scores, scored = voters.fit_voters(rows, Y, order, choice)
-    row, groups, mean = scored[0], np.split(order, n_groups), Y.mean(axis=0)
-    assert sorted(scored) == sorted(groups[0])
+    Y, rows = (X[:, :2] + rng.normal(size=(90, 2)) > 0).astype(np.int8), scaled(X)
+    fit = CrossFit(rows, Y, order, n_scored, Choice("none", True, 0.5, 0.2))
+    fit.fit_linear(10)
+    fit.fit_regressions([fit.learn_metric(fold) for fold in fit.folds] if with_metrics else [])
 
-    seen = order[~np.isin(order, groups[0][::3])]
-    metric = learn_metric(rows.astype(np.float32)[seen], Y[seen], True)
-    np.testing.assert_array_equal(metric["map"], fitted["metrics"][0]["map"])
-    joined = np.hstack([0.7**0.5 * rows.values, 0.3**0.5 * embed(rows, metric).values])
-    squared = cdist(joined, joined, "sqeuclidean")
-    kernel, ridge = (1 + 0.5 * squared) ** -2, []
-    for group in (group[group != row] for group in groups):
-        model = KernelRidge(alpha=0.3, kernel="precomputed").fit(kernel[np.ix_(group, group)], Y[group] - mean)
-        ridge.append(mean + model.predict(kernel[np.ix_([row], group)])[0])
-    np.testing.assert_allclose(scores["ridge"][0], np.mean(ridge, axis=0), atol=1e-4)
+    for place in 0, 40:
+        row, mean = order[place], Y.mean(axis=0)
+        seen = order[~np.isin(order, order[place % 3 : n_scored : 3])]
+        joined, alpha = rows.values, 0.2
+        if with_metrics:
+            metric = learn_metric(rows[seen], Y[seen], True)
+            embedded = embed(rows, metric, np.float64).dense
+            joined, alpha = np.hstack([(1 - metric.share) ** 0.5 * joined, metric.share**0.5 * embedded]), 0.3
+        squared = cdist(joined, joined, "sqeuclidean")
+        kernel, ridge = (1 + 0.5 * squared) ** -2, []
+        for group in (group[group != row] for group in np.split(order, n_groups)):
+            model = KernelRidge(alpha=alpha, kernel="precomputed").fit(kernel[np.ix_(group, group)], Y[group] - mean)
+            ridge.append(mean + model.predict(kernel[np.ix_([row], group)])[0])
+        np.testing.assert_allclose(fit.scores.ridge[place], np.mean(ridge, axis=0), atol=1e-4)
 
-    nearest = np.argsort(squared[row])[1:51]
-    excess = squared[row, nearest] - squared[row, nearest[0]]
-    vote = np.average(Y[nearest], axis=0, weights=np.exp(-2 * excess / excess.mean()))
-    np.testing.assert_allclose(scores["vote"][0], vote, atol=1e-4)
-    linear = linear_logits(rows[[row]], fit_linear(Rows(rows.values[seen].astype(np.float32)), Y[seen]))
-    np.testing.assert_allclose(scores["linear"][0], linear[0], atol=1e-4)
+        nearest = np.argsort(squared[row])[1:51]
+        excess = squared[row, nearest] - squared[row, nearest[0]]
+        vote = np.average(Y[nearest], axis=0, weights=np.exp(-2 * excess / excess.mean()))
+        np.testing.assert_allclose(fit.scores.vote[place], vote, atol=1e-4)
+        linear = linear_logits(fit.split[[row]], fit_linear(fit.split[seen], Y[seen], 10))
+        np.testing.assert_allclose(fit.scores.linear[place], linear[0], atol=1e-4)
+
+
+def test_the_rows_to_score_are_bounded():
+    shapes = [(600, 5000), (40_000, 30), (40_000, 500), (40_000, 5000), (1_000_000, 5)]
+    assert [rows_to_score(*shape) for shape in shapes] == [600, 40_000, 8388, 4096, 4096]
 
 
 def test_newtons_method_finds_the_bounded_optimum(rng):
@@ -157,13 +206,7 @@ def test_rivals_leave_out_the_label_itself():
 
 def test_calibration_recovers_probabilities_from_overconfident_scores(rng):
     logits = rng.normal(-1, 1.5, (3000, 4))
-    Y, scores = (rng.random(logits.shape) < expit(logits)).astype(np.int8), {"linear": 2 * logits + 1}
-    found = calibrated(scores, fit_calibration(scores, Y, np.arange(3000)))
-    assert np.abs(found - expit(logits)).mean() < np.abs(expit(scores["linear"]) - expit(logits)).mean() / 4
-
-
-def test_f1_thresholds_pick_the_rows_with_the_best_expected_f1(rng):
-    probabilities = rng.beta([0.3, 1, 4], 3, (60, 3))
-    for column, threshold in zip(probabilities.T, f1_thresholds(probabilities), strict=True):
-        best = max((column >= cut for cut in column), key=lambda on: column[on].sum() / (on.sum() + column.sum()))
-        np.testing.assert_array_equal(column > threshold, best)
+    Y, silent = (rng.random(logits.shape) < expit(logits)).astype(np.int8), np.zeros_like(logits)
+    scores = Scores(ridge=silent, vote=silent, linear=2 * logits + 1)
+    found = fit_calibration(scores, Y, np.arange(3000)).probabilities(scores)
+    assert np.abs(found - expit(logits)).mean() < np.abs(expit(scores.linear) - expit(logits)).mean() / 4

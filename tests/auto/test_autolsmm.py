@@ -8,9 +8,10 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from lsmm import BRKNN, AutoLSMM, evaluate, load_dataset, load_model, save_model
 from lsmm._support import memory
-from lsmm.auto import voters
+from lsmm.auto import cross_fit
 from lsmm.errors import InputError, TooLargeError
 from lsmm.evaluation.scoring import scores_and_predictions
+from lsmm.evaluation.thresholds import outcome
 from lsmm.peers.kernel_ridge import KernelRidge
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -59,6 +60,39 @@ def test_each_threshold_wins_its_own_metric(model, monkeypatch):
     np.testing.assert_array_equal(model.predict(X), model.predict_proba(X) > model.thresholds_)
 
 
+@pytest.mark.parametrize(("rule", "measure"), [("precision=0.85", "precision"), ("recall=0.9", "recall")])
+def test_a_promise_holds_on_new_rows_with_no_refit(model, monkeypatch, rule, measure):
+    X, Y, _ = made_up(1500, seed=1)
+    monkeypatch.setattr(model, "threshold", rule)
+    assert getattr(outcome(model.predict(X) == 1, Y), measure) == pytest.approx(float(rule.split("=")[1]), abs=0.03)
+
+
+def test_a_number_is_a_threshold(model, monkeypatch):
+    X = made_up(100, seed=1)[0]
+    monkeypatch.setattr(model, "threshold", 0.2)
+    np.testing.assert_array_equal(model.predict(X), model.predict_proba(X) > 0.2)
+
+
+def test_held_out_scores_are_as_good_as_new_rows_and_no_better(model):
+    X, Y, truth = made_up(600)
+    rows, scores = model.held_out_scores()
+    held_out, best, fitted = (np.square(each - Y).mean() for each in (scores, truth, model.predict_proba(X)))
+    assert rows.tolist() == list(range(600))
+    assert fitted < best < held_out < 1.07 * best
+
+
+def test_rows_that_the_fit_did_not_score_are_scored_on_request(model, monkeypatch):
+    monkeypatch.setattr(cross_fit, "_FEWEST_SCORED", 300)
+    monkeypatch.setattr(cross_fit, "_MOST_SCORES", 0)
+    X, Y, truth = made_up(600)
+    fitted = clone(model).fit(X, Y)
+    before, every, kept = fitted.predict_proba(X), fitted.held_out_scores(all_rows=True), fitted.held_out_scores()
+    assert (len(kept.rows), every.rows.tolist()) == (300, list(range(600)))
+    for rows, scores in kept, every:
+        assert np.abs(scores - truth[rows]).mean() < 0.05
+    np.testing.assert_array_equal(fitted.predict_proba(X), before)
+
+
 def test_results_depend_on_neither_threads_nor_batches(model):
     X, Y, _ = made_up(600)
     queries = made_up(1100, seed=1)[0]
@@ -76,7 +110,7 @@ def test_explain_names_the_rows_and_weights_of_the_vote(model):
     assert (np.diff(distances) >= 0).all()
     np.testing.assert_allclose(weights.sum(axis=1), 1)
     np.testing.assert_array_equal(model.explain(X[:20], 3).weights, weights[:, :3])
-    votes = np.vstack(model._by_block(X[:20], lambda panel, queries: panel.scores(queries)["vote"]))
+    votes = np.vstack(model._by_block(X[:20], lambda panel, queries: panel.scores(queries).vote))
     np.testing.assert_allclose((weights[:, :, None] * Y[rows]).sum(axis=1), votes)
 
 
@@ -89,11 +123,12 @@ def test_sparse_input_and_a_saved_model_change_nothing(data, tmp_path):
     np.testing.assert_array_equal(loaded.predict_proba(queries), fitted.predict_proba(X[100:]))
     np.testing.assert_array_equal(loaded.predict(queries), fitted.predict(X[100:]))
     np.testing.assert_array_equal(loaded.explain(queries).rows, fitted.explain(X[100:]).rows)
+    np.testing.assert_array_equal(loaded.held_out_scores().scores, fitted.held_out_scores().scores)
     assert metrics(loaded, queries, Y[100:])["average_precision"] > 0.85
 
 
 def test_more_rows_than_one_kernel_holds_cost_little(model, monkeypatch):
-    monkeypatch.setattr(voters, "ROWS_PER_KERNEL", 200)
+    monkeypatch.setattr(cross_fit, "ROWS_PER_KERNEL", 200)
     X, _, truth = made_up(1500, seed=1)
     assert np.abs(clone(model).fit(*made_up(600)[:2]).predict_proba(X) - truth).mean() < 0.05
 
@@ -136,8 +171,8 @@ def test_labels_without_signal_get_their_frequencies():
 
 def test_bad_input_is_refused(model, monkeypatch):
     X, Y, _ = made_up(20)
-    with pytest.raises(InputError, match=r"threshold=0\.5"):
-        AutoLSMM(threshold=0.5).fit(X, Y)
+    with pytest.raises(InputError, match="threshold='best'"):
+        AutoLSMM(threshold="best").fit(X, Y)
     with pytest.raises(InputError, match="at least 3 training rows"):
         AutoLSMM().fit(X[:2], Y[:2])
     with pytest.raises(InputError, match="n_neighbors=0"):

@@ -177,3 +177,20 @@ def test_the_papers_sets(shared, name, shape, width, cardinality):
     data = read(sorted((shared / "data").glob(f"{name}-*.arff")) or shared / "data" / f"{name}.mat")
     assert (data.X.shape, round(data.Y.sum() / len(data), 3)) == (shape, cardinality)
     assert FeaturePreparation("pca" if width else "none").fit(data).n_features_out_ == (width or shape[1])
+
+
+def test_sparse_features_can_stay_sparse_at_any_size():
+    X = sparse.eye(20_000, 50_000, format="csr")
+    assert (FeaturePreparation("none", keep_sparse=True).fit_transform(dataset(X)) != X).nnz == 0
+    assert isinstance(FeaturePreparation("none", keep_sparse=True).fit_transform(dataset(np.eye(3))), np.ndarray)
+
+
+def test_a_category_of_the_test_rows_alone_changes_no_training_matrix(tmp_path):
+    training = "colour,v,t\nred,1,a\nblue,2,a\n,3,a\nred,4,a\n"
+    alone, joined = (
+        read(write(tmp_path, "a.csv", training + test), tags="t", nominal="colour", numeric="v")
+        for test in ("", "green,5,a\n")
+    )
+    fitted = FeaturePreparation().fit(joined.take(slice(4)))
+    np.testing.assert_array_equal(fitted.transform(joined)[:4], FeaturePreparation().fit_transform(alone))
+    assert fitted.transform(joined)[4].tolist() == [0, 0, 5]

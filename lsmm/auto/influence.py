@@ -1,0 +1,137 @@
+"""What made a label's score: the effect of each training row and of each feature, through all three voters.
+
+Each voter's departure from its neutral score is shared out among the rows, and among the features. The calibration
+then tells what that departure is worth in log-odds.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from lsmm._support.arrays import Indices, Matrix
+from lsmm._support.threads import blocks, serial_blas
+from lsmm.auto.calibration import Calibration
+from lsmm.auto.cross_fit import N_FOLDS
+from lsmm.auto.linear import LABELS_PER_BLOCK, linear_logits, weight_variances
+from lsmm.auto.metric import embed
+from lsmm.auto.voters import Panel, Scores
+from lsmm.classifiers.ridge import heavy_tailed_kernel
+from lsmm.preparation.rows import Rows
+
+_PATH_STEPS = 12
+_LEAST_DEPARTURE = 1e-6
+
+
+class Influence(NamedTuple):
+    """What made one row's scores. Effects are in log-odds, and a positive one pushes its label up.
+
+    Attributes
+    ----------
+    rows : ndarray, labels x training rows
+        Only rows that a voter finds more like this one than the average row have an effect through that voter.
+    features : ndarray, labels x features
+        The effect of the row's value, against the training rows' mean.
+    distances : ndarray, training rows
+        As the soft vote measures them, not squared.
+    """
+
+    rows: Matrix
+    features: Matrix
+    distances: Matrix
+
+
+class _Shares(NamedTuple):
+    """One voter's departure, in its own units."""
+
+    rows: Matrix  # training rows x labels
+    features: Matrix  # features x labels
+
+
+class Explainer:
+    def __init__(self, panel: Panel, calibration: Calibration, labels: Indices) -> None:
+        self.panel, self.voters, self.calibration, self.labels = panel, panel.voters, calibration, labels
+        self.Y, self.weights = panel.Y[:, labels].astype(np.float64), self.voters.linear[:, labels].astype(np.float64)
+        with serial_blas:
+            spread = panel.rows.column_mean_squares()
+            self.variances = weight_variances(panel.rows, self.Y, spread, self.voters.prior_variance)
+            self.residuals = self.Y - expit(linear_logits(panel.rows, self.weights))
+
+    def influence(self, query: Rows) -> Influence:
+        """`query` is one row."""
+        with serial_blas:
+            x = query.columns(slice(None))[0]
+            distances = [each[0] for each in self.panel.distances(query)]
+            joined = np.mean(distances, axis=0)
+            shares = [self._ridge(query, x, distances), self._vote(x, joined), self._linear(x)]
+            worth = self._worth(self.panel.scores(query))
+        rows = sum(slope * each.rows for slope, each in zip(worth, shares, strict=True))
+        features = sum(slope * each.features for slope, each in zip(worth, shares, strict=True))
+        joined[joined <= self.voters.vote_rule.rounding] = 0
+        return Influence(np.transpose(rows), np.transpose(features), np.sqrt(joined))
+
+    def _worth(self, scores: Scores) -> Matrix:
+        """Voters x labels: the log-odds that a label loses if the voter turns neutral, per unit of its departure."""
+        neutral = self.voters.label_means, self.voters.label_means, self.voters.linear[-1]
+        logits, worth = self.calibration.logits(scores)[0], np.empty((len(scores), len(self.labels)))
+        for block in blocks(len(self.labels), LABELS_PER_BLOCK):
+            labels = self.labels[block]
+            cases = np.arange(len(labels))
+            for voter, score in enumerate(scores):
+                departures = score[0, labels] - neutral[voter][labels]
+                departures[np.abs(departures) < _LEAST_DEPARTURE] = _LEAST_DEPARTURE
+                changed = Scores(*(each.repeat(len(labels), axis=0) for each in scores))
+                changed[voter][cases, labels] -= departures
+                worth[voter, block] = (logits[labels] - self.calibration.logits(changed)[cases, labels]) / departures
+        return worth
+
+    def _ridge(self, query: Rows, x: Matrix, all_distances: list[Matrix]) -> _Shares:
+        """A row's share is its term of the sum. A feature's is its integrated gradient from the mean row to x."""
+        panel, sharpness, count = self.panel, self.voters.sharpness, len(all_distances)
+        rows, gradient = np.zeros(self.Y.shape), np.zeros((len(x), len(self.labels)))
+        for regression, embedded, distances in zip(self.voters.regressions, panel.embedded, all_distances, strict=True):
+            metric, coefficients = regression.metric, regression.coefficients[:, self.labels]
+            kernel = heavy_tailed_kernel(distances.copy(), sharpness)
+            # Without its mean, or a broad kernel would name the same rows for every query.
+            rows += np.maximum(kernel - kernel.mean(), 0)[:, None] * coefficients
+            share, own_length, lengths = 0.0, x @ x, panel.rows.squared_lengths
+            if metric is not None and embedded is not None:
+                share, z = metric.share, embed(query, metric, np.float64).dense[0]
+                own_length = (1 - share) * own_length + share * z @ z
+                lengths = (1 - share) * lengths + share * embedded.squared_lengths
+            slopes, slopes_by_step = _mean_slopes(own_length, lengths, distances, sharpness)
+            outward, toward = slopes_by_step @ coefficients, slopes[:, None] * coefficients
+            gradient += 2 * (1 - share) * (np.outer(x, outward) - panel.rows.transposed_times(toward))
+            if metric is not None and embedded is not None:
+                # Unit length counts as a fixed factor on this row's map.
+                factor = np.linalg.norm(z) / (np.linalg.norm(x[metric.columns] @ metric.map) or 1)
+                learned = np.outer(z, outward) - embedded.transposed_times(toward)
+                gradient[metric.columns] += 2 * share * factor * (metric.map @ learned)
+        return _Shares(rows / count, x[:, None] * gradient / count)
+
+    def _vote(self, x: Matrix, distances: Matrix) -> _Shares:
+        """A neighbour's share goes to the features by their part in its product with x."""
+        vote = self.voters.vote_rule.vote(distances[None])
+        nearest, rows = vote.rows[0], np.zeros(self.Y.shape)
+        rows[nearest] = vote.weights[0, :, None] * (self.Y[nearest] - self.voters.label_means[self.labels])
+        parts = np.maximum(self.voters.rows[nearest].columns(slice(None)) * x, 0)
+        totals = parts.sum(axis=1, keepdims=True)
+        return _Shares(rows, parts.T @ (rows[nearest] / np.where(totals > 0, totals, 1)))
+
+    def _linear(self, x: Matrix) -> _Shares:
+        """At the optimum, weights are their prior variances times the sum of the rows weighted by their residuals.
+
+        That gives the rows' shares only roughly, as the weights are a mean over folds.
+        """
+        similarities = np.maximum(self.panel.rows.times(x[:, None] * self.variances), 0)
+        rows = (1 - 1 / N_FOLDS) * self.residuals * similarities
+        return _Shares(rows, x[:, None] * self.weights[:-1])
+
+
+def _mean_slopes(own_length: float, lengths: Matrix, distances: Matrix, sharpness: float) -> tuple[Matrix, Matrix]:
+    """The means of k'(D) and of t k'(D) for t from 0 to 1, where D is each row's squared distance from t x."""
+    nodes, weights = np.polynomial.legendre.leggauss(_PATH_STEPS)
+    steps, weights = (nodes + 1) / 2, weights / 2
+    along = np.outer(steps**2 - steps, own_length) + np.outer(1 - steps, lengths) + np.outer(steps, distances)
+    slopes = -2 * sharpness / (1 + sharpness * along) ** 3
+    return weights @ slopes, (weights * steps) @ slopes

@@ -1,0 +1,72 @@
+"""What a text says beyond its words: punctuation and emoji, pairs of words, and runs of characters."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain
+
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
+
+from lsmm._support.arrays import Sparse
+
+MOST_TERMS = 50_000  # of each kind in each text column
+# A vocabulary is learned from rows that hold about this many characters. Runs are left out of a longer column.
+MOST_CHARACTERS = 5_000_000
+# Runs help where a text has few words. A long one has thousands of them, and gains nothing.
+LONGEST_MEAN_FOR_RUNS = 500
+# Each kind's token pattern and n-gram range. A model file must hold one of these, so a changed rule is a new entry.
+RULES = (
+    ("marks", r"\b\w\b|[^\w\s]", (1, 1)),  # all that is too short for a word
+    ("pairs", r"\w+|[^\w\s]", (2, 2)),
+    ("runs", r"\S+", (2, 5)),
+)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """One kind of term in one text column, with the settings of the CountVectorizer that finds it."""
+
+    column: str
+    kind: str  # "marks", "pairs" or "runs"
+    token_pattern: str
+    ngram_range: tuple[int, int]
+    vocabulary: list[str]
+
+    def analyzer(self) -> Callable[[str], Iterable[str]]:
+        """From a folded text to its terms, known or not."""
+        tokens = CountVectorizer(token_pattern=self.token_pattern, ngram_range=self.ngram_range, lowercase=False)
+        if self.kind != "runs":
+            return tokens.build_analyzer()
+        split = tokens.build_tokenizer()
+        runs = CountVectorizer(analyzer="char_wb", ngram_range=self.ngram_range, lowercase=False)
+        runs_of_word = cache(runs.build_analyzer())  # most words come again
+        return lambda text: chain.from_iterable(map(runs_of_word, split(text)))
+
+    def count(self, cells: Sequence[str]) -> Sparse:
+        """Rows x vocabulary."""
+        vectorizer = CountVectorizer(analyzer=self.analyzer(), vocabulary=self.vocabulary, dtype=np.float64)
+        return vectorizer.transform(map(folded, cells))
+
+
+def folded(text: str) -> str:
+    """One spelling for what keyboards and editors write in several ways. Saved models rely on this rule."""
+    return unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
+
+
+def learn_terms(column: str, cells: Sequence[str]) -> list[Terms]:
+    """The commonest terms of each kind, among those that two of these training texts share."""
+    characters = sum(map(len, cells))
+    is_short = characters <= min(MOST_CHARACTERS, LONGEST_MEAN_FOR_RUNS * len(cells))
+    kinds = [Terms(column, *rule, []) for rule in RULES if is_short or rule[0] != "runs"]
+    sample = [folded(cell) for cell in cells[:: 1 + characters // MOST_CHARACTERS]]
+    learned = (replace(terms, vocabulary=_commonest(map(terms.analyzer(), sample))) for terms in kinds)
+    return [terms for terms in learned if terms.vocabulary]
+
+
+def _commonest(texts: Iterable[Iterable[str]]) -> list[str]:
+    frequencies = Counter(chain.from_iterable(map(set, texts)))
+    shared = sorted(term for term, count in frequencies.items() if count > 1)
+    return sorted(shared, key=frequencies.__getitem__, reverse=True)[:MOST_TERMS]

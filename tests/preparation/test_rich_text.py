@@ -1,0 +1,97 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from reader_support import read, write
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from lsmm import load_model, save_model
+from lsmm.datasets.dataset import Dataset
+from lsmm.errors import DataWarning, InputError
+from lsmm.preparation import terms
+from lsmm.preparation.features import FeaturePreparation
+from lsmm.storage.checks import checks
+
+TEXTS = [
+    "Not good! \U0001f621",
+    "not good at all \U0001f621",
+    "I loved it!",
+    "i love it",
+    "goodness",
+    "so good? lovely",
+]
+
+
+@pytest.fixture
+def posts(tmp_path):
+    rows = [f"{text},{'red' if n % 2 else 'blue'},{n / 4},a\n" for n, text in enumerate(TEXTS)]
+    file = write(tmp_path, "a.csv", "body,colour,size,tags\n" + "".join(rows))
+    return read(file, tags="tags", text="body", nominal="colour", numeric="size")
+
+
+def rich(**settings):
+    return FeaturePreparation("none", keep_sparse=True, rich_text=True, **settings)
+
+
+def test_each_kind_of_term_is_scikit_learns_tfidf_on_the_training_rows(posts):
+    fitted = rich().fit(posts.take(slice(4)))
+    X, names = fitted.transform(posts), fitted.feature_names(posts)
+    assert sparse.issparse(X)
+    assert {"body:!", "body:\U0001f621", "body:i", "body:not good", "body:[ lov]"} <= set(names)
+    assert not {"body:?", "body:lovely", "body:at all"} & set(names)
+    for form, length, settings in [
+        ("body:{}", 0.7, {"token_pattern": r"\w+|[^\w\s]", "ngram_range": (2, 2)}),
+        ("body:[{}]", 1, {"analyzer": "char_wb", "ngram_range": (2, 5)}),
+    ]:
+        twin = TfidfVectorizer(sublinear_tf=True, min_df=2, **settings).fit(TEXTS[:4])
+        columns = [names.index(form.format(term)) for term in twin.get_feature_names_out()]
+        np.testing.assert_allclose(X[:, columns].toarray(), length * twin.transform(TEXTS).toarray(), atol=1e-12)
+
+
+def test_ways_of_typing_give_one_result(posts):
+    fitted = rich().fit(posts)
+    retyped = replace(posts, texts={"body": np.array([text.upper().replace("!", "\uff01") for text in TEXTS])})
+    np.testing.assert_array_equal(fitted.transform(retyped).toarray(), rich().fit_transform(posts).toarray())
+
+
+def test_the_vocabulary_is_bounded_and_long_texts_have_no_runs(monkeypatch):
+    monkeypatch.setattr(terms, "MOST_TERMS", 1)
+    texts = ["ab cd ef!", "ab cd ef!", "ab cd"]
+    assert [each.vocabulary for each in terms.learn_terms("t", texts)] == [["!"], ["ab cd"], [" a"]]
+    assert [each.kind for each in terms.learn_terms("t", [100 * text for text in texts])] == ["marks", "pairs"]
+    assert terms.learn_terms("t", ["", "once"]) == []
+
+
+def test_effects_are_credited_to_what_the_row_shows(posts):
+    fitted, row = rich().fit(posts), posts.take([0])
+    names = fitted.feature_names(posts)
+    effects = np.zeros((2, len(names)))
+    for name in ("body:good", "body:[ood]", "body:not good", "body:love", "colour=red", "colour=blue", "size"):
+        effects[:, names.index(name)] = 1, -2
+    named = fitted.named_effects(row, effects)
+    found = {name: effect for name, effect in zip(named.names, named.effects[0], strict=True) if effect}
+    assert found == {"body:good": 2, "body:not good": 1, "colour=blue": 2, "size": 1}
+    np.testing.assert_array_equal(named.effects[1], -2 * named.effects[0])
+    with pytest.raises(InputError, match="SVD have no names"):
+        FeaturePreparation("svd").fit(posts).named_effects(row, effects)
+
+
+def test_a_bare_matrix_of_counts_gives_the_words_and_their_runs(posts):
+    fitted = rich().fit(posts)
+    bare = Dataset(posts.X, posts.Y, posts.feature_names, posts.label_names)
+    with pytest.warns(DataWarning, match="Only the words of 'body'"):
+        X = fitted.transform(bare)
+    np.testing.assert_allclose(X[4].toarray(), fitted.transform(posts)[4].toarray())
+
+
+def test_it_is_saved_and_checked(posts, tmp_path):
+    fitted = rich(standardize=True).fit(posts)
+    save_model(fitted, tmp_path / "rich.lsmm")
+    loaded = load_model(tmp_path / "rich.lsmm")
+    np.testing.assert_array_equal(loaded.transform(posts).toarray(), fitted.transform(posts).toarray())
+    with pytest.raises(ValueError, match="no known rule"):
+        checks()["Terms"](replace(loaded.terms_[0], token_pattern="(a+)+b"))
+    loaded.terms_.pop()
+    with pytest.raises(ValueError, match="columns_"):
+        checks()["FeaturePreparation"](loaded)
