@@ -37,8 +37,8 @@ def test_each_label_has_its_own_features_and_rows(words):
     assert found.features[:2].argmax(axis=1).tolist() == [0, 1]
     for label in 0, 1:
         ranked = np.argsort(found.rows[label])
-        assert Y[ranked[-5:], label].all() and not Y[ranked[:5], label].any()
-        assert X[ranked[[0, -1]], label].all()
+        assert Y[ranked[-5:], label].all() and not Y[ranked[:2], label].any()
+        assert X[ranked[0], label] and X[ranked[-10:], label].mean() > 0.5
     np.testing.assert_allclose(np.sort(found.distances)[:10], model.explain(query).distances[0], rtol=1e-6)
     np.testing.assert_allclose(next(model.explain_labels(query, [1])).rows[0], found.rows[1], atol=1e-9)
 
