@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import openpyxl
 
-from lsmm.datasets.loading import load_dataset, load_new_rows
+from lsmm.datasets.loading import load_dataset, load_labelled_rows, load_new_rows
 
 
 def write(folder, name, content):
@@ -25,11 +25,14 @@ def workbook(path, **sheets):
     return path
 
 
-def read(path, layout=None, **options):
+def read(path, layout=None, known=None, **options):
     """The data set, with its notices as one text in `.notices`."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        data = load_dataset(path, **options) if layout is None else load_new_rows(path, layout, **options)
+        if known is not None:
+            data = load_labelled_rows(path, layout, known, **options)
+        else:
+            data = load_dataset(path, **options) if layout is None else load_new_rows(path, layout, **options)
     assert {warning.category.__name__ for warning in caught} <= {"DataWarning"}
     data.notices = "\n".join(str(warning.message) for warning in caught)
     return data

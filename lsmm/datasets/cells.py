@@ -1,9 +1,9 @@
-"""What the text of one cell means: a number, a yes or no, a date, or nothing."""
+"""What the text of one cell means: a number, a yes or no, a date, or nothing. Saved layouts rely on these rules."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 DASHES = {"-", "--", "\u2013", "\u2014"}
@@ -12,6 +12,18 @@ MISSING_ANYWHERE = {"", "?", "n/a", "nan", "null", "<na>", "\\n", "#n/a", "#div/
 MISSING_ANYWHERE |= {"#name?", "#num!", "#null!", "#nv"}
 MISSING = MISSING_ANYWHERE | DASHES | {"na", "n.a.", "none", ".", "missing", "unknown"}
 MARKS = {"x", "\u00d7", "\u2713", "\u2714", "\u2714\ufe0f", "\u2705", "+"}
+# Label columns know more marks. Those of one kind differ only as fonts do.
+MARK_KINDS = {
+    mark: kind
+    for kind, marks in {
+        "tick": [*"\u2713\u2714\u2705\u2611\u221a", "\u2714\ufe0f", "\u2611\ufe0f"],
+        "plus": "+",
+        "circle": "\u25cb\u25ef\u3007\u2b55",
+        "cross": "x\u00d7\u2612",  # a yes on a form, but a no beside ticks
+        "no": [*"\u2715\u2716\u2717\u2718\u274c\u274e\u2610", "\u2716\ufe0f"],
+    }.items()
+    for mark in marks
+}
 _YES = {"1", "+1", "yes", "y", "true", "t", "ja", "wahr", "oui", "vrai", "sí", "verdadero"} | MARKS
 _NO = {"0", "no", "n", "false", "f", "nein", "falsch", "non", "faux", "falso"}
 CURRENCIES = "$€£¥₹₩₽"
@@ -51,9 +63,20 @@ class Number(NamedTuple):
     unit: str = ""
 
 
+def tidy(text: str) -> str:
+    """The text with one kind of line end, one spelling of each accented letter, and nothing invisible."""
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text.replace("\0", "").replace("\ufeff", "").replace("\u200b", ""))
+
+
+def tag_key(text: str) -> str:
+    """The form in which tags are compared: no case and no stray spaces."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def key(text: str) -> str:
-    """The form in which words and categories are compared: no case, no stray spaces, 1.0 as 1."""
-    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """The form in which words and categories are compared: that of tags, with 1.0 as 1."""
+    text = tag_key(text)
     return re.sub(r"^([-+]?\d+)[.,]0{1,2}$", r"\1", text) if text.endswith("0") else text
 
 
@@ -62,7 +85,7 @@ def name_key(name: str) -> str:
     return re.sub(r"[ _-]+", " ", key(name))
 
 
-def spellings(cells: Iterable[str]) -> dict[str, str]:
+def spellings(cells: Iterable[str], key: Callable[[str], str] = key) -> dict[str, str]:
     """For each key, in sorted order, its commonest spelling."""
     chosen: dict[str, str] = {}
     for cell, _ in sorted(Counter(cells).items(), key=lambda pair: (-pair[1], pair[0])):
@@ -76,10 +99,11 @@ def truth(cell: str) -> float | None:
 
 
 def are_truths(cells: Iterable[str]) -> bool:
-    """Whether the cells are all yes or no. Two letters for one answer, such as x and y, are categories."""
+    """Whether the cells are all yes or no. Two letters or marks for one answer, such as x and y, are categories."""
     words = {key(cell) for cell in cells}
     letters = {word for word in words if len(word) == 1 and word.isalpha()}
-    return words <= _YES | _NO and len(letters & _YES) < 2 and len(letters & _NO) < 2
+    marks = {MARK_KINDS[word] for word in words & MARKS}
+    return words <= _YES | _NO and max(len(letters & _YES), len(letters & _NO), len(marks)) < 2
 
 
 def is_date(cell: str) -> bool:
@@ -88,7 +112,7 @@ def is_date(cell: str) -> bool:
 
 def is_value(cell: str) -> bool:
     """Whether the cell is a number or a yes or no, as a column's name seldom is."""
-    return number(cell) is not None or truth(cell) is not None
+    return number(cell) is not None or truth(cell) is not None or cell in MARK_KINDS
 
 
 def number(cell: str) -> Number | None:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lsmm.datasets.layout import LAYOUT_VERSION, Kind, Layout, feature_count
 from lsmm.errors import InputError
-
-LAYOUT_VERSION = 1
 
 
 @dataclass(eq=False, repr=False)
@@ -29,9 +28,15 @@ class Dataset:
         Each row's place among the data rows that were read, from 1.
     layout : dict
         How the file's columns became features, as plain JSON data. `load_new_rows` takes it.
+
+    Examples
+    --------
+    >>> data = Dataset([[0.5], [2.0], [3.5]], [[1], [0], [1]], feature_names=["size"], label_names=["ripe"])
+    >>> data.take([0, 2])
+    Dataset(2 rows, 1 features, 1 labels)
     """
 
-    X: Any
+    X: Any  # its type would load SciPy, which a CSV of numbers does not need
     Y: np.ndarray
     feature_names: list[str]
     label_names: list[str]
@@ -39,7 +44,7 @@ class Dataset:
     groups: np.ndarray | None = None
     texts: dict[str, np.ndarray] = field(default_factory=dict)
     row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
-    layout: dict[str, Any] = field(default_factory=dict)
+    layout: Layout = field(default_factory=lambda: Layout(version=LAYOUT_VERSION, columns=[]))
 
     def __post_init__(self) -> None:
         if hasattr(self.X, "tocsr"):
@@ -60,9 +65,9 @@ class Dataset:
                 raise InputError(f"{name} has shape {shape}, but there are {rows} rows and {len(names)} names.")
         if not len(self.row_numbers):
             self.row_numbers = np.arange(1, rows + 1)
-        if not self.layout:
-            columns = [{"name": name, "kind": "numeric"} for name in self.feature_names]
-            self.layout = {"version": LAYOUT_VERSION, "columns": columns}
+        if not self.layout.get("columns"):
+            self.layout = Layout(version=LAYOUT_VERSION, columns=[])
+            self.layout["columns"] = [{"name": name, "kind": "numeric"} for name in self.feature_names]
 
     def __len__(self) -> int:
         return self.X.shape[0]
@@ -78,11 +83,15 @@ class Dataset:
     @property
     def text_spans(self) -> list[list[int]]:
         """For each text column, the start and stop of its word counts among the features."""
-        spans, start = [], 0
+        return [[span.start, span.stop] for span in self.spans("text").values()]
+
+    def spans(self, kind: Kind) -> dict[str, slice]:
+        """For each of the file's columns of that kind, where its features stand."""
+        spans, start = {}, 0
         for column in self.layout["columns"]:
-            stop = start + (len(column["values"]) if "values" in column else 1)
-            if column["kind"] == "text":
-                spans.append([start, stop])
+            stop = start + feature_count(column)
+            if column["kind"] == kind:
+                spans[column["name"]] = slice(start, stop)
             start = stop
         return spans
 

@@ -1,30 +1,43 @@
 """The options that `load_dataset`, the command line and `config.yaml` share. Nothing heavy loads here."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
 from numbers import Integral
+from os import PathLike as OsPath
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from lsmm._support.files import PathLike
+from lsmm.datasets.limits import Limits
 from lsmm.errors import InputError
 
 
-def _columns(description: str) -> dict[str, Any]:
+class OptionSchema(TypedDict):
+    """An option in JSON Schema."""
+
+    type: str | list[str]
+    description: str
+    items: NotRequired[dict[str, str]]
+    enum: NotRequired[list[str]]
+    minimum: NotRequired[int]
+
+
+def _columns(description: str) -> OptionSchema:
     return {"type": ["array", "string"], "items": {"type": "string"}, "description": description}
 
 
-READER_OPTIONS: dict[str, dict[str, Any]] = {
+def _limit(what: str, default: int) -> OptionSchema:
+    return {"type": "integer", "minimum": 1, "description": f"The most {what} (default: {default:,})."}
+
+
+READER_OPTIONS: dict[str, OptionSchema] = {
     "labels": {
         "type": ["array", "string", "integer"],
         "items": {"type": "string"},
         "description": "Label columns: names, a prefix as in 'tag_*', or a count (3: first three, -3: last).",
     },
-    "tags": {
-        "type": "string",
-        "description": "The one column that lists each row's labels, as in news;sport.",
-    },
+    "tags": _columns("The column or columns that list each row's labels, as in news;sport."),
     "text": _columns("Columns of free text, which become tf-idf features."),
     "id": {"type": "string", "description": "The column that identifies a row. It is never a feature."},
     "group": {"type": "string", "description": "A column whose equal values keep rows in the same fold."},
@@ -49,10 +62,18 @@ READER_OPTIONS: dict[str, dict[str, Any]] = {
         "minimum": 0,
         "description": "The line of the column names, from 1, if it is not found; 0 if there is none.",
     },
+    "label_names": {"type": "string", "description": "A file that names numbered tags: its first line names 0."},
+    "keep_rows": {"type": "boolean", "description": "Keep rows that look like totals, footnotes or units."},
+    "max_megabytes": _limit("megabytes of a file when unpacked", Limits.max_megabytes),
+    "max_rows": _limit("rows", Limits.max_rows),
+    "max_columns": _limit("columns", Limits.max_columns),
+    "max_cells": _limit("cells", Limits.max_cells),
 }
 
 # The options that describe how a file was saved, and so apply to a file of new rows as well.
-NEW_ROW_OPTIONS = ("id", "sheet", "decimal", "encoding", "header_row")
+NEW_ROW_OPTIONS = ("id", "sheet", "decimal", "encoding", "header_row", "keep_rows", *asdict(Limits()))
+LABELLED_ROW_OPTIONS = ("labels", "tags", "empty_labels", "tag_separator", "label_names", *NEW_ROW_OPTIONS)
+_PART = r"[-_.](?:train|training|test|testing|tra|tst|val|valid|validation|dev|sparse|dense|fold)[-_]?\d*$"
 
 
 @dataclass(frozen=True)
@@ -60,7 +81,7 @@ class ReaderOptions:
     """The options after checking, with every choice of columns as a list."""
 
     labels: list[str] | int
-    tags: str | None
+    tags: list[str]
     text: list[str]
     id: str | None
     group: str | None
@@ -73,60 +94,72 @@ class ReaderOptions:
     decimal: str | None
     encoding: str | None
     header_row: int | None
+    label_names: str | None
+    keep_rows: bool | None
+    limits: Limits
 
     @classmethod
-    def checked(cls, **given: Any) -> "ReaderOptions":
-        options = cls(**{name: _checked(name, given.get(name)) for name in READER_OPTIONS})
-        if options.tags and options.labels != []:
-            raise InputError("Set either labels (a column for each label) or tags (one column), not both.")
-        return options
+    def checked(cls, given: Mapping[str, object]) -> "ReaderOptions":
+        for name in given.keys() - READER_OPTIONS.keys():
+            raise TypeError(f"There is no reader option {name!r}.")
+        values: dict = {name: _checked(name, given.get(name)) for name in READER_OPTIONS}
+        limits = {name: values.pop(name) or default for name, default in asdict(Limits()).items()}
+        if values["tags"] and values["labels"] != []:
+            raise InputError("Set either `labels` (a column for each label) or `tags` (a column of names), not both.")
+        return cls(**values, limits=Limits(**limits))
 
-    def column_names(self) -> list[str]:
-        """Every name that was given. The row that holds them is the header."""
-        labels = [] if isinstance(self.labels, int) else self.labels
-        entries = [
-            self.tags,
-            self.id,
-            self.group,
-            *labels,
-            *self.text,
-            *self.ignore,
-            *self.numeric,
-            *self.nominal,
-        ]
-        names = [name for entry in filter(None, entries) for name in (entry, *entry.split(","))]
+    def column_names(self, *options: str) -> list[str]:
+        """The names and patterns that those options give, without counts."""
+        entries: list[str] = []
+        for value in (getattr(self, option) for option in options):
+            entries += value if isinstance(value, list) else [str(value or "")]
+        names = [name for entry in entries for name in (entry, *entry.split(","))]
         return [name for name in names if name.strip() and not re.fullmatch(r"[-+]?\d+", name)]
 
 
-def _checked(name: str, value: Any) -> Any:
+def _checked(name: str, value: object) -> object:
     schema = READER_OPTIONS[name]
     types = schema["type"]
-    if value is None:
+    if value is None or (name == "tags" and not str(value)):
         return [] if "array" in types else None
-    is_integer = isinstance(value, Integral) and not isinstance(value, bool)
-    if "integer" in types and (is_integer or (types == "integer" and str(value).isdecimal())):
-        if int(value) >= schema.get("minimum", int(value)):
-            return int(value)
-    elif "string" in types and (is_integer or isinstance(value, str)):
+    if isinstance(value, bool):
+        if types == "boolean":
+            return value
+    elif "integer" in types and (isinstance(value, Integral) or (types == "integer" and str(value).isdecimal())):
+        if (number := int(str(value))) >= schema.get("minimum", number):
+            return number
+    elif "string" in types and isinstance(value, Integral | str | OsPath):
         if value in schema.get("enum", [value]):
             return [str(value)] if "array" in types else str(value)
     elif "array" in types and isinstance(value, Iterable):
         return [str(item) for item in value]
     choices = f" Choose {' or '.join(map(repr, schema['enum']))}." if "enum" in schema else ""
-    raise InputError(f"{name}={value!r} is not valid. {schema['description']}{choices}")
+    raise InputError(f"`{name}` cannot be {value!r}. {schema['description']}{choices}")
+
+
+def input_files(paths: PathLike | Iterable[PathLike], options: Mapping[str, object]) -> list[str]:
+    """Every file that reading `paths` with those options depends on, themselves first."""
+    files = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | OsPath) else paths)]
+    files += [companion for file in files for companion in companion_files(file)]
+    checked = ReaderOptions.checked(options)
+    named = [Path(name).expanduser() for name in checked.column_names("labels") if name.lower().endswith(".xml")]
+    files += [file for file in named if file.is_file()]
+    files += [Path(checked.label_names).expanduser()] if checked.label_names else []
+    return list(dict.fromkeys(map(str, files)))
 
 
 def companion_files(path: PathLike) -> list[Path]:
     """The existing side files that are read with `path`: the XML that names a Mulan ARFF's labels."""
     file = Path(path).expanduser()
-    match = re.fullmatch(r"(.*)\.arff(\.gz)?", file.name, re.IGNORECASE)
+    match = re.fullmatch(r"(.*)\.arff(\.gz|\.bz2|\.xz)?", file.name, re.IGNORECASE)
     if not match or not file.parent.is_dir():
         return []
-    whole_set = re.sub(r"[-_.](train|training|test|testing|tra|tst|val|valid|dev)\d*$", "", match[1], flags=re.I)
+    stems = [match[1]]
+    while (shorter := re.sub(_PART, "", stems[-1], flags=re.IGNORECASE)) != stems[-1]:
+        stems.append(shorter)
     beside = {other.name.lower(): other for other in sorted(file.parent.iterdir())}
-    for stem in (match[1], whole_set):
-        for name in (f"{stem}.xml", f"{stem}.xml.gz"):
-            found = file.with_name(name) if file.with_name(name).is_file() else beside.get(name.lower())
-            if found:
-                return [found]
+    for name in (stem + suffix for stem in stems for suffix in (".xml", ".xml.gz")):
+        found = file.with_name(name) if file.with_name(name).is_file() else beside.get(name.lower())
+        if found:
+            return [found]
     return []

@@ -11,10 +11,20 @@ from typing import Any
 import numpy as np
 
 from lsmm.datasets.cells import Exact, name_key
+from lsmm.datasets.layout import Unnamed
 from lsmm.datasets.messages import listed
-from lsmm.errors import InputError, TooLargeError
+from lsmm.datasets.options import ReaderOptions
+from lsmm.errors import InputError
 
-MAX_LABEL_CELLS = 500_000_000
+
+@dataclass(frozen=True)
+class Request:
+    """What a format's reader is asked for. Columns are given by the keys of their names."""
+
+    options: ReaderOptions
+    wanted: set[str]  # every column that is named. The row that names them is the header.
+    worded: set[str]  # those to be read as words, and so neither as numbers nor as vectors
+    with_labels: bool
 
 
 @dataclass(eq=False)
@@ -30,6 +40,8 @@ class Column:
     size: int = 0
     levels: list[str] | None = None  # the categories, where the file declares them
     unnamed: bool = False
+    known_kind: str | None = None  # a kind of `kinds.LEFT_OUT`, where the file shows it
+    parent: str | None = None  # the column of vectors or objects that this is a part of
 
     @classmethod
     def zeros(cls, name: str, size: int) -> "Column":
@@ -57,9 +69,9 @@ class CellTable:
     places: list[str]  # for each row, the file and line that messages name
     declared_labels: list[str] = field(default_factory=list)
     labels_settled: bool = False  # the labels option named a matrix, and has no more to say
-    roles: dict[str, str] = field(default_factory=dict)  # the id and group columns that the file names
-    # "matrix" or "libsvm" where features have only positions. LIBSVM leaves out columns of zeros.
-    positional: str | None = None
+    roles: dict[str, str] = field(default_factory=dict)  # the columns that the file itself gives to options
+    positional: Unnamed | None = None  # the format, if it does not name its columns
+    header_advice: str = ""  # what to try if a column is not found
     semicolons: bool = False  # a hint that the file comes from a land of decimal commas
 
     def __len__(self) -> int:
@@ -84,6 +96,7 @@ class CellTable:
             hint = f"Did you mean {self._by_key[close[0]][0].name!r}? " if close else ""
             raise InputError(
                 f"{self.source} has no column {name!r} (for {option}). {hint}It has {listed(self.names, 15)}."
+                + self.header_advice
             )
         return column
 
@@ -92,18 +105,20 @@ class CellTable:
         skipped, chosen = set(skip), []
         for entry in entries:
             for name in [entry] if name_key(entry) in self._by_key else filter(str.strip, entry.split(",")):
-                if name_key(name) in self._by_key:
-                    # Every column of a repeated name can be ignored; any other use must be of one.
-                    twins = [column for column in self._by_key[name_key(name)] if column.name == name]
-                    chosen += twins if twins and option == "ignore" else [self.find(name, option)]
+                # Several columns of one name can all be ignored, or all hold tags.
+                twins = [column for column in self._by_key.get(name_key(name), []) if column.name == name]
+                if twins and option in ("ignore", "tags"):
+                    chosen += twins
                     continue
-                matches = self.matching(name) if "*" in name else []
-                chosen += [column for column in matches if column not in skipped] or [self.find(name, option)]
+                matches = [] if name_key(name) in self._by_key else self.matching(name)
+                chosen += [column for column in matches if column not in skipped] or [self.find(name, f"`{option}`")]
         return list(dict.fromkeys(chosen))
 
     def matching(self, pattern: str) -> list[Column]:
         regex = re.compile(".*".join(map(re.escape, name_key(pattern).split("*"))))
-        return [column for column in self.columns if regex.fullmatch(name_key(column.name))]
+        return [
+            c for c in self.columns if any(regex.fullmatch(name_key(name)) for name in (c.name, c.parent or c.name))
+        ]
 
     @cached_property
     def _by_key(self) -> dict[str, list[Column]]:
@@ -123,11 +138,6 @@ def matrix_columns(matrix: Any, names: Sequence[str]) -> list[Column]:
         Column(name, matrix.data[start:stop], matrix.indices[start:stop], matrix.shape[0])
         for name, start, stop in zip(names, matrix.indptr[:-1], matrix.indptr[1:], strict=True)
     ]
-
-
-def check_label_count(source: str, rows: int, labels: int) -> None:
-    if rows * labels > MAX_LABEL_CELLS:
-        raise TooLargeError(f"{source}: {rows} rows by {labels} labels is too many. Keep the commoner labels.")
 
 
 def stack(tables: Sequence[CellTable]) -> CellTable:

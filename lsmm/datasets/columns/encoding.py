@@ -1,8 +1,4 @@
-"""From columns to the feature matrix, in the same way for training rows and new rows.
-
-A column's entry in a layout has its `name` and `kind`. A nominal or text column lists its categories or
-words in `values`, a numeric one may have a `unit`, and `blank_is_no` marks a column of ticks.
-"""
+"""From columns to the feature matrix, in the same way for training rows and new rows."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -14,20 +10,13 @@ from lsmm.datasets.cells import DASHES, MISSING_ANYWHERE, key, number, spellings
 from lsmm.datasets.columns.kinds import doubt_about
 from lsmm.datasets.columns.numerals import NumberReader
 from lsmm.datasets.columns.words import count_words
+from lsmm.datasets.layout import ColumnLayout
+from lsmm.datasets.layout import feature_names as feature_names
 from lsmm.datasets.messages import counted, listed, notice
 from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
-Entry = dict[str, Any]
 MAX_DENSE_CATEGORIES = 1000
-
-
-def feature_names(entries: list[Entry]) -> list[str]:
-    names = []
-    for entry in entries:
-        joint = ":" if entry["kind"] == "text" else "="
-        names += [f"{entry['name']}{joint}{v}" for v in entry["values"]] if "values" in entry else [entry["name"]]
-    return names
 
 
 class ColumnEncoder:
@@ -39,7 +28,7 @@ class ColumnEncoder:
         self.missing: dict[str, int] = {}
         self.doubts: dict[str, str] = {}
 
-    def encode(self, entries: list[Entry]) -> Any:
+    def encode(self, entries: list[ColumnLayout]) -> Any:
         """Rows x features: CSR if any column is sparse, a text, or has very many categories."""
         encoders = {"text": self._text, "nominal": self._nominal}
         blocks = [
@@ -57,8 +46,8 @@ class ColumnEncoder:
             return np.column_stack([np.empty((len(self.table), 0)), *(block.cells for block in _flat(blocks))])
         return _sparse_matrix(list(_flat(blocks)), len(self.table))
 
-    def _numeric(self, column: Column, entry: Entry) -> Column:
-        advice = ", or name the column in nominal, text or ignore" if self.training else ""
+    def _numeric(self, column: Column, entry: ColumnLayout) -> Column:
+        advice = ", or name the column in `nominal`, `text` or `ignore`" if self.training else ""
         values, unit = self.numbers.read(column, entry["kind"] == "binary", advice)
         if self.training and unit:
             entry["unit"] = unit
@@ -79,7 +68,7 @@ class ColumnEncoder:
             self.doubts[column.name] = doubt
         return Column(column.name, values, column.rows, column.size)
 
-    def _nominal(self, column: Column, entry: Entry) -> list[Column]:
+    def _nominal(self, column: Column, entry: ColumnLayout) -> list[Column]:
         cells = column.text()
         if self.training:
             known = (cell for cell in cells if key(cell) not in MISSING_ANYWHERE)
@@ -104,7 +93,7 @@ class ColumnEncoder:
             return [Column(column.name, values) for values in indicators]
         return [Column(column.name, values[values != 0], np.flatnonzero(values)) for values in indicators]
 
-    def _text(self, column: Column, entry: Entry) -> Any:
+    def _text(self, column: Column, entry: ColumnLayout) -> Any:
         counts, entry["values"] = count_words(column.text(), entry.get("values"))
         wordless = np.flatnonzero(np.diff(counts.indptr) == 0)
         if len(wordless):
@@ -113,7 +102,7 @@ class ColumnEncoder:
             notice(f"{place}: {column.name!r} has no {what} ({count} in all).")
         return counts
 
-    def _mark_ticks(self, column: Column, entry: Entry) -> None:
+    def _mark_ticks(self, column: Column, entry: ColumnLayout) -> None:
         if not {"", *DASHES}.isdisjoint(column.text()):
             entry["blank_is_no"] = True
             notice(f"{self.table.source}: {column.name!r} holds one mark or nothing, so empty was read as no.")

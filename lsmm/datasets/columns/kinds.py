@@ -12,9 +12,10 @@ from lsmm.datasets.table import Column
 
 # Kinds that are not features, with the reason and the way out.
 LEFT_OUT = {
-    "identifier": "they look like identifiers. To use one, name it in numeric, nominal or text",
+    "identifier": "they look like identifiers. To use one, name it in `numeric`, `nominal` or `text`",
     "date": "they hold dates or times. To use one, turn it into a number",
-    "constant": "they are empty or hold one word throughout",
+    "constant": "they are empty or hold one word throughout, whatever its case. To use one, name it in `nominal`",
+    "structure": "they hold objects, or lists of numbers that differ in length. To use one, name it in `text`",
     "unnamed": "they have no name. To use one, name it in the header",
 }
 TEXT_WORDS = 4
@@ -33,6 +34,8 @@ def has_id_name(column: Column) -> bool:
 
 def guess_kind(column: Column) -> str:
     """One of "numeric", "binary", "nominal" and "text", or a key of LEFT_OUT."""
+    if column.known_kind:
+        return column.known_kind
     values = column.cells if column.is_typed else None if column.levels else plain_numbers(column.cells)
     if values is not None:
         return _kind_of_numbers(column, values)

@@ -1,46 +1,42 @@
-"""The label matrix, from label columns or from one column of tags."""
+"""The label matrix, from a column for each label."""
 
-import json
-import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from lsmm.datasets.cells import DASHES, MARKS, MISSING, key, number, spellings, truth
+from lsmm.datasets.cells import DASHES, MARK_KINDS, MISSING, key, number, truth
 from lsmm.datasets.messages import counted, listed, notice, shown
-from lsmm.datasets.table import CellTable, Column, check_label_count
+from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
-TAG_SEPARATORS = ";|\n,"
-_UNKNOWN_TAGS = MISSING - DASHES - {"", "none", "missing", "unknown"}
-_WAYS_OUT = "set empty_labels to 'absent' (the label does not apply) or 'untagged' (leave the row out)"
-
-# Y, the label names, and which rows are tagged.
-Labels = tuple[np.ndarray, list[str], np.ndarray]
+WAYS_OUT = "set `empty_labels` to 'absent' (the label does not apply) or 'untagged' (leave the row out)"
+_BLANK = {"", *DASHES}
 
 
-def label_value(cell: str) -> float:
-    """1, 0 or -1; NaN for a missing label; any other number, or infinity, for a cell that is no label."""
-    answer, reading = truth(cell), number(cell)
-    if answer is not None:
-        return answer
-    if reading and not reading.unit:
-        return reading.with_comma if reading.with_point is None else reading.with_point  # type: ignore[return-value]
-    return np.nan if key(cell) in MISSING else np.inf
+class Labels(NamedTuple):
+    Y: np.ndarray
+    names: list[str]
+    tagged: np.ndarray  # which rows
+    numbers: list[str] | None = None  # the labels as written, if rows list them, so that some may never occur
+    crosses_for_no: Sequence[str] = ()
 
 
-def from_columns(table: CellTable, columns: list[Column], empty_labels: str | None) -> Labels:
-    check_label_count(table.source, len(table), len(columns))
-    values = np.column_stack([_values(column) for column in columns])
+def from_columns(
+    table: CellTable, columns: list[Column], empty_labels: str | None, crosses_for_no: Sequence[str] = ()
+) -> Labels:
+    words = {c: {key(cell) for cell in set(c.cells) - _BLANK} for c in columns if not c.is_typed}
+    crosses_for_no = sorted({*crosses_for_no, *_crosses_for_no(table, words)})
+    values = np.column_stack([_values(column, crosses_for_no) for column in columns])
     _check_binary(table, columns, values)
     has_negatives = (values <= 0).any()
     # Where only the labels that apply are ticked, an empty cell is how the sheet says no.
     unticked = np.zeros(values.shape, bool)
     for index, column in enumerate(columns):
-        if not column.is_typed and not column.levels:
-            blank = {"", *DASHES}
-            written = {key(cell) for cell in set(column.cells) - blank}
-            if not has_negatives or (written and written <= MARKS):
-                unticked[:, index] = [cell in blank for cell in column.cells]
+        if column in words and not column.levels:
+            only_ticks = words[column] and words[column] <= MARK_KINDS.keys() and not (values[:, index] == 0).any()
+            if only_ticks or not has_negatives:
+                unticked[:, index] = [cell in _BLANK for cell in column.cells]
     missing = np.isnan(values) & ~unticked
     tagged = np.ones(len(table), bool)
     if empty_labels == "untagged":
@@ -49,48 +45,16 @@ def from_columns(table: CellTable, columns: list[Column], empty_labels: str | No
         row, index = np.argwhere(missing)[0]
         raise InputError(
             f"{table.places[row]}: the label {columns[index].name!r} is missing ({missing.sum()} in all). "
-            f"Fill it in, or {_WAYS_OUT}."
+            f"Fill it in, or {WAYS_OUT}."
         )
     elif empty_labels is None and unticked.any():
         bare = counted((~(values == 1).any(axis=1)).sum(), "row")
         notice(
             f"{table.source}: only the labels that apply are marked, so empty cells ({unticked.sum()}) were "
             f"read as no. That leaves {bare} without labels. If such rows are not yet tagged, set "
-            "empty_labels to 'untagged'."
+            "`empty_labels` to 'untagged'."
         )
-    return (values == 1).astype(np.int64), [column.name for column in columns], tagged
-
-
-def from_tags(table: CellTable, column: Column, empty_labels: str | None, separator: str | None) -> Labels:
-    cells = column.text()
-    unknown = np.array([key(cell) in _UNKNOWN_TAGS for cell in cells])
-    empty = np.array([not cell.strip(TAG_SEPARATORS + " ") or cell in DASHES for cell in cells])
-    if empty_labels is None and unknown.any():
-        row = int(unknown.argmax())
-        raise InputError(
-            f"{table.places[row]}: {shown(cells[row])} in {column.name!r} says that the tags are missing. "
-            f"Fill them in, or {_WAYS_OUT}."
-        )
-    cells = ["" if blank else cell for cell, blank in zip(cells, unknown | empty, strict=True)]
-    separators = (separator.strip() or separator) if separator else _separator(table, column, cells)
-    tags = [_split(cell, separators) for cell in cells]
-    names = spellings(tag for row_tags in tags for tag in row_tags)
-    if not names:
-        raise InputError(f"{table.source}: the column {column.name!r} holds no tags. Tag some rows first.")
-    check_label_count(table.source, len(table), len(names))
-    position = {name: index for index, name in enumerate(names)}
-    Y = np.zeros((len(table), len(names)), dtype=np.int64)
-    for row, row_tags in enumerate(tags):
-        Y[row, [position[key(tag)] for tag in row_tags]] = 1
-    compound = [name for name in names.values() if re.search(r"[ /+]", name)]
-    if not separator and compound and Y.sum(axis=1).max() == 1:
-        notice(f"{table.source}: no row has two tags. If {shown(compound[0])} is several, set tag_separator.")
-    if empty_labels is None and empty.any():
-        notice(
-            f"{table.source}: {counted(empty.sum(), 'row')} with an empty {column.name!r} cell, read as "
-            "no labels. If such rows are not yet tagged, set empty_labels to 'untagged'."
-        )
-    return Y, list(names.values()), ~(empty | unknown) | (empty_labels != "untagged")
+    return Labels((values == 1).astype(np.int64), [column.name for column in columns], tagged, None, crosses_for_no)
 
 
 def looks_like_labels(column: Column) -> bool:
@@ -99,10 +63,43 @@ def looks_like_labels(column: Column) -> bool:
     return bool(len(known)) and bool(np.isin(known, (-1, 0, 1)).all())
 
 
-def _values(column: Column) -> np.ndarray:
+def _crosses_for_no(table: CellTable, words: dict[Column, set[str]]) -> set[str]:
+    """The crosses that share a column with ticks, or a sheet that has ticks and no other way to say no."""
+    found: set[str] = set()
+    says_no = {c: any(cell in _BLANK or _value(cell) <= 0 for cell in set(c.cells)) for c in words}
+    all_kinds = {MARK_KINDS.get(word) for written in words.values() for word in written}
+    for column, written in words.items():
+        crosses = {word for word in written if MARK_KINDS.get(word) == "cross"}
+        yeses = {word for word in written - crosses if _value(word) == 1}
+        ticks = {MARK_KINDS[word] for word in yeses & MARK_KINDS.keys()}
+        if len(ticks) > 1 or (crosses and not ticks and (yeses & {"y", "t"} or (yeses and not says_no[column]))):
+            raise InputError(
+                f"{table.source}: the label {column.name!r} holds {listed(sorted(crosses | yeses))}, each of which "
+                "could mean yes. Use one mark for yes, and 0 or nothing for no."
+            )
+        if ticks or (all_kinds - {None, "cross", "no"} and not any(says_no.values())):
+            found |= crosses
+    if found:
+        notice(f"{table.source}: {listed(sorted(found))} was read as no, since the labels also hold ticks.")
+    return found
+
+
+def _value(cell: str) -> float:
+    """1, 0 or -1; NaN for a missing label; any other number, or infinity, for a cell that is no label."""
+    if mark := MARK_KINDS.get(key(cell)):
+        return float(mark != "no")
+    answer, reading = truth(cell), number(cell)
+    if answer is not None:
+        return answer
+    if reading and not reading.unit:
+        return reading.with_comma if reading.with_point is None else reading.with_point  # type: ignore[return-value]
+    return np.nan if key(cell) in MISSING else np.inf
+
+
+def _values(column: Column, crosses_for_no: Sequence[str] = ()) -> np.ndarray:
     if column.is_typed:
         return column.dense().astype(np.float64)
-    meanings = {cell: label_value(cell) for cell in set(column.cells)}
+    meanings = {cell: 0.0 if key(cell) in crosses_for_no else _value(cell) for cell in set(column.cells)}
     return np.array([meanings[cell] for cell in column.cells])
 
 
@@ -114,7 +111,7 @@ def _check_binary(table: CellTable, columns: list[Column], values: np.ndarray) -
         raise InputError(
             f"{table.places[row]}: {shown(columns[index].text()[row])} in {columns[index].name!r} is not a "
             "yes or no. Labels must be binary (0/1, -1/+1, yes/no, true/false or x), and these are not: "
-            f"{listed(names)}. Check labels, or use tags for a column that names each row's labels."
+            f"{listed(names)}. Check `labels`, or use `tags` for a column that names each row's labels."
         )
     if (values == -1).any() and (values == 0).any():
         row, index = np.argwhere(values == -1)[0]
@@ -122,36 +119,3 @@ def _check_binary(table: CellTable, columns: list[Column], values: np.ndarray) -
             f"{table.places[row]}: the label {columns[index].name!r} is -1, while others are 0, so one of "
             "the two may mean unknown. Write 0/1 or -1/+1 throughout, and leave unknown labels empty."
         )
-
-
-def _is_list(cell: str) -> bool:
-    return bool(re.fullmatch(r"\[[^]]*\]|\[\s*['\"].*['\"]\s*\]|[({]\s*['\"].*['\"],?\s*[)}]", cell, re.DOTALL))
-
-
-def _split(cell: str, separators: str) -> list[str]:
-    if not _is_list(cell):
-        parts = re.split(f"[{re.escape(separators)}]", cell)
-    else:
-        try:
-            parts = [str(item) for item in json.loads(cell)]
-        except ValueError:
-            quoted = [single or double for single, double in re.findall(r"'([^']*)'|\"([^\"]*)\"", cell)]
-            numbers = re.fullmatch(r"\[[\d\s]*\]", cell)
-            parts = cell[1:-1].split() if numbers else quoted or re.split("[;,|]", cell[1:-1])
-    return [part.strip() for part in parts if part.strip()]
-
-
-def _separator(table: CellTable, column: Column, cells: list[str]) -> str:
-    """The first separator that occurs. Another may stand inside a tag, unless it too seems to separate."""
-    plain = [cell for cell in dict.fromkeys(cells) if not _is_list(cell)]
-    first, *others = [mark for mark in TAG_SEPARATORS if any(mark in cell for cell in plain)] or [";"]
-    tags = {key(tag) for cell in plain for tag in _split(cell, first)}
-    for cell in plain if others else []:
-        for tag in _split(cell, first):
-            pieces = _split(tag, "".join(others))
-            if pieces != [tag] and tags.intersection(map(key, pieces)):
-                raise InputError(
-                    f"{table.places[cells.index(cell)]}: {shown(tag)} in {column.name!r} could be one tag "
-                    f"or several. Set tag_separator to {first!r} for one, or {first + ''.join(others)!r}."
-                )
-    return first

@@ -1,22 +1,52 @@
 """From a table to rows for prediction, with each column found and read as it was in training."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from lsmm.datasets.columns.encoding import ColumnEncoder, feature_names
+from lsmm.datasets.columns.encoding import ColumnEncoder
 from lsmm.datasets.columns.kinds import guess_kind, has_id_name
-from lsmm.datasets.columns.training_rows import choose_id
+from lsmm.datasets.columns.label_choice import aligned, read_labels
+from lsmm.datasets.columns.training_rows import choose_id, tagged_rows
 from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.layout import ColumnLayout, Layout, feature_names
 from lsmm.datasets.messages import listed, notice
 from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
 
-def new_rows(table: CellTable, layout: dict[str, Any], options: ReaderOptions) -> Dataset:
+def labelled_rows(table: CellTable, layout: Layout, known: Sequence[str], options: ReaderOptions) -> Dataset:
+    """New rows with their labels: the `known` ones first, read as in training unless the options say otherwise."""
+    trained = layout.get("labels")
+    names = [column["name"] for column in layout["columns"]]
+    if trained:
+        options = replace(
+            options,
+            empty_labels=options.empty_labels or trained["empty_labels"],
+            tag_separator=options.tag_separator or trained["tag_separator"],
+        )
+    if not options.tags and options.labels == [] and not table.positional:
+        columns = trained["columns"] if trained else list(known)
+        if trained and trained["are_tags"] and not table.declared_labels:
+            options = replace(options, tags=columns)
+        elif all(map(table.get, columns)):
+            options = replace(options, labels=columns)
+    reserved = {column for name in options.column_names("id", "group", "ignore") for column in table.matching(name)}
+    reserved.update(filter(None, map(table.get, [*names, layout.get("id", "")])))
+    labels, label_columns, _ = read_labels(table, options, reserved, trained, known)
+    lined_up = aligned(labels, known)
+    if labels.numbers is None and len(labels.names) < len(lined_up.names):
+        absent = [name for name in known if name not in labels.names]
+        raise InputError(f"{table.source} lacks labels of the model: {listed(absent)}. Add them, or check `labels`.")
+    unlabelled = {*label_columns, *map(table.get, table.declared_labels)}
+    data = new_rows(replace(table, columns=[c for c in table.columns if c not in unlabelled]), layout, options)
+    return tagged_rows(table, replace(data, Y=lined_up.Y, label_names=lined_up.names), labels.tagged)
+
+
+def new_rows(table: CellTable, layout: Layout, options: ReaderOptions) -> Dataset:
     layout = deepcopy(layout)
     entries = layout["columns"]
     columns = _by_position(table, layout) if table.positional else _by_name(table, entries)
@@ -36,7 +66,7 @@ def new_rows(table: CellTable, layout: dict[str, Any], options: ReaderOptions) -
     )
 
 
-def _by_name(table: CellTable, entries: list[dict[str, Any]]) -> list[Column]:
+def _by_name(table: CellTable, entries: list[ColumnLayout]) -> list[Column]:
     found = {entry["name"]: table.get(entry["name"]) for entry in entries}
     # Of two names that differ only in case, one column can stand for just the one that it spells.
     spelled = {column for name, column in found.items() if column and column.name == name}
@@ -44,12 +74,12 @@ def _by_name(table: CellTable, entries: list[dict[str, Any]]) -> list[Column]:
     if missing:
         raise InputError(
             f"{table.source} lacks columns that the model was trained on: {listed(missing)}. "
-            f"Add or rename them. It has {listed(table.names)}."
+            f"Add or rename them. It has {listed(table.names)}.{table.header_advice}"
         )
     return [table.find(entry["name"], "a feature") for entry in entries]
 
 
-def _by_position(table: CellTable, layout: dict[str, Any]) -> list[Column]:
+def _by_position(table: CellTable, layout: Layout) -> list[Column]:
     """MAT, NPZ and LIBSVM features have numbers for names. LIBSVM does not write columns of zeros."""
     entries, trained = layout["columns"], layout.get("positional", {})
     names = [entry["name"] for entry in entries]
@@ -80,7 +110,7 @@ def _by_position(table: CellTable, layout: dict[str, Any]) -> list[Column]:
 
 def _id_column(table: CellTable, named: str | None, trained: str | None, features: set[Column]) -> Column | None:
     if named or "id" in table.roles:
-        return table.find(named or table.roles["id"], "id")
+        return table.find(named or table.roles["id"], "`id`")
     if trained and (column := table.get(trained)):
         return column
     spare = [column for column in table.columns if column not in features]

@@ -86,7 +86,7 @@ class NumberReader:
         if not marks and "," not in cell and not self.table.semicolons:
             return with_point
         if len(marks) != 1:
-            choice = f"could be {with_point:g} or {with_comma:g}. Set decimal to '.' or ','."
+            choice = f"could be {with_point:g} or {with_comma:g}. Set `decimal` to '.' or ','."
             raise self._error(column, cell, choice)
         return with_point if "." in marks else with_comma
 

@@ -1,17 +1,16 @@
 """From a table to a labelled data set: each column gets its role, from the options or by its looks."""
 
-import re
 from collections import Counter
-from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from lsmm.datasets.cells import key, number, spellings
-from lsmm.datasets.columns.encoding import ColumnEncoder, feature_names
+from lsmm.datasets.columns.encoding import ColumnEncoder
 from lsmm.datasets.columns.kinds import LEFT_OUT, guess_kind, has_id_name
-from lsmm.datasets.columns.labels import from_columns, from_tags, looks_like_labels
-from lsmm.datasets.dataset import LAYOUT_VERSION, Dataset
+from lsmm.datasets.columns.label_choice import read_labels
+from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.layout import LAYOUT_VERSION, ColumnLayout, Kind, Layout, feature_names
 from lsmm.datasets.messages import counted, listed, notice
 from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Column
@@ -22,12 +21,7 @@ def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
     roles = _named_roles(table, options)
     id_column, group_column = (_one_column(table, options, role) for role in ("id", "group"))
     reserved = {*roles, *filter(None, (id_column, group_column))}
-    if options.tags:
-        label_columns = [table.find(options.tags, "tags")]
-        Y, label_names, tagged = from_tags(table, label_columns[0], options.empty_labels, options.tag_separator)
-    else:
-        label_columns = _label_columns(table, options.labels, reserved)
-        Y, label_names, tagged = from_columns(table, label_columns, options.empty_labels)
+    labels, label_columns, label_layout = read_labels(table, options, reserved)
     for column in reserved.intersection(label_columns):
         raise InputError(f"{table.source}: {column.name!r} cannot both hold labels and have another role.")
     # A label that the file declares would leak as a feature, even when it was not chosen.
@@ -37,12 +31,14 @@ def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
     _report_guesses(table, guessed, id_column)
     kinds = {**guessed, **roles}
     columns = [c for c in table.columns if kinds.get(c, "ignore") not in ("ignore", *LEFT_OUT)]
-    for name, count in Counter(column.name for column in columns + label_columns).items():
+    for name, count in Counter(
+        column.name for column in columns + ([] if label_layout["are_tags"] else label_columns)
+    ).items():
         if count > 1:
             raise InputError(f"{table.source}: {count} columns are named {name!r}. Rename or remove one.")
-    entries = [{"name": column.name, "kind": kinds[column]} for column in columns]
+    entries = [ColumnLayout(name=column.name, kind=cast(Kind, kinds[column])) for column in columns]
     X = _features(table, columns, entries, options.decimal, {column.name for column in guessed})
-    layout: dict[str, Any] = {"version": LAYOUT_VERSION, "columns": entries}
+    layout = Layout(version=LAYOUT_VERSION, columns=entries, labels=label_layout)
     if id_column:
         layout["id"] = id_column.name
     if table.positional:
@@ -50,21 +46,26 @@ def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
         layout["positional"] = {"format": table.positional, "width": width}
     dataset = Dataset(
         X=X,
-        Y=Y,
+        Y=labels.Y,
         feature_names=feature_names(entries),
-        label_names=label_names,
+        label_names=labels.names,
         ids=np.array(id_column.text(), dtype=str) if id_column else None,
-        groups=_groups(table, group_column, tagged) if group_column else None,
+        groups=_groups(table, group_column, labels.tagged) if group_column else None,
         texts={c.name: np.array(c.text(), dtype=object) for c in columns if kinds[c] == "text"},
         layout=layout,
     )
-    if not tagged.any():
-        raise InputError(f"{table.source}: no row is fully tagged. Tag some, or set empty_labels to 'absent'.")
-    if not tagged.all():
-        notice(f"{table.source}: {counted((~tagged).sum(), 'row')} left out as not yet tagged.")
-        dataset = dataset.take(tagged)
+    dataset = tagged_rows(table, dataset, labels.tagged)
     _warn_of_duplicates(table, dataset)
     return dataset
+
+
+def tagged_rows(table: CellTable, dataset: Dataset, tagged: np.ndarray) -> Dataset:
+    if not tagged.any():
+        raise InputError(f"{table.source}: no row is fully tagged. Tag some, or set `empty_labels` to 'absent'.")
+    if tagged.all():
+        return dataset
+    notice(f"{table.source}: {counted((~tagged).sum(), 'row')} left out as not yet tagged.")
+    return dataset.take(tagged)
 
 
 def choose_id(candidates: list[Column]) -> Column | None:
@@ -75,98 +76,53 @@ def choose_id(candidates: list[Column]) -> Column | None:
 
 def _one_column(table: CellTable, options: ReaderOptions, role: str) -> Column | None:
     name = getattr(options, role) or table.roles.get(role)
-    return table.find(name, role) if name else None
+    return table.find(name, f"`{role}`") if name else None
 
 
 def _named_roles(table: CellTable, options: ReaderOptions) -> dict[Column, str]:
     roles: dict[Column, str] = {}
-    taken = [table.get(name) for name in (options.tags, options.id, options.group) if name]
+    taken = [column for name in options.column_names("tags", "id", "group") for column in table.matching(name)]
     for role in "ignore", "text", "nominal", "numeric":
-        for column in table.select(getattr(options, role), role, skip=[*roles, *filter(None, taken)]):
+        for column in table.select(getattr(options, role), role, skip=[*roles, *taken]):
             if roles.setdefault(column, role) != role:
-                raise InputError(f"{table.source}: {column.name!r} is in both {roles[column]} and {role}.")
+                raise InputError(f"{table.source}: {column.name!r} is in both `{roles[column]}` and `{role}`.")
     return roles
-
-
-def _label_columns(table: CellTable, labels: list[str] | int, reserved: set[Column]) -> list[Column]:
-    free = [column for column in table.columns if column not in reserved and not column.unnamed]
-    if labels == []:
-        declared = [table.find(name, "labels") for name in table.declared_labels]
-        if chosen := [column for column in declared if column not in reserved]:
-            return chosen
-        raise InputError(_ask_for_labels(table, free))
-    entries = [str(labels)] if isinstance(labels, int) else labels
-    only = entries[0] if len(entries) == 1 else ""
-    if isinstance(labels, int) or (re.fullmatch(r"[-+]?\d+", only) and not table.get(only)):
-        count = int(only)
-        if not 0 < abs(count) <= len(free):
-            raise InputError(f"{table.source}: labels is {count}, but {len(free)} columns could be labels.")
-        chosen, opposite = (free[:count], free[-count:]) if count > 0 else (free[count:], free[:-count])
-        if not all(map(looks_like_labels, chosen)) and all(map(looks_like_labels, opposite)):
-            raise InputError(
-                f"{table.source}: labels={count} means {listed(c.name for c in chosen)}, which are not all "
-                f"binary. For {listed(c.name for c in opposite)}, set labels to {-count}."
-            )
-        return chosen
-    if only.lower().endswith(".xml") and not table.get(only):
-        from lsmm.datasets.formats.arff import mulan_labels
-
-        return [table.find(name, "labels") for name in mulan_labels(Path(only).expanduser(), table)]
-    if only and not table.get(only) and len(table.matching(only + "*")) > 1:
-        entries = [only + "*"]
-    return table.select(entries, "labels", skip=reserved)
-
-
-def _ask_for_labels(table: CellTable, columns: list[Column]) -> str:
-    binary = [column.name for column in columns if looks_like_labels(column)]
-    lists = [c.name for c in columns if not c.is_typed and re.search(r"tag|label|categor|genre|topic", key(c.name))]
-    lists = [name for name in lists if name not in binary]
-    message = (
-        f"{table.source} does not say which columns are labels. Set labels (names, a prefix such as 'tag_*', "
-        "or a count) or tags (one column such as news;sport)"
-    )
-    message += ", or put Mulan's XML file beside it." if ".arff" in table.source.lower() else "."
-    if binary:
-        message += f" Columns of yes and no: {listed(binary)}."
-    if lists:
-        message += f" Perhaps tags: {listed(lists)}."
-    return message if binary or lists else f"{message} It has {listed(table.names)}."
 
 
 def _report_guesses(table: CellTable, guessed: dict[Column, str], id_column: Column | None) -> None:
     if id_column and id_column in guessed:
         notice(
             f"{table.source}: {id_column.name!r} was taken as the identifier, and is not a feature. "
-            "Confirm that with id, or name it in numeric, nominal or text."
+            "Confirm that with `id`, or name it in `numeric`, `nominal` or `text`."
         )
     for kind, reason in LEFT_OUT.items():
         if names := [column.name for column, guess in guessed.items() if guess == kind and column is not id_column]:
             notice(f"{table.source}: columns left out of the features ({listed(names)}): {reason}.")
     if names := [column.name for column, kind in guessed.items() if kind == "text"]:
-        notice(f"{table.source}: {listed(names)} read as free text. Confirm that with text, or set ignore.")
+        notice(f"{table.source}: {listed(names)} read as free text. Confirm that with `text`, or set `ignore`.")
     nominal = [column for column, kind in guessed.items() if kind == "nominal" and not column.levels]
     if names := [column.name for column in nominal if any(map(number, set(column.cells)))]:
         notice(
             f"{table.source}: {listed(names)} read as categories, though some cells are numbers. "
-            "Confirm that with nominal."
+            "Confirm that with `nominal`."
         )
 
 
 def _features(
-    table: CellTable, columns: list[Column], entries: list[dict[str, Any]], decimal: str | None, guessed: set[str]
+    table: CellTable, columns: list[Column], entries: list[ColumnLayout], decimal: str | None, guessed: set[str]
 ) -> Any:
     encoder = ColumnEncoder(table, columns, decimal, training=True)
     X = encoder.encode(entries)
     if not X.shape[1]:
         raise InputError(
             f"{table.source} has no features left among {listed(table.names)}. "
-            "Name the columns to use in text, numeric or nominal."
+            "Name the columns to use in `text`, `numeric` or `nominal`."
         )
     for doubt in dict.fromkeys(encoder.doubts.values()):
         if names := [name for name, cause in encoder.doubts.items() if cause == doubt and name in guessed]:
             notice(
                 f"{table.source}: some features may be {doubt} ({listed(names)}). "
-                "Confirm them with numeric, or name them in id or ignore."
+                "Confirm them with `numeric`, or name them in `id` or `ignore`."
             )
     return X
 
@@ -199,5 +155,5 @@ def _warn_of_duplicates(table: CellTable, dataset: Dataset) -> None:
         notice(
             f"{repeat} has the same features as {original.removeprefix(table.source + ', ')} "
             f"({counted(len(repeats), 'duplicate row')} in all). Duplicates leak across folds and flatter "
-            "the scores: remove them, or keep them together with group."
+            "the scores: remove them, or keep them together with `group`."
         )

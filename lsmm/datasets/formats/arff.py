@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from lsmm.datasets.cells import are_truths, truth
-from lsmm.datasets.formats.sources import parsing, read_bytes, tidy
+from lsmm.datasets.cells import are_truths, tidy, truth
+from lsmm.datasets.formats.sources import parsing, read_bytes
 from lsmm.datasets.messages import counted, listed, shown
 from lsmm.datasets.options import companion_files
 from lsmm.datasets.table import CellTable, Column

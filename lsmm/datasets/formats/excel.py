@@ -9,9 +9,9 @@ from typing import Any
 
 import openpyxl
 
-from lsmm.datasets.cells import Exact, key
+from lsmm.datasets.cells import Exact, key, tidy
 from lsmm.datasets.formats.grid import Row, find_header, name_matches, to_table
-from lsmm.datasets.formats.sources import parsing, tidy
+from lsmm.datasets.formats.sources import parsing
 from lsmm.datasets.messages import listed, notice
 from lsmm.datasets.table import CellTable
 from lsmm.errors import InputError
@@ -61,10 +61,10 @@ def _choose(path: Path, grids: dict[str, list[Row]], wanted: set[str]) -> str:
     names = {title: set(map(key, header.filled)) for title, header in headers.items()}
     rivals = [title for title in grids if names[title] == names[best] or matches[title] == matches[best] > 1]
     if len(rivals) > 1:
-        raise InputError(f"{path}: the sheets {listed(rivals)} could each be the data. Choose one with sheet.")
+        raise InputError(f"{path}: the sheets {listed(rivals)} could each be the data. Choose one with `sheet`.")
     if len(grids) > 1:
         others = listed(title for title in grids if title != best)
-        notice(f"{path}: the sheet {best!r} was read, and not {others}. To choose another, set sheet.")
+        notice(f"{path}: the sheet {best!r} was read, and not {others}. To choose another, set `sheet`.")
     return best
 
 

@@ -73,20 +73,20 @@ def _split(source: str, rows: list[Row], wanted: set[str], header_row: int | Non
     if header_row:
         start = next((index for index, row in enumerate(rows) if row.line == header_row), None)
         if start is None:
-            raise InputError(f"{source}: header_row is {header_row}, but that {unit} is empty.")
+            raise InputError(f"{source}: `header_row` is {header_row}, but that {unit} is empty.")
         return rows[start], rows[start + 1 :]
     start = 0 if header_row == 0 else find_header(rows, wanted)
     if start:
         notice(
             f"{source}: the header was found in {unit} {rows[start].line}, and {counted(start, unit)} above "
-            "it left out. If that is wrong, set header_row."
+            "it left out. If that is wrong, set `header_row`."
         )
     if header_row is None:
         if name_matches(rows[start], wanted) or not _is_data(rows[start], rows[start + 1 : start + 20]):
             return rows[start], rows[start + 1 :]
         notice(
             f"{source}: {unit} {rows[start].line} looks like data, so the columns are named column1, column2 "
-            "and so on. If it is the header, set header_row."
+            "and so on. If it is the header, set `header_row`."
         )
     body = rows[start:]
     used = {index for row in body for index, cell in enumerate(row.cells) if cell}
@@ -179,7 +179,7 @@ def _check_widths(source: str, body: list[Row], width: int) -> None:
         if any(row.cells[width:]) or len(row.cells) < min(width - 1, width // 2 + 1):
             raise InputError(
                 f"{source}, line {row.line} has {counted(len(row.cells), 'cell')}, but the table has {width} "
-                "columns. Put quotes around cells that hold the separator or a line break, or set header_row."
+                "columns. Put quotes around cells that hold the separator or a line break, or set `header_row`."
             )
     short = [row for row in body if len(row.cells) < width]
     if short:

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from lsmm.datasets.limits import Limits
 from lsmm.datasets.messages import shown
-from lsmm.datasets.table import CellTable, check_label_count, matrix_columns
+from lsmm.datasets.table import CellTable, matrix_columns
 from lsmm.errors import InputError, TooLargeError
 
 MAX_FEATURES = 2_000_000
@@ -33,7 +34,7 @@ def read_libsvm(path: Path, text: str, with_labels: bool) -> CellTable:
     if with_labels:
         used = np.array([label for labels, _ in rows for label in labels], dtype=np.int64)
         labels = _declared_range(path, used, header[2], "label") if header else np.unique(used).tolist()
-        check_label_count(str(path), len(rows), len(labels))
+        Limits().check_dense(path, len(rows), len(labels))
         Y = np.zeros((len(rows), len(labels)), dtype=np.int8)
         Y[np.repeat(np.arange(len(rows)), [len(row[0]) for row in rows]), np.searchsorted(labels, used)] = 1
         table.declared_labels = [f"label{label}" for label in labels]

@@ -71,7 +71,7 @@ def read_matrices(path: Path, variables: dict[str, Any], option: list[str] | int
     if not parts or (with_labels and any(part not in labels for part in parts)):
         raise InputError(
             f"{path} has the variables {listed(variables) or None}, but no features named data or X with labels "
-            "named target or Y. Rename them, or name the variable of the labels with labels."
+            "named target or Y. Rename them, or name the variable of the labels with `labels`."
         )
     pairs = [(features[part], labels.get(part)) for part in parts]
     tables = [

@@ -1,31 +1,46 @@
 """Parquet files."""
 
-import json
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lsmm.datasets.formats.sources import parsing, tidy
-from lsmm.datasets.table import CellTable, Column, matrix_columns
+from lsmm.datasets.formats.sources import parsing
+from lsmm.datasets.formats.values import columns_of, plain_name
+from lsmm.datasets.limits import Limits
+from lsmm.datasets.table import CellTable, Column, Request
 
 
-def read_parquet(path: Path, content: bytes) -> CellTable:
+def read_parquet(path: Path, content: bytes, request: Request) -> CellTable:
+    columns = []
     with parsing(path, "a Parquet file"):
-        stored = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
-        columns = [
-            column
-            for name, cells in zip(stored.column_names, stored.columns, strict=True)
-            for column in _columns(" ".join(tidy(name).split()), cells)
-        ]
-    for column in columns:
-        column.unnamed = column.name.startswith("__index_level_")  # pandas' row index
+        stored = _arrow_table(path, content, request.options.limits)
+        index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
+        for name, cells in zip(stored.column_names, stored.columns, strict=True):
+            for column in _columns(str(path), plain_name(name), cells, request):
+                column.unnamed = name.startswith("__index_level_")
+                if name in index and not column.unnamed:
+                    column.known_kind = "identifier"
+                columns.append(column)
     return CellTable(str(path), columns, [f"{path}, row {row + 1}" for row in range(stored.num_rows)])
 
 
-def _columns(name: str, cells: Any) -> list[Column]:
+def _arrow_table(path: Path, content: bytes, limits: Limits) -> pa.Table:
+    file = pq.ParquetFile(pa.BufferReader(content))
+    groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
+    chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
+    size, cells = sum(chunk.total_uncompressed_size for chunk in chunks), sum(chunk.num_values for chunk in chunks)
+    limits.check(path, size=size, rows=file.metadata.num_rows, columns=file.metadata.num_columns, cells=cells)
+    # A value that repeats is stored once, so the true size shows only as the rows are read.
+    batches, rows_per_batch, size = [], max(16, 10**8 // max(size, 2000)), 0
+    for batch in file.iter_batches(rows_per_batch, use_threads=False):
+        batches.append(batch)
+        size += batch.get_total_buffer_size()
+        limits.check(path, size=size)
+    return pa.Table.from_batches(batches, file.schema_arrow)
+
+
+def _columns(source: str, name: str, cells: pa.ChunkedArray, request: Request) -> list[Column]:
     kind = cells.type
     if pa.types.is_floating(kind) or pa.types.is_boolean(kind) or pa.types.is_decimal(kind):
         return [Column(name, cells.cast(pa.float64()).to_numpy())]
@@ -34,30 +49,6 @@ def _columns(name: str, cells: Any) -> list[Column]:
     if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
         cells = cells.cast(pa.string())
     values = cells.to_pylist()
-    vectors = _vectors(values)
-    if vectors is not None:
-        return matrix_columns(vectors, [f"{name}_{position + 1}" for position in range(vectors.shape[1])])
-    column = Column(name, [_text(value) for value in values])
-    if pa.types.is_dictionary(kind):
-        column.levels = sorted(set(column.cells) - {""})
-    return [column]
-
-
-def _vectors(values: list[Any]) -> np.ndarray | None:
-    """Lists of one length that hold floats (an embedding) or are indicators. Other lists are tags."""
-    lists = [value for value in values if value is not None]
-    if not lists or not all(isinstance(value, list) and len(value) == len(lists[0]) > 0 for value in lists):
-        return None
-    items = [item for value in lists for item in value if item is not None]
-    indicators = len(lists[0]) > 1 and all(item in (0, 1) for item in items)
-    if not indicators and not all(isinstance(item, float) for item in items):
-        return None
-    return np.array([value or [None] * len(lists[0]) for value in values], dtype=np.float64)
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list):
-        return json.dumps([_text(item) for item in value], ensure_ascii=False)
-    if isinstance(value, bytes):
-        value = value.decode("utf-8", "backslashreplace")
-    return "" if value is None else tidy(str(value)).strip()
+    if pa.types.is_map(kind):
+        values = [None if pairs is None else dict(pairs) for pairs in values]
+    return columns_of(source, name, values, request, pa.types.is_dictionary(kind))

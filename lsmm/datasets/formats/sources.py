@@ -6,13 +6,13 @@ import gzip
 import io
 import lzma
 import re
-import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lsmm.datasets.cells import tidy
 from lsmm.datasets.messages import notice
 from lsmm.errors import DataWarning, InputError
 
@@ -102,22 +102,19 @@ def decode(path: Path, content: bytes, encoding: str | None) -> str:
     try:
         text = content.decode(encoding) if encoding else _utf8_or_windows(path, content)
     except LookupError:
-        raise InputError(f"encoding={encoding!r} is not known. Try one such as cp1251 or shift_jis.") from None
+        raise InputError(
+            f"`encoding` is {encoding!r}, which is not known. Try one such as cp1251 or shift_jis."
+        ) from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{path}, line {line}: this is not {encoding or 'UTF-8 or Windows-1252'} text. "
-            f"Save it as UTF-8 or set encoding. The formats are {FORMATS}."
+            f"Save it as UTF-8 or set `encoding`. The formats are {FORMATS}."
         ) from None
     start = text[:4096]
     if len(re.findall(r"[\x01-\x08\x0e-\x19]", start)) > len(start) / 50:
         raise InputError(f"{path} is not in a format that is read. Use {FORMATS}.")
     return tidy(text.removesuffix("\x1a"))
-
-
-def tidy(text: str) -> str:
-    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return unicodedata.normalize("NFC", text.replace("\0", "").replace("\ufeff", "").replace("\u200b", ""))
 
 
 def _suffixes(path: Path) -> set[str]:
@@ -145,5 +142,5 @@ def _utf8_or_windows(path: Path, content: bytes) -> str:
         if len(re.findall(r"[^\x00-\x7f\ufffd]", lenient)) >= lenient.count("\ufffd"):
             raise
     text = content.decode("cp1252")
-    notice(f"{path} is not UTF-8, so it was read as Windows-1252. If letters look wrong, set encoding.")
+    notice(f"{path} is not UTF-8, so it was read as Windows-1252. If letters look wrong, set `encoding`.")
     return text

@@ -11,8 +11,8 @@ from reader_support import assert_holds, read, write
 
 from lsmm.datasets.columns.words import words as words_of
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.loading import load_dataset, load_new_rows
-from lsmm.datasets.options import NEW_ROW_OPTIONS, READER_OPTIONS
+from lsmm.datasets.loading import load_dataset
+from lsmm.datasets.options import LABELLED_ROW_OPTIONS, NEW_ROW_OPTIONS, READER_OPTIONS
 from lsmm.errors import InputError
 
 nan = np.nan
@@ -34,18 +34,18 @@ def test_labels_by_names_prefix_or_count(csv, labels):
     ("options", "words"),
     [
         ({}, "Columns of yes and no: 'news'. Perhaps tags: 'tags'"),
-        ({"labels": "nwes"}, "no column 'nwes' (for labels). Did you mean 'news'?"),
-        ({"labels": 1}, "For 'news', set labels to -1"),
-        ({"labels": 9}, "labels is 9, but 3 columns"),
-        ({"labels": 0}, "labels is 0"),
+        ({"labels": "nwes"}, "no column 'nwes' (for `labels`). Did you mean 'news'?"),
+        ({"labels": 1}, "For 'news', set `labels` to -1"),
+        ({"labels": 9}, "`labels` is 9, but 3 columns"),
+        ({"labels": 0}, "`labels` is 0"),
         ({"labels": "tags"}, "line 2: 'a;b' in 'tags' is not a yes or no"),
         ({"labels": "news", "tags": "tags"}, "not both"),
         ({"labels": "news", "id": "news"}, "'news' cannot both hold labels"),
-        ({"labels": "news", "text": "v", "ignore": "v"}, "'v' is in both ignore and text"),
+        ({"labels": "news", "text": "v", "ignore": "v"}, "'v' is in both `ignore` and `text`"),
         ({"labels": "news", "ignore": "v,tags"}, "no features left"),
-        ({"labels": 1.5}, "labels=1.5 is not valid"),
+        ({"labels": 1.5}, "`labels` cannot be 1.5"),
         ({"labels": "news", "empty_labels": "zero"}, "Choose 'absent' or 'untagged'"),
-        ({"labels": "news", "encoding": "klingon"}, "encoding='klingon' is not known"),
+        ({"labels": "news", "encoding": "klingon"}, "`encoding` is 'klingon', which is not known"),
     ],
 )
 def test_wrong_options_are_explained(csv, options, words):
@@ -57,7 +57,7 @@ def test_wrong_options_are_explained(csv, options, words):
 @pytest.mark.parametrize("gap", ["", "NA", "?", "-", "#N/A"])
 def test_a_missing_label_is_not_read_as_no(csv, gap):
     content = f"v,a,b\n2,1,0\n5,{gap},1\n7,0,1\n"
-    with pytest.raises(InputError, match=r"line 3: the label 'a' is missing .* empty_labels"):
+    with pytest.raises(InputError, match=r"line 3: the label 'a' is missing .* `empty_labels`"):
         csv(content, labels=-2)
     assert_holds(csv(content, labels=-2, empty_labels="absent"), [[2], [5], [7]], [[1, 0], [0, 1], [0, 1]])
     data = csv(content, labels=-2, empty_labels="untagged")
@@ -102,11 +102,11 @@ def test_an_empty_tag_cell_is_counted_or_left_out(csv):
 def test_two_separators(csv):
     assert csv('v,tags\n2,"a;b, c"\n5,a\n', tags="tags").label_names == ["a", "b, c"]
     mixed = 'v,tags\n2,a;b\n5,"a, c"\n'
-    with pytest.raises(InputError, match="line 3: 'a, c' in 'tags' could be one tag or several"):
+    with pytest.raises(InputError, match="line 3: 'a, c' could be one tag or several"):
         csv(mixed, tags="tags")
     assert csv(mixed, tags="tags", tag_separator=";,").Y.tolist() == [[1, 1, 0], [1, 0, 1]]
     spaced = "v,tags\n2,a b\n5,a\n"
-    assert "set tag_separator" in csv(spaced, tags="tags").notices
+    assert "set `tag_separator`" in csv(spaced, tags="tags").notices
     assert csv(spaced, tags="tags", tag_separator=" ").Y.tolist() == [[1, 1], [1, 0]]
 
 
@@ -233,7 +233,7 @@ def test_a_dataset_from_arrays():
 def test_the_schema_lists_the_arguments():
     jsonschema.Draft202012Validator.check_schema({"properties": READER_OPTIONS})
     assert list(READER_OPTIONS) == list(inspect.signature(load_dataset).parameters)[1:]
-    assert list(NEW_ROW_OPTIONS) == list(inspect.signature(load_new_rows).parameters)[2:]
+    assert set(NEW_ROW_OPTIONS) < set(LABELLED_ROW_OPTIONS) < set(READER_OPTIONS)
 
 
 def test_reading_a_csv_loads_no_other_format(tmp_path):

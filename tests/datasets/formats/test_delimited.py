@@ -119,7 +119,7 @@ def test_a_faulty_file_is_refused_with_its_cause(tmp_path, content, words):
 )
 def test_a_mark_that_could_be_either_needs_the_option(tmp_path, content, as_point, as_comma):
     path = write(tmp_path, "a.csv", content)
-    with pytest.raises(InputError, match=r"line 2: '1.234' in column 'v' could be .* Set decimal"):
+    with pytest.raises(InputError, match=r"line 2: '1.234' in column 'v' could be .* Set `decimal`"):
         read(path, labels="a")
     assert_holds(read(path, labels="a", decimal="."), [[as_point], [5]])
     assert_holds(read(path, labels="a", decimal=","), [[as_comma], [5]])
