@@ -13,19 +13,37 @@ if TYPE_CHECKING:
     from lsmm.auto.estimator import AutoLSMM
     from lsmm.classifiers.brknn import BRKNN
     from lsmm.classifiers.mlknn import MLKNN
+    from lsmm.classifiers.softknn import SoftKNN
     from lsmm.datasets.loading import load_dataset
     from lsmm.evaluation.metrics import evaluate
     from lsmm.learners.lsmm import LSMM
+    from lsmm.learners.vote import VoteLSMM
+    from lsmm.neighbors.spaces import Space
     from lsmm.storage.model_file import load_model, save_model
 
 __version__ = "0.1.0"
-__all__ = ["BRKNN", "LSMM", "MLKNN", "AutoLSMM", "evaluate", "load_dataset", "load_model", "save_model"]
+__all__ = [
+    "BRKNN",
+    "LSMM",
+    "MLKNN",
+    "AutoLSMM",
+    "SoftKNN",
+    "Space",
+    "VoteLSMM",
+    "evaluate",
+    "load_dataset",
+    "load_model",
+    "save_model",
+]
 
 _HOMES = {
     "AutoLSMM": "lsmm.auto.estimator",
     "BRKNN": "lsmm.classifiers.brknn",
     "LSMM": "lsmm.learners.lsmm",
     "MLKNN": "lsmm.classifiers.mlknn",
+    "SoftKNN": "lsmm.classifiers.softknn",
+    "Space": "lsmm.neighbors.spaces",
+    "VoteLSMM": "lsmm.learners.vote",
     "evaluate": "lsmm.evaluation.metrics",
     "load_dataset": "lsmm.datasets.loading",
     "load_model": "lsmm.storage.model_file",

@@ -50,6 +50,9 @@ ENTRIES = {
         _lsmm("LSMM-CL", "cluster", True),
         _lsmm("LSMM-SE-N", "semantic", False),
         _lsmm("LSMM-CL-N", "cluster", False),
+        Entry(
+            "VoteLSMM", "learner", "lsmm.learners.vote.VoteLSMM", raw_features=True, accepts_sparse=True, soft_vote=True
+        ),
         Entry("AutoLSMM", "classifier", "lsmm.auto.estimator.AutoLSMM", raw_features=True, accepts_sparse=True),
         _peer("Kernel-ridge", "kernel_ridge.KernelRidge"),
         _peer("Logistic", "logistic.Logistic", C=[1, 3, 10, 30, 100]),

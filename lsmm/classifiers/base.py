@@ -55,7 +55,7 @@ class NeighborClassifier(MultiLabelClassifier):
         """Fit a copy of `metric`, if any, and keep the rows. Wrap a fitted metric in FrozenEstimator to reuse it."""
         self._check_settings()
         X, Y = self._checked(X, Y)
-        if len(Y) < (needed := self.n_neighbors + self._spare_rows):
+        if len(Y) < (needed := self._rows_needed()):
             raise InputError(
                 f"n_neighbors={self.n_neighbors} needs at least {needed} training rows, but n_samples={len(Y)}. "
                 "Lower n_neighbors or give more rows."
@@ -107,7 +107,7 @@ class NeighborClassifier(MultiLabelClassifier):
         check_integer("n_neighbors", n_neighbors, 1)
         X = self._queries(X)
         chosen = chosen_labels(labels, len(self.classes_))
-        shape = X.shape[0], len(chosen), min(n_neighbors, self.n_neighbors)
+        shape = X.shape[0], len(chosen), min(n_neighbors, self._n_voters())
         rows, distances, weights = np.empty(shape, np.intp), np.empty(shape), np.empty(shape)
         for block, space, found in self._search(X, chosen):
             votes, places = self._vote_weights(found.distances), np.isin(chosen, space.labels)
@@ -143,6 +143,12 @@ class NeighborClassifier(MultiLabelClassifier):
                 "or an estimator with fit and transform."
             )
 
+    def _rows_needed(self) -> int:
+        return self.n_neighbors + self._spare_rows
+
+    def _n_voters(self) -> int:
+        return min(self.n_neighbors, len(self.Y_train_))
+
     def _queries(self, X: MatrixLike) -> Features:
         check_is_fitted(self)
         return check_features(self, X, fitting=False)
@@ -158,7 +164,7 @@ class NeighborClassifier(MultiLabelClassifier):
         rows = rows if stay_sparse else dense(rows)
         for block in [slice(None)] if X is None else blocks(X.shape[0], _QUERIES_PER_BLOCK):
             queries = None if X is None else X[block] if stay_sparse else dense(X[block])
-            for space, found in nearest_in_spaces(rows, queries, self.n_neighbors, spaces, n_threads):
+            for space, found in nearest_in_spaces(rows, queries, self._n_voters(), spaces, n_threads):
                 yield block, space, found
 
     def _positives(self, space: Space, found: Neighbors, weights: Matrix | None = None) -> NDArray[np.number]:

@@ -1,12 +1,14 @@
 """Rows laid out for an exact search by squared Euclidean distance."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lsmm._support.arrays import Indices
 from lsmm.compiled import selection
 from lsmm.compiled.lanes import WIDTH, aligned_zeros, padded
+from lsmm.errors import InputError
 
 
 class Neighbors(NamedTuple):
@@ -31,6 +33,17 @@ class Queries(NamedTuple):
     exact: NDArray[np.float64]
 
 
+def check_parts(parts: Indices | None, n_rows: int, n_parts: int) -> None:
+    if parts is None:
+        return
+    is_column = isinstance(parts, np.ndarray) and parts.dtype.kind in "iu" and parts.shape == (n_rows,)
+    if not is_column or parts.min() < 0 or parts.max() >= n_parts:
+        raise InputError(
+            f"The parts do not fit. Give an array with an integer from 0 to {n_parts - 1} for each of the "
+            f"{n_rows} training rows."
+        )
+
+
 class Index:
     """Points (rows x dimensions, float64) that may lie in several parts, each with coordinates of its own.
 
@@ -38,8 +51,9 @@ class Index:
     in those panels; with a single part, row i lies in slot i.
     """
 
-    def __init__(self, points: NDArray[np.float64], parts: NDArray[Any] | None = None, n_parts: int = 1) -> None:
+    def __init__(self, points: NDArray[np.float64], parts: Indices | None = None, n_parts: int = 1) -> None:
         n, d = points.shape
+        check_parts(parts, n, n_parts)
         self.points = points
         groups = [np.arange(n) if parts is None else np.flatnonzero(parts == part) for part in range(n_parts)]
         sizes = [padded(len(group)) for group in groups]
@@ -73,6 +87,12 @@ class Index:
         )
 
     def queries(self, exact: NDArray[np.float64]) -> Queries:
+        if exact.ndim != 3 or (len(exact), exact.shape[2]) != self.centres.shape:
+            n_parts, width = self.centres.shape
+            raise InputError(
+                f"The queries have the shape {exact.shape}, but the rows need ({n_parts}, queries, {width}). "
+                "Check that the metric gives all rows the same number of dimensions."
+            )
         rounded, norms = np.empty(exact.shape, np.float32), np.empty(exact.shape[:2], np.float32)
         selection.round_queries(exact, self.centres, self.scale, self.rounding, rounded, norms)
         return Queries(rounded, norms, exact)
@@ -82,7 +102,9 @@ class Index:
         batch = n_queries or (16 if self.points.shape[1] <= 2 * WIDTH else 64)
         return aligned_zeros((batch, len(self.row_in_slot)), np.float32)
 
-    def search(self, queries: Queries, block: slice, leave_out: bool, bounds: Any, out: Neighbors) -> None:
+    def search(
+        self, queries: Queries, block: slice, leave_out: bool, bounds: NDArray[np.float32], out: Neighbors
+    ) -> None:
         """Fill `out` for a block of the queries. With `leave_out`, query i is row i and is not its own neighbour."""
         positions = np.arange(block.start, block.stop, dtype=np.int32)
         own_slots = self.slot_of_row[block] if leave_out else np.full(len(positions), -1, np.int32)

@@ -3,40 +3,51 @@
 Ties go to the lower row index. A row is kept off its own list by index, so its duplicates still count.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lsmm._support.arrays import Features, Indices, Matrix
 from lsmm._support.threads import TaskMap, blocks, task_map
-from lsmm._support.validation import dense
+from lsmm._support.validation import check_integer, dense
 from lsmm.compiled.selection import select_smallest
 from lsmm.errors import InputError
-from lsmm.neighbors.index import Index, Neighbors
-from lsmm.neighbors.spaces import LinearMap, Space
+from lsmm.neighbors.index import Index, Neighbors, check_parts
+from lsmm.neighbors.spaces import Embedding, LinearMap, Space
 
 _QUERIES_PER_TASK = 512
 # Dense features of up to this many entries search faster than sparse ones.
 _DENSE_ENTRIES = 2**24
 
 
+class SearchingSpace(Space, ABC):
+    """A space whose distance is more than one between embeddings. It holds its reference rows, and searches them."""
+
+    @abstractmethod
+    def nearest(self, queries: Features | None, k: int, run: TaskMap) -> Neighbors: ...
+
+
 def _check_count(k: int, n_rows: int, leave_out: bool) -> None:
+    check_integer("k", k, 1)
     if k + leave_out > n_rows:
         raise InputError(f"k={k} needs at least {k + leave_out} rows, but there are {n_rows}. Lower k.")
 
 
-def smallest(values: NDArray[Any], k: int, excluded: NDArray[Any] | None = None) -> Neighbors:
+def smallest(values: NDArray[np.number], k: int, excluded: Indices | None = None) -> Neighbors:
     """The k smallest entries of each row of a finite matrix, leaving out column excluded[i] in row i."""
     _check_count(k, values.shape[1], excluded is not None)
+    if excluded is not None and len(excluded) != len(values):
+        raise InputError(f"{len(excluded)} columns are left out for {len(values)} rows. Give one for each row.")
     found = Neighbors.empty(len(values), k)
     left_out = np.full(len(values), -1) if excluded is None else excluded
     select_smallest(dense(values), np.array(left_out, dtype=np.int64), *found)
     return found
 
 
-def _nearest_sparse(X: Any, queries: Any, k: int, run: TaskMap) -> Neighbors:
+def _nearest_sparse(X: Features, queries: Features | None, k: int, run: TaskMap) -> Neighbors:
     X = sparse.csr_array(X, dtype=np.float64)
     rows = X if queries is None else sparse.csr_array(queries, dtype=np.float64)
     transposed, norms = X.T.tocsr(), X.multiply(X).sum(axis=1)
@@ -52,7 +63,7 @@ def _nearest_sparse(X: Any, queries: Any, k: int, run: TaskMap) -> Neighbors:
     return found
 
 
-def _embed(embedding: Callable[[Any], Any], X: Any, rows: NDArray[Any] | None = None) -> NDArray[np.float64]:
+def _embed(embedding: Embedding, X: Features, rows: Indices | None = None) -> Matrix:
     if isinstance(embedding, LinearMap):
         return embedding(X, rows)
     X = X if rows is None else X[rows]
@@ -65,15 +76,29 @@ def _embed(embedding: Callable[[Any], Any], X: Any, rows: NDArray[Any] | None = 
     return Z
 
 
-def nearest(X: Any, queries: Any, k: int, space: Space | None = None, run: TaskMap = map) -> Neighbors:
+def _check_one_width(widths: list[int]) -> None:
+    if len(set(widths)) > 1:
+        raise InputError(
+            f"The embeddings of one space gave {min(widths)} and {max(widths)} dimensions. Make them all equally wide."
+        )
+
+
+def nearest(X: Features, queries: Features | None, k: int, space: Space | None = None, run: TaskMap = map) -> Neighbors:
     """The k rows of X nearest to each query; with queries=None, to each row of X, itself left out."""
     _check_count(k, X.shape[0], queries is None)
+    if queries is not None and queries.shape[1] != X.shape[1]:
+        raise InputError(f"The queries have {queries.shape[1]} features, but the rows have {X.shape[1]}.")
+    if isinstance(space, SearchingSpace):
+        return space.nearest(queries, k, run)
     embeddings, parts = (space.embeddings, space.parts) if space else ((), None)
+    check_parts(parts, X.shape[0], max(1, len(embeddings)))
     if not embeddings and sparse.issparse(X) and (X.shape[0] + 4096) * X.shape[1] > _DENSE_ENTRIES:
         return _nearest_sparse(X, queries, k, run)
 
-    def views(rows: Any) -> NDArray[np.float64]:
-        return np.stack([_embed(each, rows) for each in embeddings]) if embeddings else dense(rows)[None]
+    def views(rows: Features) -> Matrix:
+        images = [_embed(each, rows) for each in embeddings]
+        _check_one_width([image.shape[1] for image in images])
+        return np.stack(images) if images else dense(rows)[None]
 
     seen = views(X if queries is None else queries)
     if queries is None:
@@ -83,7 +108,10 @@ def nearest(X: Any, queries: Any, k: int, space: Space | None = None, run: TaskM
     else:
         points = np.empty((len(parts), seen.shape[2]))
         for part in np.unique(parts):
-            points[parts == part] = _embed(embeddings[part], X, np.flatnonzero(parts == part))
+            members = np.flatnonzero(parts == part)
+            image = _embed(embeddings[part], X, members) if embeddings else dense(X[members])
+            _check_one_width([image.shape[1], seen.shape[2]])
+            points[members] = image
     index = Index(points, parts, len(seen))
     prepared, found = index.queries(seen), Neighbors.empty(seen.shape[1], k)
 
@@ -95,7 +123,7 @@ def nearest(X: Any, queries: Any, k: int, space: Space | None = None, run: TaskM
 
 
 def nearest_in_spaces(
-    X: Any, queries: Any, k: int, spaces: Sequence[Space], n_threads: int
+    X: Features, queries: Features | None, k: int, spaces: Sequence[Space], n_threads: int
 ) -> Iterator[tuple[Space, Neighbors]]:
     """`nearest` in each space, in order. Threads take a space each, or share the queries of a single one."""
     with task_map(n_threads) as run:

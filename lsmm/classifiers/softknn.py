@@ -1,0 +1,192 @@
+"""SoftKNN: a vote of many neighbours, whose weights fall with their distance."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from lsmm._support.arrays import Features, Indices, Matrix, MatrixLike
+from lsmm._support.threads import blocks
+from lsmm._support.validation import check_integer, check_number
+from lsmm.classifiers.base import NeighborClassifier
+from lsmm.classifiers.explanation import Explanation, chosen_labels
+from lsmm.errors import InputError
+from lsmm.neighbors.blend import BlendedSpace
+from lsmm.neighbors.index import Neighbors
+from lsmm.neighbors.soft_vote import (
+    N_VOTERS,
+    PRIOR_SHARE,
+    label_frequencies,
+    leaned,
+    soft_weights,
+    sparse_labels,
+    tally,
+)
+from lsmm.neighbors.spaces import Learner, Space
+
+_TRIAL_ROWS = 1000
+# The sharpnesses tried, over a space's usual gap between the nearest voter and the furthest.
+_TRIAL_SHARPNESSES = 2.0 ** np.arange(-1, 10.1, 0.5)
+_QUERIES_PER_TALLY = 512
+
+
+class SoftKNN(NeighborClassifier):
+    """A soft vote of the nearest rows on each label. A label is predicted from a score of 0.5 up.
+
+    A neighbour's weight is in proportion to exp(-sharpness x its squared distance). A label's score is
+    ``(1 - prior_share) * vote + prior_share * frequency``, where the vote is the share of the weight that the
+    label's positives hold.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        How many rows vote, or all of them if there are fewer. Among equal distances the lower row index comes first.
+    metric : learner, optional
+        None for Euclidean, or a metric learner such as VoteLSMM(). The fitted one is `metric_`.
+    sharpness : float or "auto"
+        "auto" takes the one with the least squared error on up to 1,000 training rows, each left out in turn.
+        VoteLSMM has already scaled its distances for the vote, so under it "auto" is 1.
+    prior_share : float
+        The share of the label's frequency in its score, from 0 to 1.
+    n_jobs : int, optional
+        Threads; None follows BLAS's limit. Results do not depend on it.
+
+    Attributes
+    ----------
+    sharpness_ : ndarray of float
+        For each label.
+    frequencies_ : ndarray of float
+        For each label, (its positives + 0.5) / (the training rows + 1).
+
+    Examples
+    --------
+    >>> from lsmm import SoftKNN
+    >>> model = SoftKNN(sharpness=1, prior_share=0).fit([[0], [1], [5]], [[1, 0], [1, 1], [0, 1]])
+    >>> model.predict_proba([[0.5]]).round(2)
+    array([[1. , 0.5]])
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = N_VOTERS,
+        *,
+        metric: Learner | None = None,
+        sharpness: float | str = "auto",
+        prior_share: float = PRIOR_SHARE,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.sharpness = sharpness
+        self.prior_share = prior_share
+        self.n_jobs = n_jobs
+
+    def predict_proba(self, X: MatrixLike) -> Matrix:
+        """Each label's score from 0 to 1, rows x labels."""
+        X = self._queries(X)
+        scores, labels = np.empty((X.shape[0], len(self.classes_))), sparse_labels(self.Y_train_)
+        for block, space, found in self._search(X):
+            own_labels, rows = labels[:, np.asarray(space.labels)], scores[block]
+            local, leanings = _leanings(space, X[block])
+            for part in blocks(len(rows), _QUERIES_PER_TALLY):
+                weights = soft_weights(self.sharpness_[space.labels[0]] * found.distances[part])
+                votes = tally(found.rows[part], weights, own_labels).toarray()
+                votes[:, local] = leaned(votes[:, local], self.sharpness_[local] * leanings[part])
+                rows[part, space.labels] = np.minimum(votes, 1)
+        scores *= 1 - self.prior_share
+        scores += self.prior_share * self.frequencies_
+        return scores
+
+    def predict(self, X: MatrixLike) -> NDArray[np.int64]:
+        """0/1, rows x labels."""
+        return self._decide(self.predict_proba(X)).astype(np.int64)
+
+    def explain(self, X: MatrixLike, n_neighbors: int = 10, *, labels: Sequence[int] | None = None) -> Explanation:
+        """The training rows behind each score.
+
+        Over all the voters, the weights add up to 1, and those of the rows with the label add up to its vote.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix
+            The rows to explain.
+        n_neighbors : int
+            How many training rows to give for each label. No more are given than vote.
+        labels : list of int, optional
+            Columns of Y. By default, all of them.
+
+        Returns
+        -------
+        Explanation
+            The arrays `rows`, `has_label`, `distances` and `weights`, each queries x labels x neighbours.
+        """
+        check_integer("n_neighbors", n_neighbors, 1)
+        X = self._queries(X)
+        chosen = chosen_labels(labels, len(self.classes_))
+        shape = X.shape[0], len(chosen), min(n_neighbors, self._n_voters())
+        rows, distances, weights = np.empty(shape, np.intp), np.empty(shape), np.empty(shape)
+        for block, space, found in self._search(X, chosen):
+            local, leanings = _leanings(space, X[block])
+            leaning_of = dict(zip(local, leanings.T, strict=True))
+            for place in np.flatnonzero(np.isin(chosen, space.labels)):
+                label, squares = chosen[place], found.distances
+                if label in leaning_of:
+                    sides = np.where(self.Y_train_[found.rows, label], -1, 1)
+                    squares = squares + np.maximum(sides * leaning_of[label][:, None], 0)
+                nearest = np.argsort(squares, axis=1, kind="stable")[:, :n_neighbors]
+                rows[block, place] = np.take_along_axis(found.rows, nearest, 1)
+                distances[block, place] = np.sqrt(np.take_along_axis(squares, nearest, 1))
+                weights[block, place] = np.take_along_axis(soft_weights(self.sharpness_[label] * squares), nearest, 1)
+        return Explanation(rows, self.Y_train_[rows, chosen[:, None]], distances, weights)
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        if not (isinstance(self.sharpness, str) and self.sharpness == "auto"):
+            check_number("sharpness", self.sharpness, zero_allowed=True)
+        check_number("prior_share", self.prior_share, zero_allowed=True)
+        if self.prior_share > 1:
+            raise InputError(f"prior_share={self.prior_share!r} is not allowed. Use a number from 0 to 1.")
+
+    def _rows_needed(self) -> int:
+        return 1
+
+    def _fit_votes(self) -> None:
+        labels = sparse_labels(self.Y_train_)
+        self.frequencies_ = label_frequencies(labels)
+        if not isinstance(self.sharpness, str):
+            self.sharpness_ = np.full(labels.shape[1], float(self.sharpness))
+        elif getattr(self.metric_, "_scaled_for_votes", False) or self._n_voters() < 3:
+            self.sharpness_ = np.ones(labels.shape[1])
+        else:
+            self.sharpness_ = self._best_sharpness(labels)
+
+    def _best_sharpness(self, labels: sparse.csr_array) -> Matrix:
+        """One choice serves all the spaces, each on its own scale, as a rare label is too little to choose from."""
+        n, n_labels = labels.shape
+        sample = np.linspace(0, n - 1, min(n, _TRIAL_ROWS)).round().astype(np.intp)
+        gaps, errors = np.ones(n_labels), np.zeros(len(_TRIAL_SHARPNESSES))
+        for space, found in self._left_out(sample):
+            own_labels = labels[:, np.asarray(space.labels)]
+            spreads = found.distances[:, -1] - found.distances[:, 0]
+            gaps[space.labels] = gap = np.median(spreads[spreads > 1e-300]) if (spreads > 1e-300).any() else 1
+            for place, sharpness in enumerate(_TRIAL_SHARPNESSES):
+                votes = tally(found.rows, soft_weights(found.distances / gap * sharpness), own_labels)
+                errors[place] += (votes - own_labels[sample]).power(2).sum()
+        return _TRIAL_SHARPNESSES[errors.argmin()] / gaps
+
+    def _left_out(self, sample: Indices) -> Iterator[tuple[Space, Neighbors]]:
+        """The voters of some training rows, each without itself, or else without its furthest."""
+        for _, space, found in self._search(self.X_train_[sample]):
+            others = np.argsort(found.rows == sample[:, None], axis=1, kind="stable")[:, :-1]
+            yield space, Neighbors(*(np.take_along_axis(each, others, 1) for each in found))
+
+    def _decide(self, scores: Matrix) -> NDArray[np.bool_]:
+        return scores >= 0.5
+
+
+def _leanings(space: Space, queries: Features) -> tuple[Indices, Matrix]:
+    """The labels that have a local map, and queries x those labels."""
+    if isinstance(space, BlendedSpace):
+        return space.local_labels, space.leanings(queries)
+    return np.empty(0, np.intp), np.empty((queries.shape[0], 0))

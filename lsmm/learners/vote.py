@@ -1,0 +1,197 @@
+"""VoteLSMM, this project's learner: a metric that is trained on the loss of the neighbours' vote."""
+
+import hashlib
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from lsmm._support.arrays import Features, Indices, Labels, Matrix, MatrixLike, Seed
+from lsmm._support.memory import require_memory
+from lsmm._support.progress import progress_bar
+from lsmm._support.threads import task_map, thread_count
+from lsmm._support.validation import check_choice, check_features, check_integer, check_training_data
+from lsmm.errors import InputError
+from lsmm.learners.vote_blend import Rehearsal, choose_blend, held_out_parts, rehearse
+from lsmm.learners.vote_rows import choose_row_scaling, working_rows
+from lsmm.learners.vote_training import Maps, Recipe, train_maps
+from lsmm.neighbors.blend import Blend, BlendedSpace, Points, hub_terms
+from lsmm.neighbors.products import FloatRows
+from lsmm.neighbors.soft_vote import sparse_labels
+from lsmm.neighbors.spaces import Space
+
+
+class VoteLSMM(TransformerMixin, BaseEstimator):
+    """A metric learned for the vote that uses it, as the `metric` of SoftKNN, BRKNN or MLKNN.
+
+    It takes raw features, dense or sparse, and needs no settings. The squared distance to a training row blends
+    three terms: that of a learned global embedding, that of the scaled rows, and a penalty on hubs. Under SoftKNN,
+    each label's local map also moves the rows on one side of that label further away. The weights of all four are
+    chosen on held-out training rows.
+
+    Parameters
+    ----------
+    n_components : int
+        Dimensions of the global embedding.
+    use_local_maps : bool
+        False leaves the global map alone.
+    n_epochs : int
+        Passes over the rows. Small data sets get more, to make 200 steps.
+    n_jobs : int, optional
+        Threads; None follows BLAS's limit. Results do not depend on it.
+    verbose : bool or "auto"
+        With "auto", progress is shown once a fit has proved long.
+    random_state : int, RandomState or None
+        Seeds the start, the batches and the held-out rows.
+
+    Attributes
+    ----------
+    blend_ : record
+        The weights `learned`, `plain`, `hub` and `local`.
+    hubs_ : ndarray of float
+        For each training row, how near it lies to the others, from 0 up.
+    n_iter_ : int
+        Steps taken on all the rows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from lsmm import SoftKNN, VoteLSMM
+    >>> X, Y = make_multilabel_classification(60, n_classes=3, random_state=0)
+    >>> model = SoftKNN(metric=VoteLSMM(16)).fit(X[:50], Y[:50])
+    >>> model.predict_proba(X[50:]).shape
+    (10, 3)
+    >>> model.metric_.transform(X[50:]).shape
+    (10, 16)
+    """
+
+    # Tells SoftKNN that a sharpness of 1 is right.
+    _scaled_for_votes = True
+
+    def __init__(
+        self,
+        n_components: int = 128,
+        *,
+        use_local_maps: bool = True,
+        n_epochs: int = 20,
+        n_jobs: int | None = None,
+        verbose: bool | str = "auto",
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.use_local_maps = use_local_maps
+        self.n_epochs = n_epochs
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        return tags
+
+    def fit(self, X: MatrixLike, Y: MatrixLike) -> Self:
+        """Learn the metric from X (rows x features) and Y (rows x labels)."""
+        self._check_settings()
+        X, Y = check_training_data(self, X, Y)
+        if len(Y) < 2:
+            raise InputError("VoteLSMM learns from the votes of other rows, but n_samples=1. Give it more rows.")
+        recipe, n_threads = self._recipe(), thread_count(self.n_jobs)
+        _require_memory(X, Y.shape[1], recipe, n_threads)
+        seed = check_random_state(self.random_state).randint(2**31)
+        order, labels = np.random.default_rng(seed).permutation(len(Y)), sparse_labels(Y)
+        X = working_rows(X)
+        with task_map(n_threads) as run:
+            self.scaling_ = choose_row_scaling(X, labels, order)
+            rows = self.scaling_(X)
+            self.maps_, self.blend_ = self._learn(rows, labels, held_out_parts(order), recipe, seed)
+            self.hubs_ = hub_terms(Points.of(self.maps_.embed(rows), rows), self.blend_, run)
+        self.n_labels_, self.n_iter_, self.fingerprint_ = Y.shape[1], recipe.n_steps(len(Y)), _fingerprint(X)
+        return self
+
+    def transform(self, X: MatrixLike) -> Matrix:
+        """The global embedding, rows x n_components. Each row has length 1."""
+        check_is_fitted(self)
+        return self.maps_.embed(self.scaling_(check_features(self, X, fitting=False)))
+
+    def spaces(self, X: Features, Y: Labels) -> list[Space]:
+        """How the labels measure the distance to the reference rows X, whose labels are Y."""
+        check_is_fitted(self)
+        if X.shape[1] != self.n_features_in_ or Y.shape[1] != self.n_labels_:
+            raise InputError(
+                f"The metric was fitted on {self.n_features_in_} features and {self.n_labels_} labels, "
+                f"but here are {X.shape[1]} and {Y.shape[1]}. Refit it."
+            )
+        rows = self._place(X)
+        is_own = len(Y) == len(self.hubs_) and _fingerprint(working_rows(X)) == self.fingerprint_
+        space = BlendedSpace(
+            labels=range(self.n_labels_),
+            embeddings=[lambda queries: self._place(queries).embedded],
+            rows=rows,
+            hubs=self.hubs_ if is_own else hub_terms(rows, self.blend_),
+            blend=self.blend_,
+            place=self._place,
+            local_labels=self.maps_.local_labels,
+            leanings=lambda queries: self.blend_.local * self.maps_.lean(self.scaling_(queries)),
+        )
+        return [space]
+
+    def _place(self, X: Features) -> Points:
+        rows = self.scaling_(X)
+        return Points.of(self.maps_.embed(rows), rows)
+
+    def _check_settings(self) -> None:
+        check_integer("n_components", self.n_components, 2)
+        check_integer("n_epochs", self.n_epochs, 1)
+        check_choice("use_local_maps", self.use_local_maps, (True, False))
+        check_choice("verbose", self.verbose, ("auto", True, False))
+
+    def _recipe(self) -> Recipe:
+        most_local_maps = Recipe.most_local_maps if self.use_local_maps else 0
+        return Recipe(int(self.n_components), int(self.n_epochs), most_local_maps=most_local_maps)
+
+    def _learn(
+        self, rows: FloatRows, labels: sparse.csr_array, parts: list[Indices], recipe: Recipe, seed: int
+    ) -> tuple[Maps, Blend]:
+        """The maps from all rows, and the blend from a rehearsal without each of the parts. They run side by side."""
+        n = rows.shape[0]
+        n_steps = recipe.n_steps(n) + sum(recipe.n_steps(n - len(part)) for part in parts)
+
+        def without(part: Indices) -> Rehearsal:
+            seen = np.setdiff1d(np.arange(n), part)
+            maps = train_maps(rows[seen], labels[seen], recipe, seed, bar.update)
+            return rehearse(maps, rows[seen], labels[seen], rows[part], labels[part])
+
+        def task(part: Indices | None) -> Maps | Rehearsal:
+            return train_maps(rows, labels, recipe, seed, bar.update) if part is None else without(part)
+
+        with (
+            progress_bar("Fitting VoteLSMM", n_steps, "step", self.verbose) as bar,
+            task_map(thread_count(self.n_jobs)) as run,
+        ):
+            maps, *rehearsals = run(task, [None, *parts])
+            return maps, choose_blend(rehearsals)
+
+
+def _fingerprint(X: FloatRows) -> str:
+    parts = (X.indptr.astype("<i8"), X.indices.astype("<i8"), X.data) if isinstance(X, sparse.csr_array) else (X,)
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()
+
+
+def _require_memory(X: Features, n_labels: int, recipe: Recipe, n_threads: int) -> None:
+    n, d = X.shape
+    n_values, n_used = (X.nnz, min(d, X.nnz + 1)) if sparse.issparse(X) else (X.size, d)
+    width = recipe.rank + recipe.n_local_maps(n_used, n_labels)
+    per_fit = 12 * n_used * width + 40 * n_values + 8 * n * (3 * recipe.rank + 4 * 64) + 1500 * 20 * n_labels
+    require_memory(
+        min(n_threads, 2) * per_fit + 4 * n_used * width + 24 * n_values + 100 * d,
+        f"Fitting VoteLSMM on {n:,} rows, {d:,} features and {n_labels:,} labels",
+        "Lower n_components or n_jobs, or use fewer rows or features.",
+    )

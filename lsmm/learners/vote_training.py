@@ -1,0 +1,158 @@
+"""VoteLSMM's maps, and their training by stochastic gradient steps that touch only a batch's own features."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from lsmm._support.arrays import Indices, Matrix
+from lsmm.compiled.lanes import aligned_zeros, padded
+from lsmm.compiled.sparse_products import step_rows
+from lsmm.learners.vote_loss import LARGEST_LEANING, batch_gradient
+from lsmm.learners.vote_rows import mostly_filled
+from lsmm.neighbors.products import FloatRows, Floats, times
+from lsmm.neighbors.soft_vote import label_frequencies
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Steps are the lengths of the first moves, on rows with a mean squared length near 1."""
+
+    rank: int = 128
+    n_epochs: int = 20
+    least_steps: int = 200
+    batch_size: int = 256
+    start_length: float = 0.3
+    # The first coordinate of every output. It keeps a row's distance from the centre in an embedding of length 1.
+    lift: float = 0.1
+    global_step: float = 2.0
+    local_step: float = 0.4
+    offset_step: float = 0.03
+    sparse_dropout: float = 0.6
+    dense_dropout: float = 0.25
+    most_local_maps: int = 1024
+    most_local_entries: int = 2**24
+
+    def n_steps(self, n_rows: int) -> int:
+        return max(self.least_steps, self.n_epochs * n_rows // self.batch_size)
+
+    def n_local_maps(self, n_features: int, n_labels: int) -> int:
+        return min(n_labels, self.most_local_maps, self.most_local_entries // n_features)
+
+
+@dataclass(frozen=True)
+class Maps:
+    """Affine maps of the scaled rows. Column i of the local maps belongs to the label `local_labels[i]`."""
+
+    global_map: Floats
+    global_offsets: Matrix
+    local_maps: Floats
+    local_offsets: Matrix
+    local_labels: Indices
+    largest_leaning: float = LARGEST_LEANING
+
+    def embed(self, rows: FloatRows) -> Matrix:
+        outputs = times(rows, self.global_map) + self.global_offsets
+        return outputs / np.sqrt(np.einsum("ij,ij->i", outputs, outputs))[:, None]
+
+    def lean(self, rows: FloatRows) -> Matrix:
+        return np.clip(times(rows, self.local_maps) + self.local_offsets, -self.largest_leaning, self.largest_leaning)
+
+
+class _RunningNorm:
+    """Dividing by it makes a step's length independent of the loss's scale."""
+
+    def __init__(self) -> None:
+        self._square = 0.0
+
+    def update(self, square: float) -> float:
+        self._square = 0.9 * self._square + 0.1 * square if self._square else square
+        return max(self._square, 1e-12) ** 0.5
+
+
+def _batches(n_rows: int, size: int, generator: np.random.Generator) -> Iterator[Indices]:
+    size = min(size, n_rows)
+    while True:
+        yield from generator.permutation(n_rows)[: n_rows // size * size].reshape(-1, size)
+
+
+def _dropped(rows: FloatRows, kept_shares: Floats, generator: np.random.Generator) -> FloatRows:
+    """Each value is kept with its column's probability, and enlarged to keep its mean."""
+    if not isinstance(rows, sparse.csr_array):
+        return rows * ((generator.random(rows.shape, np.float32) < kept_shares) / kept_shares)
+    shares = kept_shares.take(rows.indices)
+    rows.data *= (generator.random(rows.nnz, np.float32) < shares) / shares
+    rows.eliminate_zeros()
+    return rows
+
+
+def _own_labels(labels: sparse.csr_array, n_local: int) -> tuple[sparse.csr_array, Indices]:
+    """The labels that have a local map or occur in the batch. No other has a gradient."""
+    is_kept = np.arange(labels.shape[1]) < n_local
+    is_kept[labels.indices] = True
+    places, kept = np.cumsum(is_kept, dtype=np.int32) - 1, np.flatnonzero(is_kept)
+    return sparse.csr_array((labels.data, places[labels.indices], labels.indptr), (labels.shape[0], len(kept))), kept
+
+
+def map_gradient(
+    rows: FloatRows, labels: sparse.csr_array, frequencies: Floats, matrix: Floats, offsets: Floats, recipe: Recipe
+) -> tuple[Indices, Floats, Floats]:
+    """The features that a batch uses, the gradient by their rows of `matrix`, and that by the local `offsets`.
+
+    The matrix holds the global map, then the local maps of the first labels, then padding. Centring the outputs on
+    the batch's mean stands for centring the rows, and keeps the gradient as sparse as they are.
+    """
+    outputs = times(rows, matrix) if sparse.issparse(rows) else rows @ matrix
+    outputs -= outputs.mean(axis=0)
+    outputs[:, 0] = recipe.lift
+    shared, local = outputs[:, : recipe.rank], outputs[:, recipe.rank : recipe.rank + len(offsets)]
+    labels, kept = _own_labels(labels, len(offsets))
+    # The gradient takes the place of the outputs.
+    shared[:], local[:] = batch_gradient(shared, local + offsets, labels, frequencies[kept])
+    by_offsets = local.sum(axis=0)
+    outputs[:, 0] = 0
+    outputs -= outputs.mean(axis=0)
+    if not isinstance(rows, sparse.csr_array):
+        return np.arange(len(matrix)), rows.T @ outputs, by_offsets
+    columns = rows.T.tocsr()
+    used = np.flatnonzero(np.diff(columns.indptr))
+    return used, times(columns[used], outputs), by_offsets
+
+
+def train_maps(
+    rows: FloatRows, labels: sparse.csr_array, recipe: Recipe, seed: int, advance: Callable[[], object] = lambda: None
+) -> Maps:
+    """Learn from scaled rows and float32 labels, calling `advance` after each step. The cost is linear in the rows.
+
+    The commonest labels get local maps, as many as the recipe allows.
+    """
+    generator, (n, d), rank = np.random.default_rng(seed), rows.shape, recipe.rank
+    mean, rows = rows.mean(axis=0), rows.astype(np.float32)
+    frequencies = label_frequencies(labels).astype(np.float32)
+    order = np.argsort(-frequencies, kind="stable")
+    labels, frequencies = labels[:, order], frequencies[order]
+    n_local = recipe.n_local_maps(d, len(order))
+    shared, local = slice(rank), slice(rank, rank + n_local)
+    is_dense = mostly_filled(rows) if sparse.issparse(rows) else np.ones(d, bool)
+    kept_shares = 1 - np.where(is_dense, recipe.dense_dropout, recipe.sparse_dropout).astype(np.float32)
+
+    matrix, offsets = aligned_zeros((d, padded(rank + n_local)), np.float32), np.zeros(n_local, np.float32)
+    matrix[:, 1:rank] = generator.standard_normal((d, rank - 1), np.float32) * (recipe.start_length / rank**0.5)
+    steps, n_steps = np.zeros(matrix.shape[1], np.float32), recipe.n_steps(n)
+    shared_norm, local_norm, offset_norm = _RunningNorm(), _RunningNorm(), _RunningNorm()
+    for step, batch in zip(range(n_steps), _batches(n, recipe.batch_size, generator), strict=False):
+        seen = _dropped(rows[batch], kept_shares, generator)
+        used, gradient, by_offsets = map_gradient(seen, labels[batch], frequencies, matrix, offsets, recipe)
+        squares, pace = np.einsum("ij,ij->j", gradient, gradient), 1 - step / n_steps
+        steps[shared] = pace * recipe.global_step / shared_norm.update(squares[shared].sum())
+        steps[local] = pace * recipe.local_step * n_local**0.5 / local_norm.update(squares[local].sum())
+        step_rows(matrix, used, gradient, steps)
+        offsets -= by_offsets * (pace * recipe.offset_step * n_local**0.5 / offset_norm.update(by_offsets @ by_offsets))
+        advance()
+
+    centre = np.einsum("i,ij->j", mean, matrix)
+    centre[0] = -recipe.lift
+    return Maps(
+        matrix[:, shared].copy(), -centre[shared], matrix[:, local].copy(), offsets - centre[local], order[:n_local]
+    )
