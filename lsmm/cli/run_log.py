@@ -69,8 +69,10 @@ class LogHandler(LogHandlerBase):
                 self._show_failure(fields["rule_name"], fields["jobid"], fields["log"], fields["rule_msg"])
             case LogEvent.GROUP_ERROR:  # each of its jobs follows, without the scheduler's log
                 self._show(f"The group {fields['groupid']} failed. See {', '.join(fields['aux_logs'])}")
+            case _ if message.startswith("This was a dry-run"):
+                self._end_dry_run()
             case _ if self._is_shown(record):
-                self._show(message)
+                self._show(message.replace("    (check individual jobs above for details)\n", ""))
 
     def _is_shown(self, record: logging.LogRecord) -> bool:
         message = record.getMessage()
@@ -110,12 +112,12 @@ class LogHandler(LogHandlerBase):
         lines = [*causes, remark, f"A job of the rule {rule} failed. Its log is {', '.join(logs) or 'not kept'}"]
         self._show("\n".join(filter(None, lines)))
 
+    def _end_dry_run(self) -> None:
+        for report in reports_among(self._planned_files):
+            self._show(f"The run would write {report}")
+        self._show("This was a dry run. --full-output shows each job and why it is due.")
+
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
-        if self.common_settings.dryrun and self._planned_files:
-            for report in reports_among(self._planned_files):
-                self._show(f"The run would write {report}")
-            self._show("This was a dry run. --full-output shows each job and why it is due.")
-            self._planned_files = []  # logging closes its handlers once more at exit
         super().close()

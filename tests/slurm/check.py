@@ -1,10 +1,9 @@
-"""`make slurm-check`: a small study on a real SLURM, without a network and with one job cancelled."""
+"""`make slurm-check`: a small study on a real SLURM, without a network and with one job cancelled; then the mishaps."""
 
 import json
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import threading
@@ -13,7 +12,19 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
-from single_node import PARTITION, CheckFailed, jobs, output_of, require, single_node_slurm, stop, wait_for
+from mishaps import check_mishaps
+from runs import PATIENCE, on_slurm, running
+from single_node import (
+    OTHER_PARTITION,
+    PARTITION,
+    CheckFailed,
+    jobs,
+    output_of,
+    passed,
+    require,
+    single_node_slurm,
+    wait_for,
+)
 
 from lsmm._support.files import sha256
 from lsmm._support.locations import ROOT
@@ -30,18 +41,12 @@ OVERRIDES = [
     f"threads={THREADS}",
     "settings=" + json.dumps({"LSMM-CL": {"lambda1": LAMBDAS, "lambda2": 0.01}}),
 ]
-ON_SLURM = [
-    *("--workflow-profile", "slurm", "--default-resources", f"slurm_partition={PARTITION}"),
-    *("--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"),
-]
+ON_SLURM = on_slurm(PARTITION)
+# The manual's recipe: the rules of a group move together.
+MOVED = [f"{rule}:slurm_partition={OTHER_PARTITION}" for rule in ("train", "evaluate")]
 FITTING = ("search", "fit")
 GROUP_OF = {"pca": "features", "kmeans": "features", "train": "fit", "evaluate": "fit"}
 SUBMITTED = {"split": 1, "features": 2, "search": 1, "fit": 2}
-PATIENCE = 900
-
-
-def passed(fact):
-    print("ok:", fact, flush=True)
 
 
 def stock(folder):
@@ -69,28 +74,15 @@ def serving(folder):
             server.shutdown()
 
 
-@contextmanager
-def running(folder, mirror, target, *options):
-    """`lsmm run` for the length of the block, whose end waits for it to succeed."""
-    folder.mkdir(exist_ok=True)
-    (folder / "study.yaml").write_text(CONFIG_FILE)
-    command = [sys.executable, "-m", "lsmm", "run", target, *options, "--configfile", "study.yaml"]
-    command += ["--config", *OVERRIDES, f"mirror={mirror}"]
+def study(folder, mirror, target, *options):
+    overrides = ["--config", *OVERRIDES, f"mirror={mirror}"]
     # The mirror is also the proxy, and forwards nothing, so no request can leave the machine.
     proxies = {"http_proxy": mirror, "https_proxy": mirror, "no_proxy": "127.0.0.1"}
-    log = folder / f"{target}.log"
-    with log.open("w") as file:
-        process = subprocess.Popen(command, cwd=folder, env={**os.environ, **proxies}, stdout=file, stderr=file)
-    try:
-        yield process
-        wait_for(lambda: process.poll() is not None, f"the run in {log}", PATIENCE)
-        require(process.returncode == 0, f"Snakemake failed. See {log}")
-    finally:
-        stop(process, patience=2)  # while it waits for a job, Snakemake does not heed SIGTERM
+    return running(folder, CONFIG_FILE, target, *options, *overrides, environment=proxies)
 
 
 def run(*arguments):
-    with running(*arguments):
+    with study(*arguments):
         pass
 
 
@@ -132,10 +124,11 @@ def check_requests(submitted, cluster, local):
     for job in submitted:
         require(job.mem_mb > _INTERPRETER_MB, f"The request of {job.rule} ignores the size of the data.")
         require(job.cpus == (THREADS if job.rule in FITTING else 1), f"{job.rule} asked for {job.cpus} CPUs.")
-        require(job.partition == PARTITION, f"{job.rule} went to the partition {job.partition}.")
+        partition = OTHER_PARTITION if job.rule == "fit" else PARTITION
+        require(job.partition == partition, f"{job.rule} went to the partition {job.partition}.")
     for each in usage(cluster):
         require(each["peak_mb"] < each["requested_mb"], f"A job used more memory than it asked for: {each}")
-    passed("SLURM was given the rules' memory, time and threads, and the chosen partition")
+    passed("SLURM was given the rules' memory, time and threads, and the chosen partitions")
 
 
 def check_scores(cluster, local):
@@ -159,9 +152,10 @@ def check(scratch):
             run(cluster, mirror, "download", *ON_SLURM)
         require(not jobs(), "A download was submitted as a job.")
         passed("the data are downloaded, and their server is stopped")
-        with running(cluster, mirror, "scores", *ON_SLURM) as snakemake:
+        with study(cluster, mirror, "scores", *ON_SLURM, "--set-resources", *MOVED) as snakemake:
             cancel_training(cluster, snakemake)
         submitted = jobs()
+        check_mishaps(scratch, scratch / "slurm")
     print(*submitted, sep="\n", flush=True)
     shutil.copytree(cluster / DOWNLOADS, local / DOWNLOADS)
     run(local, mirror, "scores", "--cores", "1")

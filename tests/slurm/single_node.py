@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -16,7 +17,10 @@ import psutil
 CONF = Path("/etc/slurm/slurm.conf")
 MARK = "# Written, and removed again, by lsmm's `make slurm-check`.\n"
 PACKAGES = {"munged": "munge", "slurmctld": "slurmctld", "slurmd": "slurmd", "sbatch": "slurm-client"}
-PARTITION = "chosen"
+PARTITION, OTHER_PARTITION = "chosen", "long"
+# A job in URGENT preempts those in the first two.
+REQUEUING, CANCELLING, URGENT = "requeuing", "cancelling", "urgent"
+CPUS = 4
 
 
 class CheckFailed(Exception):
@@ -55,10 +59,31 @@ def jobs(states="all"):
     found = []
     for line in output_of("squeue", "--noheader", f"--states={states}", "--format=%i|%T|%m|%l|%C|%P|%k").splitlines():
         number, state, memory, limit, cpus, partition, comment = line.split("|")
+        if partition == URGENT:
+            continue
         mem_mb = round(float(memory[:-1]) * {"M": 1, "G": 1024}[memory[-1]])
         minutes = sum(int(part) * 60**place for place, part in enumerate(reversed(limit.split(":")[:-1])))
         found.append(Job(int(number), state, mem_mb, minutes, int(cpus), partition, comment.split("_")[1]))
     return sorted(found)
+
+
+def passed(fact):
+    print("ok:", fact, flush=True)
+
+
+@contextmanager
+def holding_jobs(folder):
+    """Within the block, a job that starts counts as running but does not get on."""
+    (folder / "hold").touch()
+    try:
+        yield
+    finally:
+        (folder / "hold").unlink()
+
+
+def forget_jobs_after(seconds):
+    CONF.write_text(re.sub(r"MinJobAge=\d+", f"MinJobAge={seconds}", CONF.read_text()))
+    output_of("scontrol", "reconfigure")
 
 
 def stop(process, patience=15):
@@ -105,7 +130,7 @@ SlurmctldHost={host}({address})
 SlurmctldPort={ports[0]}
 SlurmdPort={ports[1]}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
-AuthInfo=socket={folder}/munge.socket
+AuthInfo=socket={folder}/munge.socket,cred_expire=10
 SlurmUser=root
 StateSaveLocation={folder}/state
 SlurmdSpoolDir={folder}/spool
@@ -119,10 +144,18 @@ SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0
 SlurmdParameters=config_overrides
 MinJobAge=3600
+JobRequeue=0
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
+TaskProlog={folder}/prolog
 KillWait=5
-NodeName={host} NodeAddr={address} CPUs=4 RealMemory=16000
+NodeName={host} NodeAddr={address} CPUs={CPUS} RealMemory=16000
 PartitionName=other Nodes={host} Default=YES
 PartitionName={PARTITION} Nodes={host}
+PartitionName={OTHER_PARTITION} Nodes={host}
+PartitionName={REQUEUING} Nodes={host} PreemptMode=REQUEUE
+PartitionName={CANCELLING} Nodes={host} PreemptMode=CANCEL
+PartitionName={URGENT} Nodes={host} PriorityTier=2
 """
 
 
@@ -154,6 +187,8 @@ def single_node_slurm(folder):
         CONF.parent.mkdir(exist_ok=True)
         cleanup.callback(CONF.unlink, missing_ok=True)
         CONF.write_text(_configuration(folder, host, address))
+        (folder / "prolog").write_text(f'#!/bin/sh\nwhile [ -e "{folder}/hold" ]; do sleep 1; done\n')
+        (folder / "prolog").chmod(0o755)
         (folder / "munge.key").touch(0o600)
         (folder / "munge.key").write_bytes(os.urandom(128))
         files = [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed")]

@@ -18,7 +18,6 @@ dependencies:
   - jsonschema>=4.18
   - matplotlib-base>=3.8
   - openpyxl>=3.1
-  - pooch>=1.8
   - psutil>=5.9
   - pyarrow>=16
   - pygments>=2.17

@@ -10,6 +10,8 @@ groups: [pca=features, kmeans=features, train=fit, evaluate=fit]
 
 # Each retry doubles the job's memory and run time.
 retries: 2
+# The plugin waits for SLURM to restart a preempted job, which SLURM may only do with this.
+slurm-requeue: true
 keep-going: true
 # A network file system can take this many seconds to show a finished job's files.
 latency-wait: 60

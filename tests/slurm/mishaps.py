@@ -1,0 +1,100 @@
+"""What docs/cluster.md says of groups, preempted jobs and forgotten ones. A better plugin makes some of it fail."""
+
+import signal
+import time
+
+from runs import PATIENCE, POLL_SECONDS, on_slurm, running
+from single_node import (
+    CANCELLING,
+    CPUS,
+    OTHER_PARTITION,
+    PARTITION,
+    REQUEUING,
+    URGENT,
+    forget_jobs_after,
+    holding_jobs,
+    jobs,
+    output_of,
+    passed,
+    require,
+    wait_for,
+)
+
+# The target `splits` is one job, and needs no download.
+CONFIG = "methods: [LSMM-SE]\nsettings: {LSMM-SE: {lambda1: 10, lambda2: 0.01}}\nfolds: 2\nholdout: 0\n"
+WAYS_OUT = "Has the plugin been mended? Then mend docs/cluster.md and this check."
+
+
+def running_job():
+    [job] = wait_for(lambda: jobs("RUNNING"), "the job to start", PATIENCE)
+    return job
+
+
+def field(job, name):
+    return output_of("squeue", "--noheader", "--states=all", f"--jobs={job.id}", f"--Format={name}")
+
+
+def preempt():
+    whole_node = [f"--partition={URGENT}", f"--cpus-per-task={CPUS}", "--mem=10"]
+    output_of("sbatch", *whole_node, "--output=/dev/null", "--wrap=true")
+
+
+def require_waiting(snakemake, job):
+    """Over at least two looks at the queue, each of which comes 10 s later than the one before."""
+    time.sleep(45)
+    require(snakemake.poll() is None, f"Snakemake did not wait for the job. {WAYS_OUT}")
+    require(all(other.id <= job.id for other in jobs()), f"The job was submitted again. {WAYS_OUT}")
+
+
+def check_group_partition(folder):
+    moved = ["--set-resources", f"train:slurm_partition={OTHER_PARTITION}"]
+    with running(folder, CONFIG, "scores", "--dry-run", *on_slurm(PARTITION), *moved, succeeds=False):
+        pass
+    require("not all jobs in group" in (folder / "scores.log").read_text(), f"See {folder}/scores.log")
+    passed("a partition for one rule of a group is refused")
+
+
+def check_requeued(folder, node):
+    with running(folder, CONFIG, "splits", *on_slurm(REQUEUING)), holding_jobs(node):
+        job = running_job()
+        preempt()
+        wait_for(lambda: field(job, "RestartCnt") == "1", "SLURM to requeue the job")
+    require(jobs()[-1] == job._replace(state="COMPLETED"), "The requeued job is not the one that finished.")
+    passed("where preemption requeues, the job starts again and the run ends well")
+
+
+def check_preempted(folder, node):
+    with running(folder, CONFIG, "splits", *on_slurm(CANCELLING)) as snakemake:
+        with holding_jobs(node):
+            job = running_job()
+            preempt()
+            wait_for(lambda: field(job, "State") == "PREEMPTED", "the preemption")
+        require_waiting(snakemake, job)
+        output_of("scontrol", "requeue", str(job.id))
+    require("preemption" in (folder / "splits.log").read_text(), "The run did not tell of the preemption.")
+    passed("where preemption cancels, the run says so and waits, and `scontrol requeue` lets it finish")
+
+
+def check_forgotten(folder, node):
+    forget_jobs_after(3 * POLL_SECONDS)  # with less, the plugin turns to sacct
+    with running(folder, CONFIG, "splits", *on_slurm(PARTITION), succeeds=False) as snakemake:
+        with holding_jobs(node):
+            job = running_job()
+            snakemake.send_signal(signal.SIGSTOP)
+            output_of("scancel", str(job.id))
+            wait_for(lambda: not field(job, "State"), "SLURM to forget the job", 180)
+            snakemake.send_signal(signal.SIGCONT)
+        require_waiting(snakemake, job)
+        snakemake.send_signal(signal.SIGINT)
+    forget_jobs_after(3600)
+    with running(folder, CONFIG, "splits", *on_slurm(PARTITION)):
+        pass
+    require(any(folder.glob("results/_shared/*/split.json")), "The second run did not make the split.")
+    passed("a run waits for a job that SLURM has forgotten, and after Ctrl-C the same command finishes")
+
+
+def check_mishaps(scratch, node):
+    check_group_partition(scratch / "group")
+    check_requeued(scratch / "requeued", node)
+    check_preempted(scratch / "preempted", node)
+    check_forgotten(scratch / "forgotten", node)
