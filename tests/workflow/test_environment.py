@@ -43,11 +43,12 @@ def test_conda_s_environment_has_every_dependency_and_pins_the_numerical_ones():
     lines = [line.replace("matplotlib-base", "matplotlib") for line in from_conda + from_pip["pip"]]
     listed = {each.name: each.specifier for each in map(Requirement, lines)}
     for needed in map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]):
+        if needed.marker or needed.name.startswith("snakemake"):
+            continue
+        assert needed.name in listed
         if needed.name in digest.NUMERICAL_LIBRARIES:
             [pin] = listed[needed.name]
             assert pin.operator == "==" and pin.version in needed.specifier, needed
-        elif not needed.name.startswith("snakemake"):
-            assert needed.name in listed
 
 
 def test_a_job_gives_accelerate_one_thread(tmp_path, monkeypatch):

@@ -2,7 +2,6 @@
 # script's, so lsmm and Snakemake come from the installation that planned the work, and are not listed.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python==3.12.*
   # These can change a score. Snakemake redoes the work when this file changes.
