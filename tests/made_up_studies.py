@@ -7,17 +7,16 @@ import numpy as np
 import pandas as pd
 
 from lsmm._support.entries import Entry
+from lsmm._support.files import write_text
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.evaluation.ranks import friedman_tests
-from lsmm.evaluation.statistics import pairwise_tests, summarize
-from lsmm.reporting.study import PUBLISHED, read_study
+from lsmm.reporting.study import PUBLISHED, read_study, write_statistics
 from lsmm.study.results import read_table, write_table
 
 AWKWARD_NAMES = ["=1+1", "NA", "_Café & thé <b>", "数据 $x$ 50% #1 | a", "[k]* \\end{ ~^ --", "007"]
 PROVENANCE = {
     "format_version": 1,
     "study": "made <up>",
-    "config": {"folds": 3, "methods": AWKWARD_NAMES},
+    "config": {"study": "made <up>", "split": "random", "datasets": [], "methods": AWKWARD_NAMES},
     "seeds": {"toy": 1234},
     "commit": "0123abc",
     "versions": {"lsmm": "0.1.0", "numpy": "2.0"},
@@ -29,10 +28,11 @@ PROVENANCE = {
 GRID = [{"lambda1": one, "lambda2": two} for one, two in product([1, 10, 100], [0.01, 1])]
 
 
-def made_up_study(folder, datasets, learners=(), classifiers=(), folds=3, score=None, grids=(), remarks=None):
+def made_up_study(folder, datasets, learners=(), classifiers=(), folds=3, score=None, grids=(), remarks=None, **config):
     """Write a study's files and read them back. `grids` may hold "search" and "sensitivity".
 
-    `score(dataset, method, metric, fold, settings)` gives each value; the settings are empty in scores.csv.
+    `score(dataset, method, metric, fold, settings)` gives each value; the settings are empty in scores.csv. Further
+    arguments go into the config. The files are of format 1, unless `add_tables` is called.
     """
     random = np.random.default_rng(0)
     score = score or (lambda *_: random.uniform(0.4, 0.6))
@@ -75,13 +75,21 @@ def made_up_study(folder, datasets, learners=(), classifiers=(), folds=3, score=
         "search": search.assign(mean_rank=1.0, chosen=search["settings"] == json.dumps(GRID[2])),
         "sensitivity": pd.DataFrame(grid_rows("sensitivity", range(folds)), columns=grid_columns),
         "fits": pd.DataFrame(fits),
-        "tests": pairwise_tests(scores),
-        "friedman": friedman_tests(summarize(scores)),
     }
     tables["datasets"]["published"] = tables["datasets"]["dataset"].isin(read_table(PUBLISHED)["dataset"])
+    config = {**PROVENANCE["config"], "datasets": datasets, "folds": folds // config.get("repeats", 1), **config}
+    write_text(folder / "provenance.json", json.dumps({**PROVENANCE, "study": config["study"], "config": config}))
+    return add_tables(folder, **tables)
+
+
+def add_tables(folder, provenance=None, **tables):
+    """Add tables or entries of the provenance to a study's folder, or replace them, and read the study."""
     for name, table in tables.items():
-        write_table(table, folder / f"{name}.csv")
-    return read_study({name: folder / f"{name}.csv" for name in tables})
+        write_table(pd.DataFrame(table), folder / f"{name}.csv")
+    path = folder / "provenance.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | (provenance or {})))
+    write_statistics(folder)
+    return read_study(folder)
 
 
 def _fit(dataset, method, fold, position, is_lsmm):

@@ -1,13 +1,18 @@
-"""The claims of the paper's section 4, judged by fixed rules on whatever the study has of the paper's data sets."""
+"""The claims of the paper's section 4, judged by fixed rules on whatever the study has of the paper's data sets.
+
+A claim has a direction, such as that LSMM is the better method, and most have a size too. Each gets its own verdict.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import pandas as pd
 
-from lsmm._support.entries import EUCLIDEAN, NEIGHBOR_CLASSIFIERS
+from lsmm._support.entries import EUCLIDEAN
+from lsmm.evaluation.metric_names import METRICS
+from lsmm.registry import ENTRIES
 from lsmm.reporting.sensitivity import PAPER_METHOD, find_sensitivity
-from lsmm.reporting.study import MAIN_METRIC, PROPOSED, WITHOUT_GLOBAL_MAP, Study
+from lsmm.reporting.study import ABLATED, MAIN_METRIC, PROPOSED, Study, counted, listed
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table
 
 # Published percentages of significant wins in 54 cases, for LSMM-SE and LSMM-CL against each distance.
@@ -22,15 +27,19 @@ PUBLISHED_WINS = {
 }  # fmt: skip
 RIVAL_LEARNERS = ["LM", "LJE", "COMMU", "LIMIC"]
 RIVAL_CLASSIFIERS = ["LIFT", "RELIAB", "WRAP", "HOMI"]
+# Their sources leave so much open that a result against our version says nothing about the paper's claim.
+RECONSTRUCTED = [name for name, entry in ENTRIES.items() if entry.remark == "reconstructed"]
 SLACK = 10  # percentage points
-HOLDS, FAILS, UNTESTED = "holds", "does not hold", "not tested"
+HOLDS, FAILS, UNTESTED, UNTESTABLE = "holds", "does not hold", "not tested", "not testable"
+AS_CLAIMED, SMALLER = "as claimed", "smaller"
+_TONES = {HOLDS: "good", AS_CLAIMED: "good", FAILS: "bad", SMALLER: "bad"}
 
-WINS = f"Shares of significant wins. Holds if ours is at most {SLACK} points below the published share."
-LEARNING = "LM, LJE, COMMU and LIMIC beat Euclidean distance. Holds with wins in most cases."
-INFERIOR = "Euclidean neighbours trail LIFT, RELIAB, WRAP and HOMI. Holds with more losses than wins."
-COMPARABLE = f"LSMM matches or beats LIFT, RELIAB, WRAP and HOMI. Holds with losses in at most {SLACK}% of cases."
-GLOBAL_MAP = "The global map helps, with BR-KNN. Holds with wins in most cases."
-SENSITIVITY = "Sensitivity. Holds if, on each data set, the lambda moves the score by more than the folds' deviation."
+WINS = f"LSMM beats the other distances. Size: our share of wins is at most {SLACK} points below the published one."
+LEARNING = "The other learners beat Euclidean distance. Size: they win most cases."
+INFERIOR = "Euclidean neighbours trail the stand-alone classifiers."
+COMPARABLE = f"LSMM matches or beats the stand-alone classifiers. Size: it loses at most {SLACK}% of the cases."
+GLOBAL_MAP = "The global map helps, with BR-KNN. Size: it wins most cases."
+SENSITIVITY = "Sensitivity: on each data set, the lambda moves the score by more than the folds' deviation."
 
 
 class Claim(NamedTuple):
@@ -39,7 +48,8 @@ class Claim(NamedTuple):
     published: str
     ours: str = MISSING
     datasets: int = 0
-    verdict: str = UNTESTED
+    verdict: str = UNTESTED  # on the direction
+    size: str = ""  # empty unless the direction holds and the claim has a size
 
 
 class Counts(NamedTuple):
@@ -51,28 +61,84 @@ class Counts(NamedTuple):
     def win_share(self) -> float:
         return 100 * self.wins / sum(self)
 
+    @property
+    def loss_share(self) -> float:
+        return 100 * self.losses / sum(self)
+
+    def __str__(self) -> str:
+        return " / ".join(map(str, self))
+
+
+Rule = Callable[[Counts], bool]
+
 
 def judge_claims(study: Study) -> pd.DataFrame:
     """Every claim, with the verdict "not tested" where the study lacks its methods or data."""
     return pd.DataFrame([*_win_shares(study), *_general(study), *_global_map(study), *_sensitivity(study)])
 
 
-def claim_table(claims: pd.DataFrame) -> Table | None:
+def claim_table(study: Study) -> Table | None:
+    claims = judge_claims(study)
     judged = claims[claims["verdict"] != UNTESTED]
     rows: list[Row] = []
     for group, part in judged.groupby("group", sort=False):
         rows.append(Band(group))
         for claim in part.itertuples():
-            verdict = Cell(claim.verdict, tone="good" if claim.verdict == HOLDS else "bad")
-            rows.append([claim.claim, verdict, claim.published, claim.ours, str(claim.datasets)])
-    caption = (
-        "The claims of the paper's section 4, by its own test. A case is one data set and metric, and counts are "
-        "wins / ties / losses. The paper has nine data sets; a verdict on fewer speaks for those alone."
-    )
+            verdicts = [Cell(text or MISSING, tone=_TONES.get(text, "")) for text in (claim.verdict, claim.size)]
+            rows.append([claim.claim, *verdicts, claim.published, claim.ours, str(claim.datasets)])
+    sentences = [
+        "The claims of the paper's section 4, by its own test. A case is one data set and one of its six metrics, and "
+        "counts are wins / ties / losses. A direction holds if more cases go the claimed way than the other way. The "
+        "paper has nine data sets; a verdict on fewer speaks for those alone."
+    ]
+    if set(RECONSTRUCTED) & set(study.entry.values()):
+        sentences.append(
+            f"A claim against {' or '.join(RECONSTRUCTED)} is not testable, since ours are reconstructed from scant "
+            "sources. Claims about several rivals leave them out."
+        )
+    if note := degenerate_variant_note(study):
+        sentences.append(note)
     if len(judged) < len(claims):
-        caption += f" This study cannot test {len(claims) - len(judged)} of the {len(claims)} claims."
-    header = ["Claim", "Verdict", "Published", "Ours", "Data sets"]
-    return Table("claims", caption, header, rows, text_columns=2, data=claims) if rows else None
+        sentences.append(
+            f"This study lacks the methods or data for {len(claims) - len(judged)} of the {len(claims)} claims."
+        )
+    header = ["Claim", "Direction", "Size", "Published", "Ours", "Data sets"]
+    return Table("claims", " ".join(sentences), header, rows, text_columns=3, data=claims) if rows else None
+
+
+def degenerate_variant_note(study: Study) -> str:
+    """Says where a variant without the global map has over twice the Hamming loss of predicting no label."""
+    datasets = study.datasets.set_index("dataset")
+    of_no_label = datasets["cardinality"] / datasets["labels"]
+    losses = study.summary[study.summary["metric"] == "hamming_loss"]
+    degenerate = losses[losses["mean"] > 2 * losses["dataset"].map(of_no_label)]
+    notes = []
+    for entry in PROPOSED:
+        variant = study.method(entry + ABLATED, "BR-KNN")
+        if names := list(degenerate.loc[degenerate["method"] == variant, "dataset"]):
+            notes.append(
+                f"Our {entry}{ABLATED} degenerates on {listed(names)}, with over twice the Hamming loss of predicting "
+                "no label. That flatters the global map."
+            )
+    return " ".join(notes)
+
+
+def against_other_learners(study: Study) -> str:
+    """One sentence on LSMM against the rival metric learners that can be tested, or none."""
+    pairs = [
+        _tests(study, [entry], [rival], classifier, classifier)
+        for classifier in PUBLISHED_WINS
+        for entry in PROPOSED
+        for rival in _testable(RIVAL_LEARNERS)
+    ]
+    pairs = [tests for tests in pairs if not tests.empty]
+    if not pairs:
+        return ""
+    ahead, together = sum(_ahead(_counts(tests)) for tests in pairs), pd.concat(pairs)
+    return (
+        f"LSMM wins more cases than it loses in {ahead} of its {counted(len(pairs), 'comparison')} with "
+        f"{listed(_labels(study, together['against']))}. Its wins / ties / losses there are {_counts(together)}."
+    )
 
 
 def _win_shares(study: Study) -> Iterator[Claim]:
@@ -80,49 +146,45 @@ def _win_shares(study: Study) -> Iterator[Claim]:
         for rival, shares in rivals.items():
             for entry, share in zip(PROPOSED, shares, strict=True):
                 name = study.entry_label.get(rival, rival)
-                claim = Claim(WINS, f"Share of {entry} against {name}, with {classifier}", f"{share:.1f}%")
+                claim = Claim(WINS, f"{entry} against {name}, with {classifier}", f"{share:.1f}%")
                 tests = _tests(study, [entry], [rival], classifier, classifier)
-                yield _judged(claim, tests, _reaches(share - SLACK), share_of="win")
+                claim = _judged(claim, tests, _ahead, _reaches(share - SLACK), "{0.win_share:.1f}% ({0})")
+                untestable = rival in RECONSTRUCTED and not tests.empty
+                yield claim._replace(verdict=UNTESTABLE, size="") if untestable else claim
 
 
 def _general(study: Study) -> Iterator[Claim]:
-    def among(rivals: list[str], tested: pd.Series) -> str:
-        """Names the rivals if the study has only some of them."""
-        present = list(dict.fromkeys(study.entry_label[study.entry[method]] for method in tested))
-        return f" (only {', '.join(present)})" if 0 < len(present) < len(rivals) else ""
+    learners, alone = _testable(RIVAL_LEARNERS), _testable(RIVAL_CLASSIFIERS)
 
-    for classifier in NEIGHBOR_CLASSIFIERS:
-        tests = _tests(study, RIVAL_LEARNERS, [EUCLIDEAN], classifier, classifier)
-        claim = Claim(
-            LEARNING,
-            f"The other learners improve {classifier}" + among(RIVAL_LEARNERS, tests["method"]),
-            "significantly",
-        )
-        yield _judged(claim, tests, _most)
-    for classifier in NEIGHBOR_CLASSIFIERS:
-        tests = _tests(study, [EUCLIDEAN], RIVAL_CLASSIFIERS, classifier, "")
-        claim = Claim(
-            INFERIOR, f"Euclidean {classifier} is worse" + among(RIVAL_CLASSIFIERS, tests["against"]), "inferior"
-        )
+    def among(tested: pd.Series, rivals: list[str]) -> str:
+        return listed(_labels(study, tested) or rivals)
+
+    for classifier in PUBLISHED_WINS:
+        tests = _tests(study, learners, [EUCLIDEAN], classifier, classifier)
+        claim = Claim(LEARNING, f"{among(tests['method'], learners)}, with {classifier}", "significantly")
+        yield _judged(claim, tests, _ahead, _most)
+    for classifier in PUBLISHED_WINS:
+        tests = _tests(study, [EUCLIDEAN], alone, classifier, "")
+        claim = Claim(INFERIOR, f"Euclidean {classifier} against {among(tests['against'], alone)}", "inferior")
         yield _judged(claim, tests, lambda counts: counts.losses > counts.wins)
-    for classifier in NEIGHBOR_CLASSIFIERS:
-        tests = _tests(study, PROPOSED, RIVAL_CLASSIFIERS, classifier, "")
-        claim = Claim(
-            COMPARABLE,
-            f"{classifier} with LSMM is no worse" + among(RIVAL_CLASSIFIERS, tests["against"]),
-            "better or comparable",
+    for classifier in PUBLISHED_WINS:
+        tests = _tests(study, PROPOSED, alone, classifier, "")
+        text = f"{classifier} with LSMM against {among(tests['against'], alone)}"
+        yield _judged(
+            Claim(COMPARABLE, text, "better or comparable"),
+            tests,
+            direction=lambda counts: counts.wins >= counts.losses,
+            size=lambda counts: counts.loss_share <= SLACK,
+            shown="{0.loss_share:.1f}% lost ({0})",
         )
-        yield _judged(claim, tests, lambda counts: 100 * counts.losses <= SLACK * sum(counts), share_of="loss")
 
 
 def _global_map(study: Study) -> Iterator[Claim]:
-    for entry, variant in WITHOUT_GLOBAL_MAP.items():
-        tests = _tests(study, [entry], [variant], "BR-KNN", "BR-KNN")
-        main = tests["metric"] == MAIN_METRIC
-        yield _judged(Claim(GLOBAL_MAP, f"{entry} beats {variant} in average precision", "clearly"), tests[main], _most)
-        yield _judged(
-            Claim(GLOBAL_MAP, f"{entry} beats {variant} in the other metrics", "likewise"), tests[~main], _most
-        )
+    for entry in PROPOSED:
+        tests = _tests(study, [entry], [entry + ABLATED], "BR-KNN", "BR-KNN")
+        main, text = tests["metric"] == MAIN_METRIC, f"{entry} beats {entry}{ABLATED}"
+        yield _judged(Claim(GLOBAL_MAP, f"{text} in average precision", "clearly"), tests[main], _ahead, _most)
+        yield _judged(Claim(GLOBAL_MAP, f"{text} in the other metrics", "likewise"), tests[~main], _ahead, _most)
 
 
 def _sensitivity(study: Study) -> Iterator[Claim]:
@@ -154,20 +216,37 @@ def _tests(
         return [method for name in names if (method := study.method(name, on_top)) and method not in study.own]
 
     tests = study.outcomes(methods(entries, classifier), methods(rivals, rivals_classifier))
-    return tests[tests["dataset"].isin(study.paper_datasets)]
+    return tests[tests["dataset"].isin(study.paper_datasets) & tests["metric"].isin(list(METRICS))]
 
 
-def _judged(claim: Claim, tests: pd.DataFrame, rule: Callable[[Counts], bool], share_of: str = "") -> Claim:
+def _testable(rivals: list[str]) -> list[str]:
+    return [name for name in rivals if name not in RECONSTRUCTED]
+
+
+def _labels(study: Study, methods: pd.Series) -> list[str]:
+    return list(dict.fromkeys(study.entry_label[study.entry[method]] for method in methods))
+
+
+def _counts(tests: pd.DataFrame) -> Counts:
+    return Counts(*(int((tests["outcome"] == name).sum()) for name in ("win", "tie", "loss")))
+
+
+def _judged(claim: Claim, tests: pd.DataFrame, direction: Rule, size: Rule | None = None, shown: str = "{0}") -> Claim:
+    """`shown` formats the counts."""
     if tests.empty:
         return claim
-    counts = Counts(*(int((tests["outcome"] == name).sum()) for name in ("win", "tie", "loss")))
-    ours = " / ".join(map(str, counts))
-    if share_of:
-        ours = f"{(tests['outcome'] == share_of).mean():.1%}{' lost' * (share_of == 'loss')} ({ours})"
-    return claim._replace(ours=ours, datasets=tests["dataset"].nunique(), verdict=HOLDS if rule(counts) else FAILS)
+    counts = _counts(tests)
+    claim = claim._replace(ours=shown.format(counts), datasets=tests["dataset"].nunique())
+    if not direction(counts):
+        return claim._replace(verdict=FAILS)
+    return claim._replace(verdict=HOLDS, size="" if size is None else AS_CLAIMED if size(counts) else SMALLER)
 
 
-def _reaches(share: float) -> Callable[[Counts], bool]:
+def _ahead(counts: Counts) -> bool:
+    return counts.wins > counts.losses
+
+
+def _reaches(share: float) -> Rule:
     return lambda counts: round(counts.win_share, 1) >= round(share, 1)
 
 

@@ -12,7 +12,8 @@ LATEX_CHARACTER_MACRO = (
 _LATEX_SYMBOLS = {
     "<": "<", ">": ">", "|": "|", "±": r"\pm", "↑": r"\uparrow", "↓": r"\downarrow", "•": r"\bullet",
     "◦": r"\circ", "λ": r"\lambda", "β": r"\beta", "χ": r"\chi", "≥": r"\geq", "≤": r"\leq", "†": r"\dagger",
-    "₀": "{}_0", "₁": "{}_1", "₂": "{}_2", "²": "{}^2", "\N{MINUS SIGN}": "-", "\N{MULTIPLICATION SIGN}": r"\times",
+    "‡": r"\ddagger", "₀": "{}_0", "₁": "{}_1", "₂": "{}_2", "²": "{}^2", "\N{MINUS SIGN}": "-",
+    "\N{MULTIPLICATION SIGN}": r"\times",
 }  # fmt: skip
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},

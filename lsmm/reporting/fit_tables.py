@@ -1,42 +1,83 @@
 """Tables about the fits themselves: their settings, their cost and the hubs under their distances."""
 
-from collections.abc import Callable
-from typing import Any
+import json
 
 import pandas as pd
 
+from lsmm.reporting.anonymous import without_paths
 from lsmm.reporting.study import Study, parsed
 from lsmm.reporting.table import MISSING, Band, Row, Table, number
+from lsmm.study.records import Point, Setting
+
+FROM_ANOTHER_RUN = "†"
+NEAR_TIE = "‡"
+_CELL = ["dataset", "method"]
+
+
+def _settings_used(study: Study) -> pd.DataFrame:
+    """A row for each distinct choice of a method on a data set, with the number of searches that made it."""
+    searches = study.search.groupby(_CELL).agg(searches=("fold", "nunique"), points=("fold", "size"))
+    chosen = study.search[study.search["chosen"].astype(bool)].groupby([*_CELL, "settings"], sort=False)
+    searched = chosen.agg(chosen_in=("fold", "size"), near_tie=("near_tie", "any")).reset_index().join(searches, _CELL)
+    searched["candidates"] = searched.pop("points") // searched["searches"]
+    fixed = study.fits[[*_CELL, "settings"]].drop_duplicates(_CELL)
+    fixed = fixed[~fixed.set_index(_CELL).index.isin(searches.index)].assign(near_tie=False)
+    frame = pd.concat([searched, fixed], ignore_index=True)
+    frame = frame.astype(dict.fromkeys(["chosen_in", "searches", "candidates"], "Int64"))
+    frame["settings"] = [json.dumps(without_paths(parsed(text))) for text in frame["settings"]]
+    return frame[frame["settings"] != "{}"]
 
 
 def settings_table(study: Study) -> Table | None:
-    chosen = study.search[study.search["chosen"].astype(bool)]
-    tried = study.search.groupby(["dataset", "method"]).size()
-    frame = pd.concat([chosen[["dataset", "method", "settings"]], study.fits[["dataset", "method", "settings"]]])
-    frame = frame.drop_duplicates(["dataset", "method"])
-    settings = {(dataset, method): parsed(text) for dataset, method, text in frame.itertuples(index=False)}
+    frame = _settings_used(study)
+    if frame.empty:
+        return None
+    per_fold = bool((frame["searches"] > 1).any())
     rows: list[Row] = []
     for dataset in study.dataset_names:
-        lines = [
-            [study.label[method], settings_text(found), str(tried.get((dataset, method), MISSING))]
-            for method in study.entry
-            if (found := settings.get((dataset, method)))
-        ]
-        rows += [Band(dataset), *lines] if lines else []
+        choices = frame[frame["dataset"] == dataset].sort_values("chosen_in", ascending=False, kind="stable")
+        rows += [] if choices.empty else [Band(dataset)]
+        for method in study.entry:
+            for choice in choices[choices["method"] == method].itertuples():
+                text = settings_text(parsed(choice.settings)) + (f" {NEAR_TIE}" if choice.near_tie else "")
+                counts = [choice.candidates, choice.chosen_in] if per_fold else [choice.candidates]
+                rows.append([study.label[method], text, *(MISSING if pd.isna(n) else str(n) for n in counts)])
+    source = "a hold-out of the training rows" if study.design.given or study.design.nested else "the hold-out rows"
     caption = (
-        "The settings used on every fold, beyond each method's defaults. They were chosen on the hold-out rows "
-        "from the number of candidates shown, or else fixed beforehand."
+        f"The settings used, beyond each method's defaults. They were chosen on {source} from the number of "
+        "candidates shown, or else fixed beforehand."
     )
-    data = study.with_remarks(frame[[bool(each) for each in settings.values()]])
-    return Table("settings", caption, ["Method", "Settings", "Candidates"], rows, 2, data) if rows else None
+    if per_fold:
+        caption += " Each fold has a search of its own."
+    if frame["near_tie"].any():
+        caption += f" {NEAR_TIE} marks a choice that a near tie decided, so another hold-out might well change it."
+    header = ["Method", "Settings", "Candidates", *(["Folds that chose it"] if per_fold else [])]
+    return Table("settings", caption, header, rows, text_columns=2, data=study.with_remarks(frame))
+
+
+def training_times(study: Study) -> pd.DataFrame:
+    """Each method's median over the folds of a data set, and the stored study that measured it, if any."""
+    fits = study.fits.dropna(subset="fit_seconds").groupby(_CELL, sort=False)
+    return fits.agg(fit_seconds=("fit_seconds", "median"), measured_in=("measured_in", "first")).reset_index()
+
+
+def other_runs_text(times: pd.DataFrame) -> str:
+    """The end of a caption's sentence about the times that this study did not measure."""
+    studies = " and ".join(name for name in times["measured_in"].unique() if name)
+    return f"another run (the stored study {studies}), perhaps on another machine, and may not compare with the rest."
 
 
 def time_table(study: Study) -> Table | None:
+    times = training_times(study)
+    folds = "" if study.design.given else " on one fold, the median over folds"
     caption = (
-        "Seconds to train on one fold, the median over folds. The search for settings is not included, and other "
-        "jobs may have shared the machine."
+        f"Seconds to train{folds}. The search for settings is not included, and other jobs may have shared the machine."
     )
-    return _by_dataset(study, "training_time", caption, "fit_seconds", "median", lambda value: number(value, 2))
+    if times["measured_in"].ne("").any():
+        caption += f" Times marked {FROM_ANOTHER_RUN} come from {other_runs_text(times)}"
+    marks = [f"{FROM_ANOTHER_RUN} " if name else "" for name in times["measured_in"]]
+    texts = [mark + number(seconds, 2) for mark, seconds in zip(marks, times["fit_seconds"], strict=True)]
+    return _by_dataset(study, "training_time", caption, times, texts)
 
 
 def hubness_table(study: Study) -> Table | None:
@@ -44,24 +85,23 @@ def hubness_table(study: Study) -> Table | None:
         "Hubness under each distance: the skewness of how often a training row is among the neighbours of others, "
         "averaged over labels and folds. A larger value means that a few rows are neighbours of many."
     )
-    return _by_dataset(study, "hubness", caption, "skewness", "mean", lambda value: number(value, 2))
+    frame = study.fits.dropna(subset="skewness").groupby(_CELL, sort=False)["skewness"].mean().reset_index()
+    return _by_dataset(study, "hubness", caption, frame, [number(value, 2) for value in frame["skewness"]])
 
 
-def settings_text(settings: dict[str, Any]) -> str:
+def settings_text(settings: Point) -> str:
     return ", ".join(f"{name} = {value_text(value)}" for name, value in settings.items())
 
 
-def value_text(value: Any) -> str:
+def value_text(value: Setting) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def _by_dataset(
-    study: Study, name: str, caption: str, column: str, average: str, show: Callable[[float], str]
-) -> Table | None:
-    fits = study.fits.dropna(subset=column)
-    if fits.empty:
+def _by_dataset(study: Study, name: str, caption: str, frame: pd.DataFrame, texts: list[str]) -> Table | None:
+    """Methods x data sets, from a text for each row of the frame."""
+    if frame.empty:
         return None
-    frame = fits.groupby(["dataset", "method"], sort=False)[column].agg(average).reset_index()
-    wide = frame.pivot(index="method", columns="dataset", values=column).reindex(columns=study.dataset_names)
-    rows = [[study.label[method], *map(show, wide.loc[method])] for method in study.entry if method in wide.index]
+    wide = frame.assign(text=texts).pivot(index="method", columns="dataset", values="text")
+    wide = wide.reindex(columns=study.dataset_names).astype(object).fillna(MISSING)
+    rows = [[study.label[method], *wide.loc[method]] for method in study.entry if method in wide.index]
     return Table(name, caption, ["Method", *study.dataset_names], rows, data=study.with_remarks(frame))

@@ -1,4 +1,4 @@
-"""Demšar's critical-difference diagram."""
+"""Demšar's critical-difference diagrams."""
 
 import math
 
@@ -14,11 +14,23 @@ AXIS = 4.2  # inches
 
 
 def rank_diagram(mean_ranks: pd.Series, difference: float, emphasised: set[str]) -> Figure:
-    """`mean_ranks` is indexed by the names to show. A bar joins names less than `difference` apart."""
-    mean_ranks = mean_ranks.sort_values(kind="stable")
-    count, ranks = len(mean_ranks), list(mean_ranks)
-    groups = indistinct_groups(ranks, difference)
-    first_name, on_left = 1.2 + BAR * len(groups), math.ceil(count / 2)
+    """For Nemenyi's test. `mean_ranks` is indexed by the names to show. A bar joins those under `difference` apart."""
+    ranks = sorted(mean_ranks)
+    bars = [(ranks[first], ranks[last]) for first, last in indistinct_groups(ranks, difference)]
+    return _diagram(mean_ranks, difference, emphasised, bars, "black")
+
+
+def control_diagram(mean_ranks: pd.Series, difference: float, control: str) -> Figure:
+    """For the Bonferroni-Dunn test. One bar reaches `difference` to each side of the control, or to the axis's end."""
+    bar = max(mean_ranks[control] - difference, 1), min(mean_ranks[control] + difference, len(mean_ranks))
+    return _diagram(mean_ranks, difference, {control}, [bar], COLORS[0])
+
+
+def _diagram(
+    mean_ranks: pd.Series, difference: float, emphasised: set[str], bars: list[tuple[float, float]], bar_color: str
+) -> Figure:
+    mean_ranks, count = mean_ranks.sort_values(kind="stable"), len(mean_ranks)
+    first_name, on_left = 1.2 + BAR * len(bars), math.ceil(count / 2)
     top, bottom = -2.8, first_name + on_left - 0.5
     # The names overhang the figure, and saving widens it to fit them.
     figure = Figure(figsize=(AXIS, (bottom - top) * LINE))
@@ -36,8 +48,8 @@ def rank_diagram(mean_ranks: pd.Series, difference: float, emphasised: set[str])
             axes.text(tick, -0.5, str(tick), ha="center", va="bottom")
     line([1, 1 + min(difference, count - 1)], [-1.7, -1.7], width=2.2)
     axes.text(1, -1.95, f"Critical difference {difference:.2f}", va="bottom")
-    for position, (first, last) in enumerate(groups):
-        line([ranks[first], ranks[last]], [0.6 + BAR * position] * 2, width=2.2, layer=3)
+    for position, ends in enumerate(bars):
+        line(list(ends), [0.6 + BAR * position] * 2, bar_color, width=2.2, layer=3)
     overhang = 0.03 * (count - 1)
     for position, (name, rank) in enumerate(mean_ranks.items()):
         left = position < on_left

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.reporting.study import Study, counted
+from lsmm.reporting.protocol import protocol_text
+from lsmm.reporting.study import Study
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, mean_std, number
 
 PAPER = "Mao, Hang and Zhang (IJCAI 2024)"
@@ -12,7 +13,7 @@ PUBLISHED_FOLDS = 10
 ROUNDING_VARIANCE = 0.001**2 / 12  # the paper prints three decimals
 AGREEMENT = 2  # standard errors
 VERDICTS = {"agrees": "", "better": "good", "worse": "bad"}
-NOTHING_PUBLISHED = f"{PAPER} published no figure for this study's data sets and methods, so none is compared."
+NOTHING_PUBLISHED = "This study is compared with no published figure."
 
 
 def compare_cells(study: Study) -> pd.DataFrame:
@@ -21,7 +22,8 @@ def compare_cells(study: Study) -> pd.DataFrame:
     ours = study.summary[study.summary["dataset"].isin(study.paper_datasets) & ~study.summary["method"].isin(study.own)]
     cells = ours.dropna(subset="mean").merge(published, on=["dataset", "method", "metric"])
     cells = cells.rename(columns={"table": "published_table"})
-    variance = cells["std"] ** 2 / cells["folds"] + cells["published_std"] ** 2 / PUBLISHED_FOLDS + ROUNDING_VARIANCE
+    folds = cells["folds"] / study.design.repeats  # repeats bring no new rows
+    variance = cells["std"] ** 2 / folds + cells["published_std"] ** 2 / PUBLISHED_FOLDS + ROUNDING_VARIANCE
     cells = judge_differences(cells, cells["published_mean"], variance)
     cells["within_published_std"] = cells["difference"].abs() <= cells["published_std"]
     order = {"dataset": study.dataset_names, "metric": list(METRICS), "method": list(study.entry)}
@@ -75,17 +77,28 @@ def agreement_table(study: Study, cells: pd.DataFrame) -> Table:
         rows += [Band(title), *(line(name, part) for name, part in cells.groupby(keys, sort=False))]
     caption = (
         f"How many published cells agree with ours within {AGREEMENT} standard errors of the difference, and in how "
-        f"many ours lies within one published deviation. This study covers {len(cells)} of the {len(study.published)}."
-    )
+        f"many ours lies within one published deviation. {subset_note(study, cells)}"
+    ).strip()
     header = ["Cells of", "Cells", "Agree", "Ours better", "Ours worse", "Within one deviation"]
     return Table("reproduction_counts", caption, header, [*rows, Band("In all"), line("All", cells)])
+
+
+def subset_note(study: Study, cells: pd.DataFrame) -> str:
+    """Empty if the study has every published cell."""
+    if len(cells) == len(study.published):
+        return ""
+    return (
+        f"This study is a subset of the paper's, with {len(study.paper_datasets)} of its "
+        f"{study.published['dataset'].nunique()} data sets and {len(cells)} of its {len(study.published)} published "
+        "cells. Its counts speak for that subset alone."
+    )
 
 
 def departures(study: Study) -> list[str]:
     """Where the study's tables show that it did not follow the paper's protocol."""
     found = []
-    if study.folds != PUBLISHED_FOLDS:
-        found.append(f"This study has {counted(study.folds, 'fold')} and the paper {PUBLISHED_FOLDS}.")
+    if study.folds != PUBLISHED_FOLDS or study.design.repeats > 1 or study.design.nested:
+        found.append(f"This study scores {protocol_text(study)}, and the paper on {PUBLISHED_FOLDS} plain folds.")
     tried = study.search[study.search["method"].isin(study.proposed)].groupby(["dataset", "method"]).size()
     if study.proposed and not (tried > 1).any():
         found.append("LSMM ran at fixed settings here, whereas the paper searches for them.")

@@ -32,6 +32,8 @@ def find_sensitivity(study: Study) -> Sensitivity | None:
             grids = {name: grids[name] for name in study.dataset_names if name in grids and grids[name].size > 1}
             if grids:
                 searched = _points(study.search[study.search["chosen"].astype(bool)], method)
+                # Searches inside the folds may disagree, and then there is no one choice to show.
+                searched = searched.drop_duplicates(["dataset", *LAMBDAS]).drop_duplicates("dataset", keep=False)
                 chosen = {row.dataset: (row.lambda1, row.lambda2) for row in searched.itertuples()}
                 others = points.groupby(["dataset", *LAMBDAS])["settings"].nunique().max() > 1
                 return Sensitivity(method, source is study.sensitivity, grids, chosen, bool(others))
@@ -42,4 +44,6 @@ def _points(source: pd.DataFrame, method: str) -> pd.DataFrame:
     """The method's rows with a column for each lambda."""
     rows = source[source["method"] == method]
     settings = [parsed(text) for text in rows["settings"]]
-    return rows.assign(**{name: [float(each.get(name, AT_DEFAULT)) for each in settings] for name in LAMBDAS})
+    return rows.assign(**{name: [each.get(name, AT_DEFAULT) for each in settings] for name in LAMBDAS}).astype(
+        dict.fromkeys(LAMBDAS, float)
+    )

@@ -1,25 +1,25 @@
-"""Tables of win/tie/loss counts and of Friedman's test."""
+"""Tables of win/tie/loss counts, of a control against its rivals, and of Friedman's test."""
 
-from lsmm.evaluation.metric_names import METRICS
-from lsmm.evaluation.statistics import win_tie_loss
+import pandas as pd
+
+from lsmm.evaluation.ranks import wilcoxon_tests
+from lsmm.evaluation.statistics import SIGNIFICANCE, win_tie_loss
+from lsmm.reporting.protocol import significance_text
 from lsmm.reporting.study import Study, counted
-from lsmm.reporting.table import MISSING, Cell, Row, Table, number
+from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, number
 
 MOST_COLUMNS = 6  # when no method is in the foreground
-TESTS = {
-    "outcome": ("win_tie_loss", "the paper's test, a paired t-test over folds at 0.05"),
-    "corrected_outcome": (
-        "win_tie_loss_corrected",
-        "the t-test corrected for overlapping training folds, with Holm's adjustment, at 0.05",
-    ),
-}
+FEWEST_FOR_WILCOXON = 6  # data sets; with fewer, not even a win on all of them is significant
+TESTS = {"outcome": "win_tie_loss", "corrected_outcome": "win_tie_loss_corrected"}
 
 
 def win_tie_loss_table(study: Study, column: str) -> Table | None:
     """`column` is one of `TESTS`. The CSV file has every pair of methods."""
     if (study.tests[column] == "undefined").all():
         return None
-    name, test = TESTS[column]
+    name, test = TESTS[column], significance_text(study, strict=column != "outcome")
+    if study.of_the_paper and column == "outcome" and study.folds == study.design.folds > 1:
+        test = f"the paper's test, {test}"
     counts = win_tie_loss(study.tests, column)
     cells = {
         (row.method, row.against): Cell(f"{row.win} / {row.tie} / {row.loss}", tone=_tone(row.win, row.tie, row.loss))
@@ -35,10 +35,38 @@ def win_tie_loss_table(study: Study, column: str) -> Table | None:
         f"Wins / ties / losses of the column's method against the row's, over "
         f"{counted(len(study.dataset_names), 'data set')} and {counted(len(study.metrics), 'metric')}, by {test}."
     )
-    if (study.tests.loc[study.tests["metric"].isin(study.metrics), column] == "undefined").any():
-        caption += " Cases with under two defined folds are not counted."
+    if (study.tests.loc[study.tests["metric"].isin(list(study.metrics)), column] == "undefined").any():
+        caption += " Cases with too few defined scores for the test are not counted."
     data = study.with_remarks(counts).assign(against_remark=counts["against"].map(study.remark))
     return Table(name, caption, ["Against", *(study.label[method] for method in columns)], rows, data=data)
+
+
+def control_table(study: Study) -> Table | None:
+    """The control against each rival, by metric: the counts over data sets, and Wilcoxon's test across them."""
+    if not study.control or len(study.entry) < 2 or len(study.dataset_names) < 2:
+        return None
+    frame = wilcoxon_tests(study.summary[study.summary["metric"].isin(list(study.metrics))], study.control)
+    own = study.tests[study.tests["method"] == study.control]
+    counts = pd.concat(win_tie_loss(part).assign(metric=name) for name, part in own.groupby("metric", sort=False))
+    frame = frame.merge(counts, on=["metric", "method", "against"])
+    rows: list[Row] = []
+    for name, metric in study.metrics.items():
+        rows.append(Band(metric.heading))
+        for test in frame[frame["metric"] == name].itertuples():
+            outcomes = Cell(f"{test.win} / {test.tie} / {test.loss}", tone=_tone(test.win, test.tie, test.loss))
+            p_values = [Cell(p_value_text(p), bold=p < SIGNIFICANCE) for p in (test.p_value, test.holm_p_value)]
+            rows.append([study.label[test.against], outcomes, number(test.difference, signed=True), *p_values])
+    datasets = len(study.dataset_names)
+    caption = (
+        f"{study.label[study.control]} against each other method on {datasets} data sets. Its wins, ties and losses "
+        f"are by {significance_text(study)}. The difference is its score minus the other's, as a mean over data "
+        "sets. Wilcoxon's signed-rank test is across data sets, with p below 0.05 in bold."
+    )
+    if datasets < FEWEST_FOR_WILCOXON:
+        caption += f" With fewer than {FEWEST_FOR_WILCOXON} data sets that test cannot reach 0.05."
+    header = ["Against", "Wins / ties / losses", "Difference", "Wilcoxon's p", "Holm-adjusted p"]
+    data = study.with_remarks(frame).assign(against_remark=frame["against"].map(study.remark))
+    return Table("control", caption, header, rows, data=data)
 
 
 def friedman_table(study: Study) -> Table | None:
@@ -50,7 +78,7 @@ def friedman_table(study: Study) -> Table | None:
         first = study.label[best.iloc[0]] + (f" and {len(best) - 1} more" if len(best) > 1 else "")
         sizes = [str(len(ranks)), str(test["datasets"])]
         results = [number(test["statistic"], 1), p_value_text(test["p_value"]), number(test["critical_difference"], 2)]
-        rows.append([METRICS[metric].title, first, *sizes, *results])
+        rows.append([study.metrics[metric].title, first, *sizes, *results])
     caption = (
         "Friedman's test of whether the methods rank alike across data sets, and the difference in mean rank that "
         "Nemenyi's test needs at 0.05."

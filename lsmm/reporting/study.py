@@ -1,39 +1,53 @@
 """A finished study as the report sees it: its long tables, its tests, and the part that each method plays."""
 
 import json
-from collections.abc import Mapping
+import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from pathlib import Path
 
 import pandas as pd
 
 from lsmm._support.entries import EUCLIDEAN
 from lsmm._support.files import PathLike
 from lsmm._support.locations import ROOT
-from lsmm.evaluation.metric_names import METRICS
-from lsmm.evaluation.statistics import summarize
+from lsmm.evaluation.metric_names import Metric
+from lsmm.evaluation.ranks import friedman_tests
+from lsmm.evaluation.statistics import pairwise_tests, summarize
 from lsmm.registry import ENTRIES
-from lsmm.study.results import read_table
+from lsmm.study.records import Point
+from lsmm.study.results import Design, Provenance, open_table, read_design, read_provenance, read_table, write_table
 
 PUBLISHED = ROOT / "data" / "published.csv"
-STUDY_TABLES = ["scores", "datasets", "methods", "search", "sensitivity", "fits"]
-TEST_TABLES = ["tests", "friedman"]
+TEST_FILES = {"tests": "statistics/paired_tests.csv", "friedman": "statistics/friedman.csv"}
 MAIN_METRIC = "average_precision"
 PROPOSED = ["LSMM-SE", "LSMM-CL"]
-WITHOUT_GLOBAL_MAP = {entry: f"{entry}-N" for entry in PROPOSED}
+# The package's methods from beyond the paper that are its own design.
+DESIGNED_HERE = ["AutoLSMM", "VoteLSMM"]
+ABLATED = "-N"  # ends the name of a method's variant that lacks one part
+MOST_COMPARED = 8  # methods side by side in a table or as lines in a figure
+_TABLES = (
+    *("scores", "datasets", "methods", "search", "sensitivity", "fits"),
+    *("all_metrics", "sweeps", "labels", "label_counts"),
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """The tables are those of results/<study>/. `tests` and `friedman` come from `lsmm.evaluation`."""
+    """The tables are those of results/<study>/, cut down to the methods that are shown."""
 
+    design: Design
+    provenance: Provenance
     scores: pd.DataFrame
     datasets: pd.DataFrame
     methods: pd.DataFrame
     search: pd.DataFrame
     sensitivity: pd.DataFrame
     fits: pd.DataFrame
+    all_metrics: pd.DataFrame
+    sweeps: pd.DataFrame
+    labels: pd.DataFrame
+    label_counts: pd.DataFrame
     tests: pd.DataFrame
     friedman: pd.DataFrame
     published: pd.DataFrame
@@ -52,18 +66,33 @@ class Study:
         return list(self.datasets.loc[self.datasets["published"].astype(bool), "dataset"])
 
     @cached_property
-    def metrics(self) -> list[str]:
+    def metrics(self) -> dict[str, Metric]:
         """Those with a value somewhere."""
         defined = set(self.scores.dropna(subset="value")["metric"])
-        return [metric for metric in METRICS if metric in defined]
+        return {name: metric for name, metric in self.design.metrics.items() if name in defined}
 
     @cached_property
     def main_metric(self) -> str:
-        return MAIN_METRIC if MAIN_METRIC in self.metrics else self.metrics[0]
+        return MAIN_METRIC if MAIN_METRIC in self.metrics else next(iter(self.metrics))
 
     @cached_property
     def folds(self) -> int:
+        """Over all repeats."""
         return int(self.scores["fold"].nunique())
+
+    @property
+    def control(self) -> str:
+        return self.design.control
+
+    @property
+    def is_tailored(self) -> bool:
+        """Whether the config has chosen what the report is about."""
+        return bool(self.control or self.design.show)
+
+    @cached_property
+    def of_the_paper(self) -> bool:
+        """Whether this is the LSMM paper's own study, or a part of it."""
+        return bool(re.match(r"paper($|-)", self.design.study)) and not (self.is_tailored or self.own)
 
     @cached_property
     def entry(self) -> dict[str, str]:
@@ -99,9 +128,21 @@ class Study:
 
     @cached_property
     def foreground(self) -> list[str]:
-        """The methods that a reader comes for: the user's own, LSMM with its global map, and AutoLSMM."""
-        automatic = [method for method, entry in self.entry.items() if entry == "AutoLSMM"]
-        return list(dict.fromkeys(self.own + self.proposed + automatic))
+        """The methods that a reader comes for: the control, or else the user's own and the package's."""
+        designed_here = [method for method, entry in self.entry.items() if entry in DESIGNED_HERE]
+        return [self.control] if self.control else list(dict.fromkeys(self.own + self.proposed + designed_here))
+
+    @cached_property
+    def full_method(self) -> dict[str, str]:
+        """For each -N variant that stands beside its full method, that method."""
+        variants = {self.method(entry + ABLATED, self.classifier[name]): name for name, entry in self.entry.items()}
+        return {variant: full for variant, full in variants.items() if variant}
+
+    def few(self, methods: list[str]) -> list[str]:
+        """All of `methods` if they fit side by side, or else the foreground, its baselines and the first others."""
+        baselines = [self.baseline(method) for method in self.foreground]
+        preferred = [each for each in dict.fromkeys([*self.foreground, *baselines, *methods]) if each in methods]
+        return [method for method in methods if method in preferred[:MOST_COMPARED]]
 
     def method(self, entry: str, classifier: str = "") -> str | None:
         found = (name for name in self.entry if (self.entry[name], self.classifier[name]) == (entry, classifier))
@@ -123,20 +164,46 @@ class Study:
         return dict(zip(self.methods["method"], self.methods[column], strict=True))
 
 
-def read_study(paths: Mapping[str, PathLike]) -> Study:
-    """`paths` has a file for each of `STUDY_TABLES` and `TEST_TABLES`, as the rules' inputs do."""
-    tables = {name: read_table(paths[name]) for name in STUDY_TABLES + TEST_TABLES}
-    return Study(**tables, published=read_table(PUBLISHED))
+def _shown(folder: PathLike, name: str, design: Design) -> pd.DataFrame:
+    """A table with only the methods that are shown, in the order of `show` within each data set."""
+    table = open_table(folder, name)
+    if not design.show or "method" not in table:
+        return table
+    table = table[table["method"].isin(design.show)]
+    orders = {"dataset": list(table["dataset"].unique())} if "dataset" in table else {}
+    orders["method"] = design.show
+    return table.sort_values(list(orders), key=lambda column: column.map(orders[column.name].index), kind="stable")
+
+
+def write_statistics(folder: PathLike) -> None:
+    """The tests among the methods that are shown, into the study's folder."""
+    design = read_design(folder)
+    scores = _shown(folder, "scores", design)
+    resamples = open_table(folder, "bootstrap") if design.given else None
+    write_table(pairwise_tests(scores, design.metrics, design.repeats, resamples), Path(folder, TEST_FILES["tests"]))
+    write_table(friedman_tests(summarize(scores), design.metrics), Path(folder, TEST_FILES["friedman"]))
+
+
+def read_study(folder: PathLike) -> Study:
+    """A study of any format, once `write_statistics` has run."""
+    design = read_design(folder)
+    tables = {name: _shown(folder, name, design) for name in _TABLES}
+    tables |= {name: read_table(Path(folder, file)) for name, file in TEST_FILES.items()}
+    return Study(design, read_provenance(folder), **tables, published=read_table(PUBLISHED))
 
 
 def remarked(name: str, remark: str) -> str:
     return f"{name} ({remark})" if remark else name
 
 
-def parsed(cell: str) -> Any:
-    """A cell of JSON; an empty one gives an empty mapping."""
-    return json.loads(cell or "{}")
+def parsed(settings: str) -> Point:
+    """A cell of a `settings` column, which may be empty."""
+    return json.loads(settings or "{}")
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: list[str]) -> str:
+    return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)

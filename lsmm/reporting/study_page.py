@@ -1,26 +1,33 @@
 """A study's report: its tables and figures on one page, the most important first."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import yaml
 
 from lsmm._support.files import PathLike
-from lsmm.evaluation.metric_names import METRICS
 from lsmm.reporting import reproduction
-from lsmm.reporting.captions import read_pictures
+from lsmm.reporting.anonymous import without_paths
+from lsmm.reporting.captions import file_stems, read_pictures
 from lsmm.reporting.findings import findings
+from lsmm.reporting.label_tables import label_table
 from lsmm.reporting.page import Block, Bullets, Code, Folded, Heading, Picture, Section, write_page
-from lsmm.reporting.score_tables import FEW_DATASETS, comparisons, score_table
+from lsmm.reporting.protocol import protocol_text
+from lsmm.reporting.score_tables import comparisons, has_a_band_per_metric, score_table
 from lsmm.reporting.study import Study, counted
 from lsmm.reporting.study_tables import study_tables
 from lsmm.reporting.table import Table
+from lsmm.study.results import Provenance
 
 MANY_METHODS = 15  # beyond which the second table of counts is folded
+# For each output with a heading of its own: in any study, and in the LSMM paper's.
 HEADINGS = {
-    "table2": "Distances (Table 2)",
-    "table3": "Other classifiers (Table 3)",
-    "table4": "The global map (Table 4)",
-    "beyond_the_paper": "Beyond the paper",
+    "table1": ("Data", "Data (Table 1)"),
+    "scores": ("All methods", "All methods"),
+    "table2": ("Distances", "Distances (Table 2)"),
+    "table3": ("Stand-alone classifiers", "Other classifiers (Table 3)"),
+    "table4": ("Ablation", "The global map (Table 4)"),
+    "beyond_the_paper": ("General classifiers", "Beyond the paper"),
+    "figure1": ("Sensitivity", "Sensitivity (Figure 1)"),
 }
 
 
@@ -37,52 +44,73 @@ class _Outputs:
         return [self.pictures[name] for name in names if name in self.pictures]
 
 
-def write_report(study: Study, provenance: dict[str, Any], figures: PathLike, path: PathLike) -> None:
+def write_report(study: Study, figures: PathLike, path: PathLike) -> None:
     outputs = _Outputs(study_tables(study), read_pictures(figures))
     opening = findings(study)
     sections = [
         Section("Summary", ([Bullets(opening)] if opening else []) + outputs.table("overview")),
-        Section("Data (Table 1)", outputs.table("table1")),
+        Section(_heading(study, "table1"), outputs.table("table1")),
         Section("Scores", _scores(study, outputs)),
         Section("Significance", _significance(study, outputs)),
-        Section("Reproduction", _reproduction(study, outputs)),
-        Section("Training", _training(outputs)),
-        Section("Provenance", _provenance(provenance)),
+        Section("Reproduction", _reproduction(study, outputs) if study.of_the_paper else []),
+        Section("Labels", _labels(study, outputs)),
+        Section("Training", _training(study, outputs)),
+        Section("Provenance", _provenance(without_paths(study.provenance))),
     ]
-    subtitle = (
-        f"{counted(len(study.entry), 'multi-label method')} on {counted(len(study.dataset_names), 'data set')}, by "
-        f"{study.folds}-fold cross-validation. Table and figure numbers follow the LSMM paper by {reproduction.PAPER}. "
-        "All scores are this study's own unless marked as published."
+    numbering = (
+        f"Table and figure numbers follow the LSMM paper by {reproduction.PAPER}. " if study.of_the_paper else ""
     )
-    write_page(path, f"Study: {provenance['study']}", subtitle, sections)
+    subtitle = (
+        f"{counted(len(study.entry), 'multi-label method')} on {counted(len(study.dataset_names), 'data set')}, scored "
+        f"{protocol_text(study)}. {numbering}All scores are this study's own unless marked as published."
+    )
+    write_page(path, f"Study: {study.design.study}", subtitle, sections)
+
+
+def _heading(study: Study, output: str) -> str:
+    anywhere, in_the_paper = HEADINGS[output]
+    return in_the_paper if study.of_the_paper else anywhere
 
 
 def _scores(study: Study, outputs: _Outputs) -> list[Block]:
     blocks: list[Block] = []
     for comparison in comparisons(study):
-        blocks.append(Heading(HEADINGS[comparison.name]))
-        if len(study.dataset_names) <= FEW_DATASETS:
+        blocks.append(Heading(_heading(study, comparison.name)))
+        if not has_a_band_per_metric(study):
             blocks.append(outputs.tables[comparison.name])
             continue
         blocks.append(score_table(study, comparison, [study.main_metric]))
-        for metric in study.metrics:
-            if metric != study.main_metric:
-                blocks.append(Folded(METRICS[metric].title, [score_table(study, comparison, [metric])]))
-    return blocks
+        for name, metric in study.metrics.items():
+            if name != study.main_metric:
+                blocks.append(Folded(metric.title, [score_table(study, comparison, [name])]))
+    return blocks + _headed("Beside published figures", outputs.table("published_precision"))
+
+
+def _diagrams(study: Study, outputs: _Outputs, kind: str) -> list[Block]:
+    names = {metric: f"{kind}_{stem}" for metric, stem in file_stems(study.metrics).items()}
+    main = names.pop(study.main_metric)
+    return outputs.figure(main) + _folded("The other metrics' diagrams", outputs.figure(*names.values()))
 
 
 def _significance(study: Study, outputs: _Outputs) -> list[Block]:
-    other_ranks = outputs.figure(*(f"ranks_{metric}" for metric in study.metrics if metric != study.main_metric))
-    across = outputs.figure(f"ranks_{study.main_metric}") + _folded("The other metrics' diagrams", other_ranks)
     counts = outputs.table("win_tie_loss_corrected")
     if len(study.entry) > MANY_METHODS:
-        counts = _folded("The same with the corrected test", counts)
+        counts = _folded("The same with the stricter test", counts)
     if plain := outputs.table("win_tie_loss"):
         counts = ["A blue cell has wins in most cases, and an orange one losses.", *plain, *counts]
     return [
-        *_headed("Over folds", counts),
-        *_headed("Across data sets", outputs.table("friedman") + across),
+        *_headed("Over test rows" if study.design.given else "Over folds", counts),
+        *_headed("The control across data sets", _diagrams(study, outputs, "control") + outputs.table("control")),
+        *_headed("Across data sets", outputs.table("friedman") + _diagrams(study, outputs, "ranks")),
     ]
+
+
+def _labels(study: Study, outputs: _Outputs) -> list[Block]:
+    blocks = outputs.figure("label_f1") + _folded("The same for AUC", outputs.figure("label_auc"))
+    for dataset in study.dataset_names:
+        if table := label_table(study, [dataset]):
+            blocks.append(table if len(study.dataset_names) == 1 else Folded(f"The labels of {dataset}", [table]))
+    return blocks
 
 
 def _reproduction(study: Study, outputs: _Outputs) -> list[Block]:
@@ -97,9 +125,10 @@ def _reproduction(study: Study, outputs: _Outputs) -> list[Block]:
     return [" ".join(departures), *blocks] if blocks and departures else blocks
 
 
-def _training(outputs: _Outputs) -> list[Block]:
+def _training(study: Study, outputs: _Outputs) -> list[Block]:
+    swept = outputs.figure("figure1", *(name for name in outputs.pictures if name.startswith("sweep_")))
     return [
-        *_headed("Sensitivity (Figure 1)", outputs.figure("figure1")),
+        *_headed(_heading(study, "figure1"), swept + _folded("The sweeps as a table", outputs.table("sweeps"))),
         *_headed("Time", outputs.figure("accuracy_and_time") + _folded("Times", outputs.table("training_time"))),
         *_headed("Convergence", outputs.figure("convergence")),
         *_headed("Hubness", outputs.table("hubness")),
@@ -107,7 +136,7 @@ def _training(outputs: _Outputs) -> list[Block]:
     ]
 
 
-def _provenance(record: dict[str, Any]) -> list[Block]:
+def _provenance(record: Provenance) -> list[Block]:
     facts = [
         ["Commit", record["commit"] or "unknown"],
         ["Processor", record["processor"]],
@@ -127,11 +156,11 @@ def _provenance(record: dict[str, Any]) -> list[Block]:
     return blocks
 
 
-def _as_yaml(value: Any) -> Code:
+def _as_yaml(value: object) -> Code:
     return Code(yaml.safe_dump(value, allow_unicode=True, sort_keys=False, default_flow_style=None, width=110))
 
 
-def _listed(values: dict[str, Any]) -> str:
+def _listed(values: Mapping[str, object]) -> str:
     return ", ".join(f"{name} {value}" for name, value in values.items())
 
 

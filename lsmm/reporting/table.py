@@ -15,7 +15,7 @@ from pathlib import Path
 import pandas as pd
 
 from lsmm._support.files import PathLike, write_text
-from lsmm._support.text import spreadsheet_safe
+from lsmm._support.text import one_line, spreadsheet_safe
 from lsmm.reporting.escaping import LATEX_CHARACTER_MACRO, latex_text, markdown_text
 
 MISSING = "\N{EN DASH}"
@@ -82,13 +82,19 @@ class Table:
         widths = [max(3, *map(_width, column)) for column in zip(*lines, strict=True)]
         rule = [":" + "-" * (n - 1) if i < self.text_columns else "-" * (n - 1) + ":" for i, n in enumerate(widths)]
         lines.insert(1, rule)
-
-        def padded(column: int, text: str) -> str:
-            space = " " * (widths[column] - _width(text))
-            return text + space if column < self.text_columns else space + text
-
-        body = "".join(f"| {' | '.join(padded(i, text) for i, text in enumerate(line))} |\n" for line in lines)
+        body = "".join(f"| {' | '.join(self._padded(line, widths))} |\n" for line in lines)
         return f"{markdown_text(self.caption)}\n\n{body}"
+
+    def text(self) -> str:
+        """For a terminal: the cells alone, with neither bands, marks nor caption."""
+        rows = [self.header, *(row for row in self.rows if not isinstance(row, Band))]
+        lines = [[one_line(cell.text) for cell in _cells(row)] for row in rows]
+        widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+        return "".join("  ".join(self._padded(line, widths)) + "\n" for line in lines)
+
+    def _padded(self, line: list[str], widths: list[int]) -> list[str]:
+        spaces = [" " * (width - _width(text)) for text, width in zip(line, widths, strict=True)]
+        return [text + spaces[i] if i < self.text_columns else spaces[i] + text for i, text in enumerate(line)]
 
     def latex(self) -> str:
         """Floats for `\\input`, a page each, shrunk to the line if too wide. They need booktabs and graphicx."""
@@ -172,7 +178,7 @@ def latex_document(tables: Iterable[Table]) -> str:
     """A document that inputs the tables' files from its own folder."""
     preamble = (
         r"\documentclass{article}\usepackage{booktabs,graphicx}"
-        r"\ifdefined\Umathchar\else\usepackage[T1]{fontenc}\usepackage{lmodern}\fi"
+        r"\ifdefined\Umathchar\else\usepackage[T1]{fontenc}\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}\fi"
     )
     inputs = [rf"\input{{{table.name}.tex}}\clearpage" for table in tables]
     return "\n".join(

@@ -1,9 +1,21 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from lsmm.evaluation.ranks import critical_difference, friedman_tests, indistinct_groups
+from lsmm import evaluate
+from lsmm.evaluation.bootstrap import resampled_scores
+from lsmm.evaluation.metric_names import built_in_metric
+from lsmm.evaluation.ranks import (
+    control_difference,
+    critical_difference,
+    friedman_tests,
+    indistinct_groups,
+    wilcoxon,
+    wilcoxon_tests,
+)
 from lsmm.evaluation.statistics import holm, paired_t_test, paired_t_tests, pairwise_tests, summarize, win_tie_loss
 
 NAN = np.nan
@@ -135,3 +147,53 @@ def test_bars_join_exactly_the_pairs_that_are_too_close():
         groups = indistinct_groups(list(ranks), 3)
         for i, j in zip(*np.triu_indices(7, 1), strict=True):
             assert any(first <= i and j <= last for first, last in groups) == (ranks[j] - ranks[i] < 3)
+
+
+def test_repeats_take_the_overlap_of_one_repeats_folds_and_never_the_plain_test():
+    ours, theirs = np.random.default_rng(0).normal([[0.51], [0.5]], 0.02, (2, 15))
+    test = pairwise_tests(long_table({"a": ours, "b": theirs}), repeats=3).iloc[0]
+    t = (ours - theirs).mean() / np.sqrt((ours - theirs).var(ddof=1) * (1 / 15 + 1 / 4))
+    assert [test.p_value, test.corrected_p_value] == pytest.approx([2 * stats.t.sf(abs(t), 14)] * 2)
+
+
+def test_the_bootstrap_is_paired_and_agrees_with_a_t_test_over_the_rows():
+    random = np.random.default_rng(0)
+    Y, noise = random.random((400, 4)) < 0.3, random.random((400, 4))
+    # The two methods err on the same cells but for a few, which an unpaired test could not see.
+    predictions = {"a": Y ^ (noise < 0.2), "b": Y ^ (noise < 0.207), "same": Y ^ (noise < 0.2)}
+    values = {name: [evaluate(Y, P, P, ["subset_accuracy"])["subset_accuracy"]] for name, P in predictions.items()}
+    resamples = pd.concat(
+        pd.DataFrame(resampled_scores(Y, P, P, ["subset_accuracy"], 0)).assign(method=name, resample=range(1000))
+        for name, P in predictions.items()
+    ).assign(dataset="toy")
+    metrics = {"subset_accuracy": built_in_metric("subset_accuracy")}
+    tests = pairwise_tests(long_table(values, "subset_accuracy"), metrics, resamples=resamples)
+    right = {name: (P == Y).all(axis=1).astype(float) for name, P in predictions.items()}
+    assert stats.norm.isf(tests["p_value"][0] / 2) == pytest.approx(stats.ttest_rel(right["a"], right["b"])[0], rel=0.1)
+    assert stats.ttest_ind(right["a"], right["b"]).pvalue > 0.3
+    assert list(tests["outcome"][:3]) == ["win", "tie", "loss"]
+    assert tests["p_value"][1] == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_wilcoxon_matches_scipy_and_every_choice_of_signs(seed):
+    random = np.random.default_rng(seed)
+    distinct, tied = random.normal(0.5, 1, 12), random.integers(-2, 5, 9) / 10
+    assert wilcoxon(pd.Series(distinct)) == pytest.approx(stats.wilcoxon(distinct, method="exact").pvalue)
+    nonzero = tied[tied != 0]
+    ranks = stats.rankdata(abs(nonzero))
+    sums = np.array(list(product([-1, 1], repeat=len(ranks)))) @ ranks
+    assert wilcoxon(pd.Series([*tied, NAN])) == pytest.approx(np.mean(abs(sums) >= abs(np.sign(nonzero) @ ranks)))
+
+
+def test_wilcoxon_against_a_control():
+    means = np.arange(1, 7)[:, None] * [0.1, 0.05, 0.1, NAN]
+    found = wilcoxon_tests(summary_of(means), "m0")
+    assert list(found["against"]) == ["m1", "m2", "m3"]
+    expected = [[6, 0.175, 2 / 64, 4 / 64], [6, 0, 1, 1], [0, NAN, NAN, NAN]]
+    np.testing.assert_allclose(found[["datasets", "difference", "p_value", "holm_p_value"]], expected)
+
+
+def test_the_bonferroni_dunn_difference_splits_the_level_among_the_rivals():
+    assert control_difference(4, 14) == pytest.approx(stats.norm.isf(0.025 / 3) * np.sqrt(4 * 5 / (6 * 14)))
+    assert control_difference(2, 9) == pytest.approx(critical_difference(2, 9))

@@ -7,7 +7,7 @@ from html import escape, unescape
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_studies import AWKWARD_NAMES, PROVENANCE, made_up_study
+from made_up_studies import AWKWARD_NAMES, PROVENANCE, add_tables, made_up_study
 
 from lsmm.errors import InputError
 from lsmm.reporting import canvas, figures
@@ -21,9 +21,9 @@ def on_grid(dataset, method, metric, fold, settings):
     return 0.5 + 0.001 * settings.get("lambda1", 0) + 0.2 * settings.get("lambda2", 0) + 0.01 * fold
 
 
-def report(study, folder, provenance=PROVENANCE):
+def report(study, folder):
     figures.write_figures(study, folder / "figures")
-    write_report(study, provenance, folder / "figures", folder / "report.html")
+    write_report(study, folder / "figures", folder / "report.html")
     return (folder / "report.html").read_text(encoding="utf-8")
 
 
@@ -82,15 +82,15 @@ def test_a_study_with_awkward_names_gets_every_output_on_one_page(tmp_path):
     page = report(study, tmp_path)
     names = ["figure1", "reproduction", "ranks_average_precision", "convergence", "accuracy_and_time"]
     assert list(read_pictures(tmp_path / "figures")) == names
-    for name in names:
+    assert not re.search(r"paper|Mao|Table \d|Figure \d", re.sub('src="[^"]*"', "", page))
+    for name in set(names) - {"reproduction"}:
         assert (tmp_path / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
         assert base64.b64encode((tmp_path / f"figures/{name}.png").read_bytes()).decode() in page
     assert sections(page) == [
         "Summary",
-        "Data (Table 1)",
+        "Data",
         "Scores",
         "Significance",
-        "Reproduction",
         "Training",
         "Provenance",
     ]
@@ -100,11 +100,21 @@ def test_a_study_with_awkward_names_gets_every_output_on_one_page(tmp_path):
 
 
 def test_the_smallest_study_has_no_empty_sections(tmp_path):
-    extending = {**PROVENANCE, "commit": None, "extends": {**PROVENANCE, "study": "earlier"}}
-    page = report(made_up_study(tmp_path, ["a"], classifiers=["Mine"], folds=2), tmp_path, extending)
-    assert sections(page) == ["Summary", "Data (Table 1)", "Scores", "Training", "Provenance"]
+    made_up_study(tmp_path, ["a"], classifiers=["Mine"], folds=2)
+    page = report(add_tables(tmp_path, {"commit": None, "extends": {**PROVENANCE, "study": "earlier"}}), tmp_path)
+    assert sections(page) == ["Summary", "Data", "Scores", "Training", "Provenance"]
     assert "<img" not in page
     assert "the stored study earlier" in page
+
+
+def test_the_papers_own_study_has_its_numbering_and_says_that_it_is_a_subset(tmp_path):
+    study = made_up_study(tmp_path, ["emotions"], ["Euclidean"], study="paper-emotions")
+    study.fits["fit_seconds"] = np.nan
+    page = report(study, tmp_path)
+    assert {"Data (Table 1)", "Reproduction"} < set(sections(page))
+    assert "Distances (Table 2)" in page
+    assert "<li>This study is a subset of the paper's, with 1 of its 9 data sets and 4 of its 360" in unescape(page)
+    assert base64.b64encode((tmp_path / "figures/reproduction.png").read_bytes()).decode() in page
 
 
 def test_the_same_study_gives_the_same_bytes(tmp_path):

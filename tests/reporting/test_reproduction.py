@@ -1,14 +1,15 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
-from made_up_studies import made_up_study, table_rows
+from made_up_studies import add_tables, made_up_study, table_rows
 
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.reporting.claims import PUBLISHED_WINS, claim_table, judge_claims
 from lsmm.reporting.reproduction import compare_cells, departures
 from lsmm.reporting.study import PUBLISHED
-from lsmm.reporting.study_tables import write_tables
+from lsmm.reporting.study_tables import study_tables, write_tables
 from lsmm.study.results import read_table
 
 LEARNERS = ["Euclidean", "LM", "LJE", "COMMU", "LIMIC", "LSMM-SE", "LSMM-CL", "LSMM-SE-N", "LSMM-CL-N"]
@@ -24,7 +25,7 @@ def by_merit(merit):
 
 
 def verdicts(study):
-    return {claim.claim: (claim.verdict, claim.ours) for claim in judge_claims(study).itertuples()}
+    return {claim.claim: (claim.verdict, claim.size, claim.ours) for claim in judge_claims(study).itertuples()}
 
 
 def test_the_papers_own_figures_fill_all_360_cells_and_agree(tmp_path):
@@ -59,13 +60,13 @@ def test_a_users_file_named_like_a_benchmark_is_not_compared(tmp_path):
     own = replace(study, datasets=study.datasets.assign(published=False))
     assert len(compare_cells(study)) == 9
     assert compare_cells(own).empty
-    assert claim_table(judge_claims(own)) is None
+    assert claim_table(own) is None
 
 
 def test_departures_from_the_protocol_are_stated(tmp_path):
     assert departures(made_up_study(tmp_path, ["a"], ["LSMM-SE"], folds=10, grids=["search"])) == []
     folds, fixed = departures(made_up_study(tmp_path, ["a"], ["LSMM-SE"], folds=2))
-    assert "2 folds" in folds
+    assert "2-fold" in folds
     assert "fixed settings" in fixed
 
 
@@ -82,20 +83,25 @@ def test_every_claim_can_hold_and_can_fail(tmp_path, sign, verdict):
         return 0.5 + sign * level + slope
 
     study = made_up_study(tmp_path, ["emotions"], LEARNERS, CLASSIFIERS, score=by_merit(merit), grids=["sensitivity"])
-    assert list(judge_claims(study)["verdict"]) == [verdict] * 32
+    claims = judge_claims(study)
+    against_commu = claims["claim"].str.contains("COMMU")
+    assert list(claims["verdict"][against_commu]) == ["not testable"] * 4
+    assert list(claims["verdict"][~against_commu]) == [verdict] * 28
+    assert list(claims["size"]).count("as claimed") == (24 if sign > 0 else 0)
+    assert not claims["claim"].str.contains("WRAP").any()
 
 
-def test_a_share_may_fall_ten_points_short(tmp_path):
+def test_a_share_over_ten_points_short_is_smaller_though_its_direction_holds(tmp_path):
     def merit(method, metric, settings):
         return 0.7 if "LSMM" in method and metric != "coverage" else 0.5
 
     study = made_up_study(tmp_path, ["emotions", "mine"], ["Euclidean", "LSMM-SE"], score=by_merit(merit))
     found = verdicts(study)
-    assert found["Share of LSMM-SE against Euclidean, with BR-KNN"] == ("holds", "83.3% (5 / 1 / 0)")  # 88.9%
-    assert found["Share of LSMM-SE against Euclidean, with ML-KNN"] == ("does not hold", "83.3% (5 / 1 / 0)")  # 94.4%
-    table = claim_table(judge_claims(study))
+    assert found["LSMM-SE against Euclidean, with BR-KNN"] == ("holds", "as claimed", "83.3% (5 / 1 / 0)")
+    assert found["LSMM-SE against Euclidean, with ML-KNN"] == ("holds", "smaller", "83.3% (5 / 1 / 0)")
+    table = claim_table(study)
     assert len(table_rows(table)) == 2
-    assert "cannot test 30 of the 32" in table.caption
+    assert "data for 30 of the 32" in table.caption
 
 
 def test_sensitivity_is_judged_for_each_lambda_and_only_on_the_folds(tmp_path):
@@ -103,13 +109,31 @@ def test_sensitivity_is_judged_for_each_lambda_and_only_on_the_folds(tmp_path):
     on_folds = verdicts(made_up_study(tmp_path, ["image"], ["LSMM-SE"], score=score, grids=["sensitivity"]))
     on_holdout = verdicts(made_up_study(tmp_path, ["image"], ["LSMM-SE"], score=score, grids=["search"]))
     assert list(on_folds.values())[-2:] == [
-        ("holds", "0.099 against 0.010 (image)"),
-        ("does not hold", "0.000 against 0.010 (image)"),
+        ("holds", "", "0.099 against 0.010 (image)"),
+        ("does not hold", "", "0.000 against 0.010 (image)"),
     ]
-    assert {verdict for verdict, _ in on_holdout.values()} == {"not tested"}
+    assert {verdict for verdict, *_ in on_holdout.values()} == {"not tested"}
 
 
 def test_a_claim_about_several_rivals_names_those_that_ran(tmp_path):
     found = verdicts(made_up_study(tmp_path, ["image"], ["Euclidean", "LJE"], ["LIFT"], score=lambda *_: 0.5))
-    assert found["The other learners improve BR-KNN (only LJE)"] == ("does not hold", "0 / 6 / 0")
-    assert found["Euclidean ML-KNN is worse (only LIFT)"] == ("does not hold", "0 / 6 / 0")
+    assert found["LJE, with BR-KNN"] == ("does not hold", "", "0 / 6 / 0")
+    assert found["Euclidean ML-KNN against LIFT"] == ("does not hold", "", "0 / 6 / 0")
+
+
+def test_the_claims_count_the_papers_metrics_alone(tmp_path):
+    study = made_up_study(tmp_path, ["image"], ["Euclidean", "LSMM-SE"], score=lambda *_: 0.5)
+    added = study.scores.query("metric == 'macro_f1'").assign(metric="micro_f1")
+    study = add_tables(tmp_path, {"metrics": {"micro_f1": ["Micro-F1", True]}}, scores=pd.concat([study.scores, added]))
+    assert len(study.metrics) == 7
+    assert verdicts(study)["LSMM-SE against Euclidean, with BR-KNN"][2] == "0.0% (0 / 6 / 0)"
+
+
+def test_a_variant_that_degenerates_is_named_with_its_data_sets(tmp_path):
+    def score(dataset, method, *_):
+        return 0.7 if (dataset, method) == ("arts", "BR-KNN-LSMM-SE-N") else 0.5  # predicting no label gives 0.3
+
+    study = made_up_study(tmp_path, ["image", "arts"], LEARNERS[-4:], score=score, study="paper")
+    for table in (claim_table(study), study_tables(study)["table4"]):
+        assert "Our LSMM-SE-N degenerates on arts, with" in table.caption
+        assert "LSMM-CL-N degenerates" not in table.caption

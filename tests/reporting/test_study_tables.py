@@ -113,8 +113,15 @@ def test_undefined_cells_are_dashes_and_win_nothing(tmp_path):
 
 def test_one_method_gets_only_the_tables_that_it_can_fill(tmp_path):
     write_tables(made_up_study(tmp_path, ["a"], classifiers=["Mine"], folds=2), tmp_path / "tables")
-    assert {path.stem for path in (tmp_path / "tables").glob("*.csv")} == {"table1", "table3", "training_time"}
-    assert "published no figure" in (tmp_path / "tables/reproduction.md").read_text()
+    assert {path.stem for path in (tmp_path / "tables").glob("*.csv")} == {
+        "table1",
+        "table3",
+        "overview",
+        "training_time",
+    }
+    assert "no published figure" in (tmp_path / "tables/reproduction.md").read_text()
+    title, _, header, row = (tmp_path / "tables/summary.txt").read_text("utf-8").splitlines()[:4]
+    assert (title, row.split()[:2], len(row)) == ("Means over 2 folds:", ["Mine", "1.0"], len(header))
 
 
 def test_a_failed_fit_is_among_the_findings(tmp_path):

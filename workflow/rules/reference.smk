@@ -1,8 +1,9 @@
 from lsmm.study.planning.studies import COMPARISON
+from lsmm.study.results import ADDED_TABLES
 
-STORED_FILES = [*(f"{table}.csv" for table in TABLES), "provenance.json"]
+STORED_FILES = [f"{table}.csv" for table in (*TABLES, *ADDED_TABLES) if (REFERENCE / f"{table}.csv").exists()]
+STORED_FILES.append("provenance.json")
 REBUILT_FOLDER = f"{RESULTS}/{REBUILT}"
-STORED_HUBNESS = REFERENCE / "hubness"
 
 
 rule reference:
@@ -10,7 +11,7 @@ rule reference:
     localrule: True
     input:
         f"{REBUILT_FOLDER}/report.html",
-        f"{REBUILT_FOLDER}/hubness/report.html",
+        *REBUILT_HUBNESS,
         f"{REBUILT_FOLDER}/results.md",
 
 
@@ -49,8 +50,6 @@ rule reference_page:
     localrule: True
     input:
         **{name: path.format(study=REBUILT) for name, path in STUDY_FILES.items()},
-        jobs=f"{REBUILT_FOLDER}/jobs.csv",
-        provenance=f"{REBUILT_FOLDER}/provenance.json",
     output:
         page=f"{REBUILT_FOLDER}/results.md",
         headline=directory(f"{REBUILT_FOLDER}/headline"),
@@ -70,13 +69,7 @@ rule reference_page:
 
 use rule hubness_slides_report as reference_hubness with:
     input:
-        draws=str(STORED_HUBNESS / "measured/synthetic-draws.csv"),
-        samples=str(STORED_HUBNESS / "measured/synthetic-samples.csv"),
-        corpora=[str(file) for file in sorted(STORED_HUBNESS.glob("measured/documents-*.csv"))],
-        terms=str(STORED_HUBNESS / "measured/terms-mini_newsgroups.csv"),
-        published=SLIDES_INPUTS["published"],
-        plain=[str(STORED_HUBNESS / f"plain/{table}.csv") for table in ("scores", "fits")],
-        centered=[str(STORED_HUBNESS / f"centered/{table}.csv") for table in ("scores", "fits")],
+        **STORED_HUBNESS_INPUTS,
     output:
         page=f"{REBUILT_FOLDER}/hubness/report.html",
         tables=directory(f"{REBUILT_FOLDER}/hubness/tables"),

@@ -1,9 +1,7 @@
-from lsmm.evaluation.ranks import friedman_tests
-from lsmm.evaluation.statistics import pairwise_tests, summarize
-from lsmm.study.results import read_table, write_table
+from pathlib import Path
+
+from lsmm.reporting.study import write_statistics
 from lsmm.study.steps.jobs import job
 
 with job(snakemake):
-    scores = read_table(snakemake.input.scores)
-    write_table(pairwise_tests(scores), snakemake.output.tests)
-    write_table(friedman_tests(summarize(scores)), snakemake.output.friedman)
+    write_statistics(Path(snakemake.input.provenance).parent)

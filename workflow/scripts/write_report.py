@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 from lsmm.reporting.study import read_study
@@ -6,5 +5,4 @@ from lsmm.reporting.study_page import write_report
 from lsmm.study.steps.jobs import job
 
 with job(snakemake):
-    provenance = json.loads(Path(snakemake.input.provenance).read_text(encoding="utf-8"))
-    write_report(read_study(snakemake.input), provenance, snakemake.input.figures, snakemake.output.page)
+    write_report(read_study(Path(snakemake.input.provenance).parent), snakemake.input.figures, snakemake.output.page)

@@ -1,12 +1,13 @@
+from pathlib import Path
+
 from lsmm._support.files import write_text
 from lsmm.experiments.reference.headline import write_headline
 from lsmm.experiments.reference.results_page import results_page
 from lsmm.reporting.study import read_study
 from lsmm.study.results import read_table
 from lsmm.study.steps.jobs import job
-from lsmm.study.steps.store import read_json
 
 with job(snakemake):
-    study, jobs = read_study(snakemake.input), read_table(snakemake.input.jobs)
-    write_text(snakemake.output.page, results_page(study, jobs, read_json(snakemake.input.provenance)))
+    study, jobs = read_study(Path(snakemake.input.provenance).parent), read_table(snakemake.input.jobs)
+    write_text(snakemake.output.page, results_page(study, jobs))
     write_headline(study, snakemake.output.headline)

@@ -4,12 +4,16 @@ import pandas as pd
 
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.registry import ENTRIES
-from lsmm.reporting.score_tables import SIGNIFICANCE_MARKS, overall_means
+from lsmm.reporting.protocol import WIN_AND_LOSS_MARKS
+from lsmm.reporting.score_tables import overall_means
 from lsmm.reporting.study import MAIN_METRIC, Study
 from lsmm.reporting.table import Band, Cell, Row, Table, number, ranked
 
 AUTO = "AutoLSMM"
-_ON_RAW_FEATURES = [name for name, entry in ENTRIES.items() if entry.raw_features]
+
+
+def _on_raw_features(study: Study) -> list[str]:
+    return [method for method, entry in study.entry.items() if ENTRIES[entry].raw_features]
 
 
 def best_published(study: Study) -> pd.Series:
@@ -19,45 +23,67 @@ def best_published(study: Study) -> pd.Series:
     return highest.where([METRICS[metric].higher_is_better for _, metric in highest.index], lowest)
 
 
+def _beside_best_published(study: Study, method: str) -> pd.DataFrame:
+    """By data set and metric: the method's mean to three decimals, the best one, and whether it is reached."""
+    ours = study.summary[study.summary["method"] == method].set_index(["dataset", "metric"])["mean"].round(3)
+    cells = pd.DataFrame({"ours": ours, "best": best_published(study)}).dropna()
+    signs = [1 if METRICS[metric].higher_is_better else -1 for _, metric in cells.index]
+    return cells.assign(reached=(cells["ours"] - cells["best"]) * signs >= 0)
+
+
+def _published_metrics(study: Study) -> list[str]:
+    return [metric for metric in METRICS if metric in set(study.published["metric"])]
+
+
 def best_published_table(study: Study) -> Table:
-    best = best_published(study)
-    ours = study.summary[study.summary["method"] == AUTO].set_index(["dataset", "metric"])["mean"].round(3)
+    cells = _beside_best_published(study, AUTO)
     rows: list[Row] = []
-    reached = []
-    for metric in (each for each in METRICS if each in best.index.get_level_values("metric")):
-        pairs = [(ours[name, metric], best[name, metric]) for name in study.dataset_names]
-        sign = 1 if METRICS[metric].higher_is_better else -1
-        cells = [Cell(number(own), bold=sign * (own - theirs) >= 0) for own, theirs in pairs]
-        reached += [cell.bold for cell in cells]
-        published = [number(theirs) for _, theirs in pairs]
-        rows += [Band(METRICS[metric].heading), [AUTO, *cells], ["Best published", *published]]
+    for metric in _published_metrics(study):
+        part = cells.xs(metric, level="metric").loc[study.dataset_names]
+        ours = [Cell(number(cell.ours), bold=cell.reached) for cell in part.itertuples()]
+        source = "of BR-KNN with LSMM" if metric == MAIN_METRIC else "of any method"
+        published = [f"Best published, {source}", *map(number, part["best"])]
+        rows += [Band(METRICS[metric].heading), [AUTO, *ours], published]
     caption = (
-        f"{AUTO} is at or better than the best published figure of any method in {sum(reached)} of the "
-        f"{len(reached)} cells, shown in bold."
+        f"{AUTO} beside the best figure that the paper prints for each cell, in bold where it is at least as good."
     )
     return Table("best_published", caption, ["", *study.dataset_names], rows)
 
 
+def cells_reached_table(study: Study) -> Table:
+    metrics, rows = _published_metrics(study), []
+    for method in _on_raw_features(study):
+        reached = _beside_best_published(study, method)["reached"]
+        by_metric = reached.groupby(level="metric").sum()
+        rows.append([method, *(str(by_metric[metric]) for metric in metrics), f"{reached.sum()} of {len(reached)}"])
+    caption = "On how many data sets each method is at least as good as the best figure that the paper prints."
+    return Table("cells_reached", caption, ["Method", *(METRICS[name].title for name in metrics), "All cells"], rows)
+
+
 def peer_means_table(study: Study) -> Table:
-    means = overall_means(study).loc[_ON_RAW_FEATURES]
+    means = overall_means(study).loc[_on_raw_features(study)]
     columns = [
         ranked([number(mean, 4) for mean in means[metric]], list(means[metric]), METRICS[metric].higher_is_better, 4)
-        for metric in study.metrics
+        for metric in METRICS
     ]
     rows = [[method, *cells] for method, *cells in zip(means.index, *columns, strict=True)]
     caption = f"{AUTO} and its peers, as means over the data sets. Best in bold, second underlined."
-    return Table("peer_means", caption, ["Method", *(METRICS[metric].heading for metric in study.metrics)], rows)
+    return Table("peer_means", caption, ["Method", *(metric.heading for metric in METRICS.values())], rows)
 
 
 def peer_tests_table(study: Study) -> Table:
     means = study.summary[study.summary["metric"] == MAIN_METRIC].set_index(["method", "dataset"])["mean"]
-    tests = study.outcomes([AUTO], _ON_RAW_FEATURES)
+    tests = study.outcomes([AUTO], _on_raw_features(study))
     outcomes = tests[tests["metric"] == MAIN_METRIC].set_index(["against", "dataset"])["outcome"]
 
     def marked(peer: str, name: str) -> str:
-        return f"{SIGNIFICANCE_MARKS.get(outcomes.get((peer, name)), '')} {number(means[peer, name])}".strip()
+        return f"{WIN_AND_LOSS_MARKS.get(outcomes.get((peer, name)), '')} {number(means[peer, name])}".strip()
 
-    rows = [[peer, *(marked(peer, name) for name in study.dataset_names)] for peer in _ON_RAW_FEATURES if peer != AUTO]
+    rows = [
+        [peer, *(marked(peer, name) for name in study.dataset_names)]
+        for peer in _on_raw_features(study)
+        if peer != AUTO
+    ]
     caption = (
         f"The peers' average precision. • (◦) marks where {AUTO} is significantly better (worse), by the paired "
         "t-test at 0.05."

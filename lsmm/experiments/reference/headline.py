@@ -1,8 +1,8 @@
 """The README's picture."""
 
-from typing import Any
-
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.container import Container
 
 from lsmm._support.files import PathLike
 from lsmm.experiments.reference.auto_tables import AUTO, best_published
@@ -12,9 +12,11 @@ from lsmm.reporting.study import MAIN_METRIC, Study
 _BARS = {
     "BR-KNN": ("BR-KNN, Euclidean", "#C4C9D1"),
     "BR-KNN-LSMM-SE": ("BR-KNN with LSMM-SE", COLORS[5]),
+    "Kernel-ridge": ("Kernel ridge", COLORS[4]),
+    "SoftKNN-VoteLSMM": ("SoftKNN with VoteLSMM", COLORS[2]),
     AUTO: ("AutoLSMM", COLORS[0]),
 }
-_BAR_WIDTH = 0.26
+_GROUP_WIDTH = 0.8
 
 
 def write_headline(study: Study, folder: PathLike) -> None:
@@ -24,17 +26,20 @@ def write_headline(study: Study, folder: PathLike) -> None:
         index="dataset", columns="method", values="mean"
     )
     best, places = best_published(study).xs(MAIN_METRIC, level="metric")[names], np.arange(len(names))
+    bars = {method: look for method, look in _BARS.items() if method in means}
+    width = _GROUP_WIDTH / len(bars)
     with style():
-        figure, (axes,) = panels(1, size=(8.6, 2.5))
-        handles: list[Any] = [
-            axes.bar(places + (position - 1) * _BAR_WIDTH, means.loc[names, method], _BAR_WIDTH, label=title, color=ink)
-            for position, (method, (title, ink)) in enumerate(_BARS.items())
+        figure, (axes,) = panels(1, size=(8.6, 2.8))
+        first = places - (_GROUP_WIDTH - width) / 2
+        handles: list[Artist | Container] = [
+            axes.bar(first + position * width, means.loc[names, method], width, label=title, color=ink)
+            for position, (method, (title, ink)) in enumerate(bars.items())
         ]
-        reach = 1.6 * _BAR_WIDTH
-        handles.append(axes.hlines(best, places - reach, places + reach, "black", label="Best published"))
+        reach, title = _GROUP_WIDTH / 2, "Published: BR-KNN with the better LSMM"
+        handles.append(axes.hlines(best, places - reach, places + reach, "black", label=title))
         axes.set_xticks(places, names)
         axes.set(ylabel="Average precision", ylim=(0, 1), xlim=(-0.55, len(names) - 0.45))
         axes.tick_params(length=0)
         axes.grid(axis="y")
-        figure.legend(handles=handles, loc="outside upper center", ncols=len(handles))
+        figure.legend(handles=handles, loc="outside upper center", ncols=3)
         save(figure, folder, "headline")

@@ -1,14 +1,12 @@
 """The manual's page of results, in Markdown."""
 
-from typing import Any
-
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
 from lsmm._support.locations import ROOT
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.experiments.reference import auto_tables, time_tables
-from lsmm.reporting.claims import claim_table, judge_claims
+from lsmm.reporting.claims import claim_table
 from lsmm.reporting.findings import findings
 from lsmm.reporting.reproduction import agreement_table, compare_cells
 from lsmm.reporting.score_tables import overview_table
@@ -33,21 +31,21 @@ def _lsmm_table(study: Study, cells: pd.DataFrame) -> Table:
     return Table("lsmm", caption, ["", *study.dataset_names], rows)
 
 
-def results_page(study: Study, jobs: pd.DataFrame, provenance: dict[str, Any]) -> str:
+def results_page(study: Study, jobs: pd.DataFrame) -> str:
     cells = compare_cells(study)
     tables = [
         _lsmm_table(study, cells),
         agreement_table(study, cells),
-        claim_table(judge_claims(study)),
+        claim_table(study),
         overview_table(study),
         auto_tables.best_published_table(study),
+        auto_tables.cells_reached_table(study),
         auto_tables.peer_means_table(study),
         auto_tables.peer_tests_table(study),
         time_tables.job_time_table(jobs),
-        time_tables.wall_time_table(jobs),
     ]
     template = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True).from_string(
         TEMPLATE.read_text(encoding="utf-8")
     )
     texts = {table.name: table.markdown().rstrip() for table in tables if table}
-    return template.render(tables=texts, findings=findings(study), provenance=provenance)
+    return template.render(tables=texts, findings=findings(study), provenance=study.provenance)

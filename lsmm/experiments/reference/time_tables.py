@@ -1,13 +1,10 @@
-"""Where the time of the paper's study goes, and what more cores would make of it."""
+"""Where the time of the paper's study goes."""
 
 import pandas as pd
 
 from lsmm._support.entries import EUCLIDEAN
-from lsmm.experiments.reference.wall_time import one_fold_a_job, wall_seconds
 from lsmm.registry import ENTRIES
 from lsmm.reporting.table import Table, number
-
-CORES = (2, 16, 64, 256)
 
 
 def _share(entry: str) -> str:
@@ -15,7 +12,11 @@ def _share(entry: str) -> str:
         return "Splits, PCA and k-means"
     if entry == EUCLIDEAN or entry.startswith("LSMM"):
         return "Euclidean and LSMM, with search, ablation and sensitivity"
-    return "AutoLSMM and its peers" if ENTRIES[entry].raw_features else "The compared methods"
+    return (
+        "Methods on raw features: this package's own and their peers"
+        if ENTRIES[entry].raw_features
+        else "The compared methods"
+    )
 
 
 def job_time_table(jobs: pd.DataFrame) -> Table:
@@ -35,12 +36,3 @@ def job_time_table(jobs: pd.DataFrame) -> Table:
         f"{(jobs['seconds'] / 60 / jobs['requested_minutes']).max():.0%} of the time."
     )
     return Table("job_times", caption, ["Work", "Jobs", "Minutes", "Longest, minutes", "Highest peak, GB"], rows)
-
-
-def wall_time_table(jobs: pd.DataFrame) -> Table:
-    rows = [
-        [f"folds_per_job: {size}", *(number(wall_seconds(each, cores) / 60, 1) for cores in CORES)]
-        for size, each in ((10, jobs), (1, one_fold_a_job(jobs)))
-    ]
-    caption = "Expected wall time, in minutes."
-    return Table("wall_times", caption, ["Setting", *(f"{cores} cores" for cores in CORES)], rows)

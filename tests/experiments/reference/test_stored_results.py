@@ -38,10 +38,8 @@ def test_every_published_cell_has_ten_folds_beside_it():
 
 def test_the_manuals_results_are_those_of_the_stored_files(rebuilt):
     assert (rebuilt / "results.md").read_text("utf-8") == (ROOT / "docs/results.md").read_text("utf-8")
-    manual = (ROOT / "docs/hubness.md").read_text("utf-8")
-    tables = list((rebuilt / "hubness/tables").glob("*.md"))
-    left_out = {table.stem for table in tables if table.read_text("utf-8") not in manual}
-    assert left_out == {"centering_metrics", "common_term_examples", "document_hubs"}
+    for page in rebuilt.glob("hubness-*.md"):
+        assert page.read_text("utf-8") == (ROOT / "docs" / page.name).read_text("utf-8")
 
 
 def test_all_of_the_papers_outputs_are_rebuilt(rebuilt):
