@@ -160,7 +160,8 @@ def test_the_bootstrap_is_paired_and_agrees_with_a_t_test_over_the_rows():
     random = np.random.default_rng(0)
     Y, noise = random.random((400, 4)) < 0.3, random.random((400, 4))
     # The two methods err on the same cells but for a few, which an unpaired test could not see.
-    predictions = {"a": Y ^ (noise < 0.2), "b": Y ^ (noise < 0.207), "same": Y ^ (noise < 0.2)}
+    predictions = {"a": Y ^ (noise < 0.2), "b": Y ^ (noise < 0.2), "same": Y ^ (noise < 0.2)}
+    predictions["b"][:20] = ~Y[:20]
     values = {name: [evaluate(Y, P, P, ["subset_accuracy"])["subset_accuracy"]] for name, P in predictions.items()}
     resamples = pd.concat(
         pd.DataFrame(resampled_scores(Y, P, P, ["subset_accuracy"], 0)).assign(method=name, resample=range(1000))

@@ -12,8 +12,7 @@ from lsmm.evaluation.statistics import ROUNDING, summarize
 from lsmm.reporting.reproduction import AGREEMENT, VERDICTS, judge_differences
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, mean_std, number
 from lsmm.study.planning.config import PROTOCOL_KEYS
-from lsmm.study.planning.stored import stored_provenance
-from lsmm.study.results import read_table
+from lsmm.study.results import read_provenance, read_table
 
 _COMPARED_KEYS = (*PROTOCOL_KEYS, "settings", "warm_search")
 _CELL = ["dataset", "method", "metric"]
@@ -28,11 +27,11 @@ def _summary(folder: PathLike) -> pd.DataFrame:
 
 def compare_with_reference(folders: Sequence[PathLike], reference: PathLike) -> pd.DataFrame:
     """A row for each study and each cell that it shares with the reference."""
-    protocol, theirs, parts = stored_provenance(reference)["config"], _summary(reference), []
+    protocol, theirs, parts = read_provenance(reference)["config"], _summary(reference), []
     for folder in folders:
-        config = stored_provenance(folder)["config"]
+        config = read_provenance(folder)["config"]
         cells = _summary(folder).merge(theirs, on=_CELL, suffixes=("", "_reference"))
-        departs = ", ".join(key for key in _COMPARED_KEYS if config[key] != protocol[key])
+        departs = ", ".join(key for key in _COMPARED_KEYS if config.get(key) != protocol.get(key))
         if not cells.empty:
             parts.append(cells.assign(study=Path(folder).name, departs_in=departs))
     if not parts:
