@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from lsmm.cli.arguments import parse
+from lsmm.cli.failures import STANDARD_OUTPUT_NAME, memory_advice, writing
 from lsmm.cli.messages import show_warning, tell
 from lsmm.errors import DataWarning, InputError
 
@@ -23,12 +24,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.simplefilter("always", DataWarning)
             warnings.showwarning = show_warning()
             import_module(f"lsmm.cli.{arguments.command}").run(arguments)
-        sys.stdout.flush()
+        with writing(STANDARD_OUTPUT_NAME):
+            sys.stdout.flush()
     except SystemExit as stop:  # after --help or --version
         return int(stop.code or 0)
-    except BrokenPipeError:
-        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader has left, as `head` does
+        _discard_output()
         return BROKEN_PIPE
     except KeyboardInterrupt:
         tell("interrupted")
@@ -38,8 +39,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         return USER_MISTAKE
     except OSError as error:
         tell(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
+        if error.filename == STANDARD_OUTPUT_NAME:
+            _discard_output()
         return 1
-    except MemoryError:
-        tell("error: out of memory. Use fewer rows or labels, or lower --max-components.")
+    except MemoryError as error:
+        tell(f"error: {memory_advice(error)}")
         return 1
     return 0
+
+
+def _discard_output() -> None:
+    """Python would complain again when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

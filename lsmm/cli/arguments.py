@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from lsmm import __version__
 from lsmm.cli.messages import flag
-from lsmm.datasets.options import NEW_ROW_OPTIONS, READER_OPTIONS
+from lsmm.datasets.options import LABELLED_ROW_OPTIONS, NEW_ROW_OPTIONS, READER_OPTIONS
 from lsmm.errors import InputError
 from lsmm.registry import ENTRIES, suggestion
 
@@ -36,20 +36,47 @@ _COMMANDS = {
     ),
     "predict": (
         "Give new rows their labels and scores.",
-        ["predict news.lsmm today.csv", "predict news.lsmm today.xlsx -o tagged.xlsx"],
+        [
+            "predict news.lsmm today.csv",
+            "predict news.lsmm today.xlsx --threshold precision=0.8 -o tagged.xlsx",
+            "predict news.lsmm today.csv --top 3 --best 10",
+        ],
+    ),
+    "score": (
+        "Score a saved model on labelled rows.",
+        ["score news.lsmm checked.csv", "score news.lsmm checked.csv --threshold precision=0.8 --html scores.html"],
+    ),
+    "audit": (
+        "Rank the rows whose tags may be wrong or missing.",
+        [
+            "audit news.xlsx --tags topics --text headline",
+            "audit songs.csv --labels 'mood_*' --top 100 -o suspects.xlsx",
+        ],
     ),
     "explain": (
-        "Show the training rows behind a prediction, for each label.",
+        "Show the training rows and words behind a score.",
         ["explain news.lsmm today.csv --row N-17", "explain news.lsmm today.csv --label sport --top 3 -o why.csv"],
     ),
     "init": ("Write a config.yaml to edit, for `lsmm run`.", ["init"]),
     "run": (
-        "Run the Snakemake workflow in the current folder. Every argument goes to Snakemake.",
+        "Run the Snakemake workflow in the current folder.",
         ["run --cores 2", "run --dry-run", "run --cores 2 --configfile other.yaml"],
     ),
 }
-_PLACEHOLDERS = {"sheet": "SHEET", "tag_separator": "MARK", "decimal": "MARK", "encoding": "NAME", "header_row": "N"}
-_DATA_HELP = "CSV, TSV, Excel, Parquet, ARFF, MAT, NPZ or LIBSVM. The rows of several files are stacked."
+_PLACEHOLDERS = {
+    "sheet": "SHEET",
+    "tag_separator": "MARK",
+    "decimal": "MARK",
+    "encoding": "NAME",
+    "label_names": "FILE",
+}
+_DATA_HELP = "CSV, TSV, Excel, Parquet, JSON Lines, fastText, ARFF, MAT, NPZ or LIBSVM. Several files are stacked."
+_READING = {
+    **dict.fromkeys(("describe", "evaluate", "fit", "audit"), tuple(READER_OPTIONS)),
+    **dict.fromkeys(("predict", "explain"), NEW_ROW_OPTIONS),
+    "score": LABELLED_ROW_OPTIONS,
+}
+_RULES = "hamming_loss, macro_f1, micro_f1, a number, or a promise such as precision=0.8 or recall=0.9"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -83,8 +110,8 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     parser = _Parser(
         prog="lsmm",
         description="Multi-label nearest-neighbour classification with learned distances.",
-        epilog=_examples(examples[0] for _, examples in list(_COMMANDS.values())[:5])
-        + "\n\n`lsmm COMMAND --help` shows a command's options.",
+        epilog=_examples(_COMMANDS[name][1][0] for name in ("fit", "predict"))
+        + "\n`lsmm COMMAND --help` shows a command's options.",
     )
     parser.add_argument("--version", action="version", version=f"lsmm {__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
@@ -92,17 +119,25 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
         name: subparsers.add_parser(name, help=summary, description=summary, epilog=_examples(examples))
         for name, (summary, examples) in _COMMANDS.items()
     }
-    commands["run"].usage = "lsmm run [SNAKEMAKE ARGUMENTS]"
-    for name in ("predict", "explain"):
+    commands["run"].usage = "lsmm run [--full-output] [SNAKEMAKE ARGUMENTS]"
+    commands["run"].description = (
+        "Run the Snakemake workflow in the current folder, and show its progress and main\n"
+        "table. --full-output shows Snakemake's own output instead. Every other argument\n"
+        "goes to Snakemake."
+    )
+    for name in ("predict", "score", "explain"):
         commands[name].add_argument("model", metavar="MODEL", help="A file that `lsmm fit` wrote.")
-    for name in ("describe", "evaluate", "fit", "predict", "explain"):
+    for name, options in _READING.items():
         commands[name].add_argument("files", metavar="FILE", nargs="+", help=_DATA_HELP)
-        _add_reading(commands[name], NEW_ROW_OPTIONS if name in ("predict", "explain") else READER_OPTIONS)
-    for name in ("describe", "evaluate", "fit"):
+        _add_reading(commands[name], options)
+    for name in ("describe", "evaluate", "fit", "audit"):
         _add_preparation(commands[name], with_center=name != "describe")
+    commands["describe"].set_defaults(center=False, settings=[])
     _add_evaluate(commands["evaluate"])
     _add_fit(commands["fit"])
-    _add_output(commands["predict"], "Write the table here instead of standard output")
+    _add_predict(commands["predict"])
+    _add_score(commands["score"])
+    _add_audit(commands["audit"])
     _add_explain(commands["explain"])
     return parser, commands
 
@@ -125,13 +160,18 @@ def _add_reading(command: argparse.ArgumentParser, options: Iterable[str]) -> No
     group = command.add_argument_group("reading the file")
     for name in options:
         schema = READER_OPTIONS[name]
+        description = schema["description"].replace("%", "%%")
+        if schema["type"] == "boolean":
+            group.add_argument(flag(name), action="store_true", help=description)
+            continue
         several = "array" in schema["type"]
+        placeholder = "A,B" if several else "N" if schema["type"] == "integer" else "COLUMN"
         group.add_argument(
             flag(name),
             action="append" if several else "store",
             choices=schema.get("enum"),
-            metavar=_PLACEHOLDERS.get(name, None if "enum" in schema else "A,B" if several else "COLUMN"),
-            help=schema["description"].replace("%", "%%"),
+            metavar=_PLACEHOLDERS.get(name, None if "enum" in schema else placeholder),
+            help=description,
         )
 
 
@@ -160,12 +200,12 @@ def _add_settings(command: argparse.ArgumentParser) -> None:
         default=[],
         dest="settings",
         metavar="NAME=VALUE",
-        help="A method's setting as in Python, such as threshold=macro_f1 or n_neighbors=15. Repeat it for more.",
+        help="A method's setting as in Python, such as n_neighbors=15. Repeat it for more.",
     )
     methods = ", ".join(
         f"{method} ({entry.remark})" if entry.remark else method
         for entry in ENTRIES.values()
-        for method in entry.methods()
+        for method in entry.all_methods()
     )
     listing = textwrap.fill(methods, 78, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
     command.epilog = f"methods:\n{listing}\n\n{command.epilog}"
@@ -181,13 +221,67 @@ def _add_evaluate(command: argparse.ArgumentParser) -> None:
     _add_settings(command)
     command.add_argument("--folds", type=_integer(2), default=5, metavar="N", help="Default: 5.")
     command.add_argument("--stratify", action="store_true", help="Spread each label evenly over the folds.")
+    _add_metrics(command, "the LSMM paper's six")
     _add_output(command, "Also write each fold's scores here")
 
 
 def _add_fit(command: argparse.ArgumentParser) -> None:
     command.add_argument("-o", "--output", required=True, metavar="MODEL", help="The file to write, such as a.lsmm.")
+    _add_method(command)
+    command.add_argument("--threshold", metavar="RULE", help=f"How the saved model decides: {_RULES}.")
+    command.add_argument("--held-out", metavar="TABLE", help="Also write every training row's held-out scores here.")
+
+
+def _add_method(command: argparse.ArgumentParser) -> None:
     command.add_argument("--method", default=DEFAULT_METHOD, metavar="NAME", help=f"Default: {DEFAULT_METHOD}.")
     _add_settings(command)
+    command.add_argument(
+        "--folds",
+        type=_integer(2),
+        metavar="N",
+        help="Find the held-out scores by N refits, on folds that follow --group. AutoLSMM needs none.",
+    )
+
+
+def _add_metrics(command: argparse.ArgumentParser, default: str) -> None:
+    command.add_argument(
+        "--metrics",
+        action="append",
+        metavar="A,B",
+        help=f"Names such as micro_f1 or precision_at_3, or your own module.function. Default: {default}.",
+    )
+
+
+def _add_decisions(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("deciding (with no refit)")
+    group.add_argument("--threshold", metavar="RULE", help=f"{_RULES}. Default: as the model was fitted.")
+    group.add_argument(
+        "--top", type=_integer(1), metavar="K", help="Each row's K best labels. With --threshold, at most K."
+    )
+    group.add_argument("--at-least-one", action="store_true", help="Give a row that has no label its best one.")
+
+
+def _add_predict(command: argparse.ArgumentParser) -> None:
+    _add_decisions(command)
+    command.add_argument(
+        "--best", type=_integer(1), metavar="N", help="Write each row's N highest scores, not one for every label."
+    )
+    _add_output(command, "Write the table here instead of standard output")
+
+
+def _add_score(command: argparse.ArgumentParser) -> None:
+    _add_decisions(command)
+    _add_metrics(command, "micro_f1 and the LSMM paper's six")
+    command.add_argument(
+        "--html", metavar="PAGE", help="Also write a page with precision-recall and reliability plots."
+    )
+    _add_output(command, "Also write the figures here")
+
+
+def _add_audit(command: argparse.ArgumentParser) -> None:
+    _add_method(command)
+    command.add_argument("--top", type=_integer(1), default=30, metavar="N", help="Rows to list. Default: 30.")
+    _add_output(command, "Write a table here instead of text")
 
 
 def _add_explain(command: argparse.ArgumentParser) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from lsmm.cli import training
+from lsmm.cli.failures import PREPARING, step
 from lsmm.cli.inputs import training_rows
 from lsmm.cli.outputs import aligned, show
 from lsmm.datasets.dataset import Dataset
@@ -21,8 +22,9 @@ RARE_BELOW = 10
 
 def run(arguments: Namespace) -> None:
     data = training_rows(arguments)
-    preparation = training.build_preparation(arguments, data)
-    X = preparation.fit_transform(data)
+    preparation = training.recipe("BR-KNN", arguments).preparation(data)
+    with step(PREPARING):
+        X = preparation.fit_transform(data)
     reduction = [] if preparation.reduction_ == "none" else [training.reduction_summary(preparation)]
     show(*aligned([*_sizes(data), *_label_sets(data)]), "", *_labels(data), "", *reduction, *_hubness(X, data))
 
@@ -46,7 +48,7 @@ def _label_sets(data: Dataset) -> list[tuple[str, str]]:
     rare = [name for name, count in zip(data.label_names, data.Y.sum(axis=0), strict=True) if count < RARE_BELOW]
     return [
         ("Labels", f"{data.Y.shape[1]:,}"),
-        ("Cardinality", f"{in_a_row.mean():.3f} labels a row"),
+        ("Cardinality", f"{in_a_row.mean():.3f} labels per row"),
         ("Label sets", f"{len(np.unique(np.packbits(data.Y, axis=1), axis=0)):,}"),
         ("Rows without labels", f"{np.count_nonzero(in_a_row == 0):,}"),
         ("Rare labels", f"{len(rare):,} on under {RARE_BELOW} rows" + (f": {listed(rare)}" if rare else "")),

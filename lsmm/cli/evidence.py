@@ -1,53 +1,79 @@
-"""The training rows behind each score, from any classifier that can name them."""
+"""What made each score: the training rows, and the words or features where the method can name them."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from lsmm.classifiers.base import NeighborClassifier
+from lsmm._support.arrays import Indices, Matrix, MatrixLike
+from lsmm.datasets.dataset import Dataset
 from lsmm.errors import InputError
+from lsmm.storage.named_model import NamedModel, is_auto
+
+_MOST_FEATURES = 8
 
 
 class Evidence(NamedTuple):
-    """Each is queries x labels x neighbours, the weightiest neighbour first."""
+    """For one row and one label. A weight is a share of the vote or, from AutoLSMM, a push in log-odds."""
 
-    rows: NDArray[Any]
-    has_label: NDArray[Any]
-    distances: NDArray[np.float64]
-    weights: NDArray[np.float64]  # shares of the vote
+    rows: Indices
+    has_label: Indices
+    distances: Matrix
+    weights: Matrix
+    features: dict[str, float]
 
 
-def last_step(model: Any, X: Any) -> tuple[Any, Any]:
+def through_steps(classifier: BaseEstimator, X: MatrixLike) -> tuple[BaseEstimator, MatrixLike]:
     """The classifier at the end of a Pipeline, and the rows as it sees them."""
-    while isinstance(model, Pipeline):
-        X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
-    return model, X
+    while isinstance(classifier, Pipeline):
+        X, classifier = classifier[:-1].transform(X) if len(classifier) > 1 else X, classifier[-1]
+    return classifier, X
 
 
-def gather(classifier: Any, X: Any, labels: list[int], top: int) -> Evidence:
-    if isinstance(classifier, NeighborClassifier):
-        rows, distances, weights = _by_label(classifier, X, labels, top)
-    elif hasattr(classifier, "explain"):  # one list of rows serves all labels
-        rows, distances, weights = (each[:, None].repeat(len(labels), 1) for each in classifier.explain(X, top))
+def gather(model: NamedModel, data: Dataset, X: MatrixLike, labels: list[int], top: int) -> Iterator[list[Evidence]]:
+    """For each row of `data`, whose prepared features are X, the evidence on each of the labels."""
+    classifier, X = through_steps(model.classifier, X)
+    if is_auto(model):
+        for row, influence in enumerate(classifier.explain_labels(X, labels)):
+            names, effects = _named_effects(model, data.take([row]), influence.features)
+            evidence = []
+            for label, pushes, by_feature in zip(labels, influence.rows, effects, strict=True):
+                has_label = classifier.Y_train_[:, label]
+                # Ridge regression gives some rows a push against their own tag, only to offset their neighbours.
+                rows = _strongest(np.where((pushes > 0) == has_label, pushes, 0), top)
+                features = {names[each]: float(by_feature[each]) for each in _strongest(by_feature, _MOST_FEATURES)}
+                evidence.append(Evidence(rows, has_label[rows], influence.distances[rows], pushes[rows], features))
+            yield evidence
+    elif hasattr(classifier, "explain"):
+        found = classifier.explain(X, top, labels=labels)
+        for row in range(len(data)):
+            by_label = zip(found.rows[row], found.has_label[row], found.distances[row], found.weights[row], strict=True)
+            yield [Evidence(*of_label, features={}) for of_label in by_label]
     else:
         raise InputError(
             f"{type(classifier).__name__} does not predict from training rows, so there are none to show. "
             "Fit a nearest-neighbour method."
         )
-    return Evidence(rows, classifier.Y_train_[rows, np.array(labels)[:, None]], distances, weights)
 
 
-def _by_label(classifier: NeighborClassifier, X: Any, labels: list[int], top: int) -> tuple[NDArray[Any], ...]:
-    X = classifier._queries(X)
-    shape = X.shape[0], len(labels), min(top, classifier.n_neighbors)
-    rows, distances, weights = np.empty(shape, np.intp), np.empty(shape), np.empty(shape)
-    for block, space, found in classifier._search(X):
-        # ML-KNN counts its neighbours, so each weighs the same.
-        votes = getattr(classifier, "_vote_weights", np.ones_like)(found.distances)
-        places = np.isin(labels, space.labels)
-        rows[block, places] = found.rows[:, None, :top]
-        distances[block, places] = np.sqrt(found.distances[:, None, :top])
-        weights[block, places] = (votes / votes.sum(axis=1, keepdims=True))[:, None, :top]
-    return rows, distances, weights
+def _named_effects(model: NamedModel, row: Dataset, effects: Matrix) -> tuple[list[str], Matrix]:
+    """No names where the classifier's features are not the file's: after a reduction or a step of a Pipeline."""
+    if isinstance(model.classifier, Pipeline) or (model.preparation and model.preparation.reduction_ != "none"):
+        return [], effects[:, :0]
+    if model.preparation is None:
+        return row.feature_names, effects
+    names, effects = model.preparation.named_effects(row, effects)
+    if len(model.layout["columns"]) == 1:
+        names = [name.removeprefix(f"{model.layout['columns'][0]['name']}:") for name in names]
+    return names, effects
+
+
+def _strongest(pushes: Matrix, count: int) -> Indices:
+    """From the strongest push up to the strongest push down. Each side gets half of `count`, and the stronger more."""
+    order = np.argsort(-np.abs(pushes), kind="stable")[: max(1, np.count_nonzero(pushes))]
+    sides = [order[pushes[order] > 0][: count // 2], order[pushes[order] < 0][: count // 2]]
+    rest = order[~np.isin(order, np.concatenate(sides))]
+    chosen = np.concatenate([*sides, rest])[:count]
+    return chosen[np.argsort(-pushes[chosen], kind="stable")]

@@ -1,39 +1,91 @@
-"""`lsmm fit`: train on all rows and save the model."""
+"""`lsmm fit`: train on all rows, save the model, and tell what to expect of it."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from lsmm.cli import training
-from lsmm.cli.inputs import training_rows
+from lsmm.cli.failures import writing
+from lsmm.cli.inputs import row_names, training_rows
 from lsmm.cli.messages import tell
-from lsmm.cli.outputs import STANDARD_OUTPUT, output_path
-from lsmm.datasets.messages import counted, listed, notice
+from lsmm.cli.outputs import STANDARD_OUTPUT, aligned, figure, output_path, rounded, show, table_path, write_table
+from lsmm.cli.tags import TagCells
+from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.messages import counted, notice
 from lsmm.errors import InputError
+from lsmm.evaluation.thresholds import OutOfReachError, Rule, parse_rule, rates
+from lsmm.storage.fitting import fit_recipe, with_held_out, with_rule
 from lsmm.storage.model_file import check_savable, is_model_file, save_model
-from lsmm.storage.named_model import NamedModel
+from lsmm.storage.named_model import NamedModel, held_out_and_labels, is_auto, rule_thresholds
+
+_SHOWN_RULES = ("hamming_loss", "micro_f1", "macro_f1", "precision=0.8", "precision=0.9", "recall=0.9")
 
 
 def run(arguments: Namespace) -> None:
+    target, table = _model_path(arguments), table_path(arguments, "held_out")
+    rule = None if arguments.threshold is None else parse_rule(arguments.threshold)
+    recipe = training.recipe(arguments.method, arguments)
+    try:
+        check_savable(recipe.centered_classifier())
+    except InputError:
+        raise InputError(f"{recipe.method} can be evaluated, but not saved. Choose another --method.") from None
+
+    data = training_rows(arguments)
+    with training.fitting(recipe.method, arguments):
+        model = fit_recipe(recipe, data)
+        if model.preparation is not None and model.preparation.reduction_ != "none":
+            tell(training.reduction_summary(model.preparation))
+        model = with_held_out(model, recipe, data, arguments.folds, rule, all_rows=arguments.held_out is not None)
+    unmet = None
+    try:
+        model = model if rule is None else with_rule(model, rule)
+    except OutOfReachError as error:  # the fit may have taken long, so it is kept
+        unmet = InputError(f"{error} The model was saved without that rule, and `lsmm predict` can take another.")
+    with writing(target):
+        save_model(model, target)
+    sizes = f"{counted(len(data), 'row')} and {counted(data.Y.shape[1], 'label')}"
+    tell(f"saved {arguments.output}: {recipe.title} on {sizes}")
+    with training.fitting(recipe.method, arguments):
+        if arguments.held_out != STANDARD_OUTPUT:
+            _show_expectations(model, data, rule)
+        if arguments.held_out is not None:
+            _write_held_out(table, model, data)
+    if unmet:
+        raise unmet
+
+
+def _model_path(arguments: Namespace) -> Path:
     if arguments.output == STANDARD_OUTPUT:
         raise InputError("A model is not written to standard output. Name a file, as in -o model.lsmm.")
     target = output_path(arguments)
     if target.exists() and target.stat().st_size and not is_model_file(target):
         raise InputError(f"-o {arguments.output} would overwrite a file that is not a model. Choose another name.")
-    method = training.method_name(arguments.method)
-    classifier = training.with_centering(training.build_classifiers([method], arguments)[method], arguments)
-    try:
-        check_savable(classifier)
-    except InputError:
-        raise InputError(f"{method} can be evaluated, but not saved. Choose another --method.") from None
+    return target
 
-    data = training_rows(arguments)
-    preparation = training.build_preparation(arguments, data, training.takes_raw_features(method))
-    if unused := [name for name, count in zip(data.label_names, data.Y.sum(axis=0), strict=True) if not count]:
-        notice(f"No row has {listed(unused)}, so the model cannot learn to predict that.")
-    X = preparation.fit_transform(data)
-    if preparation.reduction_ != "none":
-        tell(training.reduction_summary(preparation))
-    with training.blaming_settings(method, arguments):
-        classifier.fit(X, data.Y)
-    save_model(NamedModel.of(data, method, preparation, classifier), target)
-    sizes = f"{counted(len(data), 'row')} and {counted(data.Y.shape[1], 'label')}"
-    tell(f"saved {arguments.output}: {training.title(method)} on {sizes}")
+
+def _show_expectations(model: NamedModel, data: Dataset, chosen: Rule | None) -> None:
+    if not model.cross_validation:
+        if not is_auto(model):
+            show("For the precision and recall to expect under each --threshold, fit with --folds 5.")
+            return
+        if data.groups is not None:
+            notice("AutoLSMM's own held-out scores ignore the groups, and may flatter it. `folds=5` follows them.")
+    scores, Y = held_out_and_labels(model)
+    rows = [["--threshold", "Precision", "Recall", "Micro-F1", "Macro-F1", "Untagged rows"]]
+    for name in dict.fromkeys([*_SHOWN_RULES, *([str(chosen)] if chosen else [])]):
+        try:
+            *shares, untagged = rates(scores > rule_thresholds(model, parse_rule(name)), Y)
+            rows.append([name, *map(figure, shares), figure(untagged, ".1%")])
+        except OutOfReachError:
+            rows.append([name, "out of reach", "", "", "", ""])
+    show(f"To expect on new rows, from the held-out scores of {len(Y):,} training rows:", "")
+    show(*aligned(rows, right=range(1, 6)))
+
+
+def _write_held_out(table: Path | None, model: NamedModel, data: Dataset) -> None:
+    held_out, (heading, names) = model.held_out_scores(all_rows=True), row_names(data)
+    cells = TagCells(model.label_names)
+    rows = (
+        [names[row], cells.of(data.Y[row]), *map(rounded, scores.tolist())]
+        for row, scores in zip(held_out.rows, held_out.scores, strict=True)
+    )
+    write_table(table, [heading, "tags", *(f"score_{label}" for label in model.label_names)], rows)

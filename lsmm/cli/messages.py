@@ -3,20 +3,18 @@
 import re
 import sys
 from collections.abc import Callable
-from typing import Any
 
 from lsmm._support.text import one_line
 from lsmm.datasets.options import READER_OPTIONS
 
-_OPTION = rf"(?:{'|'.join([*READER_OPTIONS, 'standardize'])})\b"
-# Most options are also plain words, so they count only in the phrases with which the library gives advice.
-_ADVICE = re.compile(
-    r"\b((?:[Ss]et(?: either)?|Check|or use|(?:that|them|together|Choose one|the labels) with"
-    r"|(?:it|them|column|use|identifier|feature) in) |or (?=tags \())"
-    rf"({_OPTION}(?:(?:, | or ){_OPTION})*)"
-)
-_UNMISTAKABLE = re.compile(r"(?<!\S)(?:empty_labels|tag_separator|header_row)\b(?![./-]\w)")
-_QUOTED = re.compile(r"""((?<!\w)'[^']*'|"[^"]*")""")
+_OPTIONS = {
+    *READER_OPTIONS,
+    *("standardize", "reduce", "max_components", "center", "seed", "method", "folds", "metrics"),
+    *("threshold", "top", "at_least_one"),
+}
+_SETTINGS = {"n_neighbors", "n_jobs"}
+# Text in quotes is the user's, whatever marks it holds.
+_QUOTED_OR_MARKED = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|`(?P<name>\w+)(?:=(?P<value>[^`]+))?`""")
 
 
 def flag(option: str) -> str:
@@ -24,14 +22,17 @@ def flag(option: str) -> str:
 
 
 def with_flags(message: str) -> str:
-    """The library's "set empty_labels" as "set --empty-labels". Quoted text is the user's, and stays."""
+    """The library marks an option with backticks: `header_row` becomes --header-row, and `folds=5` --folds 5."""
 
-    def flagged(advice: re.Match[str]) -> str:
-        return advice[1] + re.sub(_OPTION, lambda option: flag(option[0]), advice[2])
+    def spelled(match: re.Match[str]) -> str:
+        name, value = match["name"], match["value"]
+        if name in _SETTINGS:
+            return f"--set {name}={value or 'N'}"
+        if name in _OPTIONS:
+            return f"{flag(name)} {value}" if value else flag(name)
+        return match[0]
 
-    pieces = _QUOTED.split(message)
-    pieces[::2] = [_UNMISTAKABLE.sub(lambda option: flag(option[0]), _ADVICE.sub(flagged, p)) for p in pieces[::2]]
-    return "".join(pieces).replace("Lower n_neighbors", "Lower it (--set n_neighbors=N)")
+    return _QUOTED_OR_MARKED.sub(spelled, message)
 
 
 def tell(message: str) -> None:
@@ -43,14 +44,9 @@ def show_warning() -> Callable[..., None]:
     """A `warnings.showwarning` that says each thing once, however many folds repeat it."""
     said: set[str] = set()
 
-    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+    def show(message: Warning | str, *_: object, **__: object) -> None:
         if str(message) not in said:
             said.add(str(message))
             tell(f"note: {message}")
 
     return show
-
-
-def verbosity() -> bool | str:
-    """Progress is shown on a terminal only."""
-    return "auto" if sys.stderr.isatty() else False

@@ -2,49 +2,60 @@
 
 import csv
 import io
+import math
 import os
 import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from lsmm._support.files import atomic_path
 from lsmm._support.text import one_line, spreadsheet_safe
-from lsmm.datasets.options import companion_files
+from lsmm.cli.failures import STANDARD_OUTPUT_NAME, writing
+from lsmm.datasets.options import READER_OPTIONS, input_files
 from lsmm.errors import InputError
 
 STANDARD_OUTPUT = "-"
 _DELIMITERS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t"}
-_EXCEL_ROWS, _EXCEL_COLUMNS = 2**20, 2**14
+_OUTPUT_FLAGS = {"output": "-o", "html": "--html", "held_out": "--held-out"}
+# A terminal obeys these. Tabs and line feeds do no harm there, and CSV can hold them.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
-Rows = Iterable[Sequence[Any]]
+Cell = str | float | None
+Rows = Iterable[Sequence[Cell]]
 
 
-def output_path(arguments: Namespace) -> Path:
-    """Where -o points. It is checked before the work starts, and is never one of the command's inputs."""
-    target = Path(arguments.output).expanduser().resolve()
-    if arguments.output.endswith(os.sep) or (target.exists() and not target.is_file()):
-        raise InputError(f"-o {arguments.output!r} is a folder or a device. Name a file.")
-    given = [*arguments.files, getattr(arguments, "model", ""), *(getattr(arguments, "labels", None) or [])]
-    inputs = [*given, *(side for file in arguments.files for side in companion_files(file))]
-    for source in (os.path.expanduser(each) for each in inputs):  # noqa: PTH111  (labels need not be paths)
-        if target.exists() and os.path.exists(source) and target.samefile(source):  # noqa: PTH110
-            raise InputError(f"-o {arguments.output} would overwrite the input {source}. Choose another name.")
+def output_path(arguments: Namespace, option: str = "output") -> Path:
+    """Where that option points. It is checked before the work starts, and is no input nor another output."""
+    name, given = _OUTPUT_FLAGS[option], getattr(arguments, option)
+    target = Path(given).expanduser().resolve()
+    if given.endswith(os.sep) or (target.exists() and not target.is_file()):
+        raise InputError(f"{name} {given!r} is a folder or a device. Name a file.")
+    models = [arguments.model] if "model" in arguments else []
+    options = {name: value for name, value in vars(arguments).items() if name in READER_OPTIONS}
+    for source in (Path(each).expanduser() for each in [*models, *input_files(arguments.files, options)]):
+        if target.exists() and source.exists() and target.samefile(source):
+            raise InputError(f"{name} {given} would overwrite the input {source}. Choose another name.")
+    for other in _OUTPUT_FLAGS.keys() - {option}:
+        if getattr(arguments, other, None) and Path(getattr(arguments, other)).expanduser().resolve() == target:
+            raise InputError(f"{name} and {_OUTPUT_FLAGS[other]} both name {given}. Give each a file of its own.")
     folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"-o {arguments.output} cannot be written: {folder} is not a folder that you can write to.")
+        raise InputError(f"{name} {given} cannot be written: {folder} is not a folder that you can write to.")
     return target
 
 
-def table_path(arguments: Namespace) -> Path | None:
+def table_path(arguments: Namespace, option: str = "output") -> Path | None:
     """None stands for standard output."""
-    if arguments.output in (None, STANDARD_OUTPUT):
+    if (given := getattr(arguments, option)) in (None, STANDARD_OUTPUT):
         return None
-    target = output_path(arguments)
+    target = output_path(arguments, option)
     if target.suffix.lower() not in (*_DELIMITERS, ".xlsx"):
-        raise InputError(f"-o {arguments.output}: a table is not written as {target.suffix}. Use .csv, .tsv or .xlsx.")
+        raise InputError(
+            f"{_OUTPUT_FLAGS[option]} {given}: a table is not written as {target.suffix}. Use .csv, .tsv or .xlsx."
+        )
     return target
 
 
@@ -53,22 +64,27 @@ def write_table(path: Path | None, header: Sequence[str], rows: Rows) -> None:
     lines = _lines(header, rows)
     if path is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
-        _write_delimited(sys.stdout, lines, ",")
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+        harmless = ([_CONTROLS.sub(" ", cell) if isinstance(cell, str) else cell for cell in line] for line in lines)
+        with writing(STANDARD_OUTPUT_NAME):
+            _write_delimited(sys.stdout, harmless, ",")
         return
-    with atomic_path(path) as scratch:
+    with writing(path), atomic_path(path) as scratch:
         if path.suffix.lower() == ".xlsx":
-            _write_excel(scratch, lines)
+            from lsmm.cli.workbook import write_workbook
+
+            write_workbook(scratch, lines)
         else:
-            with scratch.open("w", encoding="utf-8", newline="") as file:
+            with scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
                 _write_delimited(file, lines, _DELIMITERS[path.suffix.lower()])
 
 
 def show(*lines: str) -> None:
     """Print text for people, whatever the terminal's encoding."""
     encoding = sys.stdout.encoding or "utf-8"
-    for line in lines:
-        print(one_line(line).encode(encoding, "backslashreplace").decode(encoding))
+    with writing(STANDARD_OUTPUT_NAME):
+        for line in lines:
+            print(one_line(line).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def aligned(rows: Sequence[Sequence[str]], right: Iterable[int] = ()) -> list[str]:
@@ -78,11 +94,15 @@ def aligned(rows: Sequence[Sequence[str]], right: Iterable[int] = ()) -> list[st
     return ["  ".join(map(format, row, formats)).rstrip() for row in rows]
 
 
+def figure(value: float, form: str = ".3f") -> str:
+    return "-" if math.isnan(value) else format(value, form)
+
+
 def rounded(value: float) -> float:
     return float(f"{value:.6g}")
 
 
-def _lines(header: Sequence[str], rows: Rows) -> Iterator[list[Any]]:
+def _lines(header: Sequence[str], rows: Rows) -> Iterator[list[Cell]]:
     # The first column bears the user's name for it, which may be one of ours.
     first = header[0]
     while first in header[1:]:
@@ -94,25 +114,3 @@ def _lines(header: Sequence[str], rows: Rows) -> Iterator[list[Any]]:
 
 def _write_delimited(file: TextIO, lines: Rows, delimiter: str) -> None:
     csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(map(spreadsheet_safe, line) for line in lines)
-
-
-def _write_excel(path: Path, lines: Rows) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("lsmm")
-    sheet.freeze_panes = "B2"
-
-    def as_text(text: str) -> Any:
-        cell = WriteOnlyCell(sheet, re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", text))  # XML has no such characters
-        cell.data_type = "s"
-        return cell
-
-    try:
-        for number, line in enumerate(lines):
-            if number >= _EXCEL_ROWS or len(line) > _EXCEL_COLUMNS:
-                raise InputError("The table is too large for an Excel sheet. Write it as .csv.")
-            sheet.append([as_text(cell) if isinstance(cell, str) else cell for cell in line])
-    finally:
-        book.save(path)  # also clears away openpyxl's own scratch file

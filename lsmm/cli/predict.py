@@ -1,30 +1,46 @@
-"""`lsmm predict`: each new row's labels, and its score for every label."""
+"""`lsmm predict`: each new row's labels and scores."""
 
-import json
 from argparse import Namespace
-from itertools import compress
+from collections.abc import Iterator
+from itertools import chain
 
+from lsmm.cli.failures import PREDICTING, step
 from lsmm.cli.inputs import model_and_new_rows, row_names
 from lsmm.cli.messages import tell
-from lsmm.cli.outputs import rounded, table_path, write_table
+from lsmm.cli.outputs import Cell, rounded, table_path, write_table
+from lsmm.cli.tags import TagCells
 from lsmm.datasets.messages import counted
+from lsmm.evaluation.thresholds import best_labels, parse_rule
+from lsmm.storage.named_model import Predicted, predicted_blocks
 
 
 def run(arguments: Namespace) -> None:
     target = table_path(arguments)
+    if arguments.threshold is not None:
+        parse_rule(arguments.threshold)  # before the model is loaded
     model, data = model_and_new_rows(arguments)
-    scores, predictions = model._scores_and_predictions(data)
     heading, names = row_names(data)
-    as_list = any(";" in label for label in model.label_names)
-
-    def cell(predicted: list[int]) -> str:
-        labels = list(compress(model.label_names, predicted))
-        return json.dumps(labels, ensure_ascii=False) if as_list else ";".join(labels)
-
-    rows = (
-        [name, cell(predicted.tolist()), *map(rounded, row_scores.tolist())]
-        for name, predicted, row_scores in zip(names, predictions, scores, strict=True)
-    )
-    write_table(target, [heading, "labels", *(f"score_{label}" for label in model.label_names)], rows)
+    with step(PREDICTING):
+        blocks = predicted_blocks(model, data, arguments.threshold, arguments.top, arguments.at_least_one)
+        blocks = chain([next(blocks)], blocks)  # a refusal should come before any output
+        cells = (row for block in blocks for row in _cells(block, model.label_names, arguments.best))
+        rows = ([name, *row] for name, row in zip(names, cells, strict=True))
+        write_table(target, [heading, "labels", *_headings(model.label_names, arguments.best)], rows)
     if target:
         tell(f"saved {arguments.output}: {counted(len(data), 'row')}")
+
+
+def _headings(label_names: list[str], best: int | None) -> list[str]:
+    if best is None:
+        return [f"score_{label}" for label in label_names]
+    return [f"{kind}_{rank + 1}" for rank in range(min(best, len(label_names))) for kind in ("label", "score")]
+
+
+def _cells(block: Predicted, label_names: list[str], best: int | None) -> Iterator[list[Cell]]:
+    tags = TagCells(label_names)
+    for scores, decisions in zip(block.scores, block.decisions, strict=True):
+        if best is None:
+            yield [tags.of(decisions), *map(rounded, scores.tolist())]
+        else:
+            pairs = ((label_names[label], rounded(scores[label])) for label in best_labels(scores[None], best)[0])
+            yield [tags.of(decisions), *chain.from_iterable(pairs)]

@@ -34,11 +34,11 @@ class Rule(NamedTuple):
     def __str__(self) -> str:
         if self.name in _AIMS:
             return self.name
-        return f"{self.value:g}" if self.name == "number" else f"{self.name}={self.value:g}"
+        return str(self.value) if self.name == "number" else f"{self.name}={self.value}"
 
 
-class Outcome(NamedTuple):
-    """How decisions fare. All but `macro_f1` pool the labels. A share of nothing is NaN, and an F1 of nothing 0."""
+class Rates(NamedTuple):
+    """How decisions fare. All but `macro_f1` pool the labels. One that nothing defines is NaN."""
 
     precision: float
     recall: float
@@ -82,14 +82,14 @@ def find_thresholds(rule: Rule, scores: Matrix, Y: Truth, calibrated: bool = Fal
     Scores that are `calibrated` probabilities stand in for the labels under hamming_loss and macro_f1.
     Where `needs_held_out` is false, arrays of no rows will do.
     """
-    n_labels, Y = scores.shape[1], Y.astype(bool, copy=False)
+    n_labels, present = scores.shape[1], Y.astype(bool, copy=False)
     if not needs_held_out(rule, calibrated):
         return np.full(n_labels, rule.value if rule.name == "number" else 0.5)
     if calibrated and rule.name == "macro_f1":
         return f1_thresholds(scores)
-    if not Y.any():
+    if not present.any():
         raise OutOfReachError(f"{rule} is out of reach: no held-out row has a label. Set `threshold` to a number.")
-    cuts = _cuts(scores, Y)
+    cuts = _cuts(scores, present)
     if rule.name in _PROMISES:
         return np.full(n_labels, _promised(rule, cuts, scores.size))
     if rule.name == "hamming_loss":
@@ -97,8 +97,8 @@ def find_thresholds(rule: Rule, scores: Matrix, Y: Truth, calibrated: bool = Fal
         return np.full(n_labels, cuts.thresholds[gains.argmax()] if gains.max() > 0 else float(scores.max()))
     thresholds = np.full(n_labels, _best_f1(cuts))
     if rule.name == "macro_f1":
-        for label in np.flatnonzero(Y.sum(axis=0) >= _LEAST_POSITIVES):
-            thresholds[label] = _best_f1(_cuts(scores[:, label], Y[:, label]))
+        for label in np.flatnonzero(present.sum(axis=0) >= _LEAST_POSITIVES):
+            thresholds[label] = _best_f1(_cuts(scores[:, label], present[:, label]))
     return thresholds
 
 
@@ -129,13 +129,14 @@ def limited(decisions: Decisions, scores: Matrix, top: int | None = None, at_lea
     return kept
 
 
-def outcome(decisions: Decisions, Y: Truth) -> Outcome:
+def rates(decisions: Decisions, Y: Truth) -> Rates:
     hits, predicted, positives = (np.count_nonzero(each, axis=0) for each in (decisions & (Y == 1), decisions, Y))
-    return Outcome(
+    sizes = predicted + positives
+    return Rates(
         precision=float(hits.sum() / predicted.sum()) if predicted.any() else math.nan,
         recall=float(hits.sum() / positives.sum()) if positives.any() else math.nan,
-        micro_f1=float(2 * hits.sum() / max(1, predicted.sum() + positives.sum())),
-        macro_f1=float(np.mean(2 * hits / np.maximum(1, predicted + positives))),
+        micro_f1=float(2 * hits.sum() / sizes.sum()) if sizes.any() else math.nan,
+        macro_f1=float(np.mean(2 * hits[sizes > 0] / sizes[sizes > 0])) if sizes.any() else math.nan,
         untagged=float(np.mean(~decisions.any(axis=1))),
     )
 

@@ -8,6 +8,7 @@ from lsmm._support.entries import resolve
 
 CLASSES = {
     "NamedModel": "lsmm.storage.named_model.NamedModel",
+    "CrossValidation": "lsmm.storage.named_model.CrossValidation",
     "FeaturePreparation": "lsmm.preparation.features.FeaturePreparation",
     "UnitCentering": "lsmm.hubness.centering.UnitCentering",
     "LSMM": "lsmm.learners.lsmm.LSMM",

@@ -1,50 +1,82 @@
-"""The model of the command line: a classifier that knows its file's columns, labels and rows by name."""
+"""The model of `lsmm fit` and `fit_model`: a classifier that knows its file's columns, labels and rows by name."""
 
 import os
+from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 
+from lsmm._support.arrays import Indices, Labels, Matrix, MatrixLike
+from lsmm._support.files import PathLike
 from lsmm._support.threads import blocks
-from lsmm.datasets.columns.encoding import feature_names
+from lsmm._support.validation import check_integer
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.loading import load_new_rows
+from lsmm.datasets.layout import Layout, feature_names
+from lsmm.datasets.loading import load_new_rows, load_texts
+from lsmm.datasets.messages import notice
 from lsmm.errors import InputError
+from lsmm.evaluation.held_out import HeldOut
 from lsmm.evaluation.scoring import scores_and_predictions
+from lsmm.evaluation.thresholds import Decisions, Rule, find_thresholds, limited, needs_held_out, parse_rule
+from lsmm.preparation.features import FeaturePreparation
+from lsmm.storage.classes import stored_name
 
-# Sparse rows become dense when they are prepared, so no more than this many entries are at a time.
+if TYPE_CHECKING:
+    import pandas as pd
+
+NewRows: TypeAlias = "PathLike | pd.DataFrame | Sequence[str] | Dataset | MatrixLike"
+
+# Sparse rows may become dense when they are prepared, so no more than this many entries are at a time.
 MOST_UNPACKED_ENTRIES = 2**26
+_MOST_SCORES = 2**24
 _EXCERPT_LENGTH = 80
+
+
+@dataclass(eq=False)
+class CrossValidation:
+    """Held-out scores from refits: `scores` and `labels` belong to the training rows `rows`."""
+
+    rows: Indices
+    scores: Matrix
+    labels: Labels
 
 
 @dataclass(eq=False, repr=False)
 class NamedModel:
-    """What `lsmm fit` saves. `predict` and `predict_proba` give rows x `label_names`.
+    """What `fit_model` returns and `lsmm fit` saves.
 
-    They take the path of a file of new rows, whose columns are matched by name, or rows with the training
-    set's `feature_names`: a Dataset, a DataFrame or a matrix.
+    New rows are a file's path or a DataFrame, whose columns are matched by name; a list of strings, for a model
+    with one text column; or a Dataset or matrix with the model's `feature_names`.
+
+    Attributes
+    ----------
+    label_names : list of str
+        The columns of every result.
+    classifier : estimator
+        The fitted classifier, which takes prepared features.
+    threshold : str or None
+        The rule that was chosen for the fit, by which `predict` decides. With None, the method decides.
     """
 
     method: str
-    layout: dict[str, Any]
+    layout: Layout
     label_names: list[str]
-    preparation: BaseEstimator | None
-    classifier: Any
+    preparation: FeaturePreparation | None
+    classifier: BaseEstimator
     # How `lsmm explain` names the training rows.
     row_numbers: NDArray[np.int64] | None = None
     ids: list[str] | None = None
     excerpts: list[str] | None = None
-
-    @classmethod
-    def of(cls, data: Dataset, method: str, preparation: Any, classifier: Any) -> "NamedModel":
-        ids = None if data.ids is None else list(map(str, data.ids))
-        return cls(
-            method, data.layout, data.label_names, preparation, classifier, data.row_numbers, ids, excerpts(data)
-        )
+    cross_validation: CrossValidation | None = None
+    threshold: str | None = None
+    fitted_thresholds: Matrix | None = None
 
     def __repr__(self) -> str:
         return f"NamedModel({self.method}, {len(self.layout['columns'])} columns, {len(self.label_names)} labels)"
@@ -53,50 +85,125 @@ class NamedModel:
     def feature_names(self) -> list[str]:
         return feature_names(self.layout["columns"])
 
-    def predict_proba(self, rows: Any) -> NDArray[np.float64]:
-        """Each label's score. For a method without probabilities, it is its decision function."""
-        return self._scores_and_predictions(self._dataset(rows))[0]
+    def predict_proba(self, rows: NewRows) -> Matrix:
+        """Each label's score, rows x labels. For a method without probabilities, it is its decision function."""
+        return np.vstack([block.scores for block in predicted_blocks(self, _dataset(self, rows))])
 
-    def predict(self, rows: Any) -> NDArray[np.int64]:
-        return self._scores_and_predictions(self._dataset(rows))[1]
+    def predict(
+        self, rows: NewRows, *, threshold: str | float | None = None, top: int | None = None, at_least_one: bool = False
+    ) -> NDArray[np.int64]:
+        """0/1, rows x labels.
 
-    def _scores_and_predictions(self, data: Dataset) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        if not len(data):
-            raise InputError("There are no rows to predict.")
-        parts = (self._features(data.take(block)) for block in blocks(len(data), self._rows_per_block))
-        scores, predictions = zip(*(scores_and_predictions(self.classifier, X) for X in parts), strict=True)
-        return np.vstack(scores), np.vstack(predictions)
+        Parameters
+        ----------
+        rows : path, DataFrame, list of str, Dataset or matrix
+        threshold : str or float, optional
+            "hamming_loss", "macro_f1", "micro_f1", a number, or a promise such as "precision=0.8" or "recall=0.9".
+            A promise that the held-out scores cannot support raises InputError.
+        top : int, optional
+            Give each row that many of its best labels. With `threshold`, at most that many.
+        at_least_one : bool
+            Give a row that would have no label its best one.
+        """
+        found = predicted_blocks(self, _dataset(self, rows), threshold, top, at_least_one)
+        return np.vstack([block.decisions for block in found]).astype(np.int64)
 
-    @property
-    def _rows_per_block(self) -> int:
-        return max(1, MOST_UNPACKED_ENTRIES // self.classifier.n_features_in_)
+    def held_out_scores(self, all_rows: bool = False) -> HeldOut:
+        """Scores of training rows as if they were new.
 
-    def _features(self, data: Dataset) -> Any:
-        """The rows as the classifier takes them."""
-        if self.preparation is not None:
-            return self.preparation.transform(data)
-        if hasattr(self.classifier, "feature_names_in_"):
-            import pandas as pd
+        Parameters
+        ----------
+        all_rows : bool
+            By default, a large training set has scores for some thousands of its rows only.
 
-            return pd.DataFrame(data.X.toarray() if sparse.issparse(data.X) else data.X, columns=data.feature_names)
-        return data.X
+        Returns
+        -------
+        HeldOut
+            The positions `rows` among the training rows, and their `scores`.
+        """
+        stored, classifier = self.cross_validation, last_step(self.classifier)
+        if stored and not (all_rows and self.row_numbers is not None and len(stored.rows) < len(self.row_numbers)):
+            return HeldOut(stored.rows, stored.scores)
+        way_out = "Fit it again with `folds=5` to store them."
+        if not hasattr(classifier, "held_out_scores") or isinstance(getattr(classifier, "metric", 0), FrozenEstimator):
+            raise InputError(f"This {self.method} model holds no held-out scores. {way_out} Or decide by a number.")
+        if not is_auto(self):
+            notice(f"This {self.method} model lacks the held-out scores, so refits will find them. {way_out}")
+        return classifier.held_out_scores(all_rows)
 
-    def _dataset(self, rows: Any) -> Dataset:
-        if isinstance(rows, str | os.PathLike):
-            return load_new_rows(rows, self.layout)
-        names = self.feature_names
-        if isinstance(rows, Dataset):
-            if rows.feature_names == names:
-                return rows
-        elif hasattr(rows, "columns"):
-            if set(names) <= set(rows.columns):
-                return self._dataset(rows[names].to_numpy(np.float64, na_value=np.nan))
-        elif np.shape(rows)[1:] == (len(names),):
-            return Dataset(rows, np.empty((np.shape(rows)[0], 0)), names, [])
-        raise InputError(
-            f"These rows do not have the model's {len(names)} features (its feature_names). Pass the path of "
-            "their file instead, so that it is read as the training file was."
-        )
+
+class Predicted(NamedTuple):
+    scores: Matrix
+    decisions: Decisions
+
+
+def predicted_blocks(
+    model: NamedModel,
+    data: Dataset,
+    threshold: str | float | None = None,
+    top: int | None = None,
+    at_least_one: bool = False,
+) -> Iterator[Predicted]:
+    """Scores and decisions for one block of rows after another. The options are those of `NamedModel.predict`."""
+    if top is not None:
+        check_integer("top", top, 1)
+    if not len(data):
+        raise InputError("There are no rows to predict.")
+    if threshold is not None:
+        thresholds = rule_thresholds(model, parse_rule(threshold))
+    else:
+        thresholds = model.fitted_thresholds if top is None else np.full(len(model.label_names), -np.inf)
+    for block in blocks(len(data), rows_per_block(model)):
+        scores, decisions = scores_and_predictions(model.classifier, prepared(model, data.take(block)))
+        decisions = decisions == 1 if thresholds is None else scores > thresholds
+        yield Predicted(scores, limited(decisions, scores, top, at_least_one))
+
+
+def rule_thresholds(model: NamedModel, rule: Rule) -> Matrix:
+    """For each label, the score above which the rule predicts it."""
+    classifier, n_labels = last_step(model.classifier), len(model.label_names)
+    if not needs_held_out(rule, is_auto(model)):
+        return find_thresholds(rule, np.empty((0, n_labels)), np.empty((0, n_labels), bool), is_auto(model))
+    if is_auto(model) and not model.cross_validation:
+        return copy(classifier).set_params(threshold=str(rule)).thresholds_
+    scores, Y = held_out_and_labels(model)
+    thresholds = find_thresholds(rule, scores, Y, is_auto(model))
+    # Its expected F1 would have a label predicted that no training row has.
+    return np.where(Y.any(axis=0), thresholds, 0.5) if is_auto(model) and rule.name == "macro_f1" else thresholds
+
+
+def held_out_and_labels(model: NamedModel) -> tuple[Matrix, Labels]:
+    if model.cross_validation:
+        return model.cross_validation.scores, model.cross_validation.labels
+    rows, scores = model.held_out_scores()
+    return scores, last_step(model.classifier).Y_train_[rows]
+
+
+def is_auto(model: NamedModel) -> bool:
+    """AutoLSMM's scores are calibrated, and it has held-out scores of its own."""
+    return stored_name(type(last_step(model.classifier))) == "AutoLSMM"
+
+
+def last_step(classifier: BaseEstimator) -> BaseEstimator:
+    return last_step(classifier[-1]) if isinstance(classifier, Pipeline) else classifier
+
+
+def rows_per_block(model: NamedModel) -> int:
+    by_labels = max(1, _MOST_SCORES // len(model.label_names))
+    if model.preparation is not None and model.preparation.stays_sparse_:
+        return min(by_labels, 2**15)
+    return min(by_labels, max(1, MOST_UNPACKED_ENTRIES // model.classifier.n_features_in_))
+
+
+def prepared(model: NamedModel, data: Dataset) -> "MatrixLike | pd.DataFrame":
+    """The rows as the classifier takes them."""
+    if model.preparation is not None:
+        return model.preparation.transform(data)
+    if hasattr(model.classifier, "feature_names_in_"):
+        import pandas as pd
+
+        return pd.DataFrame(data.X.toarray() if sparse.issparse(data.X) else data.X, columns=data.feature_names)
+    return data.X
 
 
 def excerpts(data: Dataset) -> list[str] | None:
@@ -105,3 +212,31 @@ def excerpts(data: Dataset) -> list[str] | None:
         return None
     texts = (" ".join(" ".join(cells).split()) for cells in zip(*data.texts.values(), strict=True))
     return [text if len(text) <= _EXCERPT_LENGTH else text[: _EXCERPT_LENGTH - 3] + "..." for text in texts]
+
+
+def _dataset(model: NamedModel, rows: NewRows) -> Dataset:
+    names = model.feature_names
+    if isinstance(rows, str | os.PathLike):
+        return load_new_rows(rows, model.layout)
+    if isinstance(rows, Dataset):
+        if rows.feature_names == names:
+            return rows
+    elif hasattr(rows, "columns"):
+        return _from_frame(model, rows)
+    elif sparse.issparse(rows) or np.ndim(cells := np.asarray(rows, object if isinstance(rows, list) else None)) == 2:
+        if np.shape(rows)[1] == len(names):
+            return Dataset(rows, np.empty((np.shape(rows)[0], 0)), names, [])
+    elif cells.ndim == 1 and (not len(cells) or any(isinstance(cell, str) for cell in cells)):
+        return load_texts(cells.tolist(), model.layout)
+    raise InputError(
+        f"These rows do not have the model's {len(names)} features (its feature_names). Pass their DataFrame or "
+        "the path of their file instead, so that they are read as the training rows were."
+    )
+
+
+def _from_frame(model: NamedModel, frame: "pd.DataFrame") -> Dataset:
+    """Its columns are those of the training file, or else the model's features themselves."""
+    names = model.feature_names
+    if set(names) <= set(frame.select_dtypes(["number", "bool"]).columns):
+        return _dataset(model, frame[names].to_numpy(np.float64, na_value=np.nan))
+    return load_new_rows(frame, model.layout)

@@ -5,9 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from lsmm._support.progress import progress_bar
+from lsmm import LSMM
 from lsmm.cli.arguments import build_parser, parse
 from lsmm.cli.messages import flag, with_flags
 from lsmm.datasets.options import READER_OPTIONS
@@ -31,6 +32,13 @@ def test_help_has_examples_that_parse(lsmm, command):
     assert (result.status, result.err) == (0, "")
     assert examples
     assert all(parse(example).command == (command or example[0]) for example in examples)
+
+
+def test_the_main_help_fits_a_screen(lsmm, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = lsmm("--help").out.splitlines()
+    assert len(lines) <= 24
+    assert max(map(len, lines)) <= 80
 
 
 def test_every_reader_option_is_a_flag(lsmm):
@@ -68,7 +76,7 @@ def test_help_loads_no_heavy_library():
         (f"{FIT}-LSMM-CL -o m.lsmm --set random_state=x", "random_state"),
         (f"{FIT} -o m.lsmm --set n_neighbors", "is not NAME=VALUE"),
         (f"{FIT} -o m.lsmm --set n_neighbors=many", "n_neighbors='many' is not allowed"),
-        (f"{FIT} -o m.lsmm --set n_neighbors=99", "--set n_neighbors=N"),
+        (f"{FIT} -o m.lsmm --set n_neighbors=99", "needs at least 99 training rows"),
         (f"{FIT} -o m.lsmm --reduce pca --max-components 2", "no effect"),
         (f"{FIT} -o m.lsmm --seed -1", "not a whole number"),
         ("evaluate songs.csv --labels -3 --id id --folds 1", "at least 2"),
@@ -76,6 +84,14 @@ def test_help_loads_no_heavy_library():
         ("predict new.csv m.lsmm", "Give the model first"),
         ("predict songs.csv new.csv", "not an lsmm model"),
         ("predict m.lsmm new.csv -o out.xls", "Use .csv, .tsv or .xlsx"),
+        ("predict m.lsmm new.csv --threshold precision=80", "such as precision=0.8"),
+        ("predict m.lsmm new.csv --threshold precision=1", "out of reach"),
+        ("predict m.lsmm new.csv --top 0", "at least 1"),
+        (f"{FIT} -o n.lsmm --threshold best", "Set --threshold to hamming_loss"),
+        (f"{FIT} -o n.csv --held-out n.csv", "Give each a file of its own"),
+        ("score m.lsmm new.csv", "which columns are labels"),
+        ("score m.lsmm songs.csv --html page.txt", "ends in .html"),
+        ("evaluate songs.csv --labels -3 --metrics micro-f1", "Did you mean 'micro_f1'?"),
         ("explain m.lsmm new.csv --label is_lod", "Did you mean 'is_loud'?"),
     ],
 )
@@ -98,6 +114,10 @@ def test_a_mistake_gets_one_line_and_changes_no_file(lsmm, model, line, message)
         "predict m.lsmm songs.csv new.csv -o hard.csv",
         "predict m.lsmm new.csv -o absent/../new.csv",
         "explain m.lsmm new.csv -o m.lsmm",
+        f"{FIT} -o n.lsmm --held-out songs.csv",
+        "score m.lsmm songs.csv --html songs.csv",
+        "audit songs.csv --labels -3 -o songs.csv",
+        "fit songs.csv --tags a --label-names new.csv -o new.csv",
         "fit a.arff -o a.xml",
         "fit songs.csv --labels a.xml -o a.xml",
     ],
@@ -113,17 +133,67 @@ def test_no_input_is_overwritten(lsmm, model, line):
     assert files() == before
 
 
-def test_progress_shows_on_a_terminal_only(lsmm, songs, monkeypatch):
+def test_progress_shows_on_a_terminal_only(lsmm, songs, monkeypatch, capsys):
     monkeypatch.setattr("lsmm._support.progress._LONG_SECONDS", 0)
     line = f"{FIT}-LSMM-SE -o m.lsmm"
     assert lsmm(line).err.splitlines() == ["lsmm: saved m.lsmm: BR-KNN-LSMM-SE on 60 rows and 3 labels"]
+    LSMM().fit(songs.X, songs.Y)
+    assert capsys.readouterr().err == ""
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    monkeypatch.setattr("lsmm.learners.lsmm.progress_bar", bar_without_delay)
     assert "Fitting LSMM" in lsmm(line).err
 
 
-def bar_without_delay(description, total, unit, verbose):
-    return progress_bar(description, total, unit, bool(verbose))
+@pytest.mark.parametrize(
+    ("failing", "line", "advice"),
+    [
+        ("lsmm.cli.inputs.load_dataset", f"{FIT} -o m.lsmm", "reading the data. Split the file"),
+        ("lsmm.classifiers.brknn.BRKNN.fit", f"{FIT} -o m.lsmm", "fitting. Use fewer rows"),
+        ("lsmm.cli.inputs.load_model", "predict m.lsmm new.csv", "loading the model"),
+        ("lsmm.classifiers.brknn.BRKNN.predict_proba", "predict m.lsmm new.csv", "predicting. Split the file"),
+    ],
+)
+def test_advice_on_memory_fits_the_step(lsmm, model, monkeypatch, failing, line, advice):
+    def run_out(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr(failing, run_out)
+    result = lsmm(line)
+    assert (result.status, result.out) == (1, "")
+    assert result.err.startswith(f"lsmm: error: out of memory while {advice}")
+
+
+def test_a_failed_write_names_the_file_and_prints_no_traceback(model):
+    small, large = "predict m.lsmm new.csv", "predict m.lsmm" + " new.csv" * 20
+    lines = [f"{small} -o a.csv", f"{small} -o b.xlsx", f"{large} -o c.xlsx", f"{FIT} -o d.lsmm", small]
+    program = f"""
+import resource
+from lsmm.cli import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+assert [main(line.split()) for line in {lines}] == [1] * 5
+"""
+    with Path("log").open("w") as log:
+        result = subprocess.run([sys.executable, "-B", "-c", program], stdout=log, stderr=subprocess.PIPE, text=True)
+    messages = [line for line in result.stderr.splitlines() if not line.startswith("lsmm: note: ")]
+    names = [*(Path(name).resolve() for name in ("a.csv", "b.xlsx", "c.xlsx", "d.lsmm")), "standard output"]
+    assert messages == [f"lsmm: error: {name}: cannot be written (File too large)." for name in names]
+    assert result.returncode == 0
+    assert {path.name for path in files()} == {"songs.csv", "new.csv", "m.lsmm", "log"}
+
+
+def test_control_characters_reach_no_terminal_and_break_no_workbook(lsmm, songs):
+    train = songs.train.rename(columns={"is_calm": "calm\x1b[31m\x9b"})
+    train.loc[0, "id"] = "101\x07\uffffz"
+    train.to_csv("songs.csv", index=False)
+    lines = [f"{FIT} -o m.lsmm --held-out -", "audit songs.csv --labels -3 --id id --method BR-KNN"]
+    lines += [f"{command} m.lsmm songs.csv" for command in ("predict", "explain", "score")]
+    for line in [*lines, "describe songs.csv --labels -3 --id id", "explain m.lsmm songs.csv -o -"]:
+        result = lsmm(line)
+        assert (result.status, "calm" in result.out) == (0, True), result.err
+        assert not set(result.out + result.err) & set("\x07\x1b\x9b"), line
+    for name in ("out.csv", "out.xlsx"):
+        lsmm(f"predict m.lsmm songs.csv -o {name}")
+    assert pd.read_csv("out.csv")["id"][0] == "101\x07\uffffz"
+    assert pd.read_excel("out.xlsx")["id"][0] == "101  z"
 
 
 def test_an_interrupted_fit_leaves_no_file(lsmm, songs, monkeypatch):
@@ -147,12 +217,15 @@ def test_a_reader_that_leaves_early_causes_no_traceback(model):
 @pytest.mark.parametrize(
     ("library", "command_line"),
     [
-        ("Confirm that with text, or set ignore.", "Confirm that with --text, or set --ignore."),
-        ("Choose one with sheet.", "Choose one with --sheet."),
-        ("name it in numeric, nominal or text.", "name it in --numeric, --nominal or --text."),
+        ("Confirm that with `text`, or set ignore.", "Confirm that with --text, or set ignore."),
         (
-            "header_row.csv: 'set text' has no text. Set header_row.",
-            "header_row.csv: 'set text' has no text. Set --header-row.",
+            "The model's rows need `folds=5` or `n_neighbors`.",
+            "The model's rows need --folds 5 or --set n_neighbors=N.",
+        ),
+        ("See `lsmm fit --help` and `top_map`.", "See `lsmm fit --help` and `top_map`."),
+        (
+            "header_row.csv: 'a `text`' is odd. Set `header_row`.",
+            "header_row.csv: 'a `text`' is odd. Set --header-row.",
         ),
     ],
 )

@@ -1,4 +1,5 @@
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ def test_describe_counts(lsmm):
     result = lsmm("describe a.csv --tags tags --id id")
     shown = cells(result.out)
     assert [shown[name][0] for name in ("Rows", "Features", "Missing values", "Labels")] == ["4", "3", "1", "2"]
-    assert shown["Cardinality"] == ["1.250 labels a row"]
+    assert shown["Cardinality"] == ["1.250 labels per row"]
     assert (shown["Label sets"], shown["Rows without labels"]) == (["3"], ["1"])
     assert shown["Rare labels"] == ["2 on under 10 rows: 'x', 'y'"]
     assert (shown["x"], shown["y"]) == (["3", "75.0%"], ["2", "50.0%"])
@@ -93,3 +94,18 @@ def test_kinds_of_folds(lsmm, songs, option):
 def test_a_metric_that_no_fold_defines(lsmm, songs):
     shown = cells(lsmm("evaluate songs.csv --labels is_calm --methods BR-KNN,ML-KNN").out)
     assert shown["BR-KNN"][1:4] == ["undefined"] * 3
+
+
+def test_chosen_metrics_and_one_of_the_user_s_own(lsmm, songs, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    Path("my_song_metrics.py").write_text(
+        "def miss_error(Y, scores, predictions):\n    return (Y > predictions).mean()\n"
+    )
+    result = lsmm(f"{EVALUATE} --method BR-KNN --metrics precision_at_2,my_song_metrics.miss_error -o folds.csv")
+    assert "Lower is better for miss_error;" in result.out
+    written, test = pd.read_csv("folds.csv").query("fold == 0"), assign_folds(songs.Y, 5) == 0
+    model, Y = BRKNN().fit(songs.X[~test], songs.Y[~test]), songs.Y[test]
+    scores, predictions = model.predict_proba(songs.X[test]), model.predict(songs.X[test])
+    expected = evaluate(Y, scores, predictions, ["precision_at_2"])
+    expected["my_song_metrics.miss_error"] = (predictions < Y).mean()
+    assert dict(zip(written["metric"], written["value"], strict=True)) == pytest.approx(expected)

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,7 @@ import pandas as pd
 import pytest
 
 from lsmm import load_model
+from lsmm._support.locations import ROOT
 from lsmm.cli import explain
 
 FIT = "fit songs.csv --labels -3 --id id -o m.lsmm"
@@ -70,10 +72,30 @@ def test_a_linear_method_predicts_but_has_no_rows_to_show(lsmm, songs):
     assert "WRAP does not predict from training rows" in result.err
 
 
-def test_the_default_method_names_its_own_rows(lsmm, songs):
+def test_the_default_method_shows_the_rows_that_push_each_label_up_and_down(lsmm, songs):
     lsmm(FIT)
-    vote = load_model("m.lsmm").classifier.explain(songs.X_new, 4)
-    why = explained(lsmm, "--top 4").query("label == 'is_fast'")
-    assert why["training_row"].tolist() == (vote.rows.ravel() + 1).tolist()
-    assert why["has_label"].tolist() == songs.Y[vote.rows.ravel(), 1].tolist()
-    np.testing.assert_allclose(why["weight"], vote.weights.ravel(), rtol=1e-5)
+    why = explained(lsmm, "--top 4 --row 040")
+    (influence,) = load_model("m.lsmm").classifier.explain_labels(songs.X_new[[1]])
+    for label, name in enumerate(["is_calm", "is_fast", "is_loud"]):
+        found, ranked = why[why["label"] == name], np.argsort(-influence.rows[label])
+        expected = [*ranked[:2], *ranked[-2:]]
+        assert (found["training_row"] - 1).tolist() == expected
+        assert found["has_label"].tolist() == [1, 1, 0, 0]
+        np.testing.assert_allclose(found["weight"], influence.rows[label, expected], rtol=1e-5)
+        features = json.loads(found["features"].iloc[0])
+        assert [features[column] for column in "abcd"] == pytest.approx(influence.features[label], rel=1e-5)
+    assert why.groupby("label")["training_row"].agg(frozenset).nunique() == 3
+
+
+def test_the_words_that_count_are_those_of_the_label(lsmm):
+    lsmm(f"fit {ROOT}/examples/tickets.csv --tags topics --text message --id ticket -o m.lsmm")
+    table = lsmm(f"explain m.lsmm {ROOT}/examples/new_tickets.csv --row N-4 --top 1 -o -").table
+    strongest = {row["label"]: next(iter(json.loads(row["features"]))) for row in table}
+    assert strongest["damage"] in ("cracked", "broken")
+    assert strongest["billing"] in ("refund", "payment", "card")
+
+
+def test_explain_decides_by_the_model_s_rule(lsmm, songs):
+    lsmm(f"{FIT} --method BR-KNN --threshold 0.15")
+    why = explained(lsmm)
+    assert why["predicted"].tolist() == (why["score"] > 0.15).tolist() != (why["score"] >= 0.5).tolist()

@@ -5,6 +5,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -36,7 +37,7 @@ def scores_of(table, labels=LABELS):
 )
 def test_predictions_are_those_of_the_library(lsmm, songs, options, twin):
     fitted = lsmm(f"{FIT} {options}")
-    assert (fitted.status, fitted.out) == (0, "")
+    assert fitted.status == 0
     table = lsmm("predict m.lsmm new.csv").table  # its columns are in another order
     twin.fit(songs.X, songs.Y)
     assert list(table[0]) == ["id", "labels", *(f"score_{label}" for label in LABELS)]
@@ -98,7 +99,9 @@ def test_the_command_line_s_model_in_python(lsmm, songs):
     for rows in ("new.csv", songs.X_new, songs.new.iloc[:, ::-1], load_dataset("whole.csv", labels=-3, id="id")):
         assert np.array_equal(model.predict_proba(rows), twin.predict_proba(songs.X_new))
         assert np.array_equal(model.predict(rows), twin.predict(songs.X_new))
-    for rows in (songs.X_new[:, :3], songs.new.drop(columns="a"), load_dataset("whole.csv", labels=-2, id="id")):
+    with pytest.raises(InputError, match="lacks columns that the model was trained on: 'a'"):
+        model.predict(songs.new.drop(columns="a"))
+    for rows in (songs.X_new[:, :3], songs.X_new[0], load_dataset("whole.csv", labels=-2, id="id")):
         with pytest.raises(InputError, match="the model's 4 features"):
             model.predict(rows)
 
@@ -136,13 +139,24 @@ def test_rows_are_predicted_in_blocks(lsmm, songs, monkeypatch):
     assert lsmm("predict m.lsmm new.csv").table == at_once
 
 
-def test_the_default_method_gets_raw_features_unless_they_are_too_many(lsmm, monkeypatch):
+def test_sparse_rich_text_reaches_the_methods_that_take_it(lsmm, monkeypatch):
     generator = np.random.default_rng(0)
     texts = [" ".join(f"w{word}" for word in generator.integers(900, size=30)) for _ in range(24)]
     pd.DataFrame({"text": texts, "tags": ["a", "b", "a;b"] * 8}).to_csv("a.csv", index=False)
-    line = "fit a.csv --text text --tags tags -o m.lsmm"
-    assert "SVD" in lsmm(f"{line} --method BR-KNN").err
-    assert "SVD" not in lsmm(line).err
-    assert load_model("m.lsmm").classifier.n_features_in_ == len(set(" ".join(texts).split()))
-    monkeypatch.setattr("lsmm.cli.training.MOST_UNPACKED_ENTRIES", 1000)
-    assert "SVD" in lsmm(line).err
+    monkeypatch.setattr("lsmm.storage.recipe.MOST_UNPACKED_ENTRIES", 1000)
+    for method in ("AutoLSMM", "SoftKNN-VoteLSMM"):
+        assert "SVD" not in lsmm(f"fit a.csv --text text --tags tags -o m.lsmm --method {method}").err
+        model = load_model("m.lsmm")
+        assert model.classifier.n_features_in_ > len(model.feature_names)
+        assert sparse.issparse(model.preparation.transform(load_dataset("a.csv", text="text", tags="tags")))
+    reduced = lsmm("evaluate a.csv --text text --tags tags --folds 2 --methods BR-KNN,Kernel-ridge,AutoLSMM").err
+    assert reduced.endswith("of the variance, for BR-KNN, Kernel-ridge\n")
+
+
+def test_every_row_with_data_gets_a_line(lsmm):
+    Path("a.csv").write_text("id,text,tags\nA,red apple pie,food\nB,fast red car,cars\nC,apple tart,food\n")
+    Path("new.csv").write_text("id,text\nN1,apple\nN2,\n,fast car\nN4,unheard words\nN5,!!\nTotal,total recall\n")
+    lsmm("fit a.csv --text text --tags tags --id id --method BR-KNN --set n_neighbors=1 -o m.lsmm")
+    assert [row["id"] for row in lsmm("predict m.lsmm new.csv").table] == ["N1", "N2", "", "N4", "N5", "Total"]
+    Path("new.csv").write_text("text\napple\nNote: fast car\nTotal\n* see the car above\n")
+    assert [row["row"] for row in lsmm("predict m.lsmm new.csv").table] == ["1", "2", "3", "4"]

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import f1_score, precision_score, recall_score
 
 from lsmm.errors import InputError
-from lsmm.evaluation.thresholds import OutOfReachError, Rule, find_thresholds, limited, outcome, parse_rule
+from lsmm.evaluation.thresholds import OutOfReachError, Rule, find_thresholds, limited, parse_rule, rates
 
 
 def draw(n_rows, seed, digits=12):
@@ -27,7 +27,7 @@ def f1(Y, decisions):
         (np.float32(0.5), Rule("number", 0.5)),
         ("-1e-1", Rule("number", -0.1)),
         ("precision = .8", Rule("precision", 0.8)),
-        ("recall=1", Rule("recall", 1)),
+        ("recall=1", Rule("recall", 1.0)),
     ],
 )
 def test_rules_as_people_write_them(given, rule):
@@ -63,7 +63,7 @@ def test_probabilities_stand_in_for_the_labels():
     scores, Y = draw(20_000, 0)
     assert find_thresholds(Rule("hamming_loss"), scores[:0], Y[:0], calibrated=True).tolist() == [0.5] * 3
     expected, observed = (find_thresholds(Rule("macro_f1"), scores, Y, calibrated) for calibrated in (True, False))
-    assert outcome(scores > expected, Y).macro_f1 == pytest.approx(outcome(scores > observed, Y).macro_f1, abs=0.003)
+    assert rates(scores > expected, Y).macro_f1 == pytest.approx(rates(scores > observed, Y).macro_f1, abs=0.003)
 
 
 @pytest.mark.parametrize("rule", [Rule("precision", 0.7), Rule("precision", 0.9), Rule("recall", 0.9)])
@@ -71,7 +71,7 @@ def test_a_promise_holds_on_new_rows(rule):
     new_scores, new_Y = draw(20_000, 99)
 
     def kept(n_rows, seed):
-        return getattr(outcome(new_scores > find_thresholds(rule, *draw(n_rows, seed)), new_Y), rule.name)
+        return getattr(rates(new_scores > find_thresholds(rule, *draw(n_rows, seed)), new_Y), rule.name)
 
     assert kept(10_000, 0) == pytest.approx(rule.value, abs=0.015)
     assert np.mean([kept(400, seed) >= rule.value - 0.03 for seed in range(40)]) >= 0.9
@@ -82,7 +82,7 @@ def test_a_promise_out_of_reach_names_the_most_that_can_be_had():
     with pytest.raises(OutOfReachError, match=r"precision=0\.99 is out of reach") as refusal:
         find_thresholds(Rule("precision", 0.99), scores, Y)
     most = parse_rule(re.search(r"to (\S+) or less", str(refusal.value))[1])
-    assert outcome(scores > find_thresholds(most, scores, Y), Y).precision >= most.value
+    assert rates(scores > find_thresholds(most, scores, Y), Y).precision >= most.value
     with pytest.raises(OutOfReachError):
         find_thresholds(Rule("precision", most.value + 0.01), scores, Y)
 
@@ -101,9 +101,9 @@ def test_top_and_at_least_one():
     assert limited(decisions, scores, 1, at_least_one=True).tolist() == [[1, 0, 0, 0], [0, 1, 0, 0], [0, 1, 0, 0]]
 
 
-def test_the_outcome_is_scikit_learn_s():
+def test_the_rates_are_scikit_learn_s():
     scores, Y = draw(50, 0)
     decisions = scores > 0.4
     pooled = [measure(Y, decisions, average="micro") for measure in (precision_score, recall_score, f1_score)]
     untagged = sum(not row.any() for row in decisions) / 50
-    assert outcome(decisions, Y) == pytest.approx([*pooled, f1_score(Y, decisions, average="macro"), untagged])
+    assert rates(decisions, Y) == pytest.approx([*pooled, f1_score(Y, decisions, average="macro"), untagged])

@@ -1,0 +1,139 @@
+"""From a data set to a model that can be saved."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from sklearn.base import clone
+
+from lsmm._support.progress import progress_bar
+from lsmm._support.validation import check_integer
+from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.messages import listed, notice
+from lsmm.errors import InputError
+from lsmm.evaluation.fold import prepare_fold, run_fold
+from lsmm.evaluation.held_out import ENOUGH_ROWS
+from lsmm.evaluation.splits import assign_folds
+from lsmm.evaluation.thresholds import Rule, needs_held_out, parse_rule
+from lsmm.storage.named_model import CrossValidation, NamedModel, excerpts, is_auto, rule_thresholds
+from lsmm.storage.recipe import Recipe, check_settings, method_name
+
+DEFAULT_FOLDS = 5
+
+
+def fit_model(
+    data: Dataset,
+    method: str = "AutoLSMM",
+    *,
+    settings: Mapping[str, object] | None = None,
+    threshold: str | float | None = None,
+    folds: int | None = None,
+    standardize: bool = False,
+    reduce: str = "auto",
+    max_components: int | None = None,
+    center: bool = False,
+    seed: int = 0,
+) -> NamedModel:
+    """Prepare the features and fit a method on them, as `lsmm fit` does.
+
+    Parameters
+    ----------
+    data : Dataset
+        What `load_dataset` returned.
+    method : str
+        A name that `lsmm fit --help` lists.
+    settings : dict, optional
+        Parameters of the classifier or of its metric learner, such as ``{"n_neighbors": 15}``.
+    threshold : str or float, optional
+        The rule by which the model decides, unless `predict` is given another.
+    folds : int, optional
+        Find the held-out scores of all rows by cross-validation with that many folds, which follow the data's groups.
+    standardize, reduce, max_components, center
+        The preparation, as with the flags of those names.
+    seed : int
+        Seeds the reduction, the method and the folds.
+
+    Returns
+    -------
+    NamedModel
+        It has `predict`, `predict_proba`, `held_out_scores` and `label_names`, and `save_model` takes it.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from lsmm import load_dataset
+    >>> frame = pd.DataFrame(
+    ...     {
+    ...         "message": ["my parcel is late", "the bill is wrong", "late parcel, wrong bill", "a lost parcel"],
+    ...         "topics": ["delivery", "billing", "billing;delivery", "delivery"],
+    ...     }
+    ... )
+    >>> model = fit_model(load_dataset(frame, text="message", tags="topics"), "BR-KNN", settings={"n_neighbors": 1})
+    >>> model.label_names, model.predict(["Why is the bill so high?"]).tolist()
+    (['billing', 'delivery'], [[1, 0]])
+    """
+    if not isinstance(data, Dataset):
+        raise InputError(f"The data is a {type(data).__name__}. Pass load_dataset(data, text=..., tags=...).")
+    recipe = Recipe(method_name(method), settings or {}, standardize, reduce, max_components, center, seed)
+    check_settings([recipe])
+    rule = None if threshold is None else parse_rule(threshold)
+    if folds is not None:
+        check_integer("folds", folds, 2)
+    model = with_held_out(fit_recipe(recipe, data), recipe, data, folds, rule)
+    return model if rule is None else with_rule(model, rule)
+
+
+def fit_recipe(recipe: Recipe, data: Dataset) -> NamedModel:
+    if unused := [name for name, count in zip(data.label_names, data.Y.sum(axis=0), strict=True) if not count]:
+        notice(f"No row has {listed(unused)}, so the model cannot learn to predict that.")
+    preparation = recipe.preparation(data)
+    classifier = recipe.centered_classifier().fit(preparation.fit_transform(data), data.Y)
+    ids = None if data.ids is None else list(map(str, data.ids))
+    return NamedModel(
+        recipe.method, data.layout, data.label_names, preparation, classifier, data.row_numbers, ids, excerpts(data)
+    )
+
+
+def with_held_out(
+    model: NamedModel,
+    recipe: Recipe,
+    data: Dataset,
+    folds: int | None,
+    rule: Rule | None = None,
+    all_rows: bool = False,
+) -> NamedModel:
+    """Add cross-validated scores where `folds`, `rule` or `all_rows` call for them, or where they come cheap.
+
+    AutoLSMM has held-out scores of its own, which take no account of groups.
+    """
+    has_its_own = is_auto(model)
+    wanted = all_rows or (rule is not None and needs_held_out(rule, has_its_own))
+    if folds or (wanted and (data.groups is not None or not has_its_own)):
+        found = cross_validate(recipe, data, folds or DEFAULT_FOLDS, all_rows or bool(folds))
+        return replace(model, cross_validation=found)
+    if has_its_own or not (recipe.entry.estimator is None or recipe.entry.raw_features):
+        return model
+    try:
+        return replace(model, cross_validation=cross_validate(recipe, data, DEFAULT_FOLDS, all_rows=False))
+    except InputError:  # too few rows for folds, which nobody asked for
+        return model
+
+
+def with_rule(model: NamedModel, rule: Rule) -> NamedModel:
+    return replace(model, threshold=str(rule), fitted_thresholds=rule_thresholds(model, rule))
+
+
+def cross_validate(recipe: Recipe, data: Dataset, n_folds: int, all_rows: bool) -> CrossValidation:
+    """Without `all_rows`, it stops after the fold that brings the scored rows to ENOUGH_ROWS."""
+    folds = assign_folds(data.Y, n_folds, seed=recipe.seed, groups=data.groups)
+    if not all_rows:
+        n_folds = min(n_folds, 1 + int(np.searchsorted(np.bincount(folds).cumsum(), ENOUGH_ROWS)))
+    scores, preparation = np.empty(data.Y.shape), recipe.preparation(data)
+    with progress_bar("Cross-validating", n_folds, "fold") as bar:
+        for number in range(n_folds):
+            test = folds == number
+            fold = prepare_fold(str(number), data, ~test, test, clone(preparation), center=recipe.center)
+            scores[test] = run_fold(recipe.classifier(), fold).scores
+            bar.update()
+    rows = np.flatnonzero(folds < n_folds)
+    return CrossValidation(rows, scores[rows], data.Y[rows].astype(np.int8))

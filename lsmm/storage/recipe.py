@@ -1,0 +1,104 @@
+"""From a method's name and options to an unfitted preparation and classifier, for `fit`, `evaluate` and `audit`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
+
+from lsmm._support.entries import Entry
+from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.messages import notice
+from lsmm.errors import InputError
+from lsmm.hubness.centering import UnitCentering
+from lsmm.preparation.features import FeaturePreparation
+from lsmm.preparation.moments import column_moments
+from lsmm.registry import ENTRIES, build_method, find_method, suggestion
+from lsmm.storage.named_model import MOST_UNPACKED_ENTRIES
+
+_DOMINANT_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`settings` are named as in Python. Those that the method lacks are passed over: see `check_settings`."""
+
+    method: str
+    settings: Mapping[str, object] = field(default_factory=dict)
+    standardize: bool = False
+    reduce: str = "auto"
+    max_components: int | None = None
+    center: bool = False
+    seed: int = 0
+
+    @property
+    def entry(self) -> Entry:
+        return find_method(self.method)[0]
+
+    @property
+    def title(self) -> str:
+        return f"{self.method} ({self.entry.remark})" if self.entry.remark else self.method
+
+    def setting_paths(self) -> dict[str, str]:
+        """The name of the setting for each of the classifier's and its learner's parameters that a user may set."""
+        fixed = {"metric", *self.entry.fixed}  # these are what the method's name means
+        names = {path: path.removeprefix("metric__") for path in build_method(self.method, {}, self.seed).get_params()}
+        return {path: name for path, name in names.items() if name not in fixed}
+
+    def classifier(self) -> BaseEstimator:
+        """Without the centring."""
+        chosen = {path: self.settings[name] for path, name in self.setting_paths().items() if name in self.settings}
+        return build_method(self.method, {}, self.seed).set_params(**chosen)
+
+    def centered_classifier(self) -> BaseEstimator:
+        if not self.center:
+            return self.classifier()
+        return Pipeline([("center", UnitCentering("rms")), ("classify", self.classifier())])
+
+    def preparation(self, data: Dataset) -> FeaturePreparation:
+        """For a method that scales features itself, "auto" reduces only what it would have to unpack and cannot."""
+        if not self.entry.raw_features and not self.standardize:
+            _notice_dominant_feature(data)
+        preparation = FeaturePreparation(self.reduce, standardize=self.standardize, random_state=self.seed)
+        if self.max_components is not None:
+            if self.reduce in ("none", "pca"):
+                raise InputError(f"`max_components` has no effect with `reduce={self.reduce}`. Use `reduce=svd`.")
+            return preparation.set_params(max_components=self.max_components)
+        if not self.entry.raw_features or self.reduce not in ("auto", "none"):
+            return preparation
+        if self.entry.accepts_sparse and not self.center:
+            return preparation.set_params(reduce="none", keep_sparse=True, rich_text=True)
+        if isinstance(data.X, np.ndarray) or len(data) * data.X.shape[1] <= MOST_UNPACKED_ENTRIES:
+            return preparation.set_params(reduce="none")
+        return preparation
+
+
+def method_name(given: str) -> str:
+    """The registry's spelling of a name in any letter case."""
+    if not isinstance(given, str):
+        raise InputError(f"`method` is a {type(given).__name__}. Give a method's name, such as 'AutoLSMM'.")
+    names = {name.lower(): name for entry in ENTRIES.values() for name in entry.all_methods()}
+    name = names.get(given.lower(), given)
+    find_method(name)
+    return name
+
+
+def check_settings(recipes: Iterable[Recipe]) -> None:
+    """Refuse a setting that none of the methods has."""
+    recipes = list(recipes)
+    known = {name for recipe in recipes for name in recipe.setting_paths().values()}
+    for name in (name for recipe in recipes for name in recipe.settings if name not in known):
+        methods = " or ".join(recipe.method for recipe in recipes)
+        raise InputError(f"{name!r} is not a setting of {methods}. {suggestion(name, sorted(known))}")
+
+
+def _notice_dominant_feature(data: Dataset) -> None:
+    if not isinstance(data.X, np.ndarray) or data.X.shape[1] < 2:
+        return
+    _, variances = column_moments(data.X)
+    if variances.max() > _DOMINANT_SHARE * variances.sum():
+        notice(
+            f"{data.feature_names[variances.argmax()]!r} holds {variances.max() / variances.sum():.0%} of the "
+            "variance, so it all but decides which rows are near. Set `standardize` if the units differ."
+        )
