@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from lsmm.learners.lsmm import LSMM
     from lsmm.learners.vote import VoteLSMM
     from lsmm.neighbors.spaces import Space
+    from lsmm.storage.fitting import fit_model
     from lsmm.storage.model_file import load_model, save_model
 
 __version__ = "0.1.0"
@@ -31,6 +32,7 @@ __all__ = [
     "Space",
     "VoteLSMM",
     "evaluate",
+    "fit_model",
     "load_dataset",
     "load_model",
     "save_model",
@@ -45,6 +47,7 @@ _HOMES = {
     "Space": "lsmm.neighbors.spaces",
     "VoteLSMM": "lsmm.learners.vote",
     "evaluate": "lsmm.evaluation.metrics",
+    "fit_model": "lsmm.storage.fitting",
     "load_dataset": "lsmm.datasets.loading",
     "load_model": "lsmm.storage.model_file",
     "save_model": "lsmm.storage.model_file",

@@ -237,9 +237,9 @@ def _add_method(command: argparse.ArgumentParser) -> None:
     _add_settings(command)
     command.add_argument(
         "--folds",
-        type=_integer(2),
+        type=lambda text: 0 if text == "0" else _integer(2)(text),
         metavar="N",
-        help="Find the held-out scores by N refits, on folds that follow --group. AutoLSMM needs none.",
+        help="Find the held-out scores by N refits, on folds that follow --group. AutoLSMM needs none; 0 skips them.",
     )
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsmm._support.arrays import Indices, Matrix
+from lsmm.classifiers.brknn import BRKNN
 from lsmm.cli import training
 from lsmm.cli.evidence import through_steps
 from lsmm.cli.inputs import row_names, training_rows
@@ -17,7 +18,7 @@ from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import counted, listed, notice
 from lsmm.evaluation.audit import find_suspects
 from lsmm.storage.fitting import fit_recipe, with_held_out
-from lsmm.storage.named_model import NamedModel, is_auto, last_step, prepared
+from lsmm.storage.named_model import NamedModel, is_auto, prepared
 
 NEIGHBORS = 10
 
@@ -31,8 +32,8 @@ class Finding(NamedTuple):
     tags: str
     best_absent_label: str | None
     best_absent_score: float | None
-    neighbors_against: int | None
-    neighbors: int | None
+    neighbors_against: int
+    neighbors: int
     nearest: str | int | None
     nearest_tags: str | None
     nearest_text: str | None
@@ -65,7 +66,7 @@ def run(arguments: Namespace) -> None:
 
 def _findings(model: NamedModel, data: Dataset, scores: Matrix, rows: Indices, labels: Indices) -> Iterator[Finding]:
     tags, names, texts = TagCells(data.label_names), row_names(data)[1], model.excerpts
-    for row, label, nearest in zip(rows, labels, _nearest_rows(model, data, rows, labels), strict=True):
+    for row, label, nearest in zip(rows, labels, _nearest_rows(model, data, rows), strict=True):
         absent = np.flatnonzero(data.Y[row] == 0)
         rival = absent[scores[row, absent].argmax()] if len(absent) else None
         others = nearest[nearest != row][:NEIGHBORS]
@@ -77,8 +78,8 @@ def _findings(model: NamedModel, data: Dataset, scores: Matrix, rows: Indices, l
             tags=tags.of(data.Y[row]),
             best_absent_label=None if rival is None else data.label_names[rival],
             best_absent_score=None if rival is None else rounded(scores[row, rival]),
-            neighbors_against=len(against) if len(others) else None,
-            neighbors=len(others) or None,
+            neighbors_against=len(against),
+            neighbors=len(others),
             nearest=names[against[0]] if len(against) else None,
             nearest_tags=tags.of(data.Y[against[0]]) if len(against) else None,
             nearest_text=texts[against[0]] if len(against) and texts else None,
@@ -86,15 +87,13 @@ def _findings(model: NamedModel, data: Dataset, scores: Matrix, rows: Indices, l
         )
 
 
-def _nearest_rows(model: NamedModel, data: Dataset, rows: Indices, labels: Indices) -> Indices:
-    """Under each row's doubtful label, with the row itself among them. Some methods have no neighbours to give."""
-    if not hasattr(last_step(model.classifier), "explain"):
-        return np.empty((len(rows), 0), np.intp)
-    classifier, X = through_steps(model.classifier, prepared(model, data.take(rows)))
+def _nearest_rows(model: NamedModel, data: Dataset, rows: Indices) -> Indices:
+    """With each row itself among them. A distance that is learned alone would draw a row toward its wrong tag."""
     if is_auto(model):
+        classifier, X = through_steps(model.classifier, prepared(model, data.take(rows)))
         return classifier.explain(X, NEIGHBORS + 1).rows
-    distinct, places = np.unique(labels, return_inverse=True)
-    return classifier.explain(X, NEIGHBORS + 1, labels=distinct).rows[np.arange(len(rows)), places]
+    X, count = prepared(model, data), min(NEIGHBORS + 1, len(data))
+    return BRKNN(count).fit(X, data.Y).explain(X[rows], count, labels=[0]).rows[:, 0]
 
 
 def _as_text(finding: Finding, heading: str) -> Iterator[str]:

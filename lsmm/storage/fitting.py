@@ -48,6 +48,7 @@ def fit_model(
         The rule by which the model decides, unless `predict` is given another.
     folds : int, optional
         Find the held-out scores of all rows by cross-validation with that many folds, which follow the data's groups.
+        0 makes no refit that the fit itself does not need.
     standardize, reduce, max_components, center
         The preparation, as with the flags of those names.
     seed : int
@@ -77,7 +78,7 @@ def fit_model(
     recipe = Recipe(method_name(method), settings or {}, standardize, reduce, max_components, center, seed)
     check_settings([recipe])
     rule = None if threshold is None else parse_rule(threshold)
-    if folds is not None:
+    if folds not in (None, 0):
         check_integer("folds", folds, 2)
     model = with_held_out(fit_recipe(recipe, data), recipe, data, folds, rule)
     return model if rule is None else with_rule(model, rule)
@@ -106,6 +107,8 @@ def with_held_out(
 
     AutoLSMM has held-out scores of its own, which take no account of groups.
     """
+    if folds == 0:
+        return model
     has_its_own = is_auto(model)
     wanted = all_rows or (rule is not None and needs_held_out(rule, has_its_own))
     if folds or (wanted and (data.groups is not None or not has_its_own)):

@@ -69,6 +69,5 @@ def test_the_audit_finds_a_wrong_tag_and_a_missing_one(lsmm, tickets, method):
     assert [row["rank"] for row in table] == list("12345678")
     assert [found["T-002"][column] for column in ("problem", "label", "tags")] == ["wrong", "account", "account;damage"]
     assert [found["T-003"][column] for column in ("problem", "label")] == ["missing", "delivery"]
-    if method != "WRAP":
-        nearest = tickets.set_index("ticket").loc[found["T-002"]["nearest"]]
-        assert "account" not in nearest["topics"] == found["T-002"]["nearest_tags"]
+    nearest = tickets.set_index("ticket").loc[found["T-002"]["nearest"]]
+    assert "account" not in nearest["topics"] == found["T-002"]["nearest_tags"]
