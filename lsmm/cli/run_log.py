@@ -14,8 +14,7 @@ from lsmm.study.steps.jobs import CAUSE
 
 # Of Snakemake's remarks during a run, those that tell of a wait, a change of course or the end.
 _WORTH_SHOWING = re.compile(
-    "Nothing to be done|Creating conda|Conda environment .* will|Trying to restart|Terminating|Will exit|Reasons:"
-    "|Report created"
+    "Nothing to be done|Creating conda|Conda environment .* will|Trying to restart|Will exit|Reasons:|Report created"
 )
 # The errors that follow from a failed job, and add nothing to its own.
 _AFTERMATH = re.compile(
@@ -39,7 +38,7 @@ class LogHandler(LogHandlerBase):
     has_filter = has_formatter = True
 
     def __post_init__(self) -> None:
-        self._started = self._failed = False
+        self._started = self._failed = self._interrupted = False
         self._local_jobs: set[int] = set()
         self._planned_files: list[str] = []
         self._lines_shown = 0
@@ -51,7 +50,7 @@ class LogHandler(LogHandlerBase):
         return not (asked.verbose or asked.quiet or asked.printshellcmds or asked.debug_dag or asked.show_failed_logs)
 
     def emit(self, record: logging.LogRecord) -> None:
-        if not self.writes_to_stream:
+        if not self.writes_to_stream or self._interrupted:  # the jobs that Ctrl-C ends are no failures
             return
         fields, message = vars(record), record.getMessage()
         match fields.get("event"):
@@ -65,10 +64,18 @@ class LogHandler(LogHandlerBase):
                     self._local_jobs.add(fields["jobid"])
             case LogEvent.PROGRESS:
                 self._show_progress(fields["done"], fields["total"])
+            case LogEvent.GROUP_ERROR:
+                logs = [log for job in fields["job_error_info"] for log in job["log"] if Path(log).is_file()]
+                self._show_failure(f"group {fields['groupid']}", [*logs, *fields["aux_logs"]])
+            case LogEvent.JOB_ERROR if fields["indent"]:  # its group has been shown
+                pass
             case LogEvent.JOB_ERROR:
-                self._show_failure(fields["rule_name"], fields["jobid"], fields["log"], fields["rule_msg"])
-            case LogEvent.GROUP_ERROR:  # each of its jobs follows, without the scheduler's log
-                self._show(f"The group {fields['groupid']} failed. See {', '.join(fields['aux_logs'])}")
+                told_cause = fields["jobid"] in self._local_jobs
+                self._show_failure(f"rule {fields['rule_name']}", fields["log"], fields["rule_msg"], told_cause)
+            case _ if message.startswith("Terminating processes"):
+                self._end_bar()
+                self._show(message)
+                self._interrupted = True
             case _ if message.startswith("This was a dry-run"):
                 self._end_dry_run()
             case _ if self._is_shown(record):
@@ -100,17 +107,23 @@ class LogHandler(LogHandlerBase):
             self._bar.total = total
             self._bar.update(done - self._bar.n)
             if done == total:
-                self._bar.close()
+                self._end_bar()
         elif (due := _PROGRESS_LINES * done // total) > self._lines_shown:
             self._lines_shown = due
             self._show(f"{done} of {total} jobs done")
 
-    def _show_failure(self, rule: str, job: int, logs: list[str], remark: str | None) -> None:
+    def _end_bar(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        self._bar = None
+
+    def _show_failure(self, what: str, logs: list[str], remark: str | None = None, told_cause: bool = False) -> None:
+        """A job on this machine prints its own cause. One on a cluster leaves it in its log."""
         self._failed = True
-        # A job on this machine has printed its own cause.
-        causes = [] if job in self._local_jobs else [line for log in logs for line in _logged_cause(log)]
-        lines = [*causes, remark, f"A job of the rule {rule} failed. Its log is {', '.join(logs) or 'not kept'}"]
-        self._show("\n".join(filter(None, lines)))
+        self._end_bar()
+        causes = [] if told_cause else [line for log in logs for line in _logged_cause(log)]
+        pointer = f" See {' and '.join(logs)}" if logs else ""
+        self._show("\n".join(filter(None, [*causes, remark, f"A job of the {what} failed.{pointer}"])))
 
     def _end_dry_run(self) -> None:
         for report in reports_among(self._planned_files):
@@ -118,6 +131,5 @@ class LogHandler(LogHandlerBase):
         self._show("This was a dry run. --full-output shows each job and why it is due.")
 
     def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
+        self._end_bar()
         super().close()

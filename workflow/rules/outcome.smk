@@ -2,7 +2,7 @@ from lsmm.study.outcome import outcome
 
 
 def closing_words():
-    return outcome(file for job in workflow.dag.jobs for file in job.output)
+    return outcome([file for job in workflow.dag.jobs for file in job.output])
 
 
 def add_closing_words(record):
