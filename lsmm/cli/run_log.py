@@ -16,9 +16,10 @@ from lsmm.study.steps.jobs import CAUSE
 _WORTH_SHOWING = re.compile(
     "Nothing to be done|Creating conda|Conda environment .* will|Trying to restart|Will exit|Reasons:|Report created"
 )
-# The errors that follow from a failed job, and add nothing to its own.
+# The errors that follow from a failed job or from Ctrl-C, and add nothing.
 _AFTERMATH = re.compile(
-    r"RuleException:\s+CalledProcessError.*exit status 1\b|Exiting because a job|(WorkflowError:\s+)?At least one job",
+    r"RuleException:\s+CalledProcessError.*(exit status 1\b|SIGINT)"
+    r"|Exiting because a job|(WorkflowError:\s+)?At least one job",
     re.DOTALL,
 )
 _PROGRESS_LINES = 10
@@ -50,7 +51,7 @@ class LogHandler(LogHandlerBase):
         return not (asked.verbose or asked.quiet or asked.printshellcmds or asked.debug_dag or asked.show_failed_logs)
 
     def emit(self, record: logging.LogRecord) -> None:
-        if not self.writes_to_stream or self._interrupted:  # the jobs that Ctrl-C ends are no failures
+        if not self.writes_to_stream:
             return
         fields, message = vars(record), record.getMessage()
         match fields.get("event"):
@@ -119,6 +120,8 @@ class LogHandler(LogHandlerBase):
 
     def _show_failure(self, what: str, logs: list[str], remark: str | None = None, told_cause: bool = False) -> None:
         """A job on this machine prints its own cause. One on a cluster leaves it in its log."""
+        if self._interrupted:
+            return
         self._failed = True
         self._end_bar()
         causes = [] if told_cause else [line for log in logs for line in _logged_cause(log)]
