@@ -6,26 +6,26 @@ Full rank makes it slow: about 50 minutes.
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from sklearn.frozen import FrozenEstimator
 
-from benchmarks.common import data_files
-from lsmm import BRKNN, LSMM, evaluate, load_dataset
+from benchmarks.common import reduced_folds, task_for
+from lsmm import BRKNN, LSMM, evaluate
 from lsmm._support.locations import REFERENCE
+from lsmm.evaluation.fold import Fold
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.evaluation.splits import HELD_OUT, derive_seed
 from lsmm.learners.geometry import PairedRows
 from lsmm.registry import ENTRIES
 from lsmm.study.planning.methods import grid_points
+from lsmm.study.records import Grid
 from lsmm.study.results import read_table
-from lsmm.study.steps.preparing import prepare_folds
 from lsmm.study.steps.searching import search
-from lsmm.study.steps.store import Fold, read_json
-from lsmm.study.steps.task import Task
+from lsmm.study.steps.store import read_json
 
 SHORT = ("slashdot", "arts", "education")
 _PAIRS_PER_ROW = 40
@@ -63,30 +63,21 @@ class _Unconditioned(PairedRows):
 
 
 def _folds(name: str, batch: str, options: Options) -> Iterator[Fold]:
-    files, folds = data_files(name), read_table(REFERENCE / "folds.csv")
+    folds = read_table(REFERENCE / "folds.csv")
     numbers = folds.loc[folds["dataset"] == name, "fold"].to_numpy()
-    split = {
-        "folds": np.where(numbers == HELD_OUT, numbers.max(), numbers) if options.no_holdout else numbers,
-        "labels": np.flatnonzero(load_dataset(files).Y.any(axis=0)),
-        "seed": read_json(REFERENCE / "provenance.json")["seeds"][name],
-    }
-    preparation = {
-        "features": {"reduce": "pca"},
-        "all_rows": options.pca_on_all_rows,
-        "center": options.center,
-        "drop_rare_labels": options.drop_rare_labels,
-    }
-    return prepare_folds({"name": name, "files": files, "options": {}}, split, preparation, batch, [])
+    if options.no_holdout:
+        numbers = np.where(numbers == HELD_OUT, numbers.max(), numbers)
+    seed = read_json(REFERENCE / "provenance.json")["seeds"][name]
+    return reduced_folds(name, numbers, seed, batch, options.pca_on_all_rows, options.center, options.drop_rare_labels)
 
 
-def _lambdas(name: str) -> dict[bool, dict[str, float]]:
+def _lambdas(name: str) -> dict[bool, dict[str, Any]]:
     """The hold-out's choice under our weights, and under theirs, which make each lambda count 40 times as much."""
     stored = read_table(REFERENCE / "search.csv")
     ours = stored[(stored["dataset"] == name) & (stored["method"] == "BR-KNN-LSMM-CL") & stored["chosen"]]
     entry = ENTRIES["LSMM-CL"]
-    points = [{key: _PAIRS_PER_ROW * value for key, value in point.items()} for point in grid_points(entry)]
-    task = Task({"entry": asdict(entry), "points": points, "neighbors": 10, "seeding": [0, name]}, 1)
-    task.classifiers = ["BR-KNN"]
+    grid = {key: [_PAIRS_PER_ROW * cast(float, value) for value in values] for key, values in entry.grid.items()}
+    task = task_for(entry, grid_points(entry, {entry.name: cast(Grid, grid)}), name, ["BR-KNN"])
     theirs = next(row for row in search(task, _folds(name, "holdout", Options()), {}) if row["chosen"])
     return {False: json.loads(ours["settings"].item()), True: theirs["settings"]}
 

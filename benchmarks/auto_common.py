@@ -8,7 +8,7 @@ from lsmm._support.validation import dense
 from lsmm.datasets.catalog import known_datasets
 from lsmm.evaluation.splits import assign_folds
 
-NINE = [name for name, row in known_datasets().items() if row["published"] == "True"]
+NINE = [name for name, row in known_datasets().items() if row.published]
 # The seed of no study, and none that the procedure was designed on.
 _SEED = 2000
 

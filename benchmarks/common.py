@@ -12,15 +12,20 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from lsmm import BRKNN, evaluate, load_dataset
+from lsmm._support.arrays import Indices
+from lsmm._support.entries import Entry
 from lsmm._support.locations import ROOT
 from lsmm.datasets.catalog import sources
 from lsmm.datasets.download import fetch
 from lsmm.errors import DataWarning
+from lsmm.evaluation.fold import Fold
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.evaluation.splits import assign_folds
 from lsmm.study.planning.plan import DOWNLOADS
+from lsmm.study.records import EntrySpec, Point, PreparationSpec, Source, SplitSpec, TaskSpec
 from lsmm.study.steps.preparing import prepare_folds
-from lsmm.study.steps.store import Fold
+from lsmm.study.steps.splitting import split_dataset
+from lsmm.study.steps.task import Task
 
 # Not the seed of any study.
 _SEED = 77
@@ -39,9 +44,34 @@ def folds_of(name: str, batch: str = "0-0") -> Iterator[Fold]:
     files = data_files(name)
     with warnings.catch_warnings(action="ignore", category=DataWarning):
         Y = load_dataset(files).Y
-    split = {"folds": assign_folds(Y, 10, 0.1, seed=_SEED), "labels": np.flatnonzero(Y.any(axis=0)), "seed": _SEED}
-    preparation = {"features": {"reduce": "pca"}, "all_rows": False, "center": False, "drop_rare_labels": False}
-    return prepare_folds({"name": name, "files": files, "options": {}}, split, preparation, batch, [])
+    return reduced_folds(name, assign_folds(Y, 10, 0.1, seed=_SEED), _SEED, batch)
+
+
+def reduced_folds(
+    name: str,
+    folds: Indices,
+    seed: int,
+    batch: str,
+    all_rows: bool = False,
+    center: bool = False,
+    drop_rare_labels: bool = False,
+) -> Iterator[Fold]:
+    """A study's preparation with PCA, on the given folds."""
+    source = Source(name=name, files=data_files(name), options={})
+    spec = SplitSpec(split="random", folds=10, repeats=1, holdout=0.1, nested=False, seed=seed)
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        split = split_dataset(source, spec, [])
+    split["folds"], split["seed"] = [folds.tolist()], seed
+    preparation = PreparationSpec(
+        features={"reduce": "pca"}, all_rows=all_rows, center=center, drop_rare_labels=drop_rare_labels
+    )
+    return prepare_folds(source, split, preparation, batch, [])
+
+
+def task_for(entry: Entry, points: list[Point], dataset: str, classifiers: list[str]) -> Task:
+    """As a study with the default seed and number of neighbours would set it."""
+    spec = EntrySpec(name=entry.name, kind=entry.kind, estimator=entry.estimator, fixed=entry.fixed, path=entry.path)
+    return Task(TaskSpec(entry=spec, points=points, classifiers=classifiers, neighbors=10, seed=0, dataset=dataset), 1)
 
 
 def timed(action: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:

@@ -1,15 +1,14 @@
 """The workflow's 5 x 5 search on arts against 25 separate fits, scoring with both classifiers included."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.common import folds_of, show, timed
+from benchmarks.common import folds_of, show, task_for, timed
 from lsmm import LSMM
 from lsmm.registry import ENTRIES
 from lsmm.study.planning.methods import grid_points
 from lsmm.study.steps.searching import search
-from lsmm.study.steps.task import Task
 
 
 def main() -> None:
@@ -17,7 +16,7 @@ def main() -> None:
     entry = replace(entry, fixed={**entry.fixed, "verbose": False})
     LSMM(max_iter=1).fit(fold.X_test, fold.Y_test)  # loads the compiled code
     for each in (entry, replace(entry, path=None)):
-        task = Task({"entry": asdict(each), "points": grid_points(entry), "neighbors": 10, "seeding": [0, "arts"]}, 1)
+        task = task_for(each, grid_points(entry), "arts", ["BR-KNN", "ML-KNN"])
         runs.append(timed(search, task, [fold], {}))
     (shared, shared_rows), (separate, separate_rows) = runs
     show(
@@ -26,9 +25,7 @@ def main() -> None:
         "times faster",
         f"{shared:.0f} s and {separate:.0f} s",
     )
-    shared, separate = (
-        seconds - sum(row["fit_seconds"] + row["predict_seconds"] for row in rows) for seconds, rows in runs
-    )
+    shared, separate = (seconds - sum(row["scoring_seconds"] for row in rows) for seconds, rows in runs)
     show(
         "Its fits alone, without the scoring", separate / shared, "times faster", f"{shared:.0f} s and {separate:.0f} s"
     )

@@ -52,7 +52,7 @@ def seconds_for_features(features: Path, scratch: Path) -> float:
 
 def seconds_for_models(fit: Fit, scratch: Path) -> float:
     """Writing and reading its ten models. They are deleted once scored, so the first is fitted again."""
-    searched = read_json(f"{fit.folder}/search.json") if len(fit.points) > 1 else []
+    searched = read_json(f"{fit.folder}/search-holdout.json") if len(fit.points) > 1 else []
     first = next(train_folds(Task(fit.task, 1), read_folds(f"{fit.features_folder}/folds-0-9.npz"), {}, searched))
     file = scratch / "models.pickle"
     return 10 * (timed(write_models, file, [first])[0] + timed(list, read_models([str(file)]))[0])
@@ -61,7 +61,7 @@ def seconds_for_models(fit: Fit, scratch: Path) -> float:
 def main() -> None:
     os.chdir(os.environ.get("LSMM_STUDY_FOLDER", ROOT))
     study = Studies([], {}).target("paper")
-    jobs, fits = job_table(manifest(study)), [fit for fit in study.fits if Path(fit.folder, "scores-0-9.json").exists()]
+    jobs, fits = job_table(manifest(study)), [fit for fit in study.fits if Path(fit.folder, "fits-0-9.json").exists()]
     if not fits:
         print("Nothing to judge yet. Run the target paper, or a subset of it, first.")
         return

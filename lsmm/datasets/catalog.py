@@ -1,9 +1,26 @@
 """The data sets that a study can name, and the files behind them."""
 
 import csv
+import json
 from functools import cache
+from typing import NamedTuple
 
 from lsmm._support.locations import ROOT
+
+
+class NamedDataset(NamedTuple):
+    """A row of data/datasets.csv. The rows come from `generator`, or from `files` and the `test` files."""
+
+    reduce: str
+    rich_text: bool
+    domain: str
+    published: bool  # in the LSMM paper
+    generator: str
+    files: list[str]
+    test: list[str]
+    companions: list[str]  # they name the labels
+    options: dict[str, str | int]  # of the readers
+    note: str
 
 
 @cache
@@ -12,9 +29,23 @@ def _rows(table: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def known_datasets() -> dict[str, dict[str, str]]:
-    """Each multi-label set's reduce, domain, published, generator and note."""
-    return {row["dataset"]: row for row in _rows("datasets.csv")}
+@cache
+def known_datasets() -> dict[str, NamedDataset]:
+    return {
+        row["dataset"]: NamedDataset(
+            reduce=row["reduce"],
+            rich_text=row["rich_text"] == "True",
+            domain=row["domain"],
+            published=row["published"] == "True",
+            generator=row["generator"],
+            files=row["files"].split(),
+            test=row["test"].split(),
+            companions=row["companions"].split(),
+            options=json.loads(row["options"] or "{}"),
+            note=row["note"],
+        )
+        for row in _rows("datasets.csv")
+    }
 
 
 def sources(dataset: str | None = None) -> dict[str, dict[str, str]]:

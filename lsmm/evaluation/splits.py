@@ -1,14 +1,15 @@
 """A hold-out set and cross-validation folds."""
 
 import hashlib
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lsmm.errors import InputError
 
-HELD_OUT = -1
+# In place of a test fold: a row of the search's hold-out, and a training row of a given split.
+HELD_OUT, TRAINING = -1, -2
+Groups = NDArray[np.generic]
 
 
 def derive_seed(seed: int, *names: object) -> int:
@@ -21,7 +22,7 @@ def _at_random(n_rows: int, shares: list[float], seed: int) -> NDArray[np.intp]:
     return np.searchsorted(cuts, np.random.default_rng(seed).permutation(n_rows), side="right")
 
 
-def _by_group(groups: NDArray[Any], shares: list[float], seed: int) -> NDArray[np.intp]:
+def _by_group(groups: Groups, shares: list[float], seed: int) -> NDArray[np.intp]:
     """Largest group first, each to the part that has filled least of its share."""
     _, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.random.default_rng(seed).permutation(len(sizes))
@@ -32,7 +33,7 @@ def _by_group(groups: NDArray[Any], shares: list[float], seed: int) -> NDArray[n
     return part_of_group[group_of_row]
 
 
-def _stratified(Y: NDArray[Any], shares: list[float], seed: int) -> NDArray[np.intp]:
+def _stratified(Y: NDArray[np.integer], shares: list[float], seed: int) -> NDArray[np.intp]:
     from skmultilearn.model_selection import IterativeStratification
 
     # It has no seed of its own, and takes labels in the order that it meets them, so the rarest must come first.
@@ -50,36 +51,57 @@ def _stratified(Y: NDArray[Any], shares: list[float], seed: int) -> NDArray[np.i
     return parts
 
 
+def _divide(
+    Y: NDArray[np.integer], shares: list[float], stratify: bool, seed: int, groups: Groups | None
+) -> NDArray[np.intp]:
+    if groups is not None and stratify:
+        raise InputError("Folds can follow groups or be stratified, but not both. Use random splits.")
+    if groups is not None:
+        return _by_group(groups, shares, seed)
+    return _stratified(Y, shares, seed) if stratify else _at_random(len(Y), shares, seed)
+
+
+def _units(Y: NDArray[np.integer], groups: Groups | None) -> str:
+    return f"{len(Y)} rows" if groups is None else f"{len(np.unique(groups))} groups"
+
+
+def hold_out(
+    Y: NDArray[np.integer], share: float, stratify: bool = False, seed: int = 0, groups: Groups | None = None
+) -> NDArray[np.bool_]:
+    """A mask of that share of the rows. Rows of a group stay together."""
+    held = _divide(Y, [share, 1 - share], stratify, derive_seed(seed, "holdout"), groups) == 0
+    if held.all() or not held.any():
+        raise InputError(f"{_units(Y, groups)} cannot fill a hold-out of {share:.0%}. Change it, or use more data.")
+    return held
+
+
 def assign_folds(
-    Y: NDArray[Any],
+    Y: NDArray[np.integer],
     n_folds: int,
     holdout: float = 0.0,
     stratify: bool = False,
     seed: int = 0,
-    groups: NDArray[Any] | None = None,
+    groups: Groups | None = None,
+    repeat: int = 0,
 ) -> NDArray[np.intp]:
-    """Each row's test fold from 0, or HELD_OUT for the share `holdout`. Rows of a group stay together."""
-    if groups is not None and stratify:
-        raise InputError("Folds can follow groups or be stratified, but not both. Use random splits.")
+    """Each row's test fold from 0, or HELD_OUT for the share `holdout`. Rows of a group stay together.
 
-    def divide(rows: NDArray[np.intp], shares: list[float], purpose: str) -> NDArray[np.intp]:
-        own_seed = derive_seed(seed, purpose)
-        if groups is not None:
-            return _by_group(np.asarray(groups)[rows], shares, own_seed)
-        return _stratified(Y[rows], shares, own_seed) if stratify else _at_random(len(rows), shares, own_seed)
-
-    folds, rows = np.full(len(Y), HELD_OUT), np.arange(len(Y))
-    units = f"{len(Y)} rows" if groups is None else f"{len(np.unique(groups))} groups"
+    Each `repeat` deals the folds anew, and keeps the hold-out.
+    """
+    groups = None if groups is None else np.asarray(groups)
     too_few = InputError(
-        f"{units} cannot fill {n_folds} folds{f' and a hold-out of {holdout:.0%}' if holdout else ''}. "
+        f"{_units(Y, groups)} cannot fill {n_folds} folds{f' and a hold-out of {holdout:.0%}' if holdout else ''}. "
         "Use fewer folds or more data."
     )
     if len(Y) < n_folds + bool(holdout):
         raise too_few
+    folds, rest = np.full(len(Y), HELD_OUT), np.ones(len(Y), bool)
     if holdout:
-        rows = rows[divide(rows, [holdout, 1 - holdout], "holdout") == 1]
-    if len(rows) >= n_folds:
-        folds[rows] = divide(rows, [1 / n_folds] * n_folds, "folds")
+        rest = ~hold_out(Y, holdout, stratify, seed, groups)
+    if rest.sum() >= n_folds:
+        own_seed = derive_seed(seed, f"folds-{repeat}" if repeat else "folds")
+        own_groups = None if groups is None else groups[rest]
+        folds[rest] = _divide(Y[rest], [1 / n_folds] * n_folds, stratify, own_seed, own_groups)
     if len(np.unique(folds)) < n_folds + bool(holdout):
         raise too_few
     return folds

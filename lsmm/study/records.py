@@ -7,6 +7,8 @@ The fit at that point leaves a `FitRow` and its predictions, and these become th
 
 from typing import Literal, NotRequired, TypeAlias, TypedDict
 
+from lsmm._support.entries import Kind
+
 # The search's shared hold-out, as the name of a fold and of a batch.
 HOLDOUT = "holdout"
 # In place of a neighbour classifier's name, for a classifier that stands alone.
@@ -34,6 +36,7 @@ class DatasetItem(TypedDict):
     reduce: NotRequired[Reduction]
     max_components: NotRequired[int]
     standardize: NotRequired[bool]
+    rich_text: NotRequired[bool]
     settings: NotRequired[dict[str, Grid]]
 
 
@@ -92,7 +95,7 @@ class Source(TypedDict):
     files: NotRequired[list[str]]
     test: NotRequired[list[str]]
     options: NotRequired[dict[str, ReaderOption]]
-    # The SHA-256 of every file that is read, companions included.
+    # For a named data set, the SHA-256 that each of its files must have.
     checksums: NotRequired[dict[str, str]]
 
 
@@ -134,15 +137,17 @@ class EntrySpec(TypedDict):
     """The fields of an Entry on which its results depend."""
 
     name: str
-    kind: str
+    kind: Kind
     estimator: str | None
-    fixed: Point
+    fixed: dict[str, object]
     path: str | None
 
 
 class TaskSpec(TypedDict):
     entry: EntrySpec
     points: list[Point]
+    # What goes on top of a learner, or ALONE.
+    classifiers: list[str]
     neighbors: int
     seed: int
     dataset: str
@@ -154,6 +159,19 @@ class SweepSpec(TypedDict):
     classifier: str
     setting: str
     values: list[Setting]
+
+
+class PredictionFile(TypedDict):
+    path: str
+    methods: list[str]  # those to take from it
+
+
+class MeasureSpec(TypedDict):
+    dataset: str
+    files: list[PredictionFile]
+    metrics: list[str]  # beyond the usual built-in ones
+    # Draws the resamples of a given split's test rows; None for cross-validation.
+    bootstrap_seed: int | None
 
 
 # What a job leaves.
@@ -193,9 +211,15 @@ class PointRow(TypedDict):
 
 
 class SearchRow(PointRow):
+    scoring_seconds: float  # from the fitted entry to its predictions
     mean_rank: float
     chosen: bool
     near_tie: bool
+
+
+class SweepRow(PointRow):
+    setting: str
+    value: Setting
 
 
 class FitRow(TypedDict):

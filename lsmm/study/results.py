@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, NotRequired, TypedDict
 from lsmm._support.files import PathLike, atomic_path
 from lsmm._support.text import spreadsheet_safe
 from lsmm.errors import InputError
-from lsmm.evaluation.metric_names import METRICS, Metric
+from lsmm.evaluation.metric_names import BUILT_IN, METRICS, Metric
 from lsmm.study.records import Config
 
 if TYPE_CHECKING:
@@ -127,7 +127,7 @@ def read_table(path: PathLike) -> "pd.DataFrame":
         keep_default_na=False,
         na_values={column: [""] for column in columns if column not in _TEXT_COLUMNS},
         # Some versions of pandas would be a digit off.
-        converters={"value": lambda text: float(text or "nan")},
+        converters=dict.fromkeys(("value", *BUILT_IN), lambda text: float(text or "nan")),
     )
     return table.assign(**{name: table[name].str.removeprefix("'") for name in _NAME_COLUMNS if name in table})
 

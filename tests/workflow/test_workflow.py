@@ -32,7 +32,7 @@ METHODS = [
     "BR-KNN-Feature_weights",
     "ML-KNN-Feature_weights",
 ]
-REPORTING = {"collect", "statistics", "tables", "figures", "report", "all"}
+REPORTING = {"measure", "collect", "statistics", "tables", "figures", "report", "all"}
 
 
 def command(project, *arguments, folder=None):
@@ -104,7 +104,7 @@ def test_each_job_is_listed_once_with_what_it_used(project):
 def test_a_score_is_what_the_package_gives_at_the_chosen_settings(project):
     search = read_table(project / "results/own-methods/search.csv").query("method == 'ML-KNN-LSMM-CL'")
     settings = json.loads(search.loc[search["mean_rank"].idxmin(), "settings"])
-    _, X, Y, X_test, Y_test = list(read_folds(next(project.glob("results/_shared/*/*/folds-0-2.npz"))))[1]
+    _, X, Y, X_test, Y_test, *_ = list(read_folds(next(project.glob("results/_shared/*/*/folds-0-2.npz"))))[1]
     metric = LSMM("cluster", random_state=derive_seed(0, DATASET, 1), **settings).fit(X, Y)
     model = MLKNN(metric=FrozenEstimator(metric)).fit(X, Y)
     scores = read_table(project / "results/own-methods/scores.csv").query("method == 'ML-KNN-LSMM-CL' and fold == 1")

@@ -6,10 +6,11 @@ from lsmm.datasets.catalog import sources
 from lsmm.errors import InputError
 from lsmm._support.files import sha256
 from lsmm._support.locations import REFERENCE, ROOT
+from lsmm.study.batches import BATCH_PATTERN
 from lsmm.study.planning.digest import code_digest
 from lsmm.study.planning.manifest import manifest, manifest_files
 from lsmm.study.planning.module import module_config, require_own_paths
-from lsmm.study.planning.plan import DOWNLOADS, HOLDOUT, RESULTS, SHARED
+from lsmm.study.planning.plan import DOWNLOADS, RESULTS, SHARED
 from lsmm.study.planning.resources import growing
 from lsmm.study.results import TABLES
 from lsmm.study.planning.studies import OWN, REBUILT, Studies
@@ -48,7 +49,7 @@ wildcard_constraints:
     data=r"[\w-]+",
     features=r"features-\w+",
     fit=r"[\w-]+",
-    batch=rf"{HOLDOUT}|\d+-\d+",
+    batch=BATCH_PATTERN,
     clusters=r"\d+",
 
 

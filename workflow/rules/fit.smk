@@ -1,12 +1,12 @@
 rule search:
-    """Every grid point, trained on all but the hold-out and scored on it."""
+    """Every grid point, scored on the hold-out, or on that of each fold in a batch."""
     input:
-        folds=f"{FEATURES}/folds-{HOLDOUT}.npz",
+        folds=f"{FEATURES}/folds-{{batch}}.npz",
         clusters=cluster_files,
     output:
-        search=f"{FIT}/search.json",
+        search=f"{FIT}/search-{{batch}}.json",
     log:
-        f"{FIT}/logs/search.log",
+        f"{FIT}/logs/search-{{batch}}.log",
     params:
         task=lambda wildcards: fit_of(wildcards).task,
         code=fit_digest("lsmm.study.steps.searching"),
@@ -42,24 +42,25 @@ rule train:
 
 
 rule evaluate:
-    """BR-KNN and ML-KNN under the fitted metric, or the fitted classifier, on the six metrics."""
+    """The neighbour classifiers under the fitted metric, or the fitted classifier: each test row's scores and decisions."""
     input:
         folds=f"{FEATURES}/folds-{{batch}}.npz",
         models=model_files,
     output:
-        scores=f"{FIT}/scores-{{batch}}.json",
+        predictions=f"{FIT}/predictions-{{batch}}.parquet",
+        fits=f"{FIT}/fits-{{batch}}.json",
     log:
         f"{FIT}/logs/evaluate-{{batch}}.log",
     params:
         task=lambda wildcards: fit_of(wildcards).task,
-        code=fit_digest("lsmm.study.steps.scoring"),
+        code=fit_digest("lsmm.study.steps.predicting"),
     conda:
         ENVIRONMENT
     threads: SETTINGS["threads"]
     resources:
         **fit_resources(lambda fit: 1),
     script:
-        "../scripts/score_folds.py"
+        "../scripts/predict_folds.py"
 
 
 rule sensitivity:
@@ -80,4 +81,28 @@ rule sensitivity:
     resources:
         **fit_resources(lambda fit: len(fit.points)),
     script:
-        "../scripts/sweep_grid.py"
+        "../scripts/score_grid.py"
+
+
+rule sweep:
+    """Settings moved one at a time on a batch of folds. It feeds figures, and no choice."""
+    wildcard_constraints:
+        sweeps=r"\w+",
+    input:
+        folds=f"{FEATURES}/folds-{{batch}}.npz",
+        search=search_files,
+    output:
+        scores=f"{FIT}/sweeps-{{sweeps}}-{{batch}}.json",
+    log:
+        f"{FIT}/logs/sweeps-{{sweeps}}-{{batch}}.log",
+    params:
+        task=lambda wildcards: fit_of(wildcards).task,
+        sweeps=lambda wildcards: STUDIES.sweeps[wildcards.sweeps],
+        code=fit_digest("lsmm.study.steps.sweeping"),
+    conda:
+        ENVIRONMENT
+    threads: SETTINGS["threads"]
+    resources:
+        **growing(sweep_needs),
+    script:
+        "../scripts/sweep_settings.py"

@@ -1,6 +1,10 @@
+from lsmm.study.batches import fold_names
+from lsmm.study.planning.checksums import already_split, checksums
 from lsmm.study.planning.digest import code_digest
-from lsmm.study.planning.plan import HOLDOUT
-from lsmm.study.planning.resources import feature_needs, fit_needs, growing, reading_needs
+from lsmm.study.planning.resources import feature_needs, fit_needs, growing, measure_needs, reading_needs
+from lsmm.study.results import ADDED_TABLES, PREDICTIONS
+
+METRICS_FILE = f"{DATA}/measured-{{measure}}.json"
 
 
 def data_of(wildcards):
@@ -16,23 +20,38 @@ def fit_of(wildcards):
     return STUDIES.fits[FIT.format(**wildcards)]
 
 
-def batch_of(wildcards):
-    return wildcards.get("batch", HOLDOUT)
+def measure_of(wildcards):
+    return STUDIES.measures[METRICS_FILE.format(**wildcards)]
+
+
+def data_files(wildcards):
+    """A newer date on the same content redoes nothing, unless a parent workflow may be about to rewrite the file."""
+    data = data_of(wildcards)
+    unchanged = set() if AS_MODULE else already_split(data)
+    return [ancient(file) if file in unchanged else file for file in data.inputs]
+
+
+def data_checksums(wildcards):
+    """It must not take `input`, since Snakemake does not compare params that are derived from it."""
+    return checksums(data_of(wildcards).own_files)
+
+
+def stored_prediction_checksums(wildcards):
+    return checksums(file["path"] for file in measure_of(wildcards)["files"] if not file["path"].startswith(SHARED))
 
 
 def folds_in(wildcards):
-    first, _, last = batch_of(wildcards).partition("-")
-    return int(last) - int(first) + 1 if last else 1
+    return len(fold_names(wildcards.batch))
 
 
 def cluster_files(wildcards):
     fit = fit_of(wildcards)
-    return [f"{fit.features_folder}/clusters-{fit.n_clusters}-{batch_of(wildcards)}.npz"] if fit.n_clusters else []
+    return [f"{fit.features_folder}/clusters-{fit.n_clusters}-{wildcards.batch}.npz"] if fit.n_clusters else []
 
 
 def search_files(wildcards):
     fit = fit_of(wildcards)
-    return [f"{fit.folder}/search.json"] if len(fit.points) > 1 else []
+    return [f"{fit.folder}/search-{batch}.json" for batch in fit.search_batches([wildcards.batch])]
 
 
 def model_files(wildcards):
@@ -44,12 +63,21 @@ def modules_of(*import_paths):
     return [path.rpartition(".")[0] for path in import_paths if path]
 
 
+def metric_modules(metrics):
+    return modules_of(*(name for name in metrics if "." in name))
+
+
 def reading_digest(step):
     return lambda wildcards: code_digest(step, *modules_of(data_of(wildcards).source.get("generator")))
 
 
 def fit_digest(step):
     return lambda wildcards: code_digest(step, *modules_of(fit_of(wildcards).entry.estimator, fit_of(wildcards).entry.path))
+
+
+def sweep_needs(wildcards):
+    n_values = sum(len(sweep["values"]) for sweep in STUDIES.sweeps[wildcards.sweeps])
+    return fit_needs(fit_of(wildcards), folds_in(wildcards) * n_values)
 
 
 def fit_resources(fits_per_fold):

@@ -1,7 +1,7 @@
 rule split:
     """The hold-out and the folds."""
     input:
-        files=lambda wildcards: data_of(wildcards).inputs,
+        files=data_files,
     output:
         split=f"{DATA}/split.json",
     log:
@@ -9,6 +9,7 @@ rule split:
     params:
         source=lambda wildcards: data_of(wildcards).source,
         split=lambda wildcards: data_of(wildcards).split,
+        contents=data_checksums,
         code=reading_digest("lsmm.study.steps.splitting"),
     conda:
         ENVIRONMENT
@@ -21,7 +22,7 @@ rule split:
 rule pca:
     """Each fold's features: imputed, reduced and centred as the study asks, by its training rows."""
     input:
-        files=lambda wildcards: data_of(wildcards).inputs,
+        files=data_files,
         split=f"{DATA}/split.json",
     output:
         folds=f"{FEATURES}/folds-{{batch}}.npz",
@@ -30,6 +31,7 @@ rule pca:
         f"{FEATURES}/logs/pca-{{batch}}.log",
     params:
         source=lambda wildcards: data_of(wildcards).source,
+        contents=data_checksums,
         preparation=lambda wildcards: features_of(wildcards).preparation,
         code=reading_digest("lsmm.study.steps.preparing"),
     conda:
@@ -48,7 +50,8 @@ rule kmeans:
     log:
         f"{FEATURES}/logs/kmeans-{{clusters}}-{{batch}}.log",
     params:
-        seeding=lambda wildcards: features_of(wildcards).task["seeding"],
+        seed=lambda wildcards: data_of(wildcards).split["seed"],
+        dataset=lambda wildcards: data_of(wildcards).name,
         code=code_digest("lsmm.study.steps.clustering"),
     conda:
         ENVIRONMENT

@@ -22,6 +22,7 @@ properties:
         reduce: {type: string, enum: [auto, none, pca, svd]}
         max_components: {type: integer, minimum: 1}
         standardize: {type: boolean}
+        rich_text: {type: boolean}
         settings: &settings_by_entry
           type: object
           additionalProperties: &settings

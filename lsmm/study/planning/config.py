@@ -3,9 +3,10 @@
 import codecs
 import copy
 import re
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias, cast
 
 import yaml
 from jsonschema import Draft202012Validator, ValidationError
@@ -14,19 +15,25 @@ from lsmm._support.locations import ROOT
 from lsmm.datasets.options import READER_OPTIONS
 from lsmm.errors import InputError
 from lsmm.registry import suggestion
+from lsmm.study.records import Config
 
-PROTOCOL_KEYS = ("holdout", "folds", "split", "seed", "neighbors", "pca_variance", "pca_rows", "center", "rare_labels")
+PROTOCOL_KEYS = (
+    *("holdout", "folds", "repeats", "nested", "split", "seed"),
+    *("neighbors", "pca_variance", "pca_rows", "center", "rare_labels"),
+)
 # These change no score. They apply to every study, and make no subset of one.
 MACHINE_KEYS = ("mirror", "threads", "folds_per_job", "corpora")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _TYPE_NAMES = {"array": "a list", "object": "keys with values", "integer": "a whole number", "string": "text"}
+# A part of the JSON Schema, which has no fixed shape.
+Rule: TypeAlias = dict[str, Any]
 
 
 class _Loader(yaml.SafeLoader):
     """Leaves scalars as text for the schema to convert, since YAML would read a column called `no` as False."""
 
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, object]:
         seen = set()
         for key, _ in node.value:
             if isinstance(key.value, str) and key.value in seen:
@@ -41,14 +48,20 @@ for _tag in ("bool", "int", "float", "timestamp", "value"):
 
 
 @cache
-def schema() -> dict[str, Any]:
+def schema() -> Rule:
     whole = yaml.safe_load((ROOT / "workflow/schemas/config.yaml").read_text(encoding="utf-8"))
     whole["properties"]["datasets"]["items"]["properties"].update(READER_OPTIONS)
     return whole
 
 
-def defaults() -> dict[str, Any]:
-    return {key: copy.deepcopy(rule["default"]) for key, rule in schema()["properties"].items()}
+def defaults() -> Config:
+    return cast(Config, {key: copy.deepcopy(rule["default"]) for key, rule in schema()["properties"].items()})
+
+
+def part_of(config: Config, keys: Iterable[str]) -> Config:
+    """Those of the keys that it has."""
+    wanted = set(keys)
+    return cast(Config, {key: value for key, value in config.items() if key in wanted})
 
 
 def _as_number(text: str) -> int | float | None:
@@ -57,7 +70,7 @@ def _as_number(text: str) -> int | float | None:
     return int(text) if text.lstrip("+-").isdigit() else float(text)
 
 
-def _coerce(value: Any, rule: dict[str, Any]) -> Any:
+def _coerce(value: object, rule: Rule) -> object:
     """Text as the type that the schema asks for. An estimator's settings have none, and go by their looks."""
     kinds = [rule["type"]] if isinstance(rule.get("type"), str) else rule.get("type", [])
     if isinstance(value, dict):
@@ -100,16 +113,16 @@ def _explain(error: ValidationError) -> str:
     return f"{place}: {error.message}."
 
 
-def checked(config: Any, origin: object) -> dict[str, Any]:
+def checked(config: object, origin: object) -> Config:
     """The keys that were given, in their proper types."""
     config = _coerce(config, schema())
     problems = [_explain(error) for error in Draft202012Validator(schema()).iter_errors(config)]
     if problems:
         raise InputError(f"{origin}: {' Also, '.join(problems)}")
-    return config
+    return cast(Config, config)
 
 
-def read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path) -> Config:
     raw = path.read_bytes()
     try:
         text = raw.decode("utf-16" if raw[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
@@ -127,11 +140,14 @@ def read_config(path: Path) -> dict[str, Any]:
     return checked(config, path)
 
 
-def merged(base: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+def _merged(base: Mapping[str, object], overrides: Mapping[str, object]) -> dict[str, object]:
+    whole = dict(base)
+    for key, value in overrides.items():
+        before = whole.get(key)
+        whole[key] = _merged(before, value) if isinstance(before, dict) and isinstance(value, dict) else value
+    return whole
+
+
+def merged(base: Config, overrides: Config) -> Config:
     """Mappings merge, and anything else is replaced."""
-    both = {
-        key: merged(base[key], overrides[key])
-        for key in base
-        if isinstance(base[key], dict) and isinstance(overrides.get(key), dict)
-    }
-    return {**base, **overrides, **both}
+    return cast(Config, _merged(base, overrides))

@@ -1,54 +1,158 @@
 """Which shared files make up a study."""
 
-from typing import Any
+from typing import Literal, TypeAlias, TypedDict
 
-from lsmm.study.planning.config import MACHINE_KEYS
-from lsmm.study.planning.plan import SHARED, StudyPlan
-from lsmm.study.results import TABLES
+from lsmm.registry import ENTRIES
+from lsmm.study.planning.checksums import checksums
+from lsmm.study.planning.config import MACHINE_KEYS, part_of
+from lsmm.study.planning.methods import own_item
+from lsmm.study.planning.names import short_hash
+from lsmm.study.planning.plan import Data, Facts, Fit, StudyPlan
+from lsmm.study.records import Config, MeasureSpec, PredictionFile
+
+FileKind: TypeAlias = Literal["split", "widths", "measured", "search", "fits", "sensitivity", "sweeps"]
 
 
-def manifest(study: StudyPlan) -> dict[str, Any]:
-    """All that the job which gathers the study's tables is told."""
-    datasets = []
-    for data in study.data:
-        fits = [fit for fit in study.fits if fit.data is data]
-        reduced = min(fits, key=lambda fit: fit.entry.raw_features)
-        datasets.append(
-            {
-                "name": data.source["name"],
-                "facts": data.facts,
-                "split": f"{SHARED}/{data.key}/split.json",
-                "widths": [f"{reduced.features_folder}/widths-{batch}.json" for batch in study.batches],
-                "fits": [
-                    {
-                        "entry": fit.entry.name,
-                        "methods": fit.methods,
-                        "clusters": fit.n_clusters,
-                        "folder": fit.folder,
-                        "scores": [f"{fit.folder}/scores-{batch}.json" for batch in study.batches],
-                        "search": [f"{fit.folder}/search.json"] * (len(fit.points) > 1),
-                        "sensitivity": [f"{fit.folder}/sensitivity-{b}.json" for b in study.batches if fit.sensitivity],
-                    }
-                    for fit in fits
-                ],
-            }
-        )
-    methods = [
-        {"method": name, "entry": entry.name, "classifier": on_top or "", "remark": entry.remark}
-        for name, (entry, on_top) in study.methods.items()
+class FitListing(TypedDict):
+    entry: str
+    folder: str
+    clusters: int | None
+    # The classifier of each method that the study takes from it, and of each that it sweeps.
+    methods: dict[str, str]
+    swept: dict[str, str]
+    search_batches: list[str]
+    files: dict[FileKind, list[str]]
+
+
+class DatasetListing(TypedDict):
+    name: str
+    facts: Facts
+    # The methods whose rows come from the stored study.
+    kept: list[str]
+    predictions: list[PredictionFile]
+    fits: list[FitListing]
+    files: dict[FileKind, list[str]]
+
+
+class MethodRow(TypedDict):
+    method: str
+    entry: str
+    classifier: str
+    remark: str
+
+
+class Listing(TypedDict):
+    """All that the job which gathers a study's tables is told."""
+
+    config: Config
+    datasets: list[DatasetListing]
+    methods: list[MethodRow]  # those that the config lists
+    order: list[str]  # those, and the stored ones
+    batches: list[str]
+    # The checksum of each file of the stored study. As inputs they would be brought up to date, which can take hours.
+    stored: dict[str, str]
+
+
+def _new_predictions(study: StudyPlan, data: Data) -> list[PredictionFile]:
+    return [
+        PredictionFile(path=f"{fit.folder}/predictions-{batch}.parquet", methods=list(fit.methods))
+        for fit in study.fits_on(data)
+        for batch in study.batches
+        if fit.methods
     ]
-    config = {key: value for key, value in study.config.items() if key not in MACHINE_KEYS}
-    # Items that were chosen by name are spelt out, so that another study can extend this one.
-    config["datasets"] = study.items
-    return {"config": config, "datasets": datasets, "methods": methods, "batches": study.batches}
 
 
-def manifest_files(listing: dict[str, Any], *kinds: str) -> list[str]:
-    """The listed files of those kinds; by default of all."""
-    owners = [owner for dataset in listing["datasets"] for owner in (dataset, *dataset["fits"])]
+def _stored_predictions(study: StudyPlan, data: Data, methods: list[str]) -> list[PredictionFile]:
+    stored = study.stored
+    held = [method for method in methods if stored and stored.has_predictions(data.name, method)]
+    return [PredictionFile(path=stored.predictions, methods=held)] if stored and held else []
+
+
+def _measure(study: StudyPlan, data: Data) -> dict[str, MeasureSpec]:
+    """The job that computes the data set's metrics, by its output. There is none if all are stored."""
+    files = _stored_predictions(study, data, data.remeasured) + _new_predictions(study, data)
+    seed = data.split["seed"] if data.split["split"] == "given" else None
+    spec = MeasureSpec(dataset=data.name, files=files, metrics=study.unusual_metrics, bootstrap_seed=seed)
+    return {f"{data.folder}/measured-{short_hash(spec)}.json": spec} if files else {}
+
+
+def measures(study: StudyPlan) -> dict[str, MeasureSpec]:
+    return {file: spec for data in study.data for file, spec in _measure(study, data).items()}
+
+
+def _fit_listing(study: StudyPlan, fit: Fit) -> FitListing:
+    def per_batch(name: str, wanted: object) -> list[str]:
+        return [f"{fit.folder}/{name}-{batch}.json" for batch in study.batches if wanted]
+
+    swept, searched = {sweep["classifier"] for sweep in fit.sweeps}, fit.search_batches(study.batches)
+    of_entry = {name: each.classifier for name, each in study.methods.items() if each.entry.name == fit.entry.name}
+    return FitListing(
+        entry=fit.entry.name,
+        folder=fit.folder,
+        clusters=fit.n_clusters,
+        methods=fit.methods,
+        swept={name: classifier for name, classifier in of_entry.items() if classifier in swept},
+        search_batches=searched,
+        files={
+            "search": [f"{fit.folder}/search-{batch}.json" for batch in searched],
+            "fits": per_batch("fits", fit.methods),
+            "sensitivity": per_batch("sensitivity", fit.sensitivity),
+            "sweeps": per_batch(f"sweeps-{short_hash(fit.sweeps)}", fit.sweeps),
+        },
+    )
+
+
+def _dataset_listing(study: StudyPlan, data: Data) -> DatasetListing:
+    fits = study.fits_on(data)
+    # The table of data sets describes the reduced features, if any method takes them.
+    described = [] if "stored" in data.split else sorted(fits, key=lambda fit: fit.entry.raw_features)[:1]
+    return DatasetListing(
+        name=data.name,
+        facts=data.facts,
+        kept=data.kept,
+        predictions=_stored_predictions(study, data, data.kept) + _new_predictions(study, data),
+        fits=[_fit_listing(study, fit) for fit in fits],
+        files={
+            "split": [f"{data.folder}/split.json"] if study.reads(data) else [],
+            "widths": [f"{fit.features_folder}/widths-{batch}.json" for fit in described for batch in study.batches],
+            "measured": list(_measure(study, data)),
+        },
+    )
+
+
+def _spelt_out(study: StudyPlan) -> Config:
+    """The config with all that it chose by name, so that the report and a study that extends it need nothing else."""
+    config = part_of(study.config, set(study.config) - set(MACHINE_KEYS))
+    defined = {*ENTRIES, *(item["name"] for item in config["methods"] if isinstance(item, dict))}
+    entries = {study.methods[name].entry.name: study.methods[name].entry for name in study.listed}
+    config["methods"] = config["methods"] + [own_item(entries[name]) for name in entries if name not in defined]
+    config["datasets"] = [data.item for data in study.data]
+    config["show"] = study.shown if config["show"] else []
+    config["control"] = next(iter(study.methods_called(config["control"])), "")
+    return config
+
+
+def manifest(study: StudyPlan) -> Listing:
+    listed = {name: study.methods[name] for name in study.listed}
+    return Listing(
+        config=_spelt_out(study),
+        datasets=[_dataset_listing(study, data) for data in study.data],
+        methods=[
+            MethodRow(method=name, entry=entry.name, classifier=classifier, remark=entry.remark)
+            for name, (entry, classifier) in listed.items()
+        ],
+        order=list(study.methods),
+        batches=study.batches,
+        stored=checksums([*study.stored.files, study.stored.predictions]) if study.stored else {},
+    )
+
+
+def manifest_files(listing: Listing, *kinds: FileKind) -> list[str]:
+    """The listed files of those kinds; by default all that the tables are made from."""
     files: list[str] = []
-    for kind in kinds or ("split", "widths", "scores", "search", "sensitivity"):
-        for found in (owner[kind] for owner in owners if kind in owner):
-            files += [found] if isinstance(found, str) else found
-    stored = listing["config"]["extends"]
-    return files + [f"{stored}/{table}.csv" for table in TABLES if stored and not kinds]
+    for dataset in listing["datasets"]:
+        for by_kind in (dataset["files"], *(fit["files"] for fit in dataset["fits"])):
+            files += [file for kind in kinds or by_kind for file in by_kind.get(kind, [])]
+        if not kinds:
+            files += [each["path"] for each in dataset["predictions"] if each["path"] not in listing["stored"]]
+    return files

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
 
 from lsmm._support.locations import ROOT
 from lsmm.errors import InputError
 from lsmm.study.planning.config import checked, defaults, read_config
+from lsmm.study.records import Config
 
 
-def module_config(given: Mapping[str, object], skip_unknown_keys: bool) -> dict[str, Any]:
+def module_config(given: Mapping[str, object], skip_unknown_keys: bool) -> Config:
     """The checked config. Without one it is the shipped file's, since a config.yaml nearby is the parent's."""
     foreign_keys = set(given) - set(defaults())
     own = {key: value for key, value in given.items() if not (skip_unknown_keys and key in foreign_keys)}

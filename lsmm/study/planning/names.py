@@ -4,10 +4,9 @@ import hashlib
 import json
 import re
 import unicodedata
-from typing import Any
 
 
-def short_hash(content: Any) -> str:
+def short_hash(content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:8]
 
 
@@ -16,6 +15,6 @@ def slug(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", plain).strip("-")[:40] or "x"
 
 
-def folder_for(name: str, content: Any) -> str:
+def folder_for(name: str, content: object) -> str:
     """Safe in any path or command, and the same exactly when the content is."""
     return f"{slug(name)}-{short_hash([name, content])}"

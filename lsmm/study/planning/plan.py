@@ -1,177 +1,170 @@
-"""From a config to the work that it asks for.
+"""The work that a config asks for.
 
 Work is filed under results/_shared/<data>/<features>/<fit>/, each level named by a hash of the settings that
 it depends on. So studies share whatever they have in common, and a changed setting redoes only what lies below it.
 """
 
-from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TypedDict
 
 from lsmm._support.entries import Entry
-from lsmm.datasets.catalog import known_datasets, sources
-from lsmm.datasets.options import READER_OPTIONS, companion_files
-from lsmm.errors import InputError
-from lsmm.registry import ENTRIES, suggestion
-from lsmm.study.planning.methods import check_estimator, check_setting_names, chosen_methods, grid_points, known_entries
+from lsmm.evaluation.metric_names import BUILT_IN
+from lsmm.registry import ENTRIES
+from lsmm.study.batches import batches, searched_on
+from lsmm.study.planning.methods import Method
 from lsmm.study.planning.names import folder_for, short_hash
+from lsmm.study.planning.stored import StoredStudy
+from lsmm.study.records import (
+    HOLDOUT,
+    Config,
+    DatasetItem,
+    EntrySpec,
+    Point,
+    PreparationSpec,
+    Source,
+    SplitSpec,
+    SweepSpec,
+    TaskSpec,
+)
+
+__all__ = ["DOWNLOADS", "HOLDOUT", "RESULTS", "SHARED", "Data", "Facts", "Fit", "StudyPlan"]
 
 RESULTS = "results"
 SHARED = f"{RESULTS}/_shared"
 DOWNLOADS = "data/downloads"
-HOLDOUT = "holdout"
-_SENSITIVITY_ENTRIES = ("LSMM-SE", "LSMM-CL")
 _PAPER_CLUSTERS = 3
+
+
+class Facts(TypedDict):
+    domain: str
+    published: bool  # in the LSMM paper
+    note: str
 
 
 @dataclass
 class Data:
     """A data set and how it is split."""
 
-    source: dict[str, Any]  # name, and generator or files, checksums and options
-    split: dict[str, Any]
+    item: DatasetItem
+    source: Source
+    split: SplitSpec
     inputs: list[str]
-    facts: dict[str, Any]  # domain, published and note
+    facts: Facts
+    # The methods whose results on it come from the stored study, and those of them that are measured again.
+    kept: list[str] = field(default_factory=list)
+    remeasured: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.source["name"]
 
     @property
     def key(self) -> str:
-        return folder_for(self.source["name"], [self.source, self.split])
+        return folder_for(self.name, [self.source, self.split])
+
+    @property
+    def folder(self) -> str:
+        return f"{SHARED}/{self.key}"
+
+    @property
+    def own_files(self) -> list[str]:
+        """The user's files. Those of a named data set are pinned by their checksums instead."""
+        return [file for file in self.inputs if file not in self.source.get("checksums", {})]
 
 
 @dataclass
 class Fit:
-    """One entry on one data set: its search, its training on each fold, and its scores."""
+    """One entry on one data set: its search, its training on each fold, and its predictions."""
 
     data: Data
-    preparation: dict[str, Any]
+    preparation: PreparationSpec
     entry: Entry
-    points: list[dict[str, Any]]
+    points: list[Point]
+    classifiers: list[str]
     neighbors: int
-    sensitivity: bool
-    # The study's methods that come from this fit, with the neighbour classifier of each.
-    methods: dict[str, str | None] = field(default_factory=dict)
+    # The study's methods that come from this fit, with the classifier of each. A fit that is only swept has none.
+    methods: dict[str, str] = field(default_factory=dict)
+    # Whether its whole grid is scored on every fold.
+    sensitivity: bool = False
+    sweeps: list[SweepSpec] = field(default_factory=list)
 
     @property
     def features_folder(self) -> str:
-        return f"{SHARED}/{self.data.key}/features-{short_hash(self.preparation)}"
+        return f"{self.data.folder}/features-{short_hash(self.preparation)}"
 
     @property
-    def task(self) -> dict[str, Any]:
+    def task(self) -> TaskSpec:
         """All that its jobs are told."""
-        entry = {key: asdict(self.entry)[key] for key in ("name", "kind", "estimator", "fixed", "path")}
-        seeding = [self.data.split["seed"], self.data.source["name"]]
-        return {"entry": entry, "points": self.points, "neighbors": self.neighbors, "seeding": seeding}
+        entry = self.entry
+        return TaskSpec(
+            entry=EntrySpec(
+                name=entry.name, kind=entry.kind, estimator=entry.estimator, fixed=entry.fixed, path=entry.path
+            ),
+            points=self.points,
+            classifiers=self.classifiers,
+            neighbors=self.neighbors,
+            seed=self.data.split["seed"],
+            dataset=self.data.name,
+        )
 
     @property
     def folder(self) -> str:
         return f"{self.features_folder}/{folder_for(self.entry.name, self.task)}"
 
+    def search_batches(self, batches: list[str]) -> list[str]:
+        """Those whose searches choose the settings for these batches of folds."""
+        searched = dict.fromkeys(searched_on(batch, self.data.split["nested"]) for batch in batches)
+        return list(searched) if len(self.points) > 1 else []
+
     @property
     def n_clusters(self) -> int | None:
         """The size of the k-means partition, if every grid point takes the same one."""
-        if self.entry.estimator != ENTRIES["LSMM-CL"].estimator:
+        if self.entry.estimator != ENTRIES["LSMM-CL"].estimator or self.entry.raw_features:
             return None
         settings = [{"n_clusters": _PAPER_CLUSTERS, **self.entry.fixed, **point} for point in self.points]
-        sizes = {each["n_clusters"] if each.get("partition") == "cluster" else None for each in settings}
-        return sizes.pop() if len(sizes) == 1 else None
+        size, *others = [each["n_clusters"] if each.get("partition") == "cluster" else None for each in settings]
+        return size if isinstance(size, int) and all(other == size for other in others) else None
 
 
 @dataclass
 class StudyPlan:
     name: str
-    config: dict[str, Any]
-    items: list[dict[str, Any]]  # the config's `datasets`, each spelt out
+    config: Config
     data: list[Data]
-    fits: list[Fit]
-    methods: dict[str, tuple[Entry, str | None]]
+    # Those that the config lists, and then the others of the stored study.
+    methods: dict[str, Method]
+    listed: list[str]
+    stored: StoredStudy | None
+    fits: list[Fit] = field(default_factory=list)
 
     @property
     def batches(self) -> list[str]:
         """Runs of folds that make one job each."""
-        folds, size = self.config["folds"], self.config["folds_per_job"]
-        return [f"{first}-{min(first + size, folds) - 1}" for first in range(0, folds, size)]
+        split = self.data[0].split
+        return batches(split["folds"] * split["repeats"], self.config["folds_per_job"])
 
-    def check(self) -> None:
-        """The checks that touch files or import estimators."""
-        for data in self.data:
-            for file in data.inputs:
-                if not file.startswith(DOWNLOADS) and not Path(file).is_file():
-                    raise InputError(
-                        f"{data.source['name']}: there is no file {Path(file).absolute()}. Mend its `path`."
-                    )
-        for fit in self.fits:
-            if len(fit.points) > 1 and not self.config["holdout"]:
-                raise InputError(
-                    f"{fit.entry.name} has a grid to search, but holdout is 0. Raise it, or fix the `settings`."
-                )
-            if fit.entry.name not in ENTRIES or fit.points != grid_points(fit.entry):
-                check_estimator(fit.entry, fit.points)
+    @property
+    def unusual_metrics(self) -> list[str]:
+        """Those of the config that not every study stores."""
+        return [name for name in dict.fromkeys(self.config["metrics"]) if name not in BUILT_IN]
 
+    def methods_called(self, name: str) -> list[str]:
+        """A method by its name, or a learner's methods by the learner's."""
+        return (
+            [name] if name in self.methods else [key for key, each in self.methods.items() if each.entry.name == name]
+        )
 
-def _data(item: dict[str, Any], config: dict[str, Any]) -> Data:
-    name, options = item["name"], {key: item[key] for key in READER_OPTIONS if key in item}
-    split = {key: config[key] for key in ("holdout", "folds", "split", "seed")}
-    if "path" in item:
-        paths = [item["path"]] if isinstance(item["path"], str) else item["path"]
-        files = [str(Path(path).expanduser()) for path in paths]
-        inputs = [*files, *dict.fromkeys(str(side) for file in files for side in companion_files(file))]
-        if str(options.get("labels")).lower().endswith(".xml"):
-            inputs += [file for file in [options["labels"]] if Path(file).is_file() and file not in inputs]
-        facts = {"domain": "", "published": False, "note": ""}
-        return Data({"name": name, "files": files, "options": options}, split, inputs, facts)
-    if name not in known_datasets():
-        raise InputError(f"There is no data set {name!r}, and it has no `path`. {suggestion(name, known_datasets())}")
-    if options:
-        raise InputError(f"{name} is built in, so {next(iter(options))!r} does not apply. Remove it, or give a `path`.")
-    row = known_datasets()[name]
-    facts = {"domain": row["domain"], "published": row["published"] == "True", "note": row["note"]}
-    if row["generator"]:
-        return Data({"name": name, "generator": row["generator"]}, split, [], facts)
-    checksums = {f"{DOWNLOADS}/{file}": source["sha256"] for file, source in sources(name).items()}
-    files = [file for file in checksums if not file.endswith(".xml")]
-    return Data({"name": name, "files": files, "options": {}, "checksums": checksums}, split, list(checksums), facts)
+    @property
+    def shown(self) -> list[str]:
+        """In the order of `show`, and with the control; all methods if there is no `show`."""
+        if not self.config["show"]:
+            return list(self.methods)
+        names = [*self.config["show"], self.config["control"]]
+        return list(dict.fromkeys(method for name in names for method in self.methods_called(name)))
 
+    def fits_on(self, data: Data) -> list[Fit]:
+        return [fit for fit in self.fits if fit.data is data]
 
-def _preparation(item: dict[str, Any], config: dict[str, Any], raw_features: bool) -> dict[str, Any]:
-    reduce = item.get("reduce", "auto" if "path" in item else known_datasets()[item["name"]]["reduce"])
-    features: dict[str, Any] = {key: item[key] for key in ("standardize", "max_components") if key in item}
-    features["reduce"] = "none" if raw_features and reduce == "pca" else reduce
-    if features["reduce"] == "pca":
-        features["variance"] = config["pca_variance"]
-    return {
-        "features": features,
-        "all_rows": config["pca_rows"] == "all" and features["reduce"] != "none",
-        "center": config["center"],
-        "drop_rare_labels": config["rare_labels"] == "drop",
-    }
-
-
-def plan_study(name: str, config: dict[str, Any], definitions: dict[str, list[Any]]) -> StudyPlan:
-    """`definitions` holds further `datasets` and `methods` items that the config may choose by name."""
-    entries = known_entries([*definitions["methods"], *config["methods"]])
-    methods = chosen_methods(config["methods"], entries)
-    defined = {item["name"]: item for item in definitions["datasets"] if isinstance(item, dict)}
-    items = [item if isinstance(item, dict) else defined.get(item, {"name": item}) for item in config["datasets"]]
-    names = [item["name"] for item in items]
-    if twice := [each for each in names if names.count(each) > 1]:
-        raise InputError(f"`datasets` lists {twice[0]!r} twice. Give each entry a name of its own.")
-    for each in config["sensitivity"]:
-        if each not in (known := [*names, *defined, *known_datasets()]):
-            raise InputError(f"`sensitivity` names {each!r}, which is no data set. {suggestion(each, known)}")
-
-    study = StudyPlan(name, config, items, [_data(item, config) for item in items], [], methods)
-    for item, data in zip(items, study.data, strict=True):
-        layers = [config["settings"], item.get("settings", {})]
-        for layer in layers:
-            check_setting_names(layer, entries)
-        fits: dict[str, Fit] = {}
-        for method, (entry, on_top) in methods.items():
-            if entry.name not in fits:
-                points = grid_points(entry, *layers)
-                swept = item["name"] in config["sensitivity"] and entry.name in _SENSITIVITY_ENTRIES and len(points) > 1
-                searched = entry if config["warm_search"] else replace(entry, path=None)
-                preparation = _preparation(item, config, entry.raw_features)
-                fits[entry.name] = Fit(data, preparation, searched, points, config["neighbors"], swept)
-            fits[entry.name].methods[method] = on_top
-        study.fits += fits.values()
-    return study
+    def reads(self, data: Data) -> bool:
+        """A data set that the stored study covers wholly, as it is defined here, is neither fetched nor read."""
+        return bool(self.fits_on(data)) or self.stored is None or self.stored.item(data.name) != data.item

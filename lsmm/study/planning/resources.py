@@ -4,14 +4,18 @@ import json
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
-from lsmm.study.planning.plan import SHARED, Fit
+from lsmm.study.planning.plan import Data, Fit
+from lsmm.study.records import MeasureSpec, Point, Split
 
 _INTERPRETER_MB = 700
 _SPARE_MINUTES = 5
 _FLOPS_PER_MINUTE = 6e11  # a tenth of a recent core's peak
 _SVD_WIDTH = 300
+_SCORES_PER_MINUTE = 2e7
+_BOOTSTRAP_FACTOR = 10
+_Wildcards = TypeVar("_Wildcards")
 
 
 class Size(NamedTuple):
@@ -21,14 +25,19 @@ class Size(NamedTuple):
     labels: int
 
 
-def _size(fit: Fit) -> Size:
-    path = Path(SHARED, fit.data.key, "split.json")
+def _unreduced_size(data: Data) -> Size:
+    path = Path(data.folder, "split.json")
     if not path.is_file():  # a dry run; Snakemake asks again when the job is due
         return Size(0, 0, 0, 0)
-    split, features = json.loads(path.read_text()), fit.preparation["features"]
-    capped = features["reduce"] in ("auto", "svd")
-    width = min(split["features"], features.get("max_components", _SVD_WIDTH)) if capped else split["features"]
-    return Size(split["rows"], split["features"], width, len(split["labels"]))
+    split: Split = json.loads(path.read_text(encoding="utf-8"))
+    return Size(split["rows"], split["features"], split["features"], len(split["labels"]))
+
+
+def _size(fit: Fit) -> Size:
+    size, features = _unreduced_size(fit.data), fit.preparation["features"]
+    if features["reduce"] in ("auto", "svd"):
+        return size._replace(width=min(size.width, features.get("max_components", _SVD_WIDTH)))
+    return size
 
 
 def reading_needs(files: list[str]) -> tuple[float, float]:
@@ -42,7 +51,7 @@ def feature_needs(fit: Fit, n_folds: int) -> tuple[float, float]:
     return megabytes + 8e-6 * width * 8 * (n + d), minutes + n_folds * 40 * width**2 * (n + d) / _FLOPS_PER_MINUTE
 
 
-def _rank(settings: dict[str, Any], d: int) -> int:
+def _rank(settings: Point, d: int) -> int:
     """Float32 columns of a map, with padding."""
     if settings.get("solver") == "descent":  # LIMIC's own optimiser: full rank, in float64
         return 2 * (d + 31)
@@ -60,10 +69,21 @@ def fit_needs(fit: Fit, n_fits: int) -> tuple[float, float]:
         size, work = rows + q * (3 * d * rank * 140 + 200 * n), q * n * rank * (600 * d + 10 * n)
     else:  # it may keep a kernel, or a tree's leaves for every label
         size, work = rows + 48 * n * n + 8000 * n * q, 40 * n**3 + 200 * n * d * d * q
+    # A search holds every point's scores for a fold.
+    size += 3 * n * q * len(fit.points) * len(fit.classifiers)
     return _INTERPRETER_MB + size / 1e6, _SPARE_MINUTES + n_fits * work / _FLOPS_PER_MINUTE
 
 
-def growing(needs: Callable[[Any], tuple[float, float]]) -> dict[str, Callable[..., int]]:
+def measure_needs(data: Data, spec: MeasureSpec) -> tuple[float, float]:
+    """It holds one fold of one method at a time."""
+    n, _, _, q = _unreduced_size(data)
+    n_methods = len({method for file in spec["files"] for method in file["methods"]})
+    passes = data.split["repeats"] if spec["bootstrap_seed"] is None else _BOOTSTRAP_FACTOR
+    megabytes = _INTERPRETER_MB + 500 + 100 * n * q / data.split["folds"] / 1e6
+    return megabytes, _SPARE_MINUTES * (1 + len(spec["metrics"])) + passes * n_methods * n * q / _SCORES_PER_MINUTE
+
+
+def growing(needs: Callable[[_Wildcards], tuple[float, float]]) -> dict[str, Callable[..., int]]:
     """Snakemake's `resources`, from megabytes and minutes as a function of the wildcards."""
 
     def resource(position: int) -> Callable[..., int]:

@@ -1,60 +1,110 @@
-"""Extending a finished study: its protocol and folds are taken over, and its scores are merged with the new ones."""
+"""A finished study that another one extends: its protocol, its folds, and the results that it holds."""
 
-import json
+import csv
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from lsmm._support.files import PathLike, sha256
+from lsmm._support.entries import Entry
+from lsmm._support.files import sha256
 from lsmm._support.locations import REFERENCE
 from lsmm.errors import InputError
-from lsmm.study.planning.config import PROTOCOL_KEYS
-from lsmm.study.planning.plan import RESULTS, StudyPlan
-from lsmm.study.results import FORMAT_VERSION
+from lsmm.evaluation.metric_names import BUILT_IN
+from lsmm.registry import ENTRIES
+from lsmm.study.planning.config import PROTOCOL_KEYS, part_of
+from lsmm.study.planning.methods import method_names, own_entry
+from lsmm.study.records import Config, DatasetItem, StoredFolds
+from lsmm.study.results import ADDED_TABLES, PREDICTIONS, TABLES, Provenance, read_provenance
 
 
 def stored_folder(folder: str) -> str:
-    """Outside a checkout, results/reference means the copy that ships with the package."""
-    shipped = Path(folder) == Path(RESULTS, REFERENCE.name) and not Path(folder).exists()
-    return str(REFERENCE) if shipped else folder
+    """Outside a checkout, results/reference and what lies in it mean the copies that ship with the package."""
+    path, reference = Path(folder).expanduser(), Path("results", REFERENCE.name)
+    if path.is_relative_to(reference) and not path.exists():
+        return str(REFERENCE / path.relative_to(reference))
+    return str(path)
 
 
-def stored_provenance(folder: PathLike) -> dict[str, Any]:
-    path = Path(folder, "provenance.json")
-    try:
-        provenance = json.loads(path.read_text(encoding="utf-8"))
-        version = provenance["format_version"]
-    except (OSError, ValueError, KeyError, TypeError):
-        raise InputError(f"{path} cannot be read. Name the folder of a finished study.") from None
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path} has format {version}, and this lsmm reads up to {FORMAT_VERSION}. Upgrade.")
-    return provenance
+class StoredStudy:
+    def __init__(self, folder: str) -> None:
+        self.folder = stored_folder(folder)
+        self.provenance = read_provenance(self.folder)
+        self.config = self.provenance["config"]
+        added = ADDED_TABLES if self.provenance["format_version"] > 1 else ()
+        self.files = [f"{self.folder}/{table}.csv" for table in (*TABLES, *added)]
+        self.files.append(f"{self.folder}/provenance.json")
+        if missing := [file for file in self.files if not Path(file).is_file()]:
+            raise InputError(f"{missing[0]} is missing. Restore it: a study is extended from all of its CSV files.")
+        self._folds = f"{self.folder}/folds.csv"
+        if sha256(self._folds) != self.provenance["checksums"]["folds.csv"]:
+            raise InputError(f"{self._folds} is not the file that {self.folder} was scored on. Restore it.")
 
+    def inherited(self, given: Config) -> Config:
+        """What a config that extends this study starts from. It may not change the protocol."""
+        for key, value in part_of(given, PROTOCOL_KEYS).items():
+            if value != self.config.get(key):
+                raise InputError(
+                    f"{key} is {value!r}, but {self.folder} was run with {self.config.get(key)!r}. Remove {key}."
+                )
+        return part_of(self.config, ["datasets", "warm_search", *PROTOCOL_KEYS]) | Config(methods=[])
 
-def inherited_config(given: dict[str, Any]) -> dict[str, Any]:
-    if not given.get("extends"):
-        return {}
-    stored = stored_provenance(given["extends"])["config"]
-    for key in PROTOCOL_KEYS:
-        if given.get(key, stored[key]) != stored[key]:
-            raise InputError(
-                f"{key} is {given[key]!r}, but {given['extends']} was run with {stored[key]!r}. Remove {key}."
-            )
-    return {key: stored[key] for key in ("datasets", *PROTOCOL_KEYS)}
+    def item(self, dataset: str) -> DatasetItem | None:
+        items = (item for item in self.config["datasets"] if isinstance(item, dict))
+        return next((item for item in items if item["name"] == dataset), None)
 
+    def folds(self, dataset: str) -> StoredFolds | None:
+        if dataset not in self.provenance["contents"]:
+            return None
+        checksum, contents = self.provenance["checksums"]["folds.csv"], self.provenance["contents"][dataset]
+        return StoredFolds(file=self._folds, checksum=checksum, contents=contents)
 
-def adopt_folds(study: StudyPlan) -> StudyPlan:
-    """Point the study's splits at the stored folds, if it extends another."""
-    folder = study.config["extends"]
-    if not folder:
-        return study
-    provenance, folds = stored_provenance(folder), Path(folder, "folds.csv")
-    if Path(folder).resolve() == Path(RESULTS, study.name).resolve():
-        raise InputError(f"The study {study.name!r} cannot extend itself. Give it another name with `study`.")
-    if not folds.is_file() or sha256(folds) != provenance["checksums"]["folds.csv"]:
-        raise InputError(f"{folds} is missing, or is not the file that {folder} was scored on. Restore it.")
-    for data in study.data:
-        name = data.source["name"]
-        if name not in provenance["contents"]:
-            raise InputError(f"{folder} has no folds for {name!r}. Choose from {', '.join(provenance['contents'])}.")
-        data.split["stored"] = {"folds": str(folds), "contents": provenance["contents"][name]}
-    return study
+    @cached_property
+    def _configs(self) -> list[Config]:
+        """Its own, and those of the studies that it extends in turn."""
+        configs = []
+        provenance: Provenance | None = self.provenance
+        while provenance:
+            configs.append(provenance["config"])
+            provenance = provenance["extends"]
+        return configs
+
+    @cached_property
+    def own_entries(self) -> dict[str, Entry]:
+        items = (item for config in reversed(self._configs) for item in config["methods"])
+        return {item["name"]: own_entry(item) for item in items if isinstance(item, dict)}
+
+    @cached_property
+    def methods(self) -> dict[str, dict[str, str]]:
+        """Each method's row of methods.csv."""
+        return {row["method"]: row for row in self._rows("methods")}
+
+    def origin(self, method: str) -> Config:
+        """The config that gave the method its settings."""
+        entries = ENTRIES | self.own_entries
+        listing = (config for config in self._configs if method in method_names(config["methods"], entries))
+        return next(listing, self._configs[-1])
+
+    @cached_property
+    def metrics(self) -> dict[tuple[str, str], set[str]]:
+        """For each data set and method with results, the metrics that its tables hold."""
+        held = defaultdict(set)
+        for row in self._rows("scores"):
+            held[row["dataset"], row["method"]].add(row["metric"])
+        if self.provenance["format_version"] > 1:
+            for row in self._rows("all_metrics"):
+                held[row["dataset"], row["method"]].update(BUILT_IN)
+        return dict(held)
+
+    @property
+    def predictions(self) -> str:
+        return f"{self.folder}/{PREDICTIONS}"
+
+    def has_predictions(self, dataset: str, method: str) -> bool:
+        return method in self.provenance.get("predictions", {}).get(dataset, []) and Path(self.predictions).is_file()
+
+    def _rows(self, table: str) -> Iterator[dict[str, str]]:
+        """Without pandas, which would slow every dry run."""
+        with Path(self.folder, f"{table}.csv").open(encoding="utf-8-sig", newline="") as file:
+            for row in csv.DictReader(file):
+                yield {column: cell.removeprefix("'") for column, cell in row.items()}

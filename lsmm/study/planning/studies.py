@@ -3,25 +3,26 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from lsmm._support.locations import ROOT
 from lsmm.errors import InputError
-from lsmm.study.planning.config import MACHINE_KEYS, checked, defaults, merged, read_config
+from lsmm.study.planning.checks import check_study
+from lsmm.study.planning.config import MACHINE_KEYS, checked, defaults, merged, part_of, read_config
+from lsmm.study.planning.manifest import measures
 from lsmm.study.planning.names import short_hash, slug
-from lsmm.study.planning.plan import Fit, StudyPlan, plan_study
-from lsmm.study.planning.stored import adopt_folds, inherited_config, stored_folder
+from lsmm.study.planning.plan import Fit, StudyPlan
+from lsmm.study.planning.planner import plan_study
+from lsmm.study.records import Config
 
 OWN = ""
 # Folders under results/ that the targets `reference` and `compare` write.
 REBUILT, COMPARISON = "reference-report", "comparison"
 _LONGEST_SUFFIX = 40
-Config = dict[str, Any]
 
 
 def _suffix(overrides: Config) -> str:
     """Gives a study that the command line has changed a folder of its own."""
-    changes = {key: value for key, value in overrides.items() if key not in MACHINE_KEYS}
+    changes = part_of(overrides, set(overrides) - set(MACHINE_KEYS))
     if not changes or "study" in changes:
         return f"-{changes['study']}" if changes else ""
     names = changes.get("datasets", [])
@@ -44,17 +45,17 @@ class Studies:
     def __init__(
         self, config_files: Sequence[Path], overrides: Mapping[str, object], module_config: Config | None = None
     ) -> None:
-        own = module_config or {}
+        own = module_config or Config()
         default_file = Path("config.yaml") if Path("config.yaml").is_file() else ROOT / "config.yaml"
         for file in [] if module_config else config_files or [default_file]:
             own = merged(own, read_config(Path(file)))
-        overrides = checked(dict(overrides), "--config")
-        self.suffix = _suffix(overrides)
-        self.settings = {key: {**defaults(), **own, **overrides}[key] for key in MACHINE_KEYS}
+        changes = checked(dict(overrides), "--config")
+        self.suffix = _suffix(changes)
+        self.settings = part_of(defaults() | own | changes, MACHINE_KEYS)
         shipped = {file.stem: read_config(file) for file in sorted((ROOT / "workflow/studies").glob("*.yaml"))}
         self.shipped = list(shipped)
 
-        name = overrides.get("study") or own.get("study", defaults()["study"]) + self.suffix
+        name = changes.get("study") or own.get("study", defaults()["study"]) + self.suffix
         reserved = {"reference", REBUILT, COMPARISON, "hubness", *shipped}
         if not re.fullmatch(r"[^\W_][\w .&+-]*", name) or {name.lower(), own.get("study", "").lower()} & reserved:
             raise InputError(
@@ -63,22 +64,17 @@ class Studies:
             )
         self._by_target: dict[str, StudyPlan] = {}
         for target, base in {OWN: own, **shipped}.items():
-            given = merged(base, overrides)
-            if given.get("extends"):
-                given["extends"] = stored_folder(given["extends"])
-            inherited = inherited_config(given)
-            config = {**defaults(), **inherited, **given, **self.settings}
-            config["study"] = target + self.suffix if target else name
+            given = merged(base, changes) | self.settings | Config(study=target + self.suffix if target else name)
             # An override may choose by name what the config file defines.
-            definitions = {
-                key: [item for each in (own if key in overrides else {}, inherited, base) for item in each.get(key, [])]
-                for key in ("datasets", "methods")
-            }
-            self._by_target[target] = adopt_folds(plan_study(config["study"], config, definitions))
+            self._by_target[target] = plan_study(given, definitions=[part_of(own, changes), base])
         self._by_name = {study.name: study for study in self._by_target.values()}
         self.fits: dict[str, Fit] = {fit.folder: fit for study in self._by_name.values() for fit in study.fits}
         self.features = {fit.features_folder: fit for fit in self.fits.values()}
-        self.data = {fit.data.key: fit.data for fit in self.fits.values()}
+        studies = self._by_name.values()
+        self.data = {data.key: data for study in studies for data in study.data}
+        self.sweeps = {short_hash(fit.sweeps): fit.sweeps for study in studies for fit in study.fits}
+        self.measures = {file: spec for study in studies for file, spec in measures(study).items()}
+        self._files_must_exist = module_config is None
         self._checked: set[str] = set()
 
     def target(self, name: str = OWN) -> StudyPlan:
@@ -87,7 +83,7 @@ class Studies:
     def named(self, name: str) -> StudyPlan:
         """The study behind a folder, checked on first use, which is before any of its jobs starts."""
         if name not in self._checked:
-            self._by_name[name].check()
+            check_study(self._by_name[name], self._files_must_exist)
             self._checked.add(name)
         return self._by_name[name]
 

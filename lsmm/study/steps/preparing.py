@@ -2,49 +2,42 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from lsmm.errors import DataWarning, InputError
-from lsmm.evaluation.splits import HELD_OUT, derive_seed
-from lsmm.hubness.centering import UnitCentering
+from lsmm.evaluation.fold import Fold, prepare_fold
+from lsmm.evaluation.splits import derive_seed
 from lsmm.preparation.features import FeaturePreparation
-from lsmm.study.steps.splitting import read_source
-from lsmm.study.steps.store import Fold
-
-
-def _fold_numbers(batch: str) -> dict[str, int]:
-    if batch == "holdout":
-        return {batch: HELD_OUT}
-    first, last = map(int, batch.split("-"))
-    return {str(number): number for number in range(first, last + 1)}
+from lsmm.study.batches import fold_names
+from lsmm.study.records import PreparationSpec, Source, Split, Width
+from lsmm.study.steps.reading import read_source
+from lsmm.study.steps.splitting import fold_masks
 
 
 def prepare_folds(
-    source: dict[str, Any], split: dict[str, Any], preparation: dict[str, Any], batch: str, widths: list[Any]
+    source: Source, split: Split, spec: PreparationSpec, batch: str, widths: list[Width]
 ) -> Iterator[Fold]:
     """The folds of a batch. `widths` receives each one's number of features and the variance that they kept."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DataWarning)  # the split has given these already
-        data = read_source(source)
-    folds, Y = np.array(split["folds"]), data.Y[:, split["labels"]].astype(np.int8)
+        data, _ = read_source(source)
 
-    def fitted(rows: Any, name: str) -> FeaturePreparation:
-        return FeaturePreparation(**preparation["features"], random_state=derive_seed(split["seed"], name)).fit(rows)
+    def unfitted(name: str) -> FeaturePreparation:
+        return FeaturePreparation(**spec["features"], random_state=derive_seed(split["seed"], name))
 
-    on_all_rows = fitted(data, "all") if preparation["all_rows"] else None
-    for name, number in _fold_numbers(batch).items():
-        test, train = folds == number, (folds != number) & (folds != HELD_OUT)
-        features = on_all_rows or fitted(data.take(train), name)
-        X_train, X_test = features.transform(data.take(train)), features.transform(data.take(test))
-        if preparation["center"]:
-            centering = UnitCentering("rms").fit(X_train)
-            X_train, X_test = centering.transform(X_train), centering.transform(X_test)
-        kept = np.ones(Y.shape[1], bool)
-        if preparation["drop_rare_labels"]:
-            kept = np.minimum(Y[train].sum(axis=0), (1 - Y[train]).sum(axis=0)) >= 2
-            if not kept.any():
+    on_all_rows = unfitted("all").fit(data) if spec["all_rows"] else None
+    for name in fold_names(batch):
+        train, test = fold_masks(split, name)
+        labels = np.array(split["labels"])
+        if spec["drop_rare_labels"]:
+            positives = data.Y[train][:, labels].sum(axis=0)
+            labels = labels[np.minimum(positives, train.sum() - positives) >= 2]
+            if not len(labels):
                 raise InputError(f"Every label is rare in fold {name} of {source['name']}. Set rare_labels to keep.")
-        widths.append([features.n_features_out_, features.variance_kept_])
-        yield Fold(name, X_train, Y[train][:, kept], X_test, Y[test][:, kept])
+        features = on_all_rows or unfitted(name)
+        fold = prepare_fold(
+            name, data, train, test, features, fitted=spec["all_rows"], center=spec["center"], labels=labels
+        )
+        widths.append(Width(features=features.n_features_out_, variance_kept=features.variance_kept_))
+        yield fold

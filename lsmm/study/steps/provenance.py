@@ -5,13 +5,14 @@ import platform
 import subprocess
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution, version
-from pathlib import Path
-from typing import Any
 
 from lsmm import __version__
 from lsmm._support.files import PathLike, sha256
 from lsmm._support.locations import ROOT
-from lsmm.study.results import FORMAT_VERSION
+from lsmm.evaluation.metrics import find_metrics
+from lsmm.study.planning.manifest import Listing
+from lsmm.study.records import Split
+from lsmm.study.results import FORMAT_VERSION, Provenance, read_provenance
 from lsmm.study.steps.store import read_json
 from lsmm.study.steps.usage import job_table
 
@@ -28,21 +29,35 @@ def _commit() -> str | None:
     return None
 
 
-def provenance(listing: dict[str, Any], folds_file: PathLike) -> dict[str, Any]:
-    splits = {dataset["name"]: read_json(dataset["split"]) for dataset in listing["datasets"]}
-    checksums = {name: checksum for split in splits.values() for name, checksum in split["checksums"].items()}
-    usage, stored = job_table(listing), listing["config"]["extends"]
+def provenance(listing: Listing, folds_file: PathLike) -> Provenance:
+    config, datasets, usage = listing["config"], listing["datasets"], job_table(listing)
+    stored = read_provenance(config["extends"]) if config["extends"] else None
+    # What is known of a data set that was not read here comes from the stored study.
+    seeds, contents, checksums = {}, {}, {}
+    for dataset in datasets:
+        name = dataset["name"]
+        if dataset["files"]["split"]:
+            split: Split = read_json(dataset["files"]["split"][0])
+            seeds[name], contents[name] = split["seed"], split["contents"]
+            checksums |= split["checksums"]
+        elif stored:
+            seeds[name], contents[name] = stored["seeds"][name], stored["contents"][name]
     return {
         "format_version": FORMAT_VERSION,
-        "study": listing["config"]["study"],
-        "config": listing["config"],
-        "seeds": {name: split["seed"] for name, split in splits.items()},
+        "study": config["study"],
+        "config": config,
+        "metrics": {each.name: (each.title, each.higher_is_better) for each in find_metrics(config["metrics"])},
+        "predictions": {
+            dataset["name"]: list(dict.fromkeys(name for file in dataset["predictions"] for name in file["methods"]))
+            for dataset in datasets
+        },
+        "seeds": seeds,
         "commit": _commit(),
         "versions": {"lsmm": __version__, "python": platform.python_version()}
         | {name: version(name) for name in _PACKAGES},
         "checksums": {**checksums, "folds.csv": sha256(folds_file)},
-        "contents": {name: split["contents"] for name, split in splits.items()},
+        "contents": contents,
         "processor": ", ".join(sorted(set(usage["processor"]))),
         "job_seconds": round(float(usage["seconds"].sum()), 1),
-        "extends": read_json(Path(stored, "provenance.json")) if stored else None,
+        "extends": stored,
     }

@@ -1,47 +1,77 @@
 """Scoring every point of a grid, and choosing one."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import NamedTuple
+
+from sklearn.base import BaseEstimator
 
 from lsmm._support.entries import resolve
-from lsmm.evaluation.choice import mean_ranks
-from lsmm.study.steps.scoring import score
-from lsmm.study.steps.store import Fold
-from lsmm.study.steps.task import Task, cluster_argument
+from lsmm.evaluation.choice import Scored, is_near_tie, mean_ranks
+from lsmm.evaluation.fold import Fold
+from lsmm.evaluation.metrics import evaluate
+from lsmm.evaluation.splits import derive_seed
+from lsmm.study.records import PointRow, SearchRow
+from lsmm.study.steps.task import Clusters, Task, cluster_argument
 
 
-def _fit_points(task: Task, fold: Fold, extra: dict[str, Any], share_work: bool) -> Iterator[tuple[int, Any]]:
+class _Candidate(NamedTuple):
+    row: PointRow
+    scored: Scored
+    seconds: float
+
+
+def _fit_points(
+    task: Task, fold: Fold, clusters: Clusters, share_work: bool
+) -> Iterator[tuple[int, BaseEstimator | None]]:
     if task.entry.path and share_work:
-        estimator = task.estimator(task.points[0], fold)
+        estimator, extra = task.estimator(task.points[0], fold), cluster_argument(clusters, fold)
         yield from resolve(task.entry.path)(estimator, fold.X_train, fold.Y_train, task.points, **extra)
-        return
-    for position, point in enumerate(task.points):
-        estimator = task.estimator(point, fold)
-        estimator.fit(fold.X_train, fold.Y_train, **extra)
-        yield position, estimator
+    else:
+        yield from enumerate(task.fitted(point, fold, clusters) for point in task.points)
 
 
-def score_grid(
-    task: Task, folds: Iterable[Fold], clusters: dict[str, Any], share_work: bool = True
-) -> list[dict[str, Any]]:
-    rows = []
+def _candidates(task: Task, stored: Fold, clusters: Clusters, share_work: bool) -> dict[str, list[_Candidate]]:
+    """For each classifier, every point in the grid's order."""
+    found: dict[tuple[str, int], _Candidate] = {}
+    with task.working_on(stored) as fold:
+        for position, fitted in _fit_points(task, fold, clusters, share_work):
+            for classifier in task.classifiers:
+                outcome = task.predict(fitted, classifier, fold)
+                metrics = evaluate(fold.Y_test, outcome.scores, outcome.predictions)
+                row = PointRow(classifier=classifier, fold=fold.name, settings=task.points[position], metrics=metrics)
+                scored, seconds = (
+                    Scored(outcome.scores, outcome.predictions),
+                    outcome.fit_seconds + outcome.predict_seconds,
+                )
+                found[classifier, position] = _Candidate(row, scored, seconds)
+    return {each: [found[each, position] for position in range(len(task.points))] for each in task.classifiers}
+
+
+def score_grid(task: Task, folds: Iterable[Fold], clusters: Clusters) -> list[PointRow]:
+    """Every point on every fold, each fitted apart."""
+    by_fold = (_candidates(task, fold, clusters, share_work=False) for fold in folds)
+    return [each.row for by_classifier in by_fold for candidates in by_classifier.values() for each in candidates]
+
+
+def _judged(candidates: list[_Candidate], fold: Fold, seed: int) -> Iterator[SearchRow]:
+    ranks = mean_ranks([each.row["metrics"] for each in candidates])
+    best, *others = sorted(range(len(ranks)), key=ranks.__getitem__)
+    close = bool(others) and is_near_tie(fold.Y_test, candidates[best].scored, candidates[others[0]].scored, seed)
+    for position, each in enumerate(candidates):
+        chosen = position == best
+        yield SearchRow(
+            **each.row,
+            scoring_seconds=each.seconds,
+            mean_rank=ranks[position],
+            chosen=chosen,
+            near_tie=chosen and close,
+        )
+
+
+def search(task: Task, folds: Iterable[Fold], clusters: Clusters) -> list[SearchRow]:
+    """The grid on each hold-out. Each classifier chooses its lowest mean rank, the earliest point among equals."""
+    rows: list[SearchRow] = []
     for fold in folds:
-        with task.working_on(fold):
-            scored = [
-                {"point": point, "settings": task.points[point], **score(task, estimator, classifier, fold)}
-                for point, estimator in _fit_points(task, fold, cluster_argument(clusters, fold), share_work)
-                for classifier in task.classifiers
-            ]
-        rows += sorted(scored, key=lambda row: row["point"])
-    return rows
-
-
-def search(task: Task, folds: Iterable[Fold], clusters: dict[str, Any]) -> list[dict[str, Any]]:
-    """The grid on the hold-out. Each classifier chooses its lowest mean rank, the earliest point among equals."""
-    rows = score_grid(task, folds, clusters)
-    for classifier in task.classifiers:
-        own = [row for row in rows if row["classifier"] == classifier]
-        ranks = mean_ranks([row["metrics"] for row in own])
-        for position, row in enumerate(own):
-            row.update(mean_rank=ranks[position], chosen=position == ranks.index(min(ranks)))
+        for candidates in _candidates(task, fold, clusters, share_work=True).values():
+            rows += _judged(candidates, fold, derive_seed(task.seed, task.dataset, fold.name))
     return rows

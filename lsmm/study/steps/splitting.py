@@ -1,71 +1,101 @@
-"""Reading a study's data set and dealing its rows into folds."""
+"""Dealing a data set's rows into folds, and finding a fold's rows again."""
 
 import csv
-import hashlib
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lsmm._support.entries import resolve
 from lsmm._support.files import sha256
-from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.loading import load_dataset
 from lsmm.errors import InputError
-from lsmm.evaluation.splits import HELD_OUT, assign_folds, derive_seed
+from lsmm.evaluation.splits import HELD_OUT, TRAINING, Groups, assign_folds, derive_seed, hold_out
+from lsmm.study.batches import fold_number
+from lsmm.study.records import HOLDOUT, Source, Split, SplitSpec, StoredFolds
+from lsmm.study.steps.reading import contents, read_source
+
+Mask = NDArray[np.bool_]
 
 
-def read_source(source: dict[str, Any]) -> Dataset:
-    if "generator" in source:
-        return resolve(source["generator"])()
-    # A file that was put in place by hand has passed no download's check.
-    for file, checksum in source.get("checksums", {}).items():
-        if sha256(file) != checksum:
-            raise InputError(f"{file} does not have the SHA-256 {checksum}. Delete it and run again.")
-    return load_dataset(source["files"], **source["options"])
+def _stored_folds(stored: StoredFolds, name: str, spec: SplitSpec, n_rows: int) -> list[list[int]]:
+    # The file names a row of the hold-out once, and any other once per repeat.
+    folds = [[HELD_OUT] * n_rows for _ in range(spec["repeats"])]
+    with Path(stored["file"]).open(encoding="utf-8", newline="") as file:
+        for line in csv.DictReader(file):
+            if line["dataset"].removeprefix("'") == name:
+                fold = int(line["fold"])
+                folds[max(fold, 0) // spec["folds"]][int(line["row"])] = fold
+    return folds
 
 
-def _contents(data: Dataset) -> str:
-    """A checksum of the values as read, which unlike a file's is the same for any way of saving them."""
-    from scipy.sparse import csr_array
-
-    X = csr_array(data.X, copy=True)
-    X.eliminate_zeros()
-    X.sort_indices()
-    parts = (X.indptr, X.indices, X.data, data.Y)
-    return hashlib.sha256(b"".join(np.asarray(part, "<f8").tobytes() for part in parts)).hexdigest()
+def _new_folds(Y: NDArray[np.integer], groups: Groups | None, spec: SplitSpec, seed: int) -> list[list[int]]:
+    holdout, stratify = 0 if spec["nested"] else spec["holdout"], spec["split"] == "stratified"
+    repeats = []
+    for repeat in range(spec["repeats"]):
+        folds = assign_folds(Y, spec["folds"], holdout, stratify, seed, groups, repeat)
+        repeats.append(np.where(folds == HELD_OUT, HELD_OUT, folds + repeat * spec["folds"]).tolist())
+    return repeats
 
 
-def _stored_folds(stored: dict[str, str], name: str, contents: str) -> list[int]:
-    if contents != stored["contents"]:
-        raise InputError(f"{name} is not the data that {stored['folds']} was made for. Use the same file and options.")
-    with Path(stored["folds"]).open(encoding="utf-8", newline="") as file:
-        return [int(row["fold"]) for row in csv.DictReader(file) if row["dataset"].removeprefix("'") == name]
+def _outer_masks(folds: list[list[int]], number: int) -> tuple[Mask, Mask]:
+    of_row = np.array(next(repeat for repeat in folds if number in repeat))
+    return (of_row != number) & (of_row != HELD_OUT), of_row == number
 
 
-def split_dataset(source: dict[str, Any], split: dict[str, Any], files: list[str]) -> dict[str, Any]:
+def _inner_holdouts(
+    Y: NDArray[np.integer], groups: Groups | None, folds: list[list[int]], spec: SplitSpec, seed: int
+) -> list[list[int]]:
+    if not (spec["nested"] and spec["holdout"]):
+        return []
+    holdouts, stratify = [], spec["split"] == "stratified"
+    for number in range(spec["folds"] * spec["repeats"]):
+        train, _ = _outer_masks(folds, number)
+        own_groups = None if groups is None else groups[train]
+        held = hold_out(Y[train], spec["holdout"], stratify, derive_seed(seed, number), own_groups)
+        holdouts.append(np.flatnonzero(train)[held].tolist())
+    return holdouts
+
+
+def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
     """Each row's fold, the labels in use, and the facts about the data that the tables show."""
-    data, name = read_source(source), source["name"]
+    (data, n_test), name = read_source(source), source["name"]
     labels = np.flatnonzero(data.Y.any(axis=0))
     if not len(labels):
         raise InputError(f"{name}: no row has any label. Check which columns were read as labels.")
-    Y, contents, seed = data.Y[:, labels], _contents(data), derive_seed(split["seed"], name)
-    if "stored" in split:
-        folds = _stored_folds(split["stored"], name, contents)
-    else:
-        try:
-            stratify = split["split"] == "stratified"
-            folds = assign_folds(Y, split["folds"], split["holdout"], stratify, seed, data.groups).tolist()
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
-    return {
-        "folds": folds,
-        "labels": labels.tolist(),
-        "seed": seed,
-        "contents": contents,
-        "checksums": {Path(file).name: sha256(file) for file in files},
-        "rows": len(Y),
-        "held_out": folds.count(HELD_OUT),
-        "features": data.X.shape[1],
-        "cardinality": float(Y.sum(axis=1).mean()),
-    }
+    Y, checksum, seed = data.Y[:, labels], contents(data), derive_seed(spec["seed"], name)
+    if (stored := spec.get("stored")) and checksum != stored["contents"]:
+        raise InputError(f"{name} is not the data that {stored['file']} was made for. Use the same file and options.")
+    try:
+        if stored:
+            folds = _stored_folds(stored, name, spec, len(Y))
+        elif spec["split"] == "given":
+            folds = [[TRAINING] * (len(Y) - n_test) + [0] * n_test]
+        else:
+            folds = _new_folds(Y, data.groups, spec, seed)
+        holdouts = _inner_holdouts(Y, data.groups, folds, spec, seed)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return Split(
+        folds=folds,
+        holdouts=holdouts,
+        labels=labels.tolist(),
+        label_names=[data.label_names[label] for label in labels],
+        positives=Y.sum(axis=0).tolist(),
+        seed=seed,
+        contents=checksum,
+        checksums={Path(file).name: sha256(file) for file in files},
+        rows=len(Y),
+        features=data.X.shape[1],
+        cardinality=float(Y.sum(axis=1).mean()),
+    )
+
+
+def fold_masks(split: Split, name: str) -> tuple[Mask, Mask]:
+    """The training rows and the test rows of the fold of that name."""
+    if name == HOLDOUT:
+        held = np.equal(split["folds"][0], HELD_OUT)
+        return ~held, held
+    train, test = _outer_masks(split["folds"], fold_number(name))
+    if not name.startswith(HOLDOUT):
+        return train, test
+    held = np.isin(np.arange(len(train)), split["holdouts"][fold_number(name)])
+    return train & ~held, held

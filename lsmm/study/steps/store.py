@@ -5,31 +5,33 @@ import pickle
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
+from lsmm._support.arrays import Features, Indices
 from lsmm._support.files import PathLike, atomic_path, write_text
+from lsmm.evaluation.fold import Fold
 
-
-class Fold(NamedTuple):
-    name: str  # its number, or "holdout"
-    X_train: NDArray[np.float64]
-    Y_train: NDArray[np.int8]
-    X_test: NDArray[np.float64]
-    Y_test: NDArray[np.int8]
+_CSR_PARTS = ("data", "indices", "indptr", "shape")
 
 
 def read_json(path: PathLike) -> Any:
     return json.loads(Path(path).read_text(encoding="utf-8"))
 
 
-def write_json(path: PathLike, content: Any) -> None:
+def read_rows(paths: Iterable[str]) -> list[Any]:
+    """The lists in several JSON files, joined."""
+    return [row for path in paths for row in read_json(path)]
+
+
+def write_json(path: PathLike, content: object) -> None:
     write_text(path, json.dumps(content))
 
 
-def write_arrays(path: PathLike, arrays: Iterable[tuple[str, NDArray[Any]]]) -> None:
+def write_arrays(path: PathLike, arrays: Iterable[tuple[str, NDArray[np.generic]]]) -> None:
     """An .npz file written one array at a time. Only those that are mostly zeros repay compression."""
     with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w", compresslevel=1) as archive:
         for name, array in arrays:
@@ -39,22 +41,38 @@ def write_arrays(path: PathLike, arrays: Iterable[tuple[str, NDArray[Any]]]) -> 
                 np.lib.format.write_array(member, array)
 
 
+def _named_arrays(fold: Fold) -> Iterator[tuple[str, NDArray[np.generic]]]:
+    for field in Fold._fields[1:]:
+        value = getattr(fold, field)
+        if sparse.issparse(value):
+            yield from ((f"{fold.name}/{field}/{part}", np.asarray(getattr(value, part))) for part in _CSR_PARTS)
+        else:
+            yield f"{fold.name}/{field}", value
+
+
 def write_folds(path: PathLike, folds: Iterable[Fold]) -> None:
-    write_arrays(path, ((f"{fold.name}/{part}", getattr(fold, part)) for fold in folds for part in Fold._fields[1:]))
+    write_arrays(path, (array for fold in folds for array in _named_arrays(fold)))
+
+
+def _array(arrays: np.lib.npyio.NpzFile, key: str) -> Features:
+    if key in arrays:
+        return arrays[key]
+    data, indices, indptr, shape = (arrays[f"{key}/{part}"] for part in _CSR_PARTS)
+    return sparse.csr_matrix((data, indices, indptr), shape=tuple(shape))
 
 
 def read_folds(path: PathLike) -> Iterator[Fold]:
     with np.load(path) as arrays:
         for name in dict.fromkeys(key.split("/")[0] for key in arrays):
-            yield Fold(name, *(arrays[f"{name}/{part}"] for part in Fold._fields[1:]))
+            yield Fold(name, *(_array(arrays, f"{name}/{field}") for field in Fold._fields[1:]))
 
 
-def read_clusters(paths: list[str]) -> dict[str, NDArray[Any]]:
+def read_clusters(paths: list[str]) -> dict[str, Indices]:
     """Each fold's clusters; empty for a learner that has none."""
     return {name: clusters for path in paths for name, clusters in np.load(path).items()}
 
 
-def write_models(path: PathLike, models: Iterable[Any]) -> None:
+def write_models(path: PathLike, models: Iterable[object]) -> None:
     """Pickled, because a user's own estimator may be anything. The next job reads and deletes them."""
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         for model in models:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from studies_in_process import planned
 
 from lsmm._support.locations import ROOT
 from lsmm.errors import InputError
@@ -11,17 +12,6 @@ from lsmm.evaluation.choice import mean_ranks
 from lsmm.study.planning.config import read_config, schema
 from lsmm.study.planning.studies import Studies
 from lsmm.study.results import read_table, write_table
-
-
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def own_study(text, **overrides):
-    Path("config.yaml").write_text(text)
-    studies = Studies([], overrides)
-    return studies.named(studies.target().name)
 
 
 @pytest.mark.parametrize(
@@ -54,16 +44,31 @@ def own_study(text, **overrides):
         ("methods: [{name: Mine, classifier: sklearn.linear_model.Ridge}]", "Mine gives no scores"),
         ("methods: [{name: Mine, learner: sklearn.linear_model.Ridge}]", "has no transform"),
         ("methods: [{name: BR-KNN, classifier: sklearn.linear_model.Ridge}]", "already a method called 'BR-KNN'"),
+        ("control: Mine", "`control` names 'Mine', which is not in the study"),
+        ("control: LSMM-SE", "stands for BR-KNN-LSMM-SE and ML-KNN-LSMM-SE"),
+        ("show: [MLKNN]", "`show` names 'MLKNN'.*Did you mean 'ML-KNN'"),
+        ("metrics: [micro_f]", "Did you mean 'micro_f1'"),
+        ("metrics: [math.sqrt]", "math.sqrt.*TypeError"),
+        ("split: given", "digits has no `test` file"),
+        ("split: given\ndatasets: [bibtex]\nrepeats: 2", "cannot be repeated"),
+        ("split: given\ndatasets: [{name: a, path: a.csv, test: ./a.csv}]", "in both `path` and `test`"),
+        ("datasets: [{name: bibtex, test: a.csv}]", "built in, so 'test' does not apply"),
+        ("nested: true\npca_rows: all", "lets them in"),
+        ("sensitivity: [{method: LIFT, settings: {ratio: [1, 2]}}]", "`sensitivity` names 'LIFT'"),
+        ("sensitivity: [{method: BR-KNN, settings: {neighbours: [1, 2]}}]", "Did you mean 'neighbors'"),
+        ("sensitivity: [{method: BR-KNN, settings: {neighbors: [0, 2]}}]", "n_neighbors=0"),
+        ("sensitivity: [{method: LSMM-SE, settings: {gamma: [-1, 2]}}]", "gamma=-1"),
+        ("sensitivity: [{method: BR-KNN, settings: {neighbors: [1, 2]}, datasets: [x]}]", "'x', which is no data set"),
         ("extends: nowhere", "Name the folder of a finished study"),
     ],
 )
 def test_a_mistake_is_named(text, message):
     with pytest.raises(InputError, match=message):
-        own_study(text)
+        planned(text)
 
 
 def test_text_becomes_what_the_schema_asks_for():
-    study = own_study(
+    study = planned(
         "study: 2024\nholdout: 2e-1\ncenter: Yes\nsplit: Stratified\nsensitivity:\n"
         "settings: {LSMM-SE: {lambda1: 1e2, lambda2: [1e-3, .5], n_components: full, use_global_map: false}}",
         folds="3",
@@ -106,7 +111,7 @@ def test_the_config_file_leaves_the_paper_alone():
 
 
 def test_batches_cover_the_folds():
-    assert own_study("folds_per_job: 4").batches == ["0-3", "4-7", "8-9"]
+    assert planned("folds_per_job: 4").batches == ["0-3", "4-7", "8-9"]
 
 
 def test_the_manual_lists_every_key():

@@ -5,5 +5,5 @@ from lsmm.study.steps.task import Task
 
 with job(snakemake):
     task, inputs = Task(snakemake.params.task, snakemake.threads), snakemake.input
-    rows = score_grid(task, read_folds(inputs.folds), read_clusters(inputs.clusters), share_work=False)
+    rows = score_grid(task, read_folds(inputs.folds), read_clusters(inputs.clusters))
     write_json(snakemake.output.scores, rows)

@@ -1,0 +1,105 @@
+"""Refusing a study before any of its jobs starts. These checks touch files or import code."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+from lsmm.errors import InputError
+from lsmm.registry import ENTRIES, suggestion
+from lsmm.study.planning.estimators import check_estimator, check_sweep
+from lsmm.study.planning.methods import grid_points
+from lsmm.study.planning.plan import RESULTS, Fit, StudyPlan
+from lsmm.study.planning.stored import StoredStudy
+
+_NAMED_IN_A_MESSAGE = 3
+
+
+def _check_protocol(study: StudyPlan) -> None:
+    config = study.config
+    if config["split"] == "given":
+        if config["repeats"] > 1:
+            raise InputError("A given split has one set of test rows, so it cannot be repeated. Remove `repeats`.")
+        if without := [data.name for data in study.data if "test" not in data.source]:
+            raise InputError(f"`split` is given, but {without[0]} has no `test` file. Name one, or use another split.")
+    if config["nested"] and config["pca_rows"] == "all":
+        raise InputError("`nested` keeps test rows out of every choice, but `pca_rows: all` lets them in. Remove one.")
+
+
+def _check_files(study: StudyPlan, files_must_exist: bool) -> None:
+    for data in filter(study.reads, study.data):
+        training = {Path(file).resolve() for file in data.source.get("files", [])}
+        if both := [file for file in data.source.get("test", []) if Path(file).resolve() in training]:
+            raise InputError(f"{data.name}: {both[0]} is in both `path` and `test`. Test on rows of their own.")
+        for file in data.own_files if files_must_exist else []:
+            if not Path(file).is_file():
+                key = "test" if file in data.source.get("test", []) else "path"
+                raise InputError(f"{data.name}: there is no file {Path(file).absolute()}. Mend its `{key}`.")
+
+
+def _check_method_names(study: StudyPlan) -> None:
+    config, control = study.config, study.config["control"]
+    swept = [item["method"] for item in config["sensitivity"] if isinstance(item, dict)]
+    for key, names in (("show", config["show"]), ("control", [control] if control else []), ("sensitivity", swept)):
+        for name in names:
+            if not study.methods_called(name):
+                raise InputError(
+                    f"`{key}` names {name!r}, which is not in the study. {suggestion(name, study.methods)}"
+                )
+    if len(methods := study.methods_called(control)) > 1:
+        raise InputError(f"`control` is one method, but {control} stands for {' and '.join(methods)}. Choose one.")
+
+
+def _check_metrics(study: StudyPlan) -> None:
+    if study.unusual_metrics:
+        from lsmm.evaluation.metrics import check_metric
+
+        for name in study.unusual_metrics:
+            check_metric(name)
+
+
+def _check_stored(study: StudyPlan, stored: StoredStudy) -> None:
+    if Path(stored.folder).resolve() == Path(RESULTS, study.name).resolve():
+        raise InputError(f"The study {study.name!r} cannot extend itself. Give it another name with `study`.")
+    shown = set(study.shown)
+    for data in study.data:
+        from_tables = [method for method in data.kept if method in shown and method not in data.remeasured]
+        for metric in study.config["metrics"]:
+            if lacking := [method for method in from_tables if metric not in stored.metrics[data.name, method]]:
+                more = len(lacking) - _NAMED_IN_A_MESSAGE
+                names = ", ".join(lacking[:_NAMED_IN_A_MESSAGE]) + (f" and {more} more" if more > 0 else "")
+                raise InputError(
+                    f"{stored.folder} has neither {metric} nor the predictions to compute it from, for {names} on "
+                    f"{data.name}. Remove the metric, leave those methods out with `show`, or list them under "
+                    "`methods` to fit them anew."
+                )
+
+
+def _check_fit(study: StudyPlan, fit: Fit) -> None:
+    if fit.entry.estimator == "":
+        raise InputError(
+            f"{study.config['extends']} does not say what {fit.entry.name} is, so it cannot be fitted on "
+            f"{fit.data.name}. Define it under `methods`, or leave it out with `show`."
+        )
+    if len(fit.points) > 1 and not study.config["holdout"]:
+        raise InputError(f"{fit.entry.name} has a grid to search, but holdout is 0. Raise it, or fix the `settings`.")
+    if fit.entry.name not in ENTRIES or fit.points != grid_points(fit.entry):
+        check_estimator(fit.entry, fit.points)
+    for (_, setting), count in Counter((sweep["classifier"], sweep["setting"]) for sweep in fit.sweeps).items():
+        if count > 1:
+            raise InputError(f"`sensitivity` sweeps {setting} of {fit.entry.name} twice. Join the values in one list.")
+    for sweep in fit.sweeps:
+        check_sweep(fit, sweep)
+
+
+def check_study(study: StudyPlan, files_must_exist: bool = True) -> None:
+    """Data files need not exist yet where a parent workflow may make them."""
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # for a user's own estimators and metrics
+    _check_protocol(study)
+    _check_files(study, files_must_exist)
+    _check_method_names(study)
+    _check_metrics(study)
+    if study.stored:
+        _check_stored(study, study.stored)
+    for fit in study.fits:
+        _check_fit(study, fit)

@@ -1,0 +1,150 @@
+"""From a config to a plan. Every shipped study is planned on each call, so the costlier checks are apart."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from lsmm._support.entries import NEIGHBOR_CLASSIFIERS, Entry
+from lsmm.datasets.catalog import known_datasets
+from lsmm.errors import InputError
+from lsmm.registry import ENTRIES, suggestion
+from lsmm.study.planning.config import defaults
+from lsmm.study.planning.datasets import plan_data, plan_preparation
+from lsmm.study.planning.methods import (
+    Method,
+    check_setting_names,
+    grid_points,
+    known_entries,
+    method_called,
+    method_names,
+)
+from lsmm.study.planning.plan import Data, Fit, StudyPlan
+from lsmm.study.planning.stored import StoredStudy
+from lsmm.study.records import Config, DatasetItem, Point, SweepSpec
+
+_SENSITIVITY_ENTRIES = ("LSMM-SE", "LSMM-CL")
+
+
+class _Recipe(NamedTuple):
+    """What is fitted for a method on one data set."""
+
+    entry: Entry
+    points: list[Point]
+
+
+def _recipe(entry: Entry, config: Config, item: DatasetItem) -> _Recipe:
+    points = grid_points(entry, config["settings"], item.get("settings", {}))
+    return _Recipe(entry if config["warm_search"] and len(points) > 1 else replace(entry, path=None), points)
+
+
+def _items(config: Config, definitions: Sequence[Config]) -> list[DatasetItem]:
+    defined = {
+        item["name"]: item for each in definitions for item in each.get("datasets", []) if isinstance(item, dict)
+    }
+    items = [
+        item if isinstance(item, dict) else defined.get(item, DatasetItem(name=item)) for item in config["datasets"]
+    ]
+    names = [item["name"] for item in items]
+    if twice := [each for each in names if names.count(each) > 1]:
+        raise InputError(f"`datasets` lists {twice[0]!r} twice. Give each entry a name of its own.")
+    # A name that is defined but not chosen is allowed, so that a subset of a study runs as it is.
+    known = [*names, *defined, *known_datasets()]
+    for each in config["sensitivity"]:
+        for name in [each] if isinstance(each, str) else each.get("datasets", []):
+            if name not in known:
+                raise InputError(f"`sensitivity` names {name!r}, which is no data set. {suggestion(name, known)}")
+    return items
+
+
+def _stored_method(row: dict[str, str], entries: dict[str, Entry]) -> Method:
+    """One whose definition is lost can still be shown. The checks refuse to fit it."""
+    lost = Entry(row["entry"], "learner" if row["classifier"] else "classifier", estimator="")
+    return Method(entries.get(row["entry"], lost), row["classifier"])
+
+
+def _classifiers(study: StudyPlan, entry: Entry) -> list[str]:
+    """A learner serves both of the paper's, so that studies that want either one share its fits.
+
+    One that is made for the soft vote serves only those that are asked for, since it is meant for many labels.
+    """
+    wanted = sorted({each.classifier for each in study.methods.values() if each.entry.name == entry.name})
+    always = NEIGHBOR_CLASSIFIERS if entry.kind == "learner" and not entry.soft_vote else ()
+    return list(dict.fromkeys([*always, *wanted]))
+
+
+def _sweeps(study: StudyPlan, data: Data, method: str) -> Iterator[SweepSpec]:
+    for item in study.config["sensitivity"]:
+        if isinstance(item, str) or data.name not in item.get("datasets", [data.name]):
+            continue
+        if method in study.methods_called(item["method"]):
+            for setting, values in item["settings"].items():
+                yield SweepSpec(classifier=study.methods[method].classifier, setting=setting, values=values)
+
+
+def _has_figure_1(study: StudyPlan, data: Data, method: str, recipe: _Recipe) -> bool:
+    asked = data.name in study.config["sensitivity"] and method in study.listed
+    return asked and recipe.entry.name in _SENSITIVITY_ENTRIES and len(recipe.points) > 1
+
+
+def _is_kept(study: StudyPlan, data: Data, method: str, recipe: _Recipe, defined_here: bool) -> bool:
+    """Whether the stored result stands. A listed method's does only if fitting it anew would give nothing new."""
+    stored = study.stored
+    if stored is None or (data.name, method) not in stored.metrics:
+        return False
+    if method not in study.listed:
+        return True
+    # The code behind a method that the config defines may have changed.
+    if defined_here or stored.item(data.name) != data.item or _has_figure_1(study, data, method, recipe):
+        return False
+    has_metrics = stored.has_predictions(data.name, method) or stored.metrics[data.name, method].issuperset(
+        study.config["metrics"]
+    )
+    return has_metrics and recipe == _recipe(study.methods[method].entry, stored.origin(method), data.item)
+
+
+def _plan_fits(study: StudyPlan, data: Data, defined_here: set[str]) -> list[Fit]:
+    stored, wanted = study.stored, {*study.listed, *study.shown}
+    fits: dict[str, Fit] = {}
+    for method, (entry, classifier) in study.methods.items():
+        config = stored.origin(method) if stored and method not in study.listed else study.config
+        recipe, sweeps = _recipe(entry, config, data.item), list(_sweeps(study, data, method))
+        kept = _is_kept(study, data, method, recipe, entry.name in defined_here)
+        if kept:
+            data.kept.append(method)
+            if stored and study.unusual_metrics and stored.has_predictions(data.name, method):
+                data.remeasured.append(method)
+        is_fitted = not kept and method in wanted
+        if not (is_fitted or sweeps):
+            continue
+        preparation = plan_preparation(data.item, study.config, entry.raw_features)
+        fit = Fit(data, preparation, *recipe, _classifiers(study, entry), study.config["neighbors"])
+        fit = fits.setdefault(fit.folder, fit)
+        fit.sweeps += sweeps
+        if is_fitted:
+            fit.methods[method] = classifier
+            fit.sensitivity |= _has_figure_1(study, data, method, recipe)
+    return list(fits.values())
+
+
+def plan_study(given: Config, definitions: Sequence[Config] = ()) -> StudyPlan:
+    """`definitions` are further configs, whose `datasets` and `methods` items this one may choose by name."""
+    stored = StoredStudy(given["extends"]) if given.get("extends") else None
+    inherited = stored.inherited(given) if stored else Config()
+    config = defaults() | inherited | given | Config(extends=stored.folder if stored else "")
+
+    known = known_entries(item for each in (*definitions, config) for item in each.get("methods", []))
+    entries = (stored.own_entries if stored else {}) | known
+    listed = method_names(config["methods"], entries)
+    methods = {name: method_called(name, entries) for name in listed}
+    for name, row in stored.methods.items() if stored else ():
+        methods.setdefault(name, _stored_method(row, entries))
+
+    items = _items(config, [inherited, *definitions])
+    for settings in (config["settings"], *(item.get("settings", {}) for item in items)):
+        check_setting_names(settings, entries)
+    study = StudyPlan(config["study"], config, [plan_data(item, config) for item in items], methods, listed, stored)
+    for data in study.data:
+        if stored and (folds := stored.folds(data.name)):
+            data.split["stored"] = folds
+        study.fits += _plan_fits(study, data, set(known) - set(ENTRIES))
+    return study

@@ -1,0 +1,72 @@
+"""A study's steps run in this process, in the order of the workflow's rules, to spare each job's start-up."""
+
+from collections import Counter
+from pathlib import Path
+
+from lsmm.study.planning.manifest import manifest, measures
+from lsmm.study.planning.names import short_hash
+from lsmm.study.planning.studies import Studies
+from lsmm.study.predictions import write_predictions
+from lsmm.study.results import PREDICTIONS, write_table
+from lsmm.study.steps.collecting import all_predictions, collect
+from lsmm.study.steps.measuring import measure
+from lsmm.study.steps.predicting import predict_folds
+from lsmm.study.steps.preparing import prepare_folds
+from lsmm.study.steps.provenance import provenance
+from lsmm.study.steps.searching import search
+from lsmm.study.steps.splitting import split_dataset
+from lsmm.study.steps.store import read_folds, read_json, read_rows, write_folds, write_json
+from lsmm.study.steps.sweeping import sweep_folds
+from lsmm.study.steps.task import Task
+from lsmm.study.steps.training import train_folds
+
+
+def planned(text, **overrides):
+    """The checked plan for that config, which is written to the working folder."""
+    Path("config.yaml").write_text(text, encoding="utf-8")
+    studies = Studies([], overrides)
+    return studies.named(studies.target().name)
+
+
+def fitted(study):
+    """How many of the plan's methods are fitted on each data set."""
+    return Counter(fit.data.name for fit in study.fits for _ in fit.methods)
+
+
+def _prepared(fit, batch):
+    split, widths = read_json(f"{fit.data.folder}/split.json"), []
+    file = f"{fit.features_folder}/folds-{batch}.npz"
+    write_folds(file, prepare_folds(fit.data.source, split, fit.preparation, batch, widths))
+    write_json(f"{fit.features_folder}/widths-{batch}.json", widths)
+    return list(read_folds(file))
+
+
+def _run_fit(fit, batches):
+    task = Task(fit.task, threads=1)
+    for batch in fit.search_batches(batches):
+        write_json(f"{fit.folder}/search-{batch}.json", search(task, _prepared(fit, batch), {}))
+    for batch in batches:
+        folds, fits = _prepared(fit, batch), []
+        searched = read_rows(f"{fit.folder}/search-{each}.json" for each in fit.search_batches([batch]))
+        models = train_folds(task, folds, {}, searched)
+        write_predictions(f"{fit.folder}/predictions-{batch}.parquet", predict_folds(task, folds, models, fits))
+        write_json(f"{fit.folder}/fits-{batch}.json", fits)
+        swept = sweep_folds(task, fit.sweeps, folds, searched)
+        write_json(f"{fit.folder}/sweeps-{short_hash(fit.sweeps)}-{batch}.json", swept)
+
+
+def run(text):
+    """Run that config's study up to its long tables, and give their folder."""
+    study = planned(text)
+    for data in filter(study.reads, study.data):
+        write_json(f"{data.folder}/split.json", split_dataset(data.source, data.split, data.inputs))
+    for fit in study.fits:
+        _run_fit(fit, study.batches)
+    for file, spec in measures(study).items():
+        write_json(file, measure(spec))
+    folder, listing = Path("results", study.name), manifest(study)
+    for name, table in collect(listing).items():
+        write_table(table, folder / f"{name}.csv")
+    write_predictions(folder / PREDICTIONS, all_predictions(listing))
+    write_json(folder / "provenance.json", provenance(listing, folder / "folds.csv"))
+    return folder
