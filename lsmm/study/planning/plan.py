@@ -119,7 +119,7 @@ class Fit:
     @property
     def n_clusters(self) -> int | None:
         """The size of the k-means partition, if every grid point takes the same one."""
-        if self.entry.estimator != ENTRIES["LSMM-CL"].estimator or self.entry.raw_features:
+        if self.entry.estimator != ENTRIES["LSMM-CL"].estimator:
             return None
         settings = [{"n_clusters": _PAPER_CLUSTERS, **self.entry.fixed, **point} for point in self.points]
         size, *others = [each["n_clusters"] if each.get("partition") == "cluster" else None for each in settings]

@@ -33,7 +33,9 @@ def provenance(listing: Listing, folds_file: PathLike) -> Provenance:
     config, datasets, usage = listing["config"], listing["datasets"], job_table(listing)
     stored = read_provenance(config["extends"]) if config["extends"] else None
     # What is known of a data set that was not read here comes from the stored study.
-    seeds, contents, checksums = {}, {}, {}
+    seeds: dict[str, int] = {}
+    contents: dict[str, str] = {}
+    checksums: dict[str, str] = {}
     for dataset in datasets:
         name = dataset["name"]
         if dataset["files"]["split"]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lsmm._support.arrays import Features, Indices
+from lsmm._support.arrays import Indices, Sparse
 from lsmm._support.files import PathLike, atomic_path, write_text
 from lsmm.evaluation.fold import Fold
 
@@ -54,7 +54,7 @@ def write_folds(path: PathLike, folds: Iterable[Fold]) -> None:
     write_arrays(path, (array for fold in folds for array in _named_arrays(fold)))
 
 
-def _array(arrays: np.lib.npyio.NpzFile, key: str) -> Features:
+def _array(arrays: np.lib.npyio.NpzFile, key: str) -> NDArray[Any] | Sparse:
     if key in arrays:
         return arrays[key]
     data, indices, indptr, shape = (arrays[f"{key}/{part}"] for part in _CSR_PARTS)
