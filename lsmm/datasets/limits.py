@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 from lsmm.errors import TooLargeError
 
+# Counting bytes overstates a file's size, which matters only where a limit is set this low.
+_COUNTED_EXACTLY = 100_000
+_SEPARATORS = (b",", b"\t", b";", b"|", b":")
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -22,9 +26,24 @@ class Limits:
         ):
             if count > (limit := getattr(self, option)):
                 raise TooLargeError(
-                    f"{source} would take {count:,} {noun}, and the limit is {limit:,}. "
+                    f"{source} would take {count} {noun}, and the limit is {limit}. "
                     f"If that is right and the memory is there, raise `{option}`."
                 )
 
     def check_dense(self, source: object, rows: int, columns: int) -> None:
         self.check(source, rows=rows, columns=columns, cells=rows * columns)
+
+    def check_text(self, source: object, content: bytes) -> None:
+        """Judge a text file by its line ends and separators, before it is decoded."""
+        line_end = b"\n" if b"\n" in content else b"\r"
+        rows, columns, start = content.count(line_end), 0, 0
+        longest = max(self.max_columns, _COUNTED_EXACTLY)
+        while start + longest <= len(content):
+            end = content.rfind(line_end, start, start + longest)
+            if end < 0:
+                end = content.find(line_end, start) % (len(content) + 1)  # -1 is the file's end
+                columns = max(columns, *(content.count(mark, start, end) + 1 for mark in _SEPARATORS))
+            start = end + 1
+        self.check(source, rows=rows * (rows > _COUNTED_EXACTLY), columns=columns * (columns > _COUNTED_EXACTLY))
+        if len(content) > max(self.max_cells, _COUNTED_EXACTLY):
+            self.check(source, cells=max(map(content.count, _SEPARATORS)))

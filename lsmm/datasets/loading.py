@@ -11,6 +11,9 @@ from lsmm.datasets.cells import name_key
 from lsmm.datasets.columns.new_rows import labelled_rows, new_rows
 from lsmm.datasets.columns.training_rows import training_set
 from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.formats.arff import read_arff
+from lsmm.datasets.formats.delimited import read_delimited
+from lsmm.datasets.formats.lines import is_fasttext, read_fasttext, read_json_lines
 from lsmm.datasets.formats.sources import binary_format, decode, read_bytes, text_format
 from lsmm.datasets.formats.values import columns_of, read_frame, unpacked
 from lsmm.datasets.layout import Layout, check_layout
@@ -116,7 +119,7 @@ def load_texts(texts: Sequence[str], layout: Layout) -> Dataset:
     """A row to predict for each text, where the training set had one text column and no other feature."""
     request = _request(ReaderOptions.checked({}), layout, with_labels=False)
     names = [column["name"] for column in layout["columns"]]
-    if [column["kind"] for column in layout["columns"]] != ["text"]:
+    if not _is_one_text(layout):
         raise InputError(f"The model needs the columns {listed(names)}. Give a DataFrame or a file, not bare texts.")
     if not len(texts):
         raise InputError("There are no texts to predict.")
@@ -128,13 +131,20 @@ def load_texts(texts: Sequence[str], layout: Layout) -> Dataset:
 def _request(options: ReaderOptions, layout: Layout | None, with_labels: bool) -> Request:
     worded = options.column_names("tags", "text", "nominal", "id", "group")
     others = options.column_names("labels", "numeric", "ignore")
+    takes_lines = False
     if layout is not None:
         check_layout(layout)
+        from_lines = "positional" in layout and layout["positional"]["format"] == "fasttext"
+        takes_lines = _is_one_text(layout) and (from_lines or (options.header_row == 0 and not with_labels))
         for column in layout["columns"]:
             (worded if "values" in column else others).append(column["name"])
         if with_labels and "labels" in layout:
             (worded if layout["labels"]["are_tags"] else others).extend(layout["labels"]["columns"])
-    return Request(options, set(map(name_key, worded + others)), set(map(name_key, worded)), with_labels)
+    return Request(options, set(map(name_key, worded + others)), set(map(name_key, worded)), with_labels, takes_lines)
+
+
+def _is_one_text(layout: Layout) -> bool:
+    return [column["kind"] for column in layout["columns"]] == ["text"]
 
 
 def _read_all(paths: Source, request: Request) -> CellTable:
@@ -152,17 +162,20 @@ def _read_all(paths: Source, request: Request) -> CellTable:
         tables.append(replace(table, columns=columns))
     if not tables:
         raise InputError("Give the path of a data file, not an empty list.")
-    return stack(tables)
+    table = stack(tables)
+    cells = sum(column.cells.size if column.is_typed else len(column.cells) for column in table.columns)
+    request.options.limits.check(table.source, rows=len(table), columns=len(table.columns), cells=cells)
+    return table
 
 
 def _read(path: Path, request: Request) -> CellTable:
-    options, wanted, with_labels = request.options, request.wanted, request.with_labels
-    content = read_bytes(path)
-    form = binary_format(path, content)
+    limits = request.options.limits
+    content = read_bytes(path, limits)
+    form = binary_format(path, content, limits)
     if form == "excel":
         from lsmm.datasets.formats.excel import read_excel
 
-        return read_excel(path, content, wanted, options.sheet, options.header_row)
+        return read_excel(path, content, request)
     if form == "parquet":
         from lsmm.datasets.formats.parquet import read_parquet
 
@@ -170,18 +183,18 @@ def _read(path: Path, request: Request) -> CellTable:
     if form:
         from lsmm.datasets.formats.matrices import mat_variables, npz_variables, read_matrices
 
-        variables = (mat_variables if form == "mat" else npz_variables)(path, content)
-        return read_matrices(path, variables, options.labels, with_labels)
-    text = decode(path, content, options.encoding)
+        return read_matrices(path, (mat_variables if form == "mat" else npz_variables)(path, content, limits), request)
+    limits.check_text(path, content)
+    text = decode(path, content, request.options.encoding)
+    if not text or text.isspace():
+        raise InputError(f"{path} is empty. Export or copy it again.")
     form = text_format(path, text)
-    if form == "arff":
-        from lsmm.datasets.formats.arff import read_arff
-
-        return read_arff(path, text, with_labels)
     if form == "libsvm":
         from lsmm.datasets.formats.libsvm import read_libsvm
 
-        return read_libsvm(path, text, with_labels)
-    from lsmm.datasets.formats.delimited import read_delimited
-
-    return read_delimited(str(path), text, wanted, options.header_row)
+        return read_libsvm(path, text, request)
+    if form == "arff":
+        return read_arff(path, text, request)
+    if form == "jsonl":
+        return read_json_lines(path, text, request)
+    return read_fasttext(path, text) if is_fasttext(path, text, request) else read_delimited(str(path), text, request)

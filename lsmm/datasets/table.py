@@ -25,6 +25,7 @@ class Request:
     wanted: set[str]  # every column that is named. The row that names them is the header.
     worded: set[str]  # those to be read as words, and so neither as numbers nor as vectors
     with_labels: bool
+    takes_lines: bool = False  # a line of a file without a header is one text
 
 
 @dataclass(eq=False)
@@ -32,6 +33,7 @@ class Column:
     """Cells as text (a list) or as numbers (an array, NaN where missing).
 
     A sparse column of numbers stores only the cells in `rows`; the others of its `size` are 0.
+    With `numbers`, the cells are a whole CSR matrix, which stands for the columns x1, x2 and so on.
     """
 
     name: str
@@ -40,8 +42,9 @@ class Column:
     size: int = 0
     levels: list[str] | None = None  # the categories, where the file declares them
     unnamed: bool = False
-    known_kind: str | None = None  # a kind of `kinds.LEFT_OUT`, where the file shows it
+    known_kind: str | None = None  # what `guess_kind` is to answer, where the file shows it
     parent: str | None = None  # the column of vectors or objects that this is a part of
+    numbers: range | None = None
 
     @classmethod
     def zeros(cls, name: str, size: int) -> "Column":
@@ -49,7 +52,7 @@ class Column:
 
     @property
     def is_typed(self) -> bool:
-        return isinstance(self.cells, np.ndarray)
+        return not isinstance(self.cells, list)
 
     def dense(self) -> np.ndarray:
         if self.rows is None:
@@ -60,6 +63,16 @@ class Column:
 
     def text(self) -> list[str]:
         return [Exact.of(value) for value in self.dense().tolist()] if self.is_typed else self.cells
+
+    def renumbered(self, numbers: range) -> "Column":
+        """The matrix with the columns of those numbers. Any that it lacks are 0."""
+        from scipy import sparse
+
+        stored = self.cells.tocoo()
+        positions = stored.col.astype(np.int64) + (self.numbers or numbers).start - numbers.start
+        kept = (positions >= 0) & (positions < len(numbers))
+        entries = stored.data[kept], (stored.row[kept], positions[kept])
+        return replace(self, cells=sparse.csr_matrix(entries, (stored.shape[0], len(numbers))), numbers=numbers)
 
 
 @dataclass(eq=False)
@@ -80,6 +93,20 @@ class CellTable:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def numbers(self) -> range | None:
+        """The numbers of the features, if the first column is a matrix of them all."""
+        return self.columns[0].numbers if self.columns else None
+
+    def spread(self, only_used: bool = False) -> "CellTable":
+        """The table with a column for each of the matrix's."""
+        if self.numbers is None:
+            return self
+        matrix = self.columns[0].cells
+        used = np.unique(matrix.indices) if only_used else np.arange(len(self.numbers))
+        columns = matrix_columns(matrix[:, used], [f"x{number}" for number in used + self.numbers.start])
+        return replace(self, columns=columns + self.columns[1:])
 
     def get(self, name: str) -> Column | None:
         """The column of that name; failing that, the one that differs only in case, spaces, _ or -."""
@@ -140,17 +167,24 @@ def matrix_columns(matrix: Any, names: Sequence[str]) -> list[Column]:
     ]
 
 
+def matrix_column(matrix: Any, first: int) -> Column:
+    """A SciPy sparse matrix as one column, so that its cost follows its stored cells and not its width."""
+    return Column("x", matrix.tocsr(), known_kind="numeric", numbers=range(first, first + matrix.shape[1]))
+
+
 def stack(tables: Sequence[CellTable]) -> CellTable:
     """One table with the rows of all, their columns matched by name."""
-    first = tables[0]
     if len(tables) == 1:
-        return first
-    names, declared = first.names, next((t.declared_labels for t in tables if t.declared_labels), [])
+        return tables[0]
+    # LIBSVM leaves out features and labels that do not occur.
     open_ended = all(table.positional == "libsvm" for table in tables)
+    if not open_ended and len({table.numbers for table in tables}) > 1:
+        tables = [table.spread() for table in tables]
+    first = tables[0]
+    names, declared = first.names, next((t.declared_labels for t in tables if t.declared_labels), [])
     if open_ended:
-        names = sorted({name for t in tables for name in t.names}, key=lambda name: (name[0], len(name), name))
-        labels = {name for table in tables for name in table.declared_labels}
-        declared = [name for name in names if name in labels]
+        declared = sorted({name for t in tables for name in t.declared_labels}, key=lambda name: (len(name), name))
+        names = [names[0], *declared]
     for table in [] if open_ended else tables[1:]:
         differing = [n for n in names if not table.get(n)] + [n for n in table.names if not first.get(n)]
         if differing or len(table.columns) != len(names):
@@ -170,6 +204,12 @@ def stack(tables: Sequence[CellTable]) -> CellTable:
 
 def _joined(parts: list[Column]) -> Column:
     first = parts[0]
+    if ranges := [part.numbers for part in parts if part.numbers is not None]:
+        from scipy import sparse
+
+        numbers = range(min(each.start for each in ranges), max(each.stop for each in ranges))
+        matrix = sparse.vstack([part.renumbered(numbers).cells for part in parts], format="csr")
+        return replace(first, cells=matrix, numbers=numbers)
     if not all(part.is_typed for part in parts):
         declared = [part.levels for part in parts if part.levels is not None]
         levels = list(dict.fromkeys(v for part in declared for v in part)) if len(declared) == len(parts) else None

@@ -13,6 +13,7 @@ from lsmm.datasets.columns.words import count_words
 from lsmm.datasets.layout import ColumnLayout
 from lsmm.datasets.layout import feature_names as feature_names
 from lsmm.datasets.messages import counted, listed, notice
+from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
@@ -20,11 +21,17 @@ MAX_DENSE_CATEGORIES = 1000
 
 
 class ColumnEncoder:
-    """Encodes a table's columns. While `training`, it also completes their entries from what it finds."""
+    """Encodes a table's columns. In training, it also completes their entries from what it finds.
 
-    def __init__(self, table: CellTable, columns: list[Column], decimal: str | None, training: bool) -> None:
-        self.table, self.columns, self.training = table, columns, training
-        self.numbers = NumberReader(table, columns, decimal)
+    `guessed` names the columns whose kinds no option gave. It is None for new rows.
+    """
+
+    def __init__(
+        self, table: CellTable, columns: list[Column], options: ReaderOptions, guessed: set[str] | None
+    ) -> None:
+        self.table, self.columns, self.limits = table, columns, options.limits
+        self.training, self.guessed = guessed is not None, guessed or set()
+        self.numbers = NumberReader(table, columns, options.decimal)
         self.missing: dict[str, int] = {}
         self.doubts: dict[str, str] = {}
 
@@ -32,7 +39,7 @@ class ColumnEncoder:
         """Rows x features: CSR if any column is sparse, a text, or has very many categories."""
         encoders = {"text": self._text, "nominal": self._nominal}
         blocks = [
-            encoders.get(entry["kind"], self._numeric)(column, entry)
+            self._matrix(column) if "numbers" in entry else encoders.get(entry["kind"], self._numeric)(column, entry)
             for column, entry in zip(self.columns, entries, strict=True)
         ]
         if self.numbers.comma_columns:
@@ -45,6 +52,13 @@ class ColumnEncoder:
         if all(isinstance(block, Column) and block.rows is None for block in _flat(blocks)):
             return np.column_stack([np.empty((len(self.table), 0)), *(block.cells for block in _flat(blocks))])
         return _sparse_matrix(list(_flat(blocks)), len(self.table))
+
+    def _matrix(self, column: Column) -> Any:
+        stored = column.cells.tocoo()
+        for row in stored.row[np.isinf(stored.data)][:1]:
+            raise InputError(f"{self.table.places[row]}: a feature is infinite. Write a number, or leave it missing.")
+        self._count_missing(column, np.isnan(stored.data))
+        return column.cells
 
     def _numeric(self, column: Column, entry: ColumnLayout) -> Column:
         advice = ", or name the column in `nominal`, `text` or `ignore`" if self.training else ""
@@ -68,16 +82,18 @@ class ColumnEncoder:
             self.doubts[column.name] = doubt
         return Column(column.name, values, column.rows, column.size)
 
-    def _nominal(self, column: Column, entry: ColumnLayout) -> list[Column]:
+    def _nominal(self, column: Column, entry: ColumnLayout) -> Any:
         cells = column.text()
         if self.training:
-            known = (cell for cell in cells if key(cell) not in MISSING_ANYWHERE)
-            entry["values"] = column.levels or list(spellings(known).values())
+            entry["values"] = column.levels or self._categories(column)
+            if len(set(map(key, entry["values"]))) < len(entry["values"]):
+                entry["exact"] = True
             if len(entry["values"]) == 1 and not column.levels and "" in cells:
                 self._mark_ticks(column, entry)
         exact = {value: index for index, value in enumerate(entry["values"])}
-        loose = {key(value): index for value, index in exact.items()}
-        found = {cell: exact.get(cell, loose.get(key(cell), -1)) for cell in dict.fromkeys(cells)}
+        form = _single_spaced if entry.get("exact") else key
+        loose = {form(value): index for value, index in exact.items()}
+        found = {cell: exact.get(cell, loose.get(form(cell), -1)) for cell in dict.fromkeys(cells)}
         gaps = {cell for cell, code in found.items() if code < 0 and key(cell) in MISSING_ANYWHERE}
         unseen = [cell for cell, code in found.items() if code < 0 and cell not in gaps]
         if unseen:
@@ -88,10 +104,29 @@ class ColumnEncoder:
         codes = np.array([found[cell] for cell in cells])
         missing = np.array([cell in gaps and not entry.get("blank_is_no") for cell in cells])
         self._count_missing(column, missing)
-        indicators = (np.where(missing, np.nan, codes == code) for code in exact.values())
         if len(exact) <= MAX_DENSE_CATEGORIES:
-            return [Column(column.name, values) for values in indicators]
-        return [Column(column.name, values[values != 0], np.flatnonzero(values)) for values in indicators]
+            self.limits.check_dense(
+                f"{self.table.source}, with the categories of {column.name!r},", len(cells), len(exact)
+            )
+            return [Column(column.name, np.where(missing, np.nan, codes == code)) for code in exact.values()]
+        from scipy import sparse
+
+        self.limits.check(f"{self.table.source}, with the gaps of {column.name!r},", cells=missing.sum() * len(exact))
+        rows = np.flatnonzero(codes >= 0)
+        ones = sparse.csr_matrix((np.ones(len(rows)), (rows, codes[rows])), (len(cells), len(exact)))
+        return ones + sparse.kron(sparse.csr_matrix(missing[:, None]), np.full((1, len(exact)), np.nan), "csr")
+
+    def _categories(self, column: Column) -> list[str]:
+        known = [_single_spaced(cell) for cell in column.text() if key(cell) not in MISSING_ANYWHERE]
+        if column.name not in self.guessed:
+            return sorted(set(known), key=lambda category: (key(category), category))
+        categories = list(spellings(known).values())
+        if merged := sorted(set(known) - set(categories)):
+            notice(
+                f"{self.table.source}: categories of {column.name!r} that differ from others only in case or form "
+                f"were merged ({listed(merged)}). To keep them apart, name the column in `nominal`."
+            )
+        return categories
 
     def _text(self, column: Column, entry: ColumnLayout) -> Any:
         counts, entry["values"] = count_words(column.text(), entry.get("values"))
@@ -110,6 +145,10 @@ class ColumnEncoder:
     def _count_missing(self, column: Column, missing: np.ndarray) -> None:
         if missing.any():
             self.missing[column.name] = int(missing.sum())
+
+
+def _single_spaced(cell: str) -> str:
+    return " ".join(cell.split())
 
 
 def _flat(blocks: list[Any]) -> Iterator[Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from lsmm.datasets.cells import key, tag_key
 from lsmm.datasets.columns.labels import Labels, from_columns, looks_like_labels
 from lsmm.datasets.columns.tags import from_tags
+from lsmm.datasets.formats.arff import mulan_labels
 from lsmm.datasets.formats.sources import decode, read_bytes
 from lsmm.datasets.layout import LabelLayout
 from lsmm.datasets.messages import listed, shown
@@ -76,7 +77,7 @@ def _named(table: CellTable, labels: Labels, names: dict[str, str], known: Seque
 def _read_names(options: ReaderOptions) -> dict[str, str]:
     """Each number's name, from lines of names, lines that start with the number, or a JSON list or object."""
     path = Path(options.label_names or "").expanduser()
-    text = decode(path, read_bytes(path), options.encoding).rstrip()
+    text = decode(path, read_bytes(path, options.limits), options.encoding).rstrip()
     found = parse(text) or text.split("\n")
     pairs = [
         (str(n), str(name).strip()) for n, name in (found.items() if isinstance(found, dict) else enumerate(found))
@@ -97,7 +98,7 @@ def _read_names(options: ReaderOptions) -> dict[str, str]:
 
 
 def _label_columns(table: CellTable, labels: list[str] | int, reserved: set[Column]) -> list[Column]:
-    free = [c for c in table.columns if c not in reserved and not c.unnamed and c.known_kind != "identifier"]
+    free = [c for c in table.columns if c not in reserved and not c.unnamed and c.known_kind in (None, "structure")]
     if labels == []:
         declared = [table.find(name, "`labels`") for name in table.declared_labels]
         if chosen := [column for column in declared if column not in reserved]:
@@ -117,8 +118,6 @@ def _label_columns(table: CellTable, labels: list[str] | int, reserved: set[Colu
             )
         return chosen
     if only.lower().endswith(".xml") and not table.get(only):
-        from lsmm.datasets.formats.arff import mulan_labels
-
         entries = mulan_labels(Path(only).expanduser(), table)
     elif only and not table.matching(only) and len(table.matching(only + "*")) > 1:
         entries = [only + "*"]

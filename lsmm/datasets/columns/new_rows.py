@@ -48,9 +48,15 @@ def labelled_rows(table: CellTable, layout: Layout, known: Sequence[str], option
 
 def new_rows(table: CellTable, layout: Layout, options: ReaderOptions) -> Dataset:
     layout = deepcopy(layout)
+    columns = _whole_matrix(table, layout)
+    if not columns:
+        trained = layout.get("positional")
+        table = table.spread(only_used=bool(trained and trained["format"] == table.positional == "libsvm"))
+        if "numbers" in layout["columns"][0]:
+            layout["columns"] = [{"name": name, "kind": "numeric"} for name in feature_names(layout["columns"])]
+        columns = _by_position(table, layout) if table.positional else _by_name(table, layout["columns"])
     entries = layout["columns"]
-    columns = _by_position(table, layout) if table.positional else _by_name(table, entries)
-    X = ColumnEncoder(table, columns, options.decimal, training=False).encode(entries)
+    X = ColumnEncoder(table, columns, options, guessed=None).encode(entries)
     id_column = _id_column(table, options.id, layout.pop("id", None), set(columns))
     if id_column:
         layout["id"] = id_column.name
@@ -71,6 +77,9 @@ def _by_name(table: CellTable, entries: list[ColumnLayout]) -> list[Column]:
     # Of two names that differ only in case, one column can stand for just the one that it spells.
     spelled = {column for name, column in found.items() if column and column.name == name}
     missing = [name for name, column in found.items() if not column or (column in spelled and column.name != name)]
+    if missing and table.names == [f"column{number + 1}" for number in range(len(entries))]:
+        notice(f"{table.source} has no header, so its columns were taken to be {listed(found)}.")
+        return table.columns
     if missing:
         raise InputError(
             f"{table.source} lacks columns that the model was trained on: {listed(missing)}. "
@@ -79,13 +88,32 @@ def _by_name(table: CellTable, entries: list[ColumnLayout]) -> list[Column]:
     return [table.find(entry["name"], "a feature") for entry in entries]
 
 
+def _whole_matrix(table: CellTable, layout: Layout) -> list[Column]:
+    """The new rows' matrix as one column, if the training file's was one and they agree."""
+    if table.numbers is None or "numbers" not in layout["columns"][0] or "positional" not in layout:
+        return []
+    numbers = range(*layout["columns"][0]["numbers"])
+    if table.positional != layout["positional"]["format"] or (
+        table.positional != "libsvm" and table.numbers != numbers
+    ):
+        return []
+    column = table.columns[0].renumbered(numbers)
+    if column.cells.nnz < table.columns[0].cells.nnz:
+        notice(f"{table.source}: features that training did not have were left out.")
+    return [column]
+
+
 def _by_position(table: CellTable, layout: Layout) -> list[Column]:
     """MAT, NPZ and LIBSVM features have numbers for names. LIBSVM does not write columns of zeros."""
-    entries, trained = layout["columns"], layout.get("positional", {})
+    entries, trained = layout["columns"], layout.get("positional")
+    trained_format, width = (trained["format"], trained["width"]) if trained else (None, len(entries))
     names = [entry["name"] for entry in entries]
+    if table.positional == "fasttext":
+        if [entry["kind"] for entry in entries] != ["text"]:
+            raise InputError(f"{table.source} has only text. Give a table with the columns {listed(names)}.")
+        return [table.find("text", "a feature")]
     columns = [column for column in table.columns if column.name not in table.roles.values()]
-    width = trained.get("width", len(entries))
-    if table.positional == trained.get("format") == "libsvm":
+    if table.positional == trained_format == "libsvm":
         known = set(names)
         if unknown := [column.name for column in columns if column.name not in known and len(column.cells)]:
             notice(f"{table.source}: features that training did not have were left out ({listed(unknown)}).")
@@ -97,7 +125,7 @@ def _by_position(table: CellTable, layout: Layout) -> list[Column]:
         )
     if len(columns) > width or (len(columns) < width and table.positional != "libsvm"):
         raise InputError(f"{table.source} has {len(columns)} features, but the training file had {width}.")
-    if table.positional == trained.get("format"):
+    if table.positional == trained_format:
         return _by_name(table, entries)
     if width != len(entries):
         raise InputError(f"{table.source}: the model uses only some features. Use the training file's format.")

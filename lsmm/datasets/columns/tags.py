@@ -1,11 +1,11 @@
 """The label matrix, from columns that list each row's tags."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from lsmm.datasets.cells import DASHES, MISSING, key, spellings, tag_key, tidy, truth
+from lsmm.datasets.cells import DASHES, MISSING, key, spellings, tag_key, tidy
 from lsmm.datasets.columns.labels import WAYS_OUT, Labels, from_columns, looks_like_labels
 from lsmm.datasets.messages import counted, listed, notice, shown
 from lsmm.datasets.options import ReaderOptions
@@ -19,10 +19,16 @@ _UNKNOWN = MISSING - DASHES - {"", "none", "missing", "unknown"}
 # The field of an object that names its tag or lists its tags, in order of preference.
 _NAMING_FIELDS = ("name", "label", "tag", "choices", "labels", "tags", "value", "title", "term")
 _ANGLED = re.compile(r"(?:<[^<>]+>\s*)+")
-_SHARE = re.compile(r"[-+]?[01]?\.?\d*(?:e[-+]\d+)?|true|false", re.IGNORECASE)
-_BROKEN_LIST = re.compile(
-    r"""^[\[{][^\]}]*$|^[^\[{]*[\]}]$|^"[^"]*$|^\W*['"].*['"]\W*$|[\[({]['"]|['"][\])}]|^\.{3}$"""
+_FLAGS = {"1": 1.0, "true": 1.0, "0": 0.0, "false": 0.0, "none": 0.0, "": 0.0}
+_DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
+_PIECE_OF_LIST = re.compile(
+    r"""^[\[{][^\]}]*$ | ^[^\[{]*[\]}]$  # a bracket without its partner
+    | ^"[^"]*$ | ^['"].*['"]$ | [\[{]['"] | ['"][\]}]  # quotes as a list has them
+    | ^\.\.\.$  # what NumPy writes for the middle of a long one""",
+    re.VERBOSE,
 )
+_JOINT = re.compile(r"[ /+#&:~^*\\\u00b7\u2022]")
+_ODD_MARKS = re.compile(r"""^[(<']|[\[\]{}"\u2018\u201c]|><|\('|^[^(]*\)|\([^)]*$""")
 
 
 def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, known: Sequence[str] = ()) -> Labels:
@@ -31,7 +37,7 @@ def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, k
     if len(columns) > 1 and all(map(looks_like_labels, columns)):
         raise InputError(f"{table.source}: {name} hold yes and no. Name them in `labels`, not in `tags`.")
     rows = list(zip(*(column.text() for column in columns), strict=True))
-    places = {cell: place for row, place in zip(rows[::-1], table.places[::-1], strict=True) for cell in row}
+    places = _first_places(zip(rows, table.places, strict=True))
     unknown = {cell for cell in places if key(cell) in _UNKNOWN}
     blank = unknown | {cell for cell in places if not cell.strip(";|\n, ") or cell in DASHES}
     untagged = np.array([blank.issuperset(row) for row in rows])
@@ -49,9 +55,8 @@ def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, k
     if not names and not known:
         raise InputError(f"{table.source}: the column {name} holds no tags. Tag some rows first.")
     options.limits.check_dense(f"{table.source}, as a column for each tag,", len(table), len(names))
-    places_of = {tag: places[cell] for cell, cell_tags in tags_of.items() for tag in cell_tags}
-    if not options.tag_separator:
-        _check_tags({tag: place for tag, place in places_of.items() if tag not in known}, known, max(map(len, tags)))
+    places_of = _first_places(zip(tags, table.places, strict=True))
+    _check_tags(places_of, set(known), max(map(len, tags)), is_told=bool(options.tag_separator))
     position = {tag: index for index, tag in enumerate(names)}
     Y = np.zeros((len(table), len(names)), dtype=np.int64)
     for row, row_tags in enumerate(tags):
@@ -64,6 +69,14 @@ def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, k
             "no labels. If such rows are not yet tagged, set `empty_labels` to 'untagged'."
         )
     return Labels(Y, list(names.values()), ~untagged | keep_untagged, list(names.values()))
+
+
+def _first_places(rows: Iterable[tuple[Sequence[str], str]]) -> dict[str, str]:
+    places: dict[str, str] = {}
+    for texts, place in rows:
+        for text in texts:
+            places.setdefault(text, place)
+    return places
 
 
 def _split(places: dict[str, str], separator: str | None, known: Sequence[str]) -> dict[str, list[str]]:
@@ -80,35 +93,37 @@ def _split(places: dict[str, str], separator: str | None, known: Sequence[str]) 
         pattern = re.escape(separator)
     else:
         pattern = f"[{re.escape((separator.strip() or separator) if separator else _separator(plain))}]"
-    tags |= {cell: re.split(pattern, cell) for cell in plain}
+    if separator:  # it also splits a list such as [a b], but not what quotes hold together
+        plain |= {cell: "" for cell in tags if len(tags[cell]) == 1 and not re.search("['\"]", cell)}
+    tags |= {cell: re.split(pattern, tags[cell][0] if cell in tags else cell) for cell in plain}
     return {cell: [" ".join(tag.split()) for tag in found if tag.strip()] for cell, found in tags.items()}
 
 
 def _tags_in(value: Value, place: str) -> Iterator[str]:
-    if isinstance(value, list):
+    if isinstance(value, dict):
+        yield from _tags_in(_tags_of_object(value, place), place)
+    elif isinstance(value, list):
         for item in value:
+            if isinstance(item, list) and len({bool(_DECIMAL.fullmatch(str(part))) for part in item}) > 1:
+                raise InputError(f"{place}: the tags come with positions or scores. Give `tags` their names alone.")
             yield from _tags_in(item, place)
-    elif isinstance(value, dict):
-        fields = {field.lower(): item for field, item in value.items()}
-        answers = {field: truth(str(item or 0)) for field, item in value.items() if not isinstance(item, list | dict)}
-        naming = next((field for field in _NAMING_FIELDS if field in fields), None)
-        if (
-            len(answers) == len(value)
-            and None not in answers.values()
-            and not (naming and len(value) <= 2 and "id" in fields)
-        ):
-            yield from (field for field, answer in answers.items() if answer)
-        elif naming:
-            yield from _tags_in(fields[naming], place)
-        elif len(value) == 1 and not answers:
-            yield from _tags_in(*value.values(), place)
-        else:
-            raise InputError(
-                f"{place}: it is not clear which field of an object names the tags ({listed(value)}). "
-                "Call that field name, or give `tags` a column that lists them."
-            )
     elif value is not None:
         yield tidy(str(value).encode(errors="replace").decode())
+
+
+def _tags_of_object(fields: dict[str, Value], place: str) -> Value:
+    """As in {"news": true, "sport": false}, {"id": 7, "name": "news"} and {"accept": ["news"]}."""
+    items = {field.lower(): item for field, item in fields.items()}
+    if items.keys() - {"id", *_NAMING_FIELDS} and all(key(str(item)) in _FLAGS for item in fields.values()):
+        return [field for field, item in fields.items() if _FLAGS[key(str(item))]]
+    lists = [item for item in fields.values() if isinstance(item, list | dict)]
+    found = [items[field] for field in _NAMING_FIELDS if field in items] or (lists if len(fields) == 1 else [])
+    if fields and (not found or False in fields.values()):
+        raise InputError(
+            f"{place}: it is not clear which field of an object names the tags that apply ({listed(fields)}). "
+            "Give `tags` a column that lists just their names."
+        )
+    return found[:1]
 
 
 def _separator(places: dict[str, str]) -> str:
@@ -131,12 +146,10 @@ def _vectors(table: CellTable, column: Column, tags: dict[str, list[str]], optio
     rows = {cell: found[0].split() if len(found) == 1 else found for cell, found in tags.items() if found}
     if all(re.fullmatch("[01]{3,}", cell) for cell in rows) and any(cell[0] == "0" for cell in rows):
         rows = {cell: list(cell) for cell in rows}
-    items = {item.lower() for row in rows.values() for item in row}
-    if not all(_SHARE.fullmatch(item) and re.search(r"\w", item) for item in items):
-        return []
-    values = {item: float({"true": 1, "false": 0}.get(item, item)) for item in items if item[0] != "e"}
+    items = {item for row in rows.values() for item in row}
+    values = {item: float(item) if _DECIMAL.fullmatch(item) else _FLAGS.get(item.lower(), 2) for item in items}
     widths = set(map(len, rows.values()))
-    if len(values) < len(items) or max(map(abs, values.values()), default=2) > 1:
+    if not values or max(map(abs, values.values())) > 1:
         return []
     if len(widths) > 1 and any(len(set(row)) < len(row) for row in rows.values()):
         raise InputError(
@@ -146,40 +159,39 @@ def _vectors(table: CellTable, column: Column, tags: dict[str, list[str]], optio
     if len(widths) > 1 or (width := widths.pop()) == 1:
         return []
     options.limits.check_dense(table.source, len(table), width)
-    numbers = {cell: [values[item.lower()] for item in row] for cell, row in rows.items()}
+    numbers = {cell: [values[item] for item in row] for cell, row in rows.items()}
     matrix = np.array([numbers.get(cell, [np.nan] * width) for cell in column.text()])
     return matrix_columns(matrix, [f"{column.name}_{number + 1}" for number in range(width)])
 
 
-def _check_tags(places: dict[str, str], known: Sequence[str], most_per_row: int) -> None:
-    """Whatever the spelling was, a failure to split it shows in the tags."""
+def _check_tags(places: dict[str, str], known: set[str], most_per_row: int, is_told: bool) -> None:
+    """Whatever the spelling was, a failure to split it shows in the tags. `is_told`: the user gave the separator."""
     keys = {tag_key(tag).strip("#@") for tag in (*places, *known)}
-    joined, odd = [], []
-    for tag, place in places.items():
-        if _BROKEN_LIST.search(tag):
+    tags = [tag for tag in places if tag not in known]
+    doubtful = list(filter(_PIECE_OF_LIST.search, tags))
+    if not is_told:
+        for tag in doubtful:
             raise InputError(
-                f"{place}: the tag {shown(tag)} has stray brackets or quotes, like a piece of a list. "
+                f"{places[tag]}: the tag {shown(tag)} has stray brackets or quotes, like a piece of a list. "
                 "Mend the cell or, if they belong to the tag, set `tag_separator`."
             )
-        joints = set(re.findall(r"[\W_]+|\s+(?:and|AND)\s+", tag)) | set(re.findall(r" (?:and|AND) ", tag))
-        splits = ([tag_key(piece).strip("#@") for piece in tag.split(joint) if piece.strip()] for joint in joints)
-        if any(
-            len(set(pieces)) > 1 and keys.issuperset(pieces)
-            for pieces in splits
-            if not tag[-1].isdigit() or "." not in tag
-        ):
-            joined.append(tag)
-        elif re.search(r"""^[(<'"]|[\[\]{}"]|><|^[^(]*\)|\([^)]*$""", tag) or (
-            most_per_row == 1 and re.search("[ /+#]", tag)
-        ):
-            odd.append(tag)
-    if joined and most_per_row == 1 and len(joined) > 1:
-        raise InputError(
-            f"{places[joined[0]]}: no row has two tags, and some look like others joined ({listed(joined, 3)}). "
-            "Set `tag_separator` to the mark between them, or to ';' if each is one tag."
-        )
-    if doubtful := joined + odd:
+        joined = [tag for tag in tags if _is_joined(tag, keys)]
+        if most_per_row == 1 and sum("." not in tag for tag in joined) > 1:
+            raise InputError(
+                f"{places[joined[0]]}: no row has two tags, and some look like others joined ({listed(joined, 3)}). "
+                "Set `tag_separator` to the mark between them, or to ';' if each is one tag."
+            )
+        doubtful = joined or [t for t in tags if _ODD_MARKS.search(t) or (most_per_row == 1 and _JOINT.search(t))]
+    if doubtful:
         notice(
             f"{places[doubtful[0]]}: some tags may be lists or pieces of lists ({listed(doubtful, 3)}). "
             "If so, set `tag_separator` to the mark between tags."
         )
+
+
+def _is_joined(tag: str, keys: set[str]) -> bool:
+    for joint in set(re.findall(r" (?:and|AND) |[\W_]+", tag)):
+        pieces = {tag_key(piece).strip("#@") for piece in tag.split(joint)} - {""}
+        if len(pieces) > 1 and pieces <= keys:
+            return True
+    return False

@@ -16,8 +16,14 @@ from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
+# A wider sparse matrix is taken as it is, unless an option names one of its columns.
+MOST_JUDGED_COLUMNS = 10_000
+
 
 def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
+    named = options.column_names("labels", "tags", "text", "id", "group", "ignore", "numeric", "nominal")
+    if len(table.numbers or ()) <= MOST_JUDGED_COLUMNS or any(name.strip()[0] in "xX*" for name in named):
+        table = table.spread()
     roles = _named_roles(table, options)
     id_column, group_column = (_one_column(table, options, role) for role in ("id", "group"))
     reserved = {*roles, *filter(None, (id_column, group_column))}
@@ -37,12 +43,14 @@ def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
         if count > 1:
             raise InputError(f"{table.source}: {count} columns are named {name!r}. Rename or remove one.")
     entries = [ColumnLayout(name=column.name, kind=cast(Kind, kinds[column])) for column in columns]
-    X = _features(table, columns, entries, options.decimal, {column.name for column in guessed})
+    if table.numbers:
+        entries[0]["numbers"] = [table.numbers.start, table.numbers.stop]
+    X = _features(table, columns, entries, options, {column.name for column in guessed})
     layout = Layout(version=LAYOUT_VERSION, columns=entries, labels=label_layout)
     if id_column:
         layout["id"] = id_column.name
     if table.positional:
-        width = len(table.columns) - len(table.declared_labels) - len(table.roles)
+        width = len(table.numbers or ()) or len(table.columns) - len(table.declared_labels) - len(table.roles)
         layout["positional"] = {"format": table.positional, "width": width}
     dataset = Dataset(
         X=X,
@@ -80,7 +88,7 @@ def _one_column(table: CellTable, options: ReaderOptions, role: str) -> Column |
 
 
 def _named_roles(table: CellTable, options: ReaderOptions) -> dict[Column, str]:
-    roles: dict[Column, str] = {}
+    roles = {column: "text" for column in table.columns if column.name == table.roles.get("text")}
     taken = [column for name in options.column_names("tags", "id", "group") for column in table.matching(name)]
     for role in "ignore", "text", "nominal", "numeric":
         for column in table.select(getattr(options, role), role, skip=[*roles, *taken]):
@@ -109,9 +117,9 @@ def _report_guesses(table: CellTable, guessed: dict[Column, str], id_column: Col
 
 
 def _features(
-    table: CellTable, columns: list[Column], entries: list[ColumnLayout], decimal: str | None, guessed: set[str]
+    table: CellTable, columns: list[Column], entries: list[ColumnLayout], options: ReaderOptions, guessed: set[str]
 ) -> Any:
-    encoder = ColumnEncoder(table, columns, decimal, training=True)
+    encoder = ColumnEncoder(table, columns, options, guessed)
     X = encoder.encode(entries)
     if not X.shape[1]:
         raise InputError(

@@ -2,44 +2,49 @@
 
 import io
 import re
+import threading
 import warnings
-import zipfile
+from bisect import bisect_right
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import openpyxl
+from openpyxl import load_workbook
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import column_index_from_string, range_boundaries
 
 from lsmm.datasets.cells import Exact, key, tidy
-from lsmm.datasets.formats.grid import Row, find_header, name_matches, to_table
+from lsmm.datasets.formats.grid import HEADER_SEARCH_ROWS, Row, find_header, name_matches, to_table
 from lsmm.datasets.formats.sources import parsing
 from lsmm.datasets.messages import listed, notice
-from lsmm.datasets.table import CellTable
+from lsmm.datasets.table import CellTable, Request
 from lsmm.errors import InputError
 
+LAST_ROW = 2**20
+_WARNING_FILTERS = threading.Lock()  # they are the whole process's
+# The column of each cell that has content. The cell may leave it unsaid.
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c(?=[ >])(?:[^>]*? r="([A-Z]+))?[^>]*+(?<!/)>(?!</)')
 
-def read_excel(
-    path: Path, content: bytes, wanted: set[str], sheet: str | int | None, header_row: int | None
-) -> CellTable:
-    with parsing(path, "an Excel workbook"), warnings.catch_warnings():
+
+def read_excel(path: Path, content: bytes, request: Request) -> CellTable:
+    with _WARNING_FILTERS, parsing(path, "an Excel workbook"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions that it drops
-        has_merges, has_formulas = _features_used(content)
-        # Only the slower, full mode knows of merged cells.
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=not has_merges, data_only=True)
-        pages = _candidates(path, book.worksheets, sheet)
-        grids = {page.title: rows for page in pages if (rows := _rows(page))}
+        # The other mode makes an object for every cell up to the last one that has as much as a style.
+        reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=True)
+        reader.read()
+        files = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+        pages = _candidates(path, reader.wb.worksheets, request.options.sheet)
+        xml = {page.title: reader.archive.read(files[page.title]) for page in pages}
+        for sheet in xml.values():
+            request.options.limits.check(path, rows=sheet.count(b"</row>") - HEADER_SEARCH_ROWS)
+        grids = {page.title: rows for page in pages if (rows := _rows(page, xml[page.title]))}
         if not grids:
             raise InputError(f"{path}: there are no cells in {listed(page.title for page in pages)}.")
-        title = _choose(path, grids, wanted)
-        source = f"{path}, sheet {title!r}" if len(book.worksheets) > 1 else str(path)
-        if has_formulas:
-            _check_formulas(source, book[title], content)
-    return to_table(source, grids[title], wanted, header_row, "row")
-
-
-def _features_used(content: bytes) -> tuple[bool, bool]:
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    sheets = [archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/")]
-    return any(b"mergeCell " in xml for xml in sheets), any(re.search(rb"[<:]f[ >]", xml) for xml in sheets)
+        title = _choose(path, grids, request.wanted)
+        source = f"{path}, sheet {title!r}" if len(reader.wb.worksheets) > 1 else str(path)
+        if re.search(rb"[<:]f[ >]", xml[title]):
+            _check_formulas(source, reader.wb[title], xml[title], content)
+    return to_table(source, grids[title], request, "row")
 
 
 def _candidates(path: Path, pages: list[Any], sheet: str | int | None) -> list[Any]:
@@ -68,20 +73,30 @@ def _choose(path: Path, grids: dict[str, list[Row]], wanted: set[str]) -> str:
     return best
 
 
-def _cells(page: Any) -> Any:
-    if page.parent.read_only:
-        page.reset_dimensions()  # some programs write wrong ones
-    return page.iter_rows(min_row=1, min_col=1)
+def _cells(page: Any, xml: bytes) -> Iterator[tuple]:
+    page.reset_dimensions()  # some programs write wrong ones
+    letters = set(_FILLED_CELL.findall(xml))
+    width = max((column_index_from_string(column.decode()) for column in letters if column), default=1)
+    # Without a width, each row is as long as its last cell, which may be empty and far to the right.
+    return page.iter_rows(1, LAST_ROW, 1, None if b"" in letters or width > 256 else width)
 
 
-def _rows(page: Any) -> list[Row]:
-    grid = [[_text(cell) for cell in row] for row in _cells(page)]
-    for merged in [] if page.parent.read_only else page.merged_cells.ranges:
-        for cells in grid[merged.min_row : merged.max_row]:
-            cells[merged.min_col - 1] = grid[merged.min_row - 1][merged.min_col - 1]
-    rows = [Row(line, cells) for line, cells in enumerate(grid, 1) if any(cells)]
-    width = max((len(row.cells) for row in rows), default=0)
-    return [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
+def _rows(page: Any, xml: bytes) -> list[Row]:
+    rows: list[Row] = []
+    filler = None  # openpyxl gives one and the same tuple for every row that the file leaves out
+    for line, cells in enumerate(_cells(page, xml), 1):
+        if cells is not filler and any(texts := list(map(_text, cells))):
+            rows.append(Row(line, texts))
+        filler = cells
+    lines = [row.line for row in rows]
+    for merged in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml):
+        column, top, _, bottom = range_boundaries(merged.decode())
+        first = bisect_right(lines, top)
+        if first and lines[first - 1] == top and (text := rows[first - 1].cell(column - 1)):
+            for row in rows[first : bisect_right(lines, bottom)]:
+                row.cells.extend([""] * (column - len(row.cells)))
+                row.cells[column - 1] = text
+    return rows
 
 
 def _text(cell: Any) -> str:
@@ -94,10 +109,10 @@ def _text(cell: Any) -> str:
     return tidy(str(value).replace("_x000D_", "").replace("_x0000_", "")).strip()
 
 
-def _check_formulas(source: str, page: Any, content: bytes) -> None:
+def _check_formulas(source: str, page: Any, xml: bytes, content: bytes) -> None:
     """A formula that no spreadsheet program has yet calculated would read as an empty cell."""
-    formulas = openpyxl.load_workbook(io.BytesIO(content), read_only=True)[page.title]
-    for written, calculated in zip(_cells(formulas), _cells(page), strict=False):
+    formulas = load_workbook(io.BytesIO(content), read_only=True)[page.title]
+    for written, calculated in zip(_cells(formulas, xml), _cells(page, xml), strict=False):
         for formula, result in zip(written, calculated, strict=False):
             if formula.data_type == "f" and result.value is None and result.data_type == "n":
                 raise InputError(

@@ -2,15 +2,18 @@
 
 import math
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from lsmm.datasets.cells import DASHES, MISSING, is_value, key, name_key, number
+from lsmm.datasets.cells import DASHES, MISSING, is_value, key, name_key, number, truth
 from lsmm.datasets.messages import counted, notice, shown
-from lsmm.datasets.table import CellTable, Column
+from lsmm.datasets.table import CellTable, Column, Request
 from lsmm.errors import InputError
 
 HEADER_SEARCH_ROWS = 50
-_TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|(average|mean)):?", re.IGNORECASE)
+NUMBERED_NAME = re.compile(r"column(\d{1,7})")
+_TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|(?P<mean>average|mean))\b.{0,20}", re.IGNORECASE)
+_NOTE = re.compile(r"[*#(\u00a9\u2020]|[^:]{1,30}: |(?:source|note|generated|exported|created|printed|page)\b", re.I)
 
 
 class Row(NamedTuple):
@@ -20,6 +23,9 @@ class Row(NamedTuple):
     @property
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell]
+
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
 
 
 def name_matches(row: Row, wanted: set[str]) -> int:
@@ -44,24 +50,37 @@ def find_header(rows: list[Row], wanted: set[str]) -> int:
     return best
 
 
-def to_table(source: str, rows: list[Row], wanted: set[str], header_row: int | None, unit: str) -> CellTable:
+def to_table(source: str, rows: list[Row], request: Request, unit: str) -> CellTable:
     """`rows` are the rows that are not empty. `unit` is "line" for a text file and "row" for a sheet."""
     if not rows:
         raise InputError(f"{source} has only empty cells. Export it again.")
-    header, body = _split(source, rows, wanted, header_row, unit)
-    body = _data_rows(source, header, body, wanted, unit)
+    header, body = _split(source, rows, request, unit)
+    if len(header.filled) > 1 and not request.options.keep_rows:
+        body = _data_rows(f"{source}, {unit}", header, body, request)
     if not body:
         raise InputError(f"{source} has no rows of data below the header in {unit} {header.line}.")
-    width = len(header.cells)
     if unit == "line":
-        width = max(index + 1 for index, name in enumerate(header.cells) if name)
-        _check_widths(source, body, width)
+        _check_widths(source, body, max(index + 1 for index, name in enumerate(header.cells) if name))
+    used = _used([header, *body])
+    request.options.limits.check_dense(source, len(body), len(used))
     columns = []
-    padded = (row.cells[:width] + [""] * (width - len(row.cells)) for row in body)
-    for position, (name, *cells) in enumerate(zip(header.cells, *padded, strict=False), 1):
-        if name or any(cells):
-            columns.append(Column(" ".join(name.split()) or f"column{position}", cells, unnamed=not name))
-    return CellTable(source, columns, [f"{source}, {unit} {row.line}" for row in body])
+    for index in used:
+        name, cells = " ".join(header.cell(index).split()), [row.cell(index) for row in body]
+        columns.append(Column(name or f"column{index + 1}", cells, unnamed=not name))
+    table = CellTable(source, columns, [f"{source}, {unit} {row.line}" for row in body])
+    if request.options.header_row == 0:
+        table.header_advice = " With `header_row` at 0, columns are named by their position."
+    elif not name_matches(header, request.wanted):
+        table.header_advice = f" If {unit} {header.line} is not the header, set `header_row`, to 0 if there is none."
+    return table
+
+
+def _used(rows: list[Row]) -> list[int]:
+    """The positions at which some row has a cell."""
+    used = {index for index, cell in enumerate(rows[0].cells) if cell}
+    whole = next(index for index in range(len(used) + 1) if index not in used)  # these need no second look
+    used.update(index for row in rows for index, cell in enumerate(row.cells[whole:], whole) if cell)
+    return sorted(used)
 
 
 def _names_only(row: Row) -> bool:
@@ -69,43 +88,48 @@ def _names_only(row: Row) -> bool:
     return len(set(row.filled)) == len(row.filled) and not any(map(number, row.filled))
 
 
-def _split(source: str, rows: list[Row], wanted: set[str], header_row: int | None, unit: str) -> tuple[Row, list[Row]]:
+def _split(source: str, rows: list[Row], request: Request, unit: str) -> tuple[Row, list[Row]]:
+    header_row = request.options.header_row
     if header_row:
         start = next((index for index, row in enumerate(rows) if row.line == header_row), None)
         if start is None:
             raise InputError(f"{source}: `header_row` is {header_row}, but that {unit} is empty.")
         return rows[start], rows[start + 1 :]
-    start = 0 if header_row == 0 else find_header(rows, wanted)
-    if start:
-        notice(
-            f"{source}: the header was found in {unit} {rows[start].line}, and {counted(start, unit)} above "
-            "it left out. If that is wrong, set `header_row`."
-        )
+    start = 0
     if header_row is None:
-        if name_matches(rows[start], wanted) or not _is_data(rows[start], rows[start + 1 : start + 20]):
+        start = find_header(rows, request.wanted)
+        is_header = name_matches(rows[start], request.wanted) > 0
+        # Whoever asks for column2 knows that it has no name.
+        numbers = [int(match[1]) for match in map(NUMBERED_NAME.fullmatch, request.wanted) if match]
+        if not is_header and len(numbers) == len(request.wanted) > 0 and any(rows[start].cell(n - 1) for n in numbers):
+            start = next((index for index in range(start) if len(rows[index].filled) > 1), start)
+        else:
+            is_header = is_header or not _is_data(rows[start], rows[start + 1 : start + 20])
+        if start:
+            notice(
+                f"{source}: the {'header' if is_header else 'table'} was found in {unit} {rows[start].line}, and "
+                f"{counted(start, unit)} above it left out. If that is wrong, set `header_row`."
+            )
+        if is_header:
             return rows[start], rows[start + 1 :]
         notice(
             f"{source}: {unit} {rows[start].line} looks like data, so the columns are named column1, column2 "
             "and so on. If it is the header, set `header_row`."
         )
     body = rows[start:]
-    used = {index for row in body for index, cell in enumerate(row.cells) if cell}
-    names = [f"column{index + 1}" if index in used else "" for index in range(len(body[0].cells))]
-    return Row(body[0].line, names), body
+    used = set(_used(body))
+    width = len(body[0].cells) if unit == "line" else max(used) + 1
+    return Row(body[0].line, [f"column{index + 1}" if index in used else "" for index in range(width)]), body
 
 
-def _value_columns(rows: list[Row], width: int) -> list[int]:
-    found = []
-    for index in range(width):
-        known = [cell for row in rows for cell in row.cells[index : index + 1] if key(cell) not in MISSING]
-        if known and all(map(is_value, known)):
-            found.append(index)
-    return found
+def _holds_values(rows: list[Row], index: int) -> bool:
+    known = [row.cell(index) for row in rows if key(row.cell(index)) not in MISSING]
+    return bool(known) and all(map(is_value, known))
 
 
 def _is_data(row: Row, below: list[Row]) -> bool:
     """Whether a would-be header has a value wherever the rows below it do. 0, 1, 2... are names, though."""
-    cells = [row.cells[index] for index in _value_columns(below, len(row.cells))]
+    cells = [cell for index, cell in enumerate(row.cells) if cell and _holds_values(below, index)]
     values = [cell for cell in cells if key(cell) not in MISSING]
     counts_up = any(values == [str(first + i) for i in range(len(values))] for first in (0, 1))
     if counts_up and len(values) > 2:
@@ -113,65 +137,87 @@ def _is_data(row: Row, below: list[Row]) -> bool:
     return bool(values) and all(map(is_value, values)) and not _names_only(Row(0, values))
 
 
-def _data_rows(source: str, header: Row, body: list[Row], wanted: set[str], unit: str) -> list[Row]:
-    def leave_out(row: Row, what: str) -> None:
-        notice(f"{source}, {unit} {row.line} ({shown(row.filled[0])}) looks like {what} and was left out.")
+def _data_rows(place: str, header: Row, body: list[Row], request: Request) -> list[Row]:
+    """The rows, less those that are evidently not data."""
 
-    if len(header.filled) < 2:
-        return body
+    def leave_out(row: Row, what: str) -> None:
+        notice(f"{place} {row.line} ({shown(row.filled[0])}) looks like {what} and was left out. `keep_rows` keeps it.")
+
     repeats = [row for row in body if row.cells == header.cells]
     if repeats:
         leave_out(repeats[0], f"the header again ({counted(len(repeats), 'time')} in all)")
         body = [row for row in body if row.cells != header.cells]
-    if len(body) > 1 and _is_units(body[0], body[1:20]):
+    worded = {index for index, name in enumerate(header.cells) if name_key(name) in request.worded}
+    first = header.cells.index(header.filled[0])
+    first_is_data = first in worded and name_key(header.cells[first]) != name_key(request.options.id or "")
+    if len(body) > 1 and _is_units(body[0], body[1:20], worded):
         leave_out(body.pop(0), "a row of units")
-    while len(body) > 1:
-        if _is_total(body[-1], body[:-1]):
-            leave_out(body.pop(), "a row of totals")
-        elif _is_note(body[-1], header, body[:20], wanted):
-            leave_out(body.pop(), "a footnote")
+    for _ in range(min(len(body) - 1, HEADER_SEARCH_ROWS)):
+        last = body.pop()
+        if _is_total(last, body, len(header.filled)):
+            leave_out(last, "a row of totals")
+        elif _is_note(last, body[:20], first, first_is_data):
+            leave_out(last, "a footnote")
         else:
-            break
+            if _TOTAL.fullmatch(last.filled[0]) and all(map(number, last.filled[1:])):
+                notice(f"{place} {last.line} ({shown(last.filled[0])}) was kept, since its numbers are no totals.")
+            return [*body, last]
     return body
 
 
-def _is_units(row: Row, below: list[Row]) -> bool:
-    if any(is_value(cell) or key(cell) in MISSING - DASHES for cell in row.filled):
+def _is_units(row: Row, below: list[Row], worded: set[int]) -> bool:
+    """No value at all, but short words above numbers. Brackets and dashes may stand anywhere."""
+    if any(is_value(cell) or key(cell) in MISSING - DASHES or len(cell) > 15 for cell in row.filled):
         return False
-    numeric = _value_columns(below, len(row.cells))
-    return any(row.cells[index] for index in numeric) and all(
-        len(cell) <= 15 and (index in numeric or cell in DASHES or cell[0] + cell[-1] in ("()", "[]"))
-        for index, cell in enumerate(row.cells)
-        if cell
-    )
+    cells = {index: cell for index, cell in enumerate(row.cells) if cell}
+    numeric = {index for index in cells if _holds_values(below, index)}
+    words = {index for index, cell in cells.items() if cell not in DASHES and cell[0] + cell[-1] not in ("()", "[]")}
+    # Among numbers, <5 and ca. 3 are data that needs mending, and dashes alone are missing values.
+    units = [cells[index] for index in numeric - worded if not re.fullmatch(r"(\D*[ <>~=])?[\d.,]+\+?", cells[index])]
+    return words <= numeric and not DASHES.issuperset(units)
 
 
-def _is_total(row: Row, above: list[Row]) -> bool:
-    """Numbers after a word such as Total that is no category, or numbers that are their columns' sums."""
-    words = [cell for cell in row.filled if not number(cell)]
-    if not words:
-        return "" in row.cells and all(_is_sum(row, above, i) for i, cell in enumerate(row.cells) if cell)
-    match = _TOTAL.fullmatch(row.filled[0])
-    if not match or not len(words) == 1 < len(row.filled) or (match[1] and "" not in row.cells):
+def _is_total(row: Row, above: list[Row], width: int) -> bool:
+    """Numbers that sum up their columns: most of them after a word such as Total, and all of them without."""
+    numbers = [index for index, cell in enumerate(row.cells) if number(cell)]
+    words = [cell for cell in row.filled if not number(cell) and key(cell) not in MISSING]
+    caption = _TOTAL.fullmatch(words[0]) if len(words) == 1 else None
+    if not numbers or (words and not caption):
         return False
-    index = row.cells.index(words[0])
-    return all(other.cells[index : index + 1] != words for other in above)
+    if not caption:
+        return len(row.filled) < width and all("exact sum" in _summaries(row, above, index) for index in numbers)
+    if _holds_values(above[:20], row.cells.index(caption[0])):
+        return True
+    above = [other for other in above if not _TOTAL.fullmatch(other.filled[0])]
+    found = [set(_summaries(row, above, index)) for index in numbers]
+    if caption["mean"]:
+        return sum("mean" in kinds for kinds in found) > len(found) / 2
+    return sum(map(bool, found)) > len(found) / 2 and any(kinds - {"mean"} for kinds in found)
 
 
-def _is_sum(row: Row, above: list[Row], index: int) -> bool:
-    cells = [cell for other in [*above, row] for cell in other.cells[index : index + 1]]
-    values = [n.with_point or n.with_comma or 0.0 for n in map(number, cells) if n]
-    return sum(map(bool, values[:-1])) > 2 and math.isclose(sum(values[:-1]), values[-1])
+def _summaries(row: Row, above: list[Row], index: int) -> Iterator[str]:
+    """What a cell is of its column, under either decimal mark and as far as its digits show."""
+    cells = [cell for other in [*above, row] if (cell := other.cell(index))]
+    readings = [number(cell) or (truth(cell), None) for cell in cells]
+    decimals = re.search(r"[.,](\d{1,20})\D*$", cells[-1])
+    rounding = 0.5 / 10 ** len(decimals[1]) if decimals else 0
+    for mark in (0, 1) if len(cells) > 1 else ():
+        *terms, last = [reading[mark] or reading[1 - mark] or 0.0 for reading in readings]
+        if sum(map(bool, terms)) > 2 and math.isclose(last, sum(terms)):
+            yield "exact sum"
+        for kind, value in ("sum", sum(terms)), ("mean", sum(terms) / len(terms)), ("count", len(terms)):
+            if math.isclose(last, value, rel_tol=0.005, abs_tol=rounding):
+                yield kind
 
 
-def _is_note(row: Row, header: Row, first_rows: list[Row], wanted: set[str]) -> bool:
-    """A lone sentence in the first column, where that column does not hold sentences."""
-    index = header.cells.index(header.filled[0])
-    if len(row.filled) > 1 or row.cells[index : index + 1] != row.filled or " " not in row.filled[0]:
+def _is_note(row: Row, above: list[Row], first: int, is_data: bool) -> bool:
+    """A lone remark in the first column, where that column does not hold the like."""
+    text = row.cell(first)
+    if row.filled != [text] or " " not in text or is_value(text):
         return False
-    above = [other.cells[index] for other in first_rows if other is not row and len(other.cells) > index]
-    sentences = sum(" " in cell for cell in above) > len(above) / 2
-    return not sentences and (name_key(header.filled[0]) not in wanted or len(header.filled) > 2)
+    if sum(" " in other.cell(first) for other in above) > len(above) / 2:
+        return False
+    return bool(_NOTE.match(text)) or _holds_values(above, first) or (len(text.split()) > 3 and not is_data)
 
 
 def _check_widths(source: str, body: list[Row], width: int) -> None:

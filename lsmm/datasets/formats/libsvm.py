@@ -6,35 +6,38 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from lsmm.datasets.limits import Limits
 from lsmm.datasets.messages import shown
-from lsmm.datasets.table import CellTable, matrix_columns
+from lsmm.datasets.table import CellTable, Request, matrix_column, matrix_columns
 from lsmm.errors import InputError, TooLargeError
 
-MAX_FEATURES = 2_000_000
-_ROW = re.compile(r"\s*(\d{1,18}(?:\s*,\s*\d{1,18})*,?(?![\d:]))?(.*)")
+MOST_UNUSED_LABELS = 20_000
+_LABEL = r"\+?\d{1,18}(?:\.0*)?"
+_ROW = re.compile(rf"\s*({_LABEL}(?:\s*,\s*{_LABEL})*,?(?![\d:.]))?(?:\s*qid:\S+)?(.*)")
 
 
-def read_libsvm(path: Path, text: str, with_labels: bool) -> CellTable:
+def read_libsvm(path: Path, text: str, request: Request) -> CellTable:
     """Columns are named by their numbers as written (x7, label3), so files agree whatever they count from."""
+    limits = request.options.limits
     lines, header = _data_lines(path, text)
+    limits.check(f"{path}, by its first line,", columns=max(header[1:]) if header else 0)
     places = [f"{path}, line {number}" for number, _ in lines]
     rows = [_row(line, place) for (_, line), place in zip(lines, places, strict=True)]
     indices = np.array([index for _, features in rows for index in features], dtype=np.int64)
     values = np.array([value for _, features in rows for value in features.values()], dtype=np.float64)
-    if max(indices.max(initial=0), header[1] if header else 0) > MAX_FEATURES:
-        raise TooLargeError(f"{path} has over {MAX_FEATURES} features. Renumber those that are used.")
+    limits.check(f"{path}, by its highest feature number,", columns=int(indices.max(initial=0)))
     if header:
         numbers = _declared_range(path, indices, header[1], "feature")
     else:
         numbers = range(0 if (indices == 0).any() else 1, indices.max(initial=0) + 1)
     starts = np.cumsum([0, *(len(features) for _, features in rows)])
     X = sparse.csr_matrix((values, indices - numbers.start, starts), shape=(len(rows), len(numbers)))
-    table = CellTable(str(path), matrix_columns(X, [f"x{n}" for n in numbers]), places, positional="libsvm")
-    if with_labels:
+    table = CellTable(str(path), [matrix_column(X, numbers.start)], places, positional="libsvm")
+    if request.with_labels:
         used = np.array([label for labels, _ in rows for label in labels], dtype=np.int64)
         labels = _declared_range(path, used, header[2], "label") if header else np.unique(used).tolist()
-        Limits().check_dense(path, len(rows), len(labels))
+        limits.check_dense(path, len(rows), len(labels))
+        if len(labels) > len(used) + MOST_UNUSED_LABELS:
+            raise TooLargeError(f"{path}: the first line promises {len(labels)} labels, but few occur. Remove it.")
         Y = np.zeros((len(rows), len(labels)), dtype=np.int8)
         Y[np.repeat(np.arange(len(rows)), [len(row[0]) for row in rows]), np.searchsorted(labels, used)] = 1
         table.declared_labels = [f"label{label}" for label in labels]
@@ -47,7 +50,7 @@ def _data_lines(path: Path, text: str) -> tuple[list[tuple[int, str]], list[int]
     numbered = enumerate(text.removesuffix("\n").split("\n"), 1)
     lines = [(number, line.partition("#")[0]) for number, line in numbered if not line.lstrip().startswith("#")]
     written = [(number, line) for number, line in lines if line]
-    if not written or not re.fullmatch(r"\s*\d+\s+\d+\s+\d+\s*", written[0][1]):
+    if not written or not re.fullmatch(r"\s*\d{1,18}\s+\d{1,18}\s+\d{1,18}\s*", written[0][1]):
         return written, None
     header = [int(count) for count in written[0][1].split()]
     below = lines[lines.index(written[0]) + 1 :]
@@ -75,7 +78,7 @@ def _row(line: str, place: str) -> tuple[list[int], dict[int, float]]:
                 f"{place}: {shown(pair)} is not understood. A row is label numbers from 0 up, joined by "
                 "commas, and then index:value pairs with each index once, as in '0,3 1:0.5 7:2'."
             ) from None
-    return [int(label) for label in re.findall(r"\d+", labels or "")], features
+    return [int(label) for label in re.findall(r"(?<![.\d])\d+", labels or "")], features
 
 
 def _declared_range(path: Path, used: np.ndarray, count: int, noun: str) -> range:

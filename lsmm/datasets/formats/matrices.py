@@ -1,7 +1,10 @@
 """MAT and NPZ files: named matrices of features and labels, whole or in train and test parts."""
 
 import io
+import math
 import re
+import struct
+import zlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +14,9 @@ from scipy import sparse
 
 from lsmm.datasets.cells import Exact
 from lsmm.datasets.formats.sources import parsing
+from lsmm.datasets.limits import Limits
 from lsmm.datasets.messages import listed, notice
-from lsmm.datasets.table import CellTable, Column, matrix_columns, stack
+from lsmm.datasets.table import CellTable, Column, Request, matrix_column, matrix_columns, stack
 from lsmm.errors import InputError
 
 FEATURE_VARIABLES = ("data", "x", "features", "feature", "fea", "inputs")
@@ -25,19 +29,59 @@ PARTS = {
 }
 
 
-def mat_variables(path: Path, content: bytes) -> dict[str, Any]:
-    from scipy.io import loadmat
+def mat_variables(path: Path, content: bytes, limits: Limits) -> dict[str, Any]:
+    from scipy.io import loadmat, whosmat
 
     if content.startswith((b"MATLAB 7.3", b"\x89HDF", b"# Created by Octave")):
         raise InputError(f"{path} is in a MAT format that is not read. Save it again with save(..., '-v7').")
     with parsing(path, "a MAT file"):
-        return {name: value for name, value in loadmat(io.BytesIO(content)).items() if name[:2] != "__"}
+        limits.check(path, size=_unpacked_size(content))
+        for name, shape, kind in whosmat(io.BytesIO(content)):
+            _check_claim(f"{path}, {name!r}", shape, limits, is_dense=kind not in ("sparse", "logical"))
+        variables = {name: value for name, value in loadmat(io.BytesIO(content)).items() if name[:2] != "__"}
+        return {name: _sound(f"{path}, {name!r}", value, limits) for name, value in variables.items()}
 
 
-def npz_variables(path: Path, content: bytes) -> dict[str, Any]:
+def _unpacked_size(content: bytes) -> int:
+    """The bytes that a MAT file's variables say they have. A compressed one says so in its first eight."""
+    tag = struct.Struct("<II" if content[126:128] == b"IM" else ">II")
+    at, total = 128, 0
+    while content.startswith(b"MATLAB") and at + tag.size <= len(content):
+        kind, size = tag.unpack_from(content, at)
+        at += tag.size
+        total += tag.unpack(zlib.decompressobj().decompress(content[at : at + 4096], 8))[1] if kind == 15 else size
+        at += size
+    return total
+
+
+def _check_claim(source: str, shape: tuple[int, ...], limits: Limits, is_dense: bool) -> None:
+    """Rows may stand either way round, so the columns are checked once that is known."""
+    if max(shape, default=0) > limits.max_rows:
+        limits.check(source, rows=shape[0], columns=max(shape[1:], default=0))
+    limits.check(source, cells=math.prod(shape) if is_dense else 0)
+
+
+def _sound(source: str, value: Any, limits: Limits) -> Any:
+    """SciPy trusts a sparse matrix's indices, and would write out of bounds."""
+    if sparse.issparse(value):
+        _check_claim(source, value.shape, limits, is_dense=False)
+        if hasattr(value, "check_format"):
+            value.check_format()
+        return value.tocsr()
+    return value
+
+
+def npz_variables(path: Path, content: bytes, limits: Limits) -> dict[str, Any]:
     """A sparse X is stored as X_data, X_indices, X_indptr and X_shape, or alone by SciPy's save_npz."""
     variables: dict[str, Any] = {}
     with parsing(path, "an NPZ file"), np.load(io.BytesIO(content), allow_pickle=False) as archive:
+        for member in archive.zip.namelist():
+            if member.endswith(".npy"):
+                with archive.zip.open(member) as file:
+                    is_first = np.lib.format.read_magic(file) == (1, 0)
+                    read = np.lib.format.read_array_header_1_0 if is_first else np.lib.format.read_array_header_2_0
+                    shape, _, kind = read(file)
+                limits.check(f"{path}, {member!r}", size=math.prod(shape) * kind.itemsize, cells=math.prod(shape))
         for name in archive:
             try:
                 variables[name] = archive[name]
@@ -50,11 +94,11 @@ def npz_variables(path: Path, content: bytes) -> dict[str, Any]:
         for name in [name.removesuffix("_indptr") for name in variables if name.endswith("_indptr")]:
             *arrays, shape = (variables.pop(f"{name}_{part}") for part in ("data", "indices", "indptr", "shape"))
             variables[name] = sparse.csr_matrix(tuple(arrays), shape=tuple(shape))
-            variables[name].check_format()
-    return variables
+        return {name: _sound(f"{path}, {name!r}", value, limits) for name, value in variables.items()}
 
 
-def read_matrices(path: Path, variables: dict[str, Any], option: list[str] | int, with_labels: bool) -> CellTable:
+def read_matrices(path: Path, variables: dict[str, Any], request: Request) -> CellTable:
+    option, with_labels = request.options.labels, request.with_labels
     label_variable = next((name for name in variables if option == [name] and _is_numeric(variables[name])), None)
     features = _parts(variables, FEATURE_VARIABLES)
     labels = {"whole": label_variable} if label_variable else _parts(variables, LABEL_VARIABLES)
@@ -74,10 +118,8 @@ def read_matrices(path: Path, variables: dict[str, Any], option: list[str] | int
             "named target or Y. Rename them, or name the variable of the labels with `labels`."
         )
     pairs = [(features[part], labels.get(part)) for part in parts]
-    tables = [
-        _table(path, variables, pair, _labels_first(variables, pairs), with_labels, len(pairs) > 1) for pair in pairs
-    ]
-    if len({len(table.columns) for table in tables}) > 1:
+    tables = [_table(path, variables, pair, _labels_first(variables, pairs), request, len(pairs) > 1) for pair in pairs]
+    if len({len(table.columns) + len(table.numbers or [0]) for table in tables}) > 1:
         raise InputError(f"{path}: its parts ({listed(name for name, _ in pairs)}) differ in their columns.")
     table = replace(stack(tables), labels_settled=bool(label_variable))
     for role in "id", "group":
@@ -123,7 +165,7 @@ def _table(
     variables: dict[str, Any],
     pair: tuple[str, str | None],
     labels_first: bool | None,
-    with_labels: bool,
+    request: Request,
     is_part: bool,
 ) -> CellTable:
     X = variables[pair[0]]
@@ -131,26 +173,32 @@ def _table(
     Y = None
     if pair[1]:
         Y = variables[pair[1]]
-        Y = Y.toarray() if sparse.issparse(Y) else (Y.reshape(-1, 1) if Y.ndim == 1 else Y)
+        Y = Y.reshape(-1, 1) if Y.ndim == 1 else Y
         if X.shape[0] not in Y.shape and X.shape[1] in Y.shape:
             notice(f"{path}: {pair[0]!r} was read as features x rows, since only that fits {pair[1]!r}.")
             X = X.T
+    limits = request.options.limits
+    limits.check(f"{path}, {pair[0]!r}", rows=X.shape[0], columns=X.shape[1])
+    if Y is not None and request.with_labels and X.shape[0] not in Y.shape and 0 not in Y.shape:
+        raise InputError(f"{path}: {pair[0]!r} is {X.shape} and {pair[1]!r} is {Y.shape}: their rows differ.")
     names = _names(path, variables, "feature_names", X.shape[1])
     places = [f"{path}, row {row + 1}" + (f" of {pair[0]}" if is_part else "") for row in range(X.shape[0])]
-    columns = matrix_columns(X.astype(np.float64), names or [f"x{n + 1}" for n in range(X.shape[1])])
+    if sparse.issparse(X) and not names:
+        columns = [matrix_column(X.astype(np.float64), first=1)]
+    else:
+        columns = matrix_columns(X.astype(np.float64), names or [f"x{n + 1}" for n in range(X.shape[1])])
     table = CellTable(str(path), columns, places, positional=None if names else "matrix")
-    if Y is None or not with_labels:
+    if Y is None or not request.with_labels:
         return table
-    if not Y.size:
+    if 0 in Y.shape:
         raise InputError(f"{path}: {pair[1]!r} is empty. Save the labels in it.")
-    if X.shape[0] not in Y.shape:
-        raise InputError(f"{path}: {pair[0]!r} is {X.shape} and {pair[1]!r} is {Y.shape}: their rows differ.")
     if Y.shape[0] == Y.shape[1] > 1 and labels_first is None:
         labels_first = "target" in str(pair[1]).lower()
         order = "labels x rows" if labels_first else "rows x labels"
         notice(f"{path}: {pair[1]!r} is square, and was read as {order}. Transpose it if that is wrong.")
     if Y.shape[0] != X.shape[0] or (Y.shape[0] == Y.shape[1] and labels_first):
         Y = Y.T
+    limits.check_dense(f"{path}, {pair[1]!r}", *Y.shape)
     numbered = [f"label{n + 1}" for n in range(Y.shape[1])]
     table.declared_labels = _names(path, variables, "label_names", Y.shape[1]) or numbered
     table.columns += matrix_columns(Y, table.declared_labels)

@@ -95,11 +95,13 @@ def _parts(source: str, name: str, values: Sequence, request: Request) -> list[C
 def _kind(values: Sequence[object]) -> str | None:
     """Lists of words may still be text or categories. Other structures are no feature as they stand."""
     items = [item for value in values if isinstance(value, _LISTS) for item in value if item is not None]
-    has_words = any(isinstance(item, str) and not re.fullmatch(r"[-+.\de]+", item) for item in items)
+    has_words = any(isinstance(item, str) and not re.fullmatch(r"[-+.\deE]+", item) for item in items)
     return "structure" if (items and not has_words) or any(isinstance(value, dict) for value in values) else None
 
 
 def _text(value: object) -> str:
+    if isinstance(value, Exact):
+        return value
     if isinstance(value, dict | _LISTS):
         return json.dumps(_nested_text(value), ensure_ascii=False)
     if isinstance(value, Real) and not isinstance(value, bool):

@@ -54,7 +54,6 @@ SAME = {
     "words as labels": HEADER + "A1,1234.5,café,Yes,FALSE\nA2,-0.25,bar,no,true\nA3,3,café,Y,1.0\n",
     "ticks as labels": HEADER + "A1,1234.5,café,x,\nA2,-0.25,bar,,X\nA3,3,café,x,x\n",
     "signs as labels": CLEAN.replace(",0", ",-1").replace(",1,", ",+1,"),
-    "code fence": "```csv\n" + CLEAN + "```\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),

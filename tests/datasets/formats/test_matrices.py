@@ -138,7 +138,7 @@ def test_libsvm_parts_of_unlike_width(tmp_path):
         ("0 1:1\n1 2:x\n", "line 2: '2:x' is not understood"),
         ("0 1:1 1:2\n", "each index once"),
         ("-1 1:1\n", "'-1' is not understood"),
-        ("0 4000000000:1\n", "over 2000000 features"),
+        ("0 4000000000:1\n", "4000000000 columns"),
     ],
 )
 def test_faulty_libsvm(tmp_path, content, words):

@@ -1,0 +1,136 @@
+"""Each way of writing a row's tags gives the same labels, or a message that names the option."""
+
+import pandas as pd
+import pytest
+from reader_support import read, write
+
+from lsmm.errors import InputError
+
+
+def tagged(*cells, **options):
+    return read(pd.DataFrame({"v": [row + 0.5 for row in range(len(cells))], "t": cells}), **{"tags": "t"} | options)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *('["a b", "c"]', "('a b', 'c')", "{'a b', 'c'}", "['a b' 'c']", "['a b'\n 'c']", "[u'a b', u'c']"),
+        *("[a b, c]", "(a b, c)", "[a b; c]", '{"a b",c}', '{"a b",c,NULL}', "ARRAY['a b','c']", 'c("a b", "c")'),
+        *("array(['a b', 'c'], dtype=object)", "array(['a b', 'c'], dtype='<U3')", "frozenset({'a b', 'c'})"),
+        *("[np.str_('a b'), np.str_('c')]", "WrappedArray(a b, c)", "'a b', 'c'", '"a b";"c"', "[a b][c]"),
+        *('[["a b"], ["c"]]', '"[\\"a b\\", \\"c\\"]"', '["a\\u0020b", "c", null]', "['a\\x20b', 'c']"),
+        *('{"a b": true, "c": true, "d": false}', "{'a b': 1.0, 'c': 1.0, 'd': 0.0}", '{"accept": ["a b", "c"]}'),
+        *("[{'id': 1, 'name': 'a b'}, {'id': 0, 'name': 'c'}]", '[{"value": {"choices": ["a b", "c"]}}]'),
+        *("a b\uff1bc", "a b\u3001c", "a b\u060c c", "a b\uff5cc", "|a b|c|"),
+    ],
+)
+def test_spellings_of_two_tags(cell):
+    data = tagged(cell, "c")
+    assert (data.label_names, data.Y.tolist(), data.notices) == (["a b", "c"], [[1, 1], [0, 1]], "")
+
+
+@pytest.mark.parametrize("cell", ["[]", "{}", "()", "set()", "character(0)", "array([], dtype=object)", '[""]'])
+def test_spellings_of_no_tags(cell):
+    assert tagged(cell, "c", empty_labels="untagged").Y.tolist() == [[0], [1]]
+
+
+@pytest.mark.parametrize(
+    "tag", ["C++", "f(x)", "Drama (TV)", "(no genres listed)", "it's", "'90s", "<18", '5" disk', "[WIP] fix", "a:b"]
+)
+def test_marks_that_belong_to_a_tag(tag):
+    assert set(tagged(tag, f"{tag};z").label_names) == {tag, "z"}
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        *("[{}, {}, {}]", "[{} {} {}]", "[{}. {}. {}.]", "({}, {}, {})", "{{{},{},{}}}", "array([{}, {}, {}])"),
+        *("tensor([{}., {}., {}.])", "[np.int64({}), np.int64({}), np.int64({})]", "['{}', '{}', '{}']"),
+    ],
+)
+@pytest.mark.parametrize("option", ["tags", "labels"])
+def test_a_vector_is_a_row_of_labels(spell, option):
+    rows = [[1, 0, 0], [0, 1, 1], [0, 0, 0]]
+    data = tagged(*(spell.format(*row) for row in rows), **{"tags": None, option: "t"})
+    assert (data.label_names, data.Y.tolist()) == (["t_1", "t_2", "t_3"], rows)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("1,0,0", "0,1,1"),
+        ("1 0 0", "0 1 1"),
+        ("100", "011"),
+        ("[1, -1, -1]", "[-1, 1, 1]"),
+        ("[True, False, False]", "[false, true, true]"),
+    ],
+)
+def test_other_vectors(cells):
+    assert tagged(*cells).Y.tolist() == [[1, 0, 0], [0, 1, 1]]
+
+
+def test_lists_of_label_numbers_are_no_vectors():
+    assert tagged("[0, 1]", "[1]").Y.tolist() == [[1, 1], [0, 1]]
+    assert tagged("[0, 2]", "[1 2]").Y.tolist() == [[1, 0, 1], [0, 1, 1]]
+    assert tagged("[250.0, 250.00]", "[250]").label_names == ["250", "250.0", "250.00"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        (("['a', 'b'", "['a']"), "row 1: the tag \"['a'\" has stray brackets or quotes"),
+        (('a:2:{i:0;s:1:"a";i:1;s:1:"b";}', "a"), "set `tag_separator`"),
+        (("[0 0 ... 1]", "[1 0 ... 0]"), "the tag '...'"),
+        (("[1, 0, 0]", "[0, 1]"), "from 2 to 3 long"),
+        (("[0.9, 0.1]", "[0.2, 0.8]"), "'0.9' in 't_1' is not a yes or no"),
+        (('[[0, 4, "a"]]', "[]"), "positions or scores"),
+        (('{"a": 0.9, "b": 0.1}', "{}"), "not clear which field"),
+        (('[{"name": "a", "chosen": false}]', "[]"), "not clear which field"),
+    ],
+)
+def test_doubtful_structures_are_refused(cells, words):
+    with pytest.raises(InputError) as caught:
+        tagged(*cells)
+    assert words in str(caught.value)
+
+
+@pytest.mark.parametrize("joint", ["#", " ", "/", " + ", " & ", "::", "~", "_", "-", " and ", "\u00b7"])
+def test_tags_that_are_others_joined(joint):
+    cells = "x", "y", "z", f"x{joint}y", f"z{joint}y"
+    with pytest.raises(InputError, match=r"row 4: no row has two tags.*Set `tag_separator`"):
+        tagged(*cells)
+    assert tagged(*cells, tag_separator=joint).Y[3:].tolist() == [[1, 1, 0], [0, 1, 1]]
+    assert len(tagged(*cells, tag_separator=";").label_names) == 5
+    assert "set `tag_separator`" in tagged(*cells, "x;z").notices
+
+
+def test_the_separator_splits_inside_bare_brackets():
+    assert tagged("[a b]", "[a]", tag_separator=" ").Y.tolist() == [[1, 1], [1, 0]]
+
+
+def test_tags_in_columns_of_one_name(tmp_path):
+    data = read(write(tmp_path, "a.csv", "v,Labels,Labels\n2,a,b\n5,b,N/A\n7,,\n"), tags="Labels")
+    assert data.Y.tolist() == [[1, 1], [0, 1], [0, 0]]
+    with pytest.raises(InputError, match="Name them in `labels`"):
+        read(write(tmp_path, "a.csv", "v,a,b\n2,1,0\n5,1,1\n"), tags="a,b")
+
+
+@pytest.mark.parametrize("marks", ["✓x", "✔X", "✓✗", "✅❌", "☑☐", "☒☐", "☑☒", "+x", "+-", "\u25cb\u00d7", "x0"])
+def test_two_marks_are_yes_and_no(tmp_path, marks):
+    content = "v,a,b\n2,{0},{1}\n5,{1},{1}\n".format(*marks)
+    assert read(write(tmp_path, "a.csv", content), labels=-2).Y.tolist() == [[1, 0], [0, 0]]
+
+
+@pytest.mark.parametrize("marks", ["✓+", "xy", "x1", "○✓"])
+def test_two_marks_for_yes_are_refused(tmp_path, marks):
+    with pytest.raises(InputError, match="each of which could mean yes"):
+        read(write(tmp_path, "a.csv", "v,a\n2,{}\n5,{}\n".format(*marks)), labels="a")
+
+
+def test_a_lone_cross_among_empty_cells_is_a_tick(tmp_path):
+    assert read(write(tmp_path, "a.csv", "v,a,b\n2,✓,\n5,,x\n"), labels=-2).Y.tolist() == [[1, 0], [0, 1]]
+
+
+def test_two_marks_in_a_feature_stay_apart(tmp_path):
+    data = read(write(tmp_path, "a.csv", "k,a\n✔,1\n\u00d7,0\n✔,0\n"), labels="a")
+    assert data.X.tolist() == [[0, 1], [1, 0], [0, 1]]

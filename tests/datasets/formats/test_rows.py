@@ -1,0 +1,71 @@
+"""A row is left out only on evidence, and no line vanishes unreported."""
+
+import csv
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from reader_support import read, write
+
+from lsmm.datasets.loading import load_dataset
+
+BODY = "shop,v,w,tags\nNorth,1.5,10,a\nSouth,2.25,20,b\nWest,7,60,a\n"
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        *("Total,10.75,90,", "TOTAL (EUR),10.8,90,-", "Grand total,,3,", "Average,3.58,30,", ",10.75,90,"),
+        *("Sum,10.75,90,\nMean,3.58,30,", "Source: our shops,,,", "* before tax,,,", "All sums are in euros,,,"),
+    ],
+)
+def test_rows_that_are_not_data(tmp_path, last):
+    path = write(tmp_path, "a.csv", BODY + last)
+    data = read(path, tags="tags", id="shop")
+    assert (len(data), len(read(path, data.layout))) == (3, 3)
+    assert "`keep_rows` keeps it" in data.notices
+    assert len(read(path, data.layout, keep_rows=True)) == 4 + last.count("\n")
+
+
+@pytest.mark.parametrize("last", ["Total,3.5,40,", "Sum,10.75,7,", "Mean,10.75,90,", "Total,10.75,90,a", "Far East,,,"])
+def test_rows_that_are_data(tmp_path, last):
+    path = write(tmp_path, "a.csv", BODY + last)
+    data = read(path, tags="tags", id="shop")
+    assert (len(data), len(read(path, data.layout))) == (4, 4)
+
+
+def test_a_last_text_without_tags_is_no_footnote(tmp_path):
+    path = write(tmp_path, "a.csv", "query,v,tags\nshoes,2,a\nhats,5,b\nred shoes for the winter,,\n")
+    assert len(read(path, tags="tags", text="query")) == 3
+
+
+@pytest.mark.parametrize("first", ["A7,", "-,-"])
+def test_a_first_row_without_numbers_is_no_row_of_units(tmp_path, first):
+    path = write(tmp_path, "a.csv", f"ref,v\n{first}\n8,2.5\n9,3.5\n")
+    assert len(read(path, {"version": 1, "columns": [{"name": "v", "kind": "numeric"}]}, id="ref")) == 3
+
+
+def test_lines_that_quotes_join_are_named(tmp_path):
+    path = write(tmp_path, "a.csv", 'text,tags\nfirst,a\n"starts,a\nmiddle,b\n5 inch",a\n')
+    assert "lines 3 to 5" in read(path, tags="tags", text="text").notices
+    path = write(tmp_path, "a.csv", 'text,tags\nfirst,a\n"Dear all,\nhello\nyours",a\n')
+    assert read(path, tags="tags", text="text").notices == ""
+
+
+def test_without_a_header_an_untagged_first_row_stays(tmp_path):
+    data = read(write(tmp_path, "a.tsv", "one\t\tk1\ntwo\ta\tk2\nthree\tb\tk3\n"), text="column1", tags="column2")
+    assert data.Y.tolist() == [[0, 0], [1, 0], [0, 1]]
+
+
+def test_new_rows_without_a_header_go_by_position(tmp_path):
+    layout = read(write(tmp_path, "a.csv", BODY), tags="tags", id="shop").layout
+    data = read(write(tmp_path, "b.csv", "2.5,30\n4.5,50\n"), layout)
+    assert data.X.tolist() == [[2.5, 30], [4.5, 50]]
+    assert "taken to be 'v', 'w'" in data.notices
+
+
+def test_threads_do_not_race_on_the_longest_cell(tmp_path):
+    path = write(tmp_path, "a.csv", "v,note,a\n" + "".join(f"{n}.5,{'w' * 140_000},1\n" for n in range(2)))
+    before = csv.field_size_limit()
+    with ThreadPoolExecutor(4) as pool:
+        sizes = list(pool.map(lambda _: len(load_dataset(path, labels=-1, ignore="note")), range(8)))
+    assert (sizes, csv.field_size_limit()) == ([2] * 8, before)

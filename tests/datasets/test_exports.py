@@ -1,0 +1,104 @@
+"""Small invented files, as tagging tools and programs export them, with their right values."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from reader_support import assert_holds, read
+
+from lsmm.errors import InputError, TooLargeError
+
+INPUTS = Path(__file__).parent / "inputs"
+TOPICS = ["billing", "login", "shipping"]
+
+
+@pytest.fixture(scope="module")
+def topics():
+    lines = (INPUTS / "tag_slots.csv").read_text().splitlines()[1:]
+    return [line.split(",")[0] for line in lines], [[topic in line.split(",") for topic in TOPICS] for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("multihot_list.csv", {"labels": "labels", "text": "text"}),
+        ("multihot_list.csv", {"tags": "labels", "text": "text"}),
+        ("choices_object.csv", {"tags": "topic", "text": "text", "id": "id"}),
+        ("dict_list.csv", {"tags": "genres", "text": "overview"}),
+        ("angle_tags.csv", {"tags": "Tags", "text": "Title", "id": "Id"}),
+        ("tag_slots.csv", {"tags": "label 1,label 2", "text": "text"}),
+        ("tag_slots.csv", {"tags": "label *", "text": "text"}),
+        ("fasttext.txt", {}),
+        ("tagged.jsonl", {"tags": "label", "text": "text"}),
+    ],
+)
+def test_one_data_set_in_many_spellings(topics, name, options):
+    data = read(INPUTS / name, **options)
+    assert data.label_names == (["labels_1", "labels_2", "labels_3"] if "multihot" in name else TOPICS)
+    assert ([cells.tolist() for cells in data.texts.values()], data.Y.tolist()) == ([topics[0]], topics[1])
+    assert data.Y.sum(axis=0).tolist() == [12, 12, 12]
+    assert data.text_spans == [[0, data.X.shape[1]]]
+    assert_holds(read(INPUTS / name, data.layout, data.label_names), data.X.toarray(), data.Y)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "labels", "rows"),
+    [
+        ("braces.csv", {"tags": "tags"}, "a b c", "110 100 000 011"),
+        ("escaped_list.csv", {"tags": "tags"}, "children's men's news", "101 011 001"),
+        ("wide_separators.csv", {"tags": "tags"}, "体育 新闻 财经", "110 010 101 101"),
+        ("code_tags.csv", {"tags": "tags"}, "250 250.0 250.00 401.9", "0011 0100 1001"),
+        ("tick_and_cross.csv", {"labels": "a,b"}, "a b", "10 01 00"),
+        ("stray_quote.tsv", {"tags": "tags", "text": "text"}, "a b", "10 01 10 01 01"),
+        ("brand_total.csv", {"labels": "a,b", "id": "brand"}, "a b", "10 01 11 10"),
+        ("spaced.arff", {}, "a b", "10 01 11"),
+        ("query_ids.svm", {}, "label1 label2", "11 01 10"),
+        ("last_row.xlsx", {"tags": "tags"}, "a b", "10 01 10"),
+    ],
+)
+def test_labels_and_rows(name, options, labels, rows):
+    data = read(INPUTS / name, **options)
+    assert data.label_names == labels.split()
+    assert ["".join(map(str, row)) for row in data.Y] == rows.split()
+    assert len(read(INPUTS / name, data.layout)) == len(data)
+
+
+def test_declared_categories_keep_their_case():
+    data = read(INPUTS / "letter_case.csv", tags="tags", nominal="geno")
+    assert data.feature_names == ["geno=AA", "geno=Aa", "geno=aa", "geno=BB", "v"]
+    assert data.X[:, :4].argmax(axis=1).tolist() == [0, 1, 2, 1, 0, 3]
+    assert "were merged ('Aa', 'aa'). To keep" in read(INPUTS / "letter_case.csv", tags="tags").notices
+
+
+def test_numbered_columns_mean_that_there_is_no_header():
+    data = read(INPUTS / "headerless_ids.tsv", tags="column2", text="column1")
+    assert (data.Y.shape, data.Y.sum()) == ((25, 3), 39)
+    with pytest.raises(InputError, match="set `header_row`, to 0"):
+        read(INPUTS / "headerless_ids.tsv", tags="tags")
+
+
+def test_white_space_separates_in_arff():
+    data = read(INPUTS / "spaced.arff")
+    assert data.feature_names == ["colour=red", "colour=light blue", "size"]
+    assert_holds(data, [[1, 0, 1.5], [0, 1, 2.5], [1, 0, 3.5]])
+
+
+def test_a_wide_file_has_no_record_for_each_unused_feature():
+    data = read(INPUTS / "wide.svm")
+    assert (data.X.shape, data.feature_names[-1], len(data.layout["columns"])) == ((2, 2_000_000), "x2000000", 1)
+    np.testing.assert_array_equal(data.X.indices, [0, 1_999_999])
+
+
+@pytest.mark.parametrize(("name", "size"), [("claimed_labels.svm", 200_000_000), ("claimed_shape.npz", 2_000_000_000)])
+def test_a_claimed_size_is_refused_by_name(name, size):
+    with pytest.raises(TooLargeError, match=f"{size} columns.*`max_columns`"):
+        read(INPUTS / name)
+
+
+def test_the_three_goemotions_files_read_alike(shared):
+    options = {"tags": "column2", "text": "column1", "label_names": shared / "data/goemotions-labels.txt"}
+    dev, test = (read(shared / f"data/goemotions-{part}.tsv", **options) for part in ("dev", "test"))
+    assert (dev.Y.shape, test.Y.shape, dev.label_names[27]) == ((5426, 28), (5427, 28), "neutral")
+    assert dev.label_names == test.label_names
+    train = read(shared / "data/goemotions-train.tsv", dev.layout, dev.label_names)
+    assert train.Y.shape == (43410, 28)
