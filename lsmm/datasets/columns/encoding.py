@@ -11,7 +11,6 @@ from lsmm.datasets.columns.kinds import doubt_about
 from lsmm.datasets.columns.numerals import NumberReader
 from lsmm.datasets.columns.words import count_words
 from lsmm.datasets.layout import ColumnLayout
-from lsmm.datasets.layout import feature_names as feature_names
 from lsmm.datasets.messages import counted, listed, notice
 from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Column

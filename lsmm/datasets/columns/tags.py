@@ -41,7 +41,7 @@ def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, k
     unknown = {cell for cell in places if key(cell) in _UNKNOWN}
     blank = unknown | {cell for cell in places if not cell.strip(";|\n, ") or cell in DASHES}
     untagged = np.array([blank.issuperset(row) for row in rows])
-    for row in np.flatnonzero(untagged) if options.empty_labels is None else []:
+    for row in np.flatnonzero(untagged).tolist() if options.empty_labels is None else []:
         for cell in unknown.intersection(rows[row]):
             raise InputError(
                 f"{table.places[row]}: {shown(cell)} in {name} says that the tags are missing. "
@@ -116,7 +116,7 @@ def _tags_of_object(fields: dict[str, Value], place: str) -> Value:
     items = {field.lower(): item for field, item in fields.items()}
     if items.keys() - {"id", *_NAMING_FIELDS} and all(key(str(item)) in _FLAGS for item in fields.values()):
         return [field for field, item in fields.items() if _FLAGS[key(str(item))]]
-    lists = [item for item in fields.values() if isinstance(item, list | dict)]
+    lists: list[Value] = [item for item in fields.values() if isinstance(item, list | dict)]
     found = [items[field] for field in _NAMING_FIELDS if field in items] or (lists if len(fields) == 1 else [])
     if fields and (not found or False in fields.values()):
         raise InputError(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lsmm.datasets.cells import DASHES, MISSING, is_value, key, name_key, number, truth
+from lsmm.datasets.cells import DASHES, MISSING, Number, is_value, key, name_key, number, truth
 from lsmm.datasets.messages import counted, notice, shown
 from lsmm.datasets.table import CellTable, Column, Request
 from lsmm.errors import InputError
@@ -198,7 +198,7 @@ def _is_total(row: Row, above: list[Row], width: int) -> bool:
 def _summaries(row: Row, above: list[Row], index: int) -> Iterator[str]:
     """What a cell is of its column, under either decimal mark and as far as its digits show."""
     cells = [cell for other in [*above, row] if (cell := other.cell(index))]
-    readings = [number(cell) or (truth(cell), None) for cell in cells]
+    readings = [(number(cell) or Number(truth(cell), None))[:2] for cell in cells]
     decimals = re.search(r"[.,](\d{1,20})\D*$", cells[-1])
     rounding = 0.5 / 10 ** len(decimals[1]) if decimals else 0
     for mark in (0, 1) if len(cells) > 1 else ():
