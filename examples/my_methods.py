@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.linear_model import Ridge
 
-from lsmm.neighbors.spaces import Space
+from lsmm import Space
 
 
 class LabelRidge(ClassifierMixin, BaseEstimator):
