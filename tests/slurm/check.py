@@ -46,7 +46,7 @@ ON_SLURM = on_slurm(PARTITION)
 MOVED = [f"{rule}:slurm_partition={OTHER_PARTITION}" for rule in ("train", "evaluate")]
 FITTING = ("search", "fit")
 GROUP_OF = {"pca": "features", "kmeans": "features", "train": "fit", "evaluate": "fit"}
-SUBMITTED = {"split": 1, "features": 2, "search": 1, "fit": 2}
+SUBMITTED = {"split": 1, "features": 2, "search": 1, "fit": 2, "measure": 1}
 
 
 def stock(folder):

@@ -10,13 +10,12 @@ from lsmm import __version__
 from lsmm._support.files import PathLike, sha256
 from lsmm._support.locations import ROOT
 from lsmm.evaluation.metrics import find_metrics
+from lsmm.study.planning.digest import library_versions
 from lsmm.study.planning.manifest import Listing
 from lsmm.study.records import Split
 from lsmm.study.results import FORMAT_VERSION, Provenance, read_provenance
 from lsmm.study.steps.store import read_json
 from lsmm.study.steps.usage import job_table
-
-_PACKAGES = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "scikit-multilearn", "snakemake")
 
 
 def _commit() -> str | None:
@@ -27,6 +26,15 @@ def _commit() -> str | None:
     with suppress(PackageNotFoundError, KeyError):
         return json.loads(distribution("lsmm").read_text("direct_url.json") or "{}")["vcs_info"]["commit_id"]
     return None
+
+
+def _versions() -> dict[str, str]:
+    return {
+        "lsmm": __version__,
+        "python": platform.python_version(),
+        **library_versions(),
+        "snakemake": version("snakemake"),
+    }
 
 
 def provenance(listing: Listing, folds_file: PathLike) -> Provenance:
@@ -55,8 +63,7 @@ def provenance(listing: Listing, folds_file: PathLike) -> Provenance:
         },
         "seeds": seeds,
         "commit": _commit(),
-        "versions": {"lsmm": __version__, "python": platform.python_version()}
-        | {name: version(name) for name in _PACKAGES},
+        "versions": _versions(),
         "checksums": {**checksums, "folds.csv": sha256(folds_file)},
         "contents": contents,
         "processor": ", ".join(sorted(set(usage["processor"]))),

@@ -1,0 +1,12 @@
+# The parent's own keys.
+tickets: ../tickets.csv
+shortest_message: 50
+
+# Whatever lsmm's config.yaml can hold.
+lsmm:
+  study: tickets
+  datasets:
+    - {name: Tickets, path: results/long_tickets.csv, tags: topics, text: message, id: ticket}
+  methods: [BR-KNN, ML-KNN]
+  holdout: 0
+  folds: 3
