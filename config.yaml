@@ -3,7 +3,7 @@
 study: default
 
 # digits needs no download. The paper's sets are emotions, birds, medical, enron,
-# image, scene, slashdot, arts and education.
+# image, scene, slashdot, arts and education. bibtex, delicious and goemotions are named too.
 datasets:
   - digits
   # - {name: My articles, path: articles.csv, tags: topics, text: abstract}
@@ -25,7 +25,12 @@ settings:
 
 holdout: 0.1   # share of the rows set aside for the search
 folds: 10      # cross-validation on the rest
-split: random  # or stratified
+split: random  # or stratified, or given for each data set's own `test` file
 seed: 0
+
+# Changing these refits nothing.
+# metrics: [micro_f1, precision_at_3]   # reported after the paper's six
+# show: [BR-KNN, BR-KNN-LSMM-SE]        # the methods in the tables and figures
+# control: BR-KNN-LSMM-SE               # the method that is tested against all others
 
 # mirror: ~/lsmm-data   # a folder that is tried before any download

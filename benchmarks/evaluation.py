@@ -50,7 +50,7 @@ def optimiser_seconds(size: int) -> tuple[float, float]:
 
 def main() -> None:
     for name in ("slashdot", "arts"):
-        _, X, Y, _, _, *_ = next(folds_of(name))
+        _, X, Y, *_ = next(folds_of(name))
         actions = [floor(X, Y.shape[1]), one_evaluation(X, Y, "semantic"), one_evaluation(X, Y, "cluster")]
         least, *seconds = best_times(*actions, repeats=15)
         for learner, spent in zip(("LSMM-SE", "LSMM-CL"), seconds, strict=True):

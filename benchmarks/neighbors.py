@@ -10,7 +10,7 @@ from lsmm._support.threads import blocks
 
 
 def main() -> None:
-    _, X, Y, queries, _, *_ = next(folds_of("arts"))
+    _, X, Y, queries, *_ = next(folds_of("arts"))
 
     def brute_force() -> None:
         search = NearestNeighbors(n_neighbors=10, algorithm="brute").fit(X)

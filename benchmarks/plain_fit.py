@@ -48,7 +48,7 @@ def plain_objective(flat: Any, X: Any, parts: list[Any], q: int, settings: LSMM)
 
 
 def compare(name: str, timed_steps: int) -> None:
-    _, X, Y, _, _, *_ = next(folds_of(name))
+    _, X, Y, *_ = next(folds_of(name))
     metric, (d, q) = LSMM(verbose=False), (X.shape[1], Y.shape[1])
     (ours,) = best_times(lambda: metric.fit(X, Y), repeats=3)
     started = time.perf_counter()

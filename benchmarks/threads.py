@@ -8,7 +8,7 @@ from lsmm import LSMM, MLKNN
 
 
 def main() -> None:
-    _, X, Y, queries, _, *_ = next(folds_of("arts"))
+    _, X, Y, queries, *_ = next(folds_of("arts"))
     one, two = LSMM(n_jobs=1, verbose=False), LSMM(n_jobs=2, verbose=False)
     slow, fast = best_times(lambda: one.fit(X, Y), lambda: two.fit(X, Y))
     scores = [
