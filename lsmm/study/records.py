@@ -191,6 +191,7 @@ class Split(TypedDict):
     checksums: dict[str, str]
     rows: int
     features: int
+    cells: int  # the values that the features store, which for sparse ones are those that are not 0
     cardinality: float
 
 

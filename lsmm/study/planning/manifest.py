@@ -105,7 +105,8 @@ def _fit_listing(study: StudyPlan, fit: Fit) -> FitListing:
 def _dataset_listing(study: StudyPlan, data: Data) -> DatasetListing:
     fits = study.fits_on(data)
     # The table of data sets describes the reduced features, if any method takes them.
-    described = [] if "stored" in data.split else sorted(fits, key=lambda fit: fit.entry.raw_features)[:1]
+    is_as_stored = study.stored is not None and study.stored.item(data.name) == data.item
+    described = [] if is_as_stored else sorted(fits, key=lambda fit: fit.entry.raw_features)[:1]
     return DatasetListing(
         name=data.name,
         facts=data.facts,

@@ -15,6 +15,9 @@ _FLOPS_PER_MINUTE = 6e11  # a tenth of a recent core's peak
 _SVD_WIDTH = 300
 _SCORES_PER_MINUTE = 2e7
 _BOOTSTRAP_FACTOR = 10
+_RICH_TEXT_FACTOR = 20
+# The worst case of an unknown method soon passes any node, so its first request stops at these.
+_MOST_GUESSED_BYTES, _MOST_GUESSED_MINUTES = 16e9, 12 * 60
 _Wildcards = TypeVar("_Wildcards")
 
 
@@ -23,20 +26,24 @@ class Size(NamedTuple):
     features: int
     width: int  # at most, once reduced
     labels: int
+    cells_per_row: int  # fewer than the features if they are sparse
 
 
 def _unreduced_size(data: Data) -> Size:
     path = Path(data.folder, "split.json")
     if not path.is_file():  # a dry run; Snakemake asks again when the job is due
-        return Size(0, 0, 0, 0)
+        return Size(0, 0, 0, 0, 0)
     split: Split = json.loads(path.read_text(encoding="utf-8"))
-    return Size(split["rows"], split["features"], split["features"], len(split["labels"]))
+    rows, features = split["rows"], split["features"]
+    return Size(rows, features, features, len(split["labels"]), math.ceil(split.get("cells", 0) / rows))
 
 
-def _size(fit: Fit) -> Size:
+def _size(fit: Fit, stays_sparse: bool) -> Size:
     size, features = _unreduced_size(fit.data), fit.preparation["features"]
     if features["reduce"] in ("auto", "svd"):
         return size._replace(width=min(size.width, features.get("max_components", _SVD_WIDTH)))
+    if stays_sparse:
+        return size._replace(width=size.cells_per_row * (_RICH_TEXT_FACTOR if features.get("rich_text") else 1))
     return size
 
 
@@ -47,7 +54,8 @@ def reading_needs(files: list[str]) -> tuple[float, float]:
 
 
 def feature_needs(fit: Fit, n_folds: int) -> tuple[float, float]:
-    (n, d, width, _), (megabytes, minutes) = _size(fit), reading_needs(fit.data.inputs)
+    n, d, width, *_ = _size(fit, stays_sparse=fit.entry.raw_features)
+    megabytes, minutes = reading_needs(fit.data.inputs)
     return megabytes + 8e-6 * width * 8 * (n + d), minutes + n_folds * 40 * width**2 * (n + d) / _FLOPS_PER_MINUTE
 
 
@@ -60,7 +68,7 @@ def _rank(settings: Point, d: int) -> int:
 
 
 def fit_needs(fit: Fit, n_fits: int) -> tuple[float, float]:
-    n, _, d, q = _size(fit)
+    n, _, d, q, _ = _size(fit, stays_sparse=fit.entry.accepts_sparse)
     rows = 80 * n * d
     if fit.entry.estimator is None:
         size, work = rows, 8 * n * n * d
@@ -68,7 +76,8 @@ def fit_needs(fit: Fit, n_fits: int) -> tuple[float, float]:
         rank = max(_rank(point, d) for point in fit.points)
         size, work = rows + q * (3 * d * rank * 140 + 200 * n), q * n * rank * (600 * d + 10 * n)
     else:  # it may keep a kernel, or a tree's leaves for every label
-        size, work = rows + 48 * n * n + 8000 * n * q, 40 * n**3 + 200 * n * d * d * q
+        size = rows + min(48 * n * n + 8000 * n * q, _MOST_GUESSED_BYTES)
+        work = min(40 * n**3 + 200 * n * d * d * q, _MOST_GUESSED_MINUTES * _FLOPS_PER_MINUTE / n_fits)
     # A search holds every point's scores for a fold.
     size += 3 * n * q * len(fit.points) * len(fit.classifiers)
     return _INTERPRETER_MB + size / 1e6, _SPARE_MINUTES + n_fits * work / _FLOPS_PER_MINUTE
@@ -76,7 +85,7 @@ def fit_needs(fit: Fit, n_fits: int) -> tuple[float, float]:
 
 def measure_needs(data: Data, spec: MeasureSpec) -> tuple[float, float]:
     """It holds one fold of one method at a time."""
-    n, _, _, q = _unreduced_size(data)
+    n, _, _, q, _ = _unreduced_size(data)
     n_methods = len({method for file in spec["files"] for method in file["methods"]})
     passes = data.split["repeats"] if spec["bootstrap_seed"] is None else _BOOTSTRAP_FACTOR
     megabytes = _INTERPRETER_MB + 500 + 100 * n * q / data.split["folds"] / 1e6

@@ -85,6 +85,7 @@ def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
         checksums={Path(file).name: sha256(file) for file in files},
         rows=len(Y),
         features=data.X.shape[1],
+        cells=int(data.X.size),
         cardinality=float(Y.sum(axis=1).mean()),
     )
 

@@ -130,3 +130,10 @@ def test_names_survive_a_table_and_never_start_a_formula():
     write_table(table, "t.csv")
     assert Path("t.csv").read_text().splitlines()[1] == "'=1+1,0.1"
     pd.testing.assert_frame_equal(read_table("t.csv"), table)
+
+
+def test_the_many_labels_study_tests_on_each_sets_own_file():
+    study = Studies([], {}).named("many-labels")
+    assert [Path(*data.source["test"]).name for data in study.data] == ["bibtex-test.arff", "delicious-test.arff"]
+    assert study.batches == ["0-0"]
+    assert {fit.entry.name: fit.classifiers for fit in study.fits}["VoteLSMM"] == ["BR-KNN", "SoftKNN"]

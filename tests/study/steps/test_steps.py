@@ -1,9 +1,12 @@
 """The steps of a study, called directly."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import slow_twins
 from numpy.testing import assert_allclose, assert_array_equal
+from studies_in_process import planned
 
 from lsmm.errors import InputError
 from lsmm.study.steps.preparing import prepare_folds
@@ -59,3 +62,12 @@ def test_stored_folds_are_refused_for_other_data(tmp_path):
     stored = {"file": "folds.csv", "contents": split_dataset(source(tmp_path), SPLIT, [])["contents"]}
     with pytest.raises(InputError, match="toy is not the data that"):
         split_dataset(source(tmp_path, X[::-1]), {**SPLIT, "stored": stored}, [])
+
+
+def test_goemotions_is_read_with_its_own_split_and_the_names_of_its_labels(shared):
+    Path("data").mkdir()
+    Path("data/downloads").symlink_to(shared / "data")
+    (data,) = planned("datasets: [goemotions]\nsplit: given").data
+    split = split_dataset(data.source, data.split, data.inputs)
+    assert (split["rows"], split["folds"][0].count(0)) == (43_410 + 5_427, 5_427)
+    assert split["label_names"] == (shared / "data/goemotions-labels.txt").read_text().split()

@@ -1,0 +1,16 @@
+# Hundreds of labels, on Mulan's own splits. The other peers would take hours on delicious' 983 labels.
+datasets: [bibtex, delicious]
+split: given
+methods:
+  - Euclidean
+  - SoftKNN
+  # The plain baseline for words: the same votes on idf-weighted rows of unit length, which learns from no label.
+  - {name: Tf-idf, learner: sklearn.feature_extraction.text.TfidfTransformer}
+  - SoftKNN-Tf-idf
+  - BR-KNN-VoteLSMM
+  - SoftKNN-VoteLSMM
+  - AutoLSMM
+  - Kernel-ridge
+  - Logistic
+metrics: [precision_at_1, precision_at_3, precision_at_5, ndcg_at_3, ndcg_at_5, micro_f1]
+control: SoftKNN-VoteLSMM
