@@ -15,6 +15,8 @@ from lsmm import BRKNN, evaluate
 from lsmm.study.planning.manifest import manifest, manifest_files
 from lsmm.study.results import open_table, read_design
 
+pytestmark = pytest.mark.filterwarnings("ignore::lsmm.errors.DataWarning")
+
 TOY = "datasets: [{name: toy, path: toy.npz}]\nfolds: 3\nholdout: 0.25\n"
 GIVEN = "datasets: [{name: toy, path: train.npz, test: test.npz}]\nsplit: given\nholdout: 0.25\n"
 SEARCHED = "methods: [BR-KNN, {name: Vote, classifier: lsmm.BRKNN, settings: {n_neighbors: [1, 4, 15]}}]\n"
@@ -197,3 +199,9 @@ def test_a_category_of_the_test_rows_alone_leaves_the_training_matrix_alone(own_
 
     before, last_test_rows = training_matrix(None)
     assert_array_equal(training_matrix(last_test_rows[0])[0], before)
+
+
+@pytest.mark.parametrize(("grid", "near_tie"), [("n_jobs: [1, 2]", True), ("n_neighbors: [5, 89]", False)])
+def test_the_search_marks_a_choice_between_equals(toy, grid, near_tie):
+    search = open_table(run(TOY + f"methods: [{{name: V, classifier: lsmm.BRKNN, settings: {{{grid}}}}}]"), "search")
+    assert search[["chosen", "near_tie"]].to_numpy().tolist() == [[True, near_tie], [False, False]]

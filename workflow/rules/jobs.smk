@@ -72,7 +72,7 @@ def reading_digest(step):
 
 
 def fit_digest(step):
-    return lambda wildcards: code_digest(step, *modules_of(fit_of(wildcards).entry.estimator, fit_of(wildcards).entry.path))
+    return lambda wildcards: code_digest(step, *modules_of(*fit_of(wildcards).import_paths))
 
 
 def sweep_needs(wildcards):

@@ -7,7 +7,7 @@ it depends on. So studies share whatever they have in common, and a changed sett
 from dataclasses import dataclass, field
 from typing import TypedDict
 
-from lsmm._support.entries import Entry
+from lsmm._support.entries import NEIGHBOR_CLASSIFIERS, SOFT_KNN, Entry
 from lsmm.evaluation.metric_names import BUILT_IN
 from lsmm.registry import ENTRIES
 from lsmm.study.batches import batches, searched_on
@@ -33,6 +33,7 @@ RESULTS = "results"
 SHARED = f"{RESULTS}/_shared"
 DOWNLOADS = "data/downloads"
 _PAPER_CLUSTERS = 3
+_VOTES = {**NEIGHBOR_CLASSIFIERS, SOFT_KNN: "lsmm.classifiers.softknn.SoftKNN"}
 
 
 class Facts(TypedDict):
@@ -110,6 +111,12 @@ class Fit:
     @property
     def folder(self) -> str:
         return f"{self.features_folder}/{folder_for(self.entry.name, self.task)}"
+
+    @property
+    def import_paths(self) -> list[str]:
+        """What its jobs load by name, and what a search of their imports would therefore miss."""
+        paths = [self.entry.estimator, self.entry.path, *map(_VOTES.get, self.classifiers)]
+        return [path for path in paths if path]
 
     def search_batches(self, batches: list[str]) -> list[str]:
         """Those whose searches choose the settings for these batches of folds."""

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from studies_in_process import planned
 
+from lsmm._support.entries import resolve
 from lsmm._support.locations import ROOT
 from lsmm.errors import InputError
 from lsmm.evaluation.choice import mean_ranks
@@ -137,3 +138,8 @@ def test_the_many_labels_study_tests_on_each_sets_own_file():
     assert [Path(*data.source["test"]).name for data in study.data] == ["bibtex-test.arff", "delicious-test.arff"]
     assert study.batches == ["0-0"]
     assert {fit.entry.name: fit.classifiers for fit in study.fits}["VoteLSMM"] == ["BR-KNN", "SoftKNN"]
+
+
+def test_a_fit_depends_on_the_code_of_its_votes():
+    (fit,) = planned("methods: [SoftKNN-LM]").fits
+    assert [resolve(path).__name__ for path in fit.import_paths] == ["LM", "BRKNN", "MLKNN", "SoftKNN"]
