@@ -39,7 +39,7 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
     use_local_maps : bool
         False leaves the global map alone.
     n_epochs : int
-        Passes over the rows. Small data sets get more, to make 200 steps.
+        Passes over the rows. Small data sets get more, to make 120 steps.
     n_jobs : int, optional
         Threads; None follows BLAS's limit. Results do not depend on it.
     verbose : bool or "auto"
@@ -76,7 +76,7 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
         n_components: int = 128,
         *,
         use_local_maps: bool = True,
-        n_epochs: int = 20,
+        n_epochs: int = 10,
         n_jobs: int | None = None,
         verbose: bool | str = "auto",
         random_state: Seed = 0,

@@ -9,12 +9,14 @@ from scipy import sparse
 from lsmm._support.arrays import Features, Indices, Matrix
 from lsmm._support.validation import dense
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
-from lsmm.neighbors.products import FloatRows, inner_products, squared_lengths
+from lsmm.neighbors.products import FloatRows, compacted, inner_products, squared_lengths
 from lsmm.preparation.scaling import Scaling, fit_scaling, scaled_rows, suitable_kinds
 from lsmm.preparation.unit_length import unit_rows
 
 _TRIAL_ROWS, _TRIAL_LABELS = 800, 100
 _TRIAL_SHARPNESS, _TRIAL_RIDGE = 0.5, 0.2
+# A small sample undervalues rare words. So on sparse rows, doing without idf or unit length must gain this much.
+_HANDICAP = 1.01
 
 
 def working_rows(X: Features) -> FloatRows:
@@ -58,7 +60,7 @@ def fit_row_scaling(X: FloatRows, kind: str, unit_length: bool) -> RowScaling:
     if not isinstance(X, sparse.csr_array):
         return RowScaling(features, np.arange(X.shape[1]), np.zeros(X.shape[1]), unit_length)
     # Hashed features leave most columns empty, and each column costs a row of the maps.
-    columns = np.union1d(X.indices, [0])
+    columns = compacted(X, n_always=1)[1]
     rows = scaled_rows(X, features).values[:, columns]
     return RowScaling(features, columns, np.where(mostly_filled(rows), rows.mean(axis=0), 0), unit_length)
 
@@ -80,4 +82,9 @@ def choose_row_scaling(X: FloatRows, labels: sparse.csr_array, order: Indices) -
     targets -= targets.mean(axis=0)
     scalings = [fit_row_scaling(X, kind, unit_length=False) for kind in suitable_kinds(X)]
     scalings = [replace(scaling, unit_length=True) for scaling in scalings] + scalings
-    return min(scalings, key=lambda scaling: _left_out_error(scaling(X[sample]), targets))
+
+    def error(scaling: RowScaling) -> float:
+        departures = (scaling.features.kind != "idf") + (not scaling.unit_length) if sparse.issparse(X) else 0
+        return _left_out_error(scaling(X[sample]), targets) * _HANDICAP**departures
+
+    return min(scalings, key=error)

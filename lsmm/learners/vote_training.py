@@ -8,11 +8,12 @@ from scipy import sparse
 
 from lsmm._support.arrays import Indices, Matrix
 from lsmm.compiled.lanes import aligned_zeros, padded
-from lsmm.compiled.sparse_products import step_rows
 from lsmm.learners.vote_loss import LARGEST_LEANING, batch_gradient
 from lsmm.learners.vote_rows import mostly_filled
-from lsmm.neighbors.products import FloatRows, Floats, times
+from lsmm.neighbors.products import FloatRows, Floats, add_transposed, compacted, times, transposed_times
 from lsmm.neighbors.soft_vote import label_frequencies
+
+_MEASURE_EVERY = 8
 
 
 @dataclass(frozen=True)
@@ -20,16 +21,16 @@ class Recipe:
     """Steps are the lengths of the first moves, on rows with a mean squared length near 1."""
 
     rank: int = 128
-    n_epochs: int = 20
-    least_steps: int = 200
+    n_epochs: int = 10
+    least_steps: int = 120
     batch_size: int = 256
     start_length: float = 0.3
     # The first coordinate of every output. It keeps a row's distance from the centre in an embedding of length 1.
     lift: float = 0.1
-    global_step: float = 2.0
-    local_step: float = 0.4
+    global_step: float = 1.5
+    local_step: float = 0.6
     offset_step: float = 0.03
-    sparse_dropout: float = 0.6
+    sparse_dropout: float = 0.35
     dense_dropout: float = 0.25
     most_local_maps: int = 1024
     most_local_entries: int = 2**24
@@ -67,7 +68,7 @@ class _RunningNorm:
         self._square = 0.0
 
     def update(self, square: float) -> float:
-        self._square = 0.9 * self._square + 0.1 * square if self._square else square
+        self._square = 0.7 * self._square + 0.3 * square if self._square else square
         return max(self._square, 1e-12) ** 0.5
 
 
@@ -87,18 +88,10 @@ def _dropped(rows: FloatRows, kept_shares: Floats, generator: np.random.Generato
     return rows
 
 
-def _own_labels(labels: sparse.csr_array, n_local: int) -> tuple[sparse.csr_array, Indices]:
-    """The labels that have a local map or occur in the batch. No other has a gradient."""
-    is_kept = np.arange(labels.shape[1]) < n_local
-    is_kept[labels.indices] = True
-    places, kept = np.cumsum(is_kept, dtype=np.int32) - 1, np.flatnonzero(is_kept)
-    return sparse.csr_array((labels.data, places[labels.indices], labels.indptr), (labels.shape[0], len(kept))), kept
-
-
-def map_gradient(
+def output_gradient(
     rows: FloatRows, labels: sparse.csr_array, frequencies: Floats, matrix: Floats, offsets: Floats, recipe: Recipe
-) -> tuple[Indices, Floats, Floats]:
-    """The features that a batch uses, the gradient by their rows of `matrix`, and that by the local `offsets`.
+) -> tuple[Floats, Floats]:
+    """The gradients of a batch's loss by rows @ matrix, and by the local `offsets`.
 
     The matrix holds the global map, then the local maps of the first labels, then padding. Centring the outputs on
     the batch's mean stands for centring the rows, and keeps the gradient as sparse as they are.
@@ -107,17 +100,20 @@ def map_gradient(
     outputs -= outputs.mean(axis=0)
     outputs[:, 0] = recipe.lift
     shared, local = outputs[:, : recipe.rank], outputs[:, recipe.rank : recipe.rank + len(offsets)]
-    labels, kept = _own_labels(labels, len(offsets))
+    # A label has a gradient only if it has a local map or occurs in the batch.
+    labels, kept = compacted(labels, len(offsets))
     # The gradient takes the place of the outputs.
     shared[:], local[:] = batch_gradient(shared, local + offsets, labels, frequencies[kept])
     by_offsets = local.sum(axis=0)
     outputs[:, 0] = 0
     outputs -= outputs.mean(axis=0)
-    if not isinstance(rows, sparse.csr_array):
-        return np.arange(len(matrix)), rows.T @ outputs, by_offsets
-    columns = rows.T.tocsr()
-    used = np.flatnonzero(np.diff(columns.indptr))
-    return used, times(columns[used], outputs), by_offsets
+    return outputs, by_offsets
+
+
+def _gradient_squares(rows: FloatRows, by_outputs: Floats) -> Floats:
+    """The squared length of the gradient by each column of the matrix."""
+    gradient = transposed_times(compacted(rows)[0], by_outputs) if sparse.issparse(rows) else rows.T @ by_outputs
+    return np.einsum("ij,ij->j", gradient, gradient)
 
 
 def train_maps(
@@ -143,11 +139,18 @@ def train_maps(
     shared_norm, local_norm, offset_norm = _RunningNorm(), _RunningNorm(), _RunningNorm()
     for step, batch in zip(range(n_steps), _batches(n, recipe.batch_size, generator), strict=False):
         seen = _dropped(rows[batch], kept_shares, generator)
-        used, gradient, by_offsets = map_gradient(seen, labels[batch], frequencies, matrix, offsets, recipe)
-        squares, pace = np.einsum("ij,ij->j", gradient, gradient), 1 - step / n_steps
-        steps[shared] = pace * recipe.global_step / shared_norm.update(squares[shared].sum())
-        steps[local] = pace * recipe.local_step * n_local**0.5 / local_norm.update(squares[local].sum())
-        step_rows(matrix, used, gradient, steps)
+        by_outputs, by_offsets = output_gradient(seen, labels[batch], frequencies, matrix, offsets, recipe)
+        # The gradient's length changes slowly after the start, and costs more than the step itself.
+        if step < _MEASURE_EVERY or step % _MEASURE_EVERY == 0:
+            squares = _gradient_squares(seen, by_outputs)
+            steps[shared] = recipe.global_step / shared_norm.update(squares[shared].sum())
+            steps[local] = recipe.local_step * n_local**0.5 / local_norm.update(squares[local].sum())
+        pace = 1 - step / n_steps
+        by_outputs *= -pace * steps
+        if isinstance(seen, sparse.csr_array):
+            add_transposed(seen, by_outputs, matrix)
+        else:
+            matrix += seen.T @ by_outputs
         offsets -= by_offsets * (pace * recipe.offset_step * n_local**0.5 / offset_norm.update(by_offsets @ by_offsets))
         advance()
 

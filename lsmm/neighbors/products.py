@@ -3,47 +3,88 @@
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
-from lsmm.compiled.lanes import aligned_zeros, padded
+from lsmm._support.arrays import Indices
+from lsmm.compiled.lanes import WIDTH, aligned_zeros, padded
 from lsmm.compiled.products import project
-from lsmm.compiled.sparse_products import sparse_project
+from lsmm.compiled.sparse_rows import add_times, add_transposed_times
+from lsmm.errors import InputError
 
 Floats: TypeAlias = NDArray[np.floating]
 FloatRows: TypeAlias = Floats | sparse.csr_array
 
 
+def _padded(matrix: Floats, dtype: DTypeLike) -> Floats:
+    """With columns of zeros up to whole vectors. It is copied only where it has to be."""
+    if matrix.shape[1] % WIDTH == 0 and matrix.dtype == dtype and matrix.flags.c_contiguous:
+        return matrix
+    copy = aligned_zeros((len(matrix), padded(matrix.shape[1])), dtype)
+    copy[:, : matrix.shape[1]] = matrix
+    return copy
+
+
+def _check_inner(left: int, right: int) -> None:
+    if left != right:
+        raise InputError(f"A matrix of {left} columns cannot be multiplied with one of {right} rows.")
+
+
+def _csr_parts(rows: sparse.csr_array) -> tuple[Indices, Indices, Floats]:
+    """With one type for each index, so that the loops are compiled once."""
+    return rows.indptr.astype(np.int64, copy=False), rows.indices.astype(np.int32, copy=False), rows.data
+
+
 def times(rows: FloatRows, matrix: Floats) -> Floats:
     """rows @ matrix, in the precision of the rows."""
-    (n, d), width = rows.shape, matrix.shape[1]
-    if d != len(matrix):
-        raise ValueError(f"{d} columns cannot be multiplied with {len(matrix)} rows")
+    n, d = rows.shape
+    _check_inner(d, len(matrix))
+    right = _padded(matrix, rows.dtype)
+    product = aligned_zeros((n, right.shape[1]), rows.dtype)
     if isinstance(rows, sparse.csr_array):
-        product = np.empty((n, width), rows.dtype)
-        # One type of index, so that the loop is compiled once.
-        indptr, indices = rows.indptr.astype(np.int64, copy=False), rows.indices.astype(np.int32, copy=False)
-        sparse_project(indptr, indices, rows.data, np.ascontiguousarray(matrix, rows.dtype), product)
-        return product
-    right, product = aligned_zeros((d, padded(width)), rows.dtype), aligned_zeros((n, padded(width)), rows.dtype)
-    right[:, :width] = matrix
-    project(np.ascontiguousarray(rows), np.arange(n, dtype=np.int32), np.arange(d, dtype=np.int32), right, product)
-    return product[:, :width]
+        add_times(*_csr_parts(rows), right, product)
+    else:
+        project(np.ascontiguousarray(rows), np.arange(n, dtype=np.int32), np.arange(d, dtype=np.int32), right, product)
+    return product[:, : matrix.shape[1]]
+
+
+def transposed_times(rows: sparse.csr_array, matrix: Floats) -> Floats:
+    """rows.T @ matrix, in the precision of the rows."""
+    _check_inner(rows.shape[0], len(matrix))
+    right = _padded(matrix, rows.dtype)
+    product = aligned_zeros((rows.shape[1], right.shape[1]), rows.dtype)
+    add_transposed_times(*_csr_parts(rows), right, product)
+    return product[:, : matrix.shape[1]]
+
+
+def add_transposed(rows: sparse.csr_array, matrix: Floats, target: Floats) -> None:
+    """target += rows.T @ matrix, touching only the columns in use. Both are a whole number of vectors wide."""
+    if target.shape != (rows.shape[1], padded(matrix.shape[1])) or matrix.shape != (rows.shape[0], target.shape[1]):
+        raise InputError(f"The shapes {rows.shape}, {matrix.shape} and {target.shape} do not fit.")
+    add_transposed_times(*_csr_parts(rows), matrix, target)
+
+
+def compacted(rows: sparse.csr_array, n_always: int = 0) -> tuple[sparse.csr_array, Indices]:
+    """The rows without their empty columns, but for the first `n_always`, and which columns those are."""
+    is_kept = np.zeros(rows.shape[1], bool)
+    is_kept[:n_always] = is_kept[rows.indices] = True
+    places, kept = np.cumsum(is_kept, dtype=np.int32) - 1, np.flatnonzero(is_kept)
+    return sparse.csr_array((rows.data, places.take(rows.indices), rows.indptr), (rows.shape[0], len(kept))), kept
 
 
 def inner_products(rows: FloatRows, queries: FloatRows) -> Floats:
     """rows @ queries.T for a few queries, which are in the same form as the rows."""
     if not isinstance(rows, sparse.csr_array) or not isinstance(queries, sparse.csr_array):
         return times(rows, queries.T)
+    _check_inner(rows.shape[1], queries.shape[1])
     # Only the columns that these queries use are unpacked. All others point to one row of zeros.
-    used, places = np.unique(queries.indices, return_inverse=True)
+    queries, used = compacted(queries)
     unpacked = aligned_zeros((len(used) + 1, padded(queries.shape[0])), rows.dtype)
-    unpacked[places, np.repeat(np.arange(queries.shape[0]), np.diff(queries.indptr))] = queries.data
-    place_of = np.full(rows.shape[1], len(used), np.int32)
-    place_of[used] = np.arange(len(used))
-    product = np.empty((rows.shape[0], unpacked.shape[1]), rows.dtype)
-    sparse_project(rows.indptr.astype(np.int64), place_of.take(rows.indices), rows.data, unpacked, product)
-    return product[:, : queries.shape[0]]
+    unpacked[queries.indices, np.repeat(np.arange(queries.shape[0]), np.diff(queries.indptr))] = queries.data
+    places = np.full(rows.shape[1], len(used), np.int32)
+    places[used] = np.arange(len(used))
+    moved = sparse.csr_array((rows.data, places.take(rows.indices), rows.indptr), (rows.shape[0], len(unpacked)))
+    return times(moved, unpacked)[:, : queries.shape[0]]
 
 
 def squared_lengths(rows: FloatRows) -> Floats:

@@ -11,7 +11,7 @@ N_VOTERS = 200
 
 def sparse_labels(Y: Labels) -> sparse.csr_array:
     # Counting booleans is many times as fast as SciPy's way, which matters at 10^8 cells.
-    rows, labels = np.divmod(np.flatnonzero(Y.view(np.bool_)), Y.shape[1])
+    rows, labels = np.divmod(np.flatnonzero(Y.astype(np.int8, copy=False).view(np.bool_)), Y.shape[1])
     return sparse.csr_array((np.ones(len(rows), np.float32), (rows, labels)), shape=Y.shape)
 
 
