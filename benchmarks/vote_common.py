@@ -13,6 +13,7 @@ from lsmm import SoftKNN, VoteLSMM, load_dataset
 from lsmm._support.locations import ROOT
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import DataWarning
+from lsmm.evaluation.splits import HELD_OUT
 
 _WORDS_PER_LABEL, _LABELS_PER_TOPIC = 40, 20
 
@@ -29,7 +30,7 @@ def paper_splits(name: str) -> Iterator[Split]:
     folds = table[table.dataset == name].sort_values("row").fold.to_numpy()
     Y = data.Y[:, data.Y.any(axis=0)]
     for fold in range(10):
-        train, test = np.flatnonzero((folds != fold) & (folds >= 0)), np.flatnonzero(folds == fold)
+        train, test = np.flatnonzero((folds != fold) & (folds != HELD_OUT)), np.flatnonzero(folds == fold)
         yield Split(data.X[train], Y[train], data.X[test], Y[test])
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from lsmm.learners.lsmm import LSMM
     from lsmm.learners.vote import VoteLSMM
     from lsmm.neighbors.spaces import Space
+    from lsmm.reporting.label_picture import plot_label
     from lsmm.storage.fitting import fit_model
     from lsmm.storage.model_file import load_model, save_model
 
@@ -35,6 +36,7 @@ __all__ = [
     "fit_model",
     "load_dataset",
     "load_model",
+    "plot_label",
     "save_model",
 ]
 
@@ -50,6 +52,7 @@ _HOMES = {
     "fit_model": "lsmm.storage.fitting",
     "load_dataset": "lsmm.datasets.loading",
     "load_model": "lsmm.storage.model_file",
+    "plot_label": "lsmm.reporting.label_picture",
     "save_model": "lsmm.storage.model_file",
 }
 

@@ -58,7 +58,7 @@ class NeighborClassifier(MultiLabelClassifier):
         if len(Y) < (needed := self._rows_needed()):
             raise InputError(
                 f"n_neighbors={self.n_neighbors} needs at least {needed} training rows, but n_samples={len(Y)}. "
-                "Lower n_neighbors or give more rows."
+                "Lower `n_neighbors` or give more rows."
             )
         self.metric_ = None if self.metric is None else clone(self.metric)
         if self.metric_ is not None:

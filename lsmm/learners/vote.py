@@ -1,6 +1,8 @@
 """VoteLSMM, this project's learner: a metric that is trained on the loss of the neighbours' vote."""
 
 import hashlib
+from concurrent.futures import CancelledError
+from threading import Event
 from typing import Self
 
 import numpy as np
@@ -9,18 +11,18 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from lsmm._support.arrays import Features, Indices, Labels, Matrix, MatrixLike, Seed
+from lsmm._support.arrays import Features, Indices, Labels, Matrix, MatrixLike, Seed, Sparse
 from lsmm._support.memory import require_memory
 from lsmm._support.progress import progress_bar
-from lsmm._support.threads import task_map, thread_count
+from lsmm._support.threads import TaskMap, task_map, thread_count
 from lsmm._support.validation import check_choice, check_features, check_integer, check_training_data
 from lsmm.errors import InputError
 from lsmm.learners.vote_blend import Rehearsal, choose_blend, held_out_parts, rehearse
 from lsmm.learners.vote_rows import choose_row_scaling, working_rows
 from lsmm.learners.vote_training import Maps, Recipe, train_maps
-from lsmm.neighbors.blend import Blend, BlendedSpace, Points, hub_terms
+from lsmm.neighbors.blend import BlendedSpace, Points, hub_terms
 from lsmm.neighbors.products import FloatRows
-from lsmm.neighbors.soft_vote import sparse_labels
+from lsmm.neighbors.soft_vote import N_VOTERS, sparse_labels
 from lsmm.neighbors.spaces import Space
 
 
@@ -37,7 +39,7 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
     n_components : int
         Dimensions of the global embedding.
     use_local_maps : bool
-        False leaves the global map alone.
+        With False, only the global map is learned.
     n_epochs : int
         Passes over the rows. Small data sets get more, to make 120 steps.
     n_jobs : int, optional
@@ -101,14 +103,15 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
         if len(Y) < 2:
             raise InputError("VoteLSMM learns from the votes of other rows, but n_samples=1. Give it more rows.")
         recipe, n_threads = self._recipe(), thread_count(self.n_jobs)
-        _require_memory(X, Y.shape[1], recipe, n_threads)
+        _require_memory(X, Y, recipe, n_threads)
         seed = check_random_state(self.random_state).randint(2**31)
         order, labels = np.random.default_rng(seed).permutation(len(Y)), sparse_labels(Y)
         X = working_rows(X)
         with task_map(n_threads) as run:
             self.scaling_ = choose_row_scaling(X, labels, order)
             rows = self.scaling_(X)
-            self.maps_, self.blend_ = self._learn(rows, labels, held_out_parts(order), recipe, seed)
+            self.maps_, rehearsals = self._learn(rows, labels, held_out_parts(order), seed, run)
+            self.blend_ = choose_blend(rehearsals)
             self.hubs_ = hub_terms(Points.of(self.maps_.embed(rows), rows), self.blend_, run)
         self.n_labels_, self.n_iter_, self.fingerprint_ = Y.shape[1], recipe.n_steps(len(Y)), _fingerprint(X)
         return self
@@ -152,29 +155,34 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
 
     def _recipe(self) -> Recipe:
         most_local_maps = Recipe.most_local_maps if self.use_local_maps else 0
-        return Recipe(int(self.n_components), int(self.n_epochs), most_local_maps=most_local_maps)
+        return Recipe(rank=int(self.n_components), n_epochs=int(self.n_epochs), most_local_maps=most_local_maps)
 
     def _learn(
-        self, rows: FloatRows, labels: sparse.csr_array, parts: list[Indices], recipe: Recipe, seed: int
-    ) -> tuple[Maps, Blend]:
-        """The maps from all rows, and the blend from a rehearsal without each of the parts. They run side by side."""
-        n = rows.shape[0]
+        self, rows: FloatRows, labels: sparse.csr_array, parts: list[Indices], seed: int, run: TaskMap
+    ) -> tuple[Maps, list[Rehearsal]]:
+        """The maps from all rows, and a rehearsal without each of the parts. They run side by side."""
+        n, recipe, stopped = rows.shape[0], self._recipe(), Event()
         n_steps = recipe.n_steps(n) + sum(recipe.n_steps(n - len(part)) for part in parts)
 
-        def without(part: Indices) -> Rehearsal:
-            seen = np.setdiff1d(np.arange(n), part)
-            maps = train_maps(rows[seen], labels[seen], recipe, seed, bar.update)
-            return rehearse(maps, rows[seen], labels[seen], rows[part], labels[part])
+        def advance() -> None:
+            if stopped.is_set():
+                raise CancelledError
+            bar.update()
 
         def task(part: Indices | None) -> Maps | Rehearsal:
-            return train_maps(rows, labels, recipe, seed, bar.update) if part is None else without(part)
+            if part is None:
+                return train_maps(rows, labels, recipe, seed, advance)
+            seen = np.setdiff1d(np.arange(n), part)
+            seen_rows, seen_labels = rows[seen], labels[seen]
+            maps = train_maps(seen_rows, seen_labels, recipe, seed, advance)
+            return rehearse(maps, seen_rows, seen_labels, rows[part], labels[part])
 
-        with (
-            progress_bar("Fitting VoteLSMM", n_steps, "step", self.verbose) as bar,
-            task_map(thread_count(self.n_jobs)) as run,
-        ):
-            maps, *rehearsals = run(task, [None, *parts])
-            return maps, choose_blend(rehearsals)
+        with progress_bar("Fitting VoteLSMM", n_steps, "step", self.verbose) as bar:
+            try:
+                maps, *rehearsals = run(task, [None, *parts])
+            finally:
+                stopped.set()  # or an interrupt would wait for the other threads' fits
+        return maps, rehearsals
 
 
 def _fingerprint(X: FloatRows) -> str:
@@ -185,13 +193,18 @@ def _fingerprint(X: FloatRows) -> str:
     return digest.hexdigest()
 
 
-def _require_memory(X: Features, n_labels: int, recipe: Recipe, n_threads: int) -> None:
-    n, d = X.shape
-    n_values, n_used = (X.nnz, min(d, X.nnz + 1)) if sparse.issparse(X) else (X.size, d)
-    width = recipe.rank + recipe.n_local_maps(n_used, n_labels)
-    per_fit = 12 * n_used * width + 40 * n_values + 8 * n * (3 * recipe.rank + 4 * 64) + 1500 * 20 * n_labels
+def _require_memory(X: Features, Y: Labels, recipe: Recipe, n_threads: int) -> None:
+    (n, d), n_labels = X.shape, Y.shape[1]
+    n_values, n_used = (X.nnz, min(d, X.nnz + 1)) if isinstance(X, Sparse) else (X.size, d)
+    map_entries = n_used * (recipe.rank + recipe.n_local_maps(n_used, n_labels))
+    parts = held_out_parts(np.arange(n))
+    n_queries = sum(map(len, parts))
+    # All in bytes. One fit holds its maps in both precisions, its rows, their embeddings and a block of distances.
+    one_fit = 16 * map_entries + 24 * n_values + n * (24 * recipe.rank + 2048)
+    scalings = 40 * n_values + 120 * d
+    rehearsals = n_queries * (20 * n_labels + 40 * N_VOTERS * (1 + np.count_nonzero(Y) / n))
     require_memory(
-        min(n_threads, 2) * per_fit + 4 * n_used * width + 24 * n_values + 100 * d,
+        min(n_threads, 1 + len(parts)) * one_fit + scalings + rehearsals,
         f"Fitting VoteLSMM on {n:,} rows, {d:,} features and {n_labels:,} labels",
-        "Lower n_components or n_jobs, or use fewer rows or features.",
+        "Lower `n_components` or `n_jobs`, or use fewer rows or features.",
     )

@@ -38,6 +38,11 @@ class Recipe:
     def n_steps(self, n_rows: int) -> int:
         return max(self.least_steps, self.n_epochs * n_rows // self.batch_size)
 
+    def step_lengths(self, n_labels: int, n_local: int) -> tuple[float, float, float]:
+        """Of the global map, the local maps and their offsets. Many labels give the global map more to learn."""
+        crowding = max(1, n_labels / 100) ** 0.4
+        return self.global_step * crowding, self.local_step * n_local**0.5 / crowding, self.offset_step * n_local**0.5
+
     def n_local_maps(self, n_features: int, n_labels: int) -> int:
         return min(n_labels, self.most_local_maps, self.most_local_entries // n_features)
 
@@ -136,6 +141,7 @@ def train_maps(
     matrix, offsets = aligned_zeros((d, padded(rank + n_local)), np.float32), np.zeros(n_local, np.float32)
     matrix[:, 1:rank] = generator.standard_normal((d, rank - 1), np.float32) * (recipe.start_length / rank**0.5)
     steps, n_steps = np.zeros(matrix.shape[1], np.float32), recipe.n_steps(n)
+    global_step, local_step, offset_step = recipe.step_lengths(len(order), n_local)
     shared_norm, local_norm, offset_norm = _RunningNorm(), _RunningNorm(), _RunningNorm()
     for step, batch in zip(range(n_steps), _batches(n, recipe.batch_size, generator), strict=False):
         seen = _dropped(rows[batch], kept_shares, generator)
@@ -143,15 +149,15 @@ def train_maps(
         # The gradient's length changes slowly after the start, and costs more than the step itself.
         if step < _MEASURE_EVERY or step % _MEASURE_EVERY == 0:
             squares = _gradient_squares(seen, by_outputs)
-            steps[shared] = recipe.global_step / shared_norm.update(squares[shared].sum())
-            steps[local] = recipe.local_step * n_local**0.5 / local_norm.update(squares[local].sum())
+            steps[shared] = global_step / shared_norm.update(squares[shared].sum())
+            steps[local] = local_step / local_norm.update(squares[local].sum())
         pace = 1 - step / n_steps
         by_outputs *= -pace * steps
         if isinstance(seen, sparse.csr_array):
             add_transposed(seen, by_outputs, matrix)
         else:
             matrix += seen.T @ by_outputs
-        offsets -= by_offsets * (pace * recipe.offset_step * n_local**0.5 / offset_norm.update(by_offsets @ by_offsets))
+        offsets -= by_offsets * (pace * offset_step / offset_norm.update(by_offsets @ by_offsets))
         advance()
 
     centre = np.einsum("i,ij->j", mean, matrix)

@@ -31,7 +31,7 @@ class Blend:
     hub: float = 0.5
     local: float = 0.6
     hub_sharpness: float = 3.5
-    n_anchors: int = 2048
+    n_anchors: int = 8192
     least_hub_quantile: float = 0.01
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from lsmm import BRKNN, LSMM, MLKNN
+from lsmm import BRKNN, LSMM, MLKNN, SoftKNN, VoteLSMM
+from lsmm.learners.vote_training import Recipe
 
 ONE_DIMENSIONAL = "it expects one class a row, in or out"
 NOT_FOR_MULTI_LABEL = {
@@ -36,17 +37,28 @@ class CheckedLSMM(ClassNumbersAsLabels, LSMM):
     pass
 
 
+class CheckedSoftKNN(ClassNumbersAsLabels, SoftKNN):
+    pass
+
+
+class CheckedVoteLSMM(ClassNumbersAsLabels, VoteLSMM):
+    def _recipe(self):
+        return Recipe(rank=4, n_epochs=1, least_steps=1)
+
+
 def expected_failures(estimator):
     if isinstance(estimator, BRKNN):
         reason = "a unanimous vote scores exactly 0 or 1"
         return {**NOT_FOR_MULTI_LABEL, "check_classifiers_multilabel_output_format_predict_proba": reason}
-    return NOT_FOR_MULTI_LABEL if isinstance(estimator, MLKNN) else {}
+    return NOT_FOR_MULTI_LABEL if isinstance(estimator, MLKNN | SoftKNN) else {}
 
 
 @parametrize_with_checks(
     [
         CheckedBRKNN(5),
         CheckedMLKNN(5, metric=LSMM(max_iter=5)),
+        CheckedSoftKNN(),
+        CheckedVoteLSMM(),
         CheckedLSMM(max_iter=5),
         CheckedLSMM("cluster", max_iter=5),
     ],

@@ -73,7 +73,7 @@ def test_the_blends_error_and_gradient_are_those_of_the_scores():
         for i in range(100, 150):
             terms = np.c_[((z[:100] - z[i]) ** 2).sum(axis=1), ((X[:100] - X[i]) ** 2).sum(axis=1), hubs]
             shares = np.exp(-terms @ weights[:3])
-            votes = expit(logit(shares @ Y[:100] / shares.sum()) + [0, weights[3] * 3 * X[i, 1]])
+            votes = expit(logit(shares @ Y[:100] / shares.sum()) + np.array([0, weights[3] * 3 * X[i, 1]]))
             error += (((1 - PRIOR_SHARE) * votes + PRIOR_SHARE * frequencies - Y[i]) ** 2).sum()
         return error
 
