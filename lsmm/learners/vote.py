@@ -148,7 +148,7 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
         return Points.of(self.maps_.embed(rows), rows)
 
     def _check_settings(self) -> None:
-        check_integer("n_components", self.n_components, 2)
+        check_integer("n_components", self.n_components, 1)
         check_integer("n_epochs", self.n_epochs, 1)
         check_choice("use_local_maps", self.use_local_maps, (True, False))
         check_choice("verbose", self.verbose, ("auto", True, False))

@@ -42,6 +42,10 @@ class CheckedSoftKNN(ClassNumbersAsLabels, SoftKNN):
 
 
 class CheckedVoteLSMM(ClassNumbersAsLabels, VoteLSMM):
+    def fit(self, X, Y):
+        # The checks of transformers ignore the tag that asks for rows x labels.
+        return super().fit(X, np.asarray(Y)[:, None] if Y is not None and np.asarray(Y).ndim == 1 else Y)
+
     def _recipe(self):
         return Recipe(rank=4, n_epochs=1, least_steps=1)
 

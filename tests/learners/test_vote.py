@@ -126,7 +126,7 @@ def test_awkward_data_gives_scores_even_for_absurd_queries(case, tmp_path):
         ({}, np.where(X, np.nan, 0), Y, r"X\[0, \d+\] is NaN"),
         ({}, X, Y.T, "Transpose Y"),
         ({}, X, 2 * Y, "Unknown label type"),
-        ({"n_components": 1}, X, Y, "n_components=1"),
+        ({"n_components": 0}, X, Y, "n_components=0"),
         ({"n_epochs": 0.5}, X, Y, "n_epochs=0.5"),
         ({"use_local_maps": "no"}, X, Y, "use_local_maps='no'"),
     ],

@@ -30,7 +30,7 @@ def _check_maps(maps: "Maps") -> None:
     sizes = Sizes()
     sizes.floats("global_map", maps.global_map, "columns rank", -_LARGEST, _LARGEST)
     sizes.floats("global_offsets", maps.global_offsets, "rank", -_LARGEST, _LARGEST)
-    count("the rank", sizes["rank"], 2)
+    count("the rank", sizes["rank"])
     require(maps.global_offsets[0] > 1e-6 and not maps.global_map[:, 0].any(), "an embedding could have no length")
     sizes.floats("local_maps", maps.local_maps, "columns local", -_LARGEST, _LARGEST)
     sizes.floats("local_offsets", maps.local_offsets, "local", -_LARGEST, _LARGEST)
