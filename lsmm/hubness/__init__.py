@@ -1,7 +1,7 @@
 """Measuring hubness, and reducing it by centring or by Laplacian kernels. Names load on first use."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lsmm.hubness.centering import UnitCentering
@@ -31,7 +31,7 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'lsmm.hubness' has no attribute {name!r}")
     return getattr(import_module(f"lsmm.hubness.{_HOMES[name]}"), name)

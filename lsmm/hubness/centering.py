@@ -1,12 +1,13 @@
 """Centring that also changes Euclidean neighbours."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from lsmm._support.arrays import Features, Matrix, MatrixLike
 from lsmm._support.memory import require_memory
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_features, check_number, dense
@@ -27,23 +28,35 @@ class UnitCentering(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    length : a number, or "rms" for the centred training rows' root-mean-square length. That keeps the scale of
-        the features, and with it the meaning of LSMM's penalties.
+    length : float or "rms", default=1.0
+        The length of each result. "rms" is the root-mean-square length of the centred training rows. That keeps
+        the scale of the features, and with it the meaning of LSMM's penalties.
 
     Attributes
     ----------
-    mean_, length_ : the mean of the training rows, and the length in use.
+    mean_ : ndarray of shape (n_features,)
+        The mean of the training rows.
+    length_ : float
+        The length in use.
+
+    Examples
+    --------
+    >>> from lsmm.hubness import UnitCentering
+    >>> centering = UnitCentering().fit([[0, 0], [2, 2]])
+    >>> centering.transform([[4, 5], [1, 1]]).tolist()
+    [[0.6, 0.8], [0.0, 0.0]]
     """
 
     def __init__(self, length: float | str = 1.0) -> None:
         self.length = length
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: object = None) -> Self:
+        """Learn the mean of the rows of X. `y` is ignored."""
         if self.length != "rms":
             check_number("length", self.length, zero_allowed=False)
         X = check_features(self, X, fitting=True)
@@ -57,7 +70,8 @@ class UnitCentering(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             self.length_ = float(self.length)
         return self
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
+    def transform(self, X: MatrixLike) -> Matrix:
+        """Return the centred and scaled rows as a dense array."""
         check_is_fitted(self)
         X = check_features(self, X, fitting=False)
         require_memory(
@@ -73,5 +87,5 @@ class UnitCentering(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return result
 
 
-def _blocks(X: Any) -> list[slice]:
+def _blocks(X: Features) -> list[slice]:
     return blocks(X.shape[0], max(1, _ENTRIES_PER_BLOCK // X.shape[1]))

@@ -1,11 +1,10 @@
 """Cosine and centred cosine to fixed reference rows, a block of queries at a time."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lsmm._support.arrays import Features, Matrix
 from lsmm._support.threads import blocks
 from lsmm.neighbors.search import smallest
 from lsmm.neighbors.spaces import LinearMap
@@ -21,20 +20,20 @@ class Cosine:
     Equal rows get equal values, which BLAS would not promise.
     """
 
-    def __init__(self, X: Any, centered: bool = False) -> None:
+    def __init__(self, X: Features, centered: bool = False) -> None:
         self.unit, self.centered, self.n_rows = unit_rows(X), centered, X.shape[0]
         self.mean = self.unit.sum(axis=0) / self.n_rows
         self.to_centroid = self._along_mean(self.unit)
         self._columns = self.unit.T.tocsr() if sparse.issparse(X) else np.ascontiguousarray(self.unit.T)
 
-    def matrix(self) -> NDArray[np.float64]:
+    def matrix(self) -> Matrix:
         """Among the reference rows."""
         result = np.empty((self.n_rows, self.n_rows))
         for block in self._blocks(self.n_rows):
             result[block] = self._values(self.unit[block])
         return result
 
-    def nearest(self, queries: Any, k: int) -> NDArray[np.int32]:
+    def nearest(self, queries: Features | None, k: int) -> NDArray[np.int32]:
         """The k most similar reference rows; with queries=None, to each of them, itself left out."""
         unit = self.unit
         if queries is not None:
@@ -48,10 +47,10 @@ class Cosine:
     def _blocks(self, n_queries: int) -> list[slice]:
         return blocks(n_queries, max(64, _ENTRIES_PER_BLOCK // self.n_rows))
 
-    def _along_mean(self, unit: Any) -> NDArray[np.float64]:
+    def _along_mean(self, unit: Features) -> Matrix:
         return unit @ self.mean if sparse.issparse(unit) else (unit * self.mean).sum(axis=1)
 
-    def _values(self, unit: Any) -> NDArray[np.float64]:
+    def _values(self, unit: Features) -> Matrix:
         if not sparse.issparse(unit):
             values = LinearMap(self._columns)(unit)[:, : self.n_rows]
         else:

@@ -1,12 +1,12 @@
 """How unevenly rows serve as neighbours, under any of the package's distances and similarities."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lsmm._support.arrays import Features, Indices, Matrix, MatrixLike
 from lsmm._support.threads import blocks, serial_blas, task_map, thread_count
 from lsmm._support.validation import check_choice, check_integer, check_labels, dense
 from lsmm.errors import InputError
@@ -15,7 +15,7 @@ from lsmm.hubness.similarities import SIMILARITIES, check_similarity, most_simil
 from lsmm.hubness.votes import encode_classes
 from lsmm.neighbors.occurrence import occurrences, skewness
 from lsmm.neighbors.search import nearest, smallest
-from lsmm.neighbors.spaces import Space, spaces_of
+from lsmm.neighbors.spaces import Learner, Space, spaces_of
 from lsmm.preparation.unit_length import check_rows
 
 
@@ -25,29 +25,64 @@ class Hubness:
 
     Attributes
     ----------
-    k_occurrence : N_k, for each row the number of other rows that have it among their k nearest.
-    skewness : of N_k. Near 0 without hubs.
-    hubs, antihubs : the indices of the rows with N_k above 2k (the largest first), and with N_k = 0.
-    centroid_similarity : for each row, minus its distance to the centroid; under the four similarities its mean
-        cosine to all rows, since three of them make their own similarity to the centroid equal for all.
-    centroid_correlation : Spearman's, of N_k with that. NaN where either is constant.
-    wrong_label_share : the share of (row, neighbour) pairs that disagree in class, or, averaged over the labels,
-        in a label. NaN without y.
+    k_occurrence : ndarray of shape (n_rows,)
+        N_k: for each row, the number of other rows that have it among their k nearest.
+    skewness : float
+        The third standardised moment of N_k. It is near 0 without hubs.
+    hubs : ndarray of int
+        The indices of the rows with N_k above 2k, the largest first.
+    antihubs : ndarray of int
+        The indices of the rows with N_k = 0.
+    centroid_similarity : ndarray of shape (n_rows,)
+        Minus each row's distance to the centroid. Under the four similarities it is the row's mean cosine to all
+        rows, since three of them make their own similarity to the centroid equal for all.
+    centroid_correlation : float
+        Spearman's correlation of N_k with `centroid_similarity`. It is NaN where either is constant.
+    wrong_label_share : float
+        The share of (row, neighbour) pairs that disagree in class or, averaged over the labels, in a label.
+        It is NaN without y.
+
+    Examples
+    --------
+    The centre of a cross is the nearest neighbour of all four ends.
+
+    >>> from lsmm.hubness import measure_hubness
+    >>> found = measure_hubness([[0, 0], [1, 0], [0, 1], [-1, 0], [0, -1]], k=1)
+    >>> found.k_occurrence.tolist(), found.hubs.tolist(), found.antihubs.tolist()
+    ([4, 1, 0, 0, 0], [0], [2, 3, 4])
     """
 
     k_occurrence: NDArray[np.intp] = field(repr=False)
     skewness: float
     hubs: NDArray[np.intp] = field(repr=False)
     antihubs: NDArray[np.intp] = field(repr=False)
-    centroid_similarity: NDArray[np.float64] = field(repr=False)
+    centroid_similarity: Matrix = field(repr=False)
     centroid_correlation: float
     wrong_label_share: float
 
 
-def k_occurrence(S: Any, k: int = 10) -> NDArray[np.intp]:
-    """N_k from a square matrix whose row i holds the similarities to i. For distances D pass -D.
+def k_occurrence(S: MatrixLike, k: int = 10) -> NDArray[np.intp]:
+    """Count how often each row is among the k most similar to another.
 
     A row is never its own neighbour, and among equal values the lower index comes first.
+
+    Parameters
+    ----------
+    S : array-like or sparse matrix of shape (n_rows, n_rows)
+        Row i holds the similarities to i. For distances D, pass ``-D``.
+    k : int, default=10
+        The number of neighbours per row.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        N_k, whose mean is k.
+
+    Examples
+    --------
+    >>> from lsmm.hubness import k_occurrence
+    >>> k_occurrence([[1, 0.9, 0.8], [0.9, 1, 0.1], [0.8, 0.1, 1]], k=1).tolist()
+    [2, 1, 0]
     """
     check_integer("k", k, 1)
     S = check_rows(S)
@@ -59,16 +94,49 @@ def k_occurrence(S: Any, k: int = 10) -> NDArray[np.intp]:
 
 
 def measure_hubness(
-    X: Any, y: Any = None, *, k: int = 10, metric: Any = None, beta: float = 1.0, label: int | None = None
+    X: MatrixLike,
+    y: MatrixLike | None = None,
+    *,
+    k: int = 10,
+    metric: str | Learner | None = None,
+    beta: float = 1.0,
+    relative_beta: bool = False,
+    label: int | None = None,
 ) -> Hubness:
-    """The hubness of the rows of X among themselves. Only the Laplacian kernels hold a rows x rows matrix.
+    """Measure the hubness of the rows of X among themselves.
+
+    The search runs in blocks. Only the Laplacian kernels hold a rows x rows matrix.
 
     Parameters
     ----------
-    y : a class for each row, or rows x labels in 0/1. LSMM needs the latter.
-    metric : None or "euclidean"; a name that `similarity_matrix` takes, with its `beta`; or a fitted metric
-        learner or transformer, such as a classifier's `metric_`.
-    label : the one column of y to measure for. Needed where the metric differs from label to label.
+    X : array-like or sparse matrix of shape (n_rows, n_features)
+        The rows to measure.
+    y : array-like of shape (n_rows,) or (n_rows, n_labels), optional
+        A class per row, or labels in 0/1. LSMM needs the latter.
+    k : int, default=10
+        The number of neighbours per row.
+    metric : str or fitted learner, optional
+        None or "euclidean", a name that `similarity_matrix` takes, or a fitted metric learner or transformer,
+        such as a classifier's ``metric_``.
+    beta : float, default=1.0
+        The parameter of the regularised Laplacian kernel.
+    relative_beta : bool, default=False
+        Whether beta is divided by the Laplacian's largest eigenvalue.
+    label : int, optional
+        The one column of y to measure for. It is needed where the metric differs from label to label.
+
+    Returns
+    -------
+    Hubness
+        The k-occurrences and their summaries.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from lsmm.hubness import measure_hubness
+    >>> X = np.random.default_rng(0).random((200, 50))
+    >>> measure_hubness(X, metric="cosine").skewness > 2 * measure_hubness(X, metric="centered").skewness
+    True
     """
     check_integer("k", k, 1)
     rows = check_rows(X)
@@ -79,8 +147,9 @@ def measure_hubness(
     if isinstance(metric, str):
         check_choice("metric", metric, ("euclidean", *SIMILARITIES))
         if metric != "euclidean":
-            check_similarity("metric", metric, beta)
-            return summarize(most_similar(rows, None, k, metric, beta), Cosine(rows).to_centroid, judged)
+            check_similarity("metric", metric, beta, relative_beta)
+            neighbors = most_similar(rows, None, k, metric, beta, relative_beta)
+            return summarize(neighbors, Cosine(rows).to_centroid, judged)
         metric = None
     with serial_blas:
         space = _space(metric, X, rows, targets, label)
@@ -88,7 +157,7 @@ def measure_hubness(
         return summarize(nearest(rows, None, k, space, run).rows, -_distance_to_centroid(rows, space), judged)
 
 
-def summarize(neighbors: NDArray[Any], centroid_similarity: NDArray[np.float64], targets: Any = None) -> Hubness:
+def summarize(neighbors: Indices, centroid_similarity: Matrix, targets: Indices | None = None) -> Hubness:
     """The measures from each row's neighbours (rows x k)."""
     n, k = neighbors.shape
     counts = occurrences(neighbors, n)
@@ -104,8 +173,8 @@ def summarize(neighbors: NDArray[Any], centroid_similarity: NDArray[np.float64],
     )
 
 
-def _check_targets(y: Any, n_rows: int, label: int | None) -> NDArray[Any] | None:
-    targets = None
+def _check_targets(y: MatrixLike | None, n_rows: int, label: int | None) -> Indices | None:
+    targets: Indices | None = None
     if y is not None:
         targets = check_labels(y, "y") if sparse.issparse(y) or np.ndim(y) != 1 else encode_classes(y)[1]
         if len(targets) != n_rows:
@@ -117,7 +186,9 @@ def _check_targets(y: Any, n_rows: int, label: int | None) -> NDArray[Any] | Non
     return targets
 
 
-def _space(metric: Any, given: Any, rows: Any, targets: NDArray[Any] | None, label: int | None) -> Space:
+def _space(
+    metric: Learner | None, given: MatrixLike, rows: Features, targets: Indices | None, label: int | None
+) -> Space:
     if metric is None:
         return Space(())
     if isinstance(metric, type) or not (hasattr(metric, "spaces") or hasattr(metric, "transform")):
@@ -130,7 +201,8 @@ def _space(metric: Any, given: Any, rows: Any, targets: NDArray[Any] | None, lab
         return Space((), [lambda _: embedded])
     if targets is None or targets.ndim == 1:
         raise InputError(f"{type(metric).__name__} measures distance by label. Pass y as rows x labels.")
-    spaces = [space for space in spaces_of(metric, rows, targets) if label is None or label in space.labels]
+    spaces = spaces_of(metric, rows, targets.astype(np.int8))
+    spaces = [space for space in spaces if label is None or label in space.labels]
     if len(spaces) > 1:
         raise InputError(
             f"{type(metric).__name__} has a distance for each label. Choose one with label=0 to {targets.shape[1] - 1}."
@@ -138,7 +210,7 @@ def _space(metric: Any, given: Any, rows: Any, targets: NDArray[Any] | None, lab
     return spaces[0]
 
 
-def _distance_to_centroid(X: Any, space: Space) -> NDArray[np.float64]:
+def _distance_to_centroid(X: Features, space: Space) -> Matrix:
     """Each row is measured in its own part, as it is when the centroid is a query."""
     if not space.embeddings and sparse.issparse(X):
         X = sparse.csr_array(X, dtype=np.float64)
@@ -152,7 +224,7 @@ def _distance_to_centroid(X: Any, space: Space) -> NDArray[np.float64]:
     return distances
 
 
-def _rank_correlation(counts: NDArray[np.intp], values: NDArray[np.float64]) -> float:
+def _rank_correlation(counts: NDArray[np.intp], values: Matrix) -> float:
     from scipy.stats import spearmanr
 
     if np.ptp(counts) == 0 or np.ptp(values) <= 1e-12 * np.abs(values).max():

@@ -1,14 +1,13 @@
 """Classes and the majority vote."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from lsmm._support.arrays import Indices, Matrix
 from lsmm.errors import InputError
 
 
-def encode_classes(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
+def encode_classes(y: ArrayLike) -> tuple[NDArray[np.generic], NDArray[np.intp]]:
     """The sorted classes, and each row's place among them."""
     values = np.asarray(y)
     try:
@@ -25,7 +24,7 @@ def encode_classes(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
     return classes, codes
 
 
-def vote_shares(neighbor_classes: NDArray[Any], n_classes: int) -> NDArray[np.float64]:
+def vote_shares(neighbor_classes: Indices, n_classes: int) -> Matrix:
     """Queries x classes from queries x k, nearest first.
 
     Of classes that tie for the lead, the one with the nearest neighbour is ahead by one bit, so argmax decides.
@@ -34,7 +33,8 @@ def vote_shares(neighbor_classes: NDArray[Any], n_classes: int) -> NDArray[np.fl
     queries, votes = np.arange(n), np.zeros((n, n_classes))
     np.add.at(votes, (queries[:, None], neighbor_classes), 1)
     shares = votes / k
-    winners = neighbor_classes[queries, np.take_along_axis(votes, neighbor_classes, axis=1).argmax(axis=1)]
+    votes_of_neighbors_class = np.take_along_axis(votes, neighbor_classes, axis=1)
+    winners = neighbor_classes[queries, votes_of_neighbors_class.argmax(axis=1)]
     behind = queries[shares.argmax(axis=1) != winners]
     shares[behind, winners[behind]] = np.nextafter(shares[behind, winners[behind]], 1)
     return shares

@@ -47,19 +47,32 @@ def test_matches_the_dense_formula(measure, graph, layout):
 
 
 @pytest.mark.parametrize("graph", GRAPHS)
-def test_a_sweep_and_single_kernels_match_the_formula_at_any_beta(graph):
+def test_a_sweep_matches_the_formula_at_any_beta(graph):
     X, betas = GRAPHS[graph], [0, 1e-4, 0.01, 1, 1000, None]
     for beta, kernel in zip(betas, laplacian_kernels(X, betas), strict=True):
         expected = by_formula(X, "commute_time" if beta is None else "regularized_laplacian", beta or 0)
         np.testing.assert_allclose(kernel, expected, atol=1e-11)
-        np.testing.assert_allclose(next(laplacian_kernels(X, [beta])), expected, atol=1e-11)
 
 
-def test_a_sweep_decomposes_once(monkeypatch):
-    calls, eigh = [], linalg.eigh
-    monkeypatch.setattr(linalg, "eigh", lambda *args, **options: calls.append(1) or eigh(*args, **options))
-    assert len(list(laplacian_kernels(counts(), [0.1, 1, 10, None]))) == 4
-    assert len(calls) == 1
+@pytest.mark.parametrize("graph", [*GRAPHS, "pair", "equal rows"])
+def test_a_relative_beta_is_divided_by_the_largest_eigenvalue_of_the_whole_graph(graph):
+    X = {**GRAPHS, "pair": np.array([[1, 0], [3, 4]]), "equal rows": np.ones((40, 2))}[graph]
+    A = cosine_similarity(X)
+    largest = np.linalg.eigvalsh(np.diag(A.sum(axis=1)) - A)[-1] or 1
+    betas = [0, 0.1, 30]
+    *kernels, commute_time = laplacian_kernels(X, [*betas, None], relative_beta=True)
+    np.testing.assert_allclose(commute_time, by_formula(X, "commute_time", 0), atol=1e-11)
+    for beta, kernel in zip(betas, kernels, strict=True):
+        np.testing.assert_allclose(kernel, by_formula(X, "regularized_laplacian", beta / largest), atol=1e-11)
+    single = similarity_matrix(X, "regularized_laplacian", beta=30, relative_beta=True)
+    np.testing.assert_allclose(single, kernels[-1], atol=1e-13)
+
+
+def test_a_relative_beta_reaches_the_measures():
+    X, options = counts(100), {"metric": "regularized_laplacian", "beta": 0.5}
+    expected = k_occurrence(similarity_matrix(X, "regularized_laplacian", beta=0.5, relative_beta=True))
+    assert np.array_equal(measure_hubness(X, relative_beta=True, **options).k_occurrence, expected)
+    assert not np.array_equal(measure_hubness(X, **options).k_occurrence, expected)
 
 
 @pytest.mark.parametrize("graph", ["connected", "disconnected"])
@@ -68,10 +81,9 @@ def test_every_row_is_equally_similar_to_the_centroid(measure, total, graph):
     np.testing.assert_allclose(similarity_matrix(GRAPHS[graph], measure, beta=5).sum(axis=1), total, atol=1e-11)
 
 
-@pytest.mark.parametrize("sweep", [False, True])
-def test_beta_leads_from_the_cosine_ranking_to_that_of_commute_time(sweep):
+def test_beta_leads_from_the_cosine_ranking_to_that_of_commute_time():
     X, betas = counts(150), [1e-18, 0.01, 1, 1e18]
-    rankings = [Graph(X, betas if sweep else [beta]).nearest(beta, 10) for beta in betas]
+    rankings = [Graph(X).nearest(beta, 10) for beta in betas]
     agreement = [np.mean(each == most_similar(X, None, 10, "commute_time", 1)) for each in rankings]
     assert agreement[0] < agreement[1] < agreement[2] < agreement[3] == 1
     assert np.array_equal(rankings[0], most_similar(X, None, 10, "cosine", 1))
@@ -142,6 +154,7 @@ def test_refuses_a_size_that_cannot_fit(measure):
         (lambda: similarity_matrix([[1, np.nan]]), r"X\[0, 1\] is NaN"),
         (lambda: laplacian_kernels(counts(), [1, np.inf]), "beta=inf"),
         (lambda: laplacian_kernels(counts(), 1), "not a list"),
+        (lambda: laplacian_kernels(counts(), [1], relative_beta="no"), "relative_beta='no'"),
     ],
 )
 def test_bad_input(call, message):

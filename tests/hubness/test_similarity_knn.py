@@ -31,6 +31,14 @@ def test_matches_a_plain_vote(similarity, layout, query_layout):
     np.testing.assert_allclose(model.predict_proba(query_layout(X[60:])), shares)
 
 
+def test_a_relative_beta_is_that_of_the_graph_with_the_queries():
+    S = similarity_matrix(X, "regularized_laplacian", beta=0.5, relative_beta=True)
+    expected = CLASSES[S[60:, :60].argmax(axis=1)].tolist()
+    model = SimilarityKNN(1, similarity="regularized_laplacian", beta=0.5, relative_beta=True).fit(X[:60], CLASSES)
+    assert model.predict(X[60:]).tolist() == expected
+    assert model.set_params(relative_beta=False).predict(X[60:]).tolist() != expected
+
+
 @pytest.mark.parametrize("similarity", SIMILARITIES)
 def test_a_query_that_shares_nothing_takes_the_first_rows(similarity):
     model = SimilarityKNN(1, similarity=similarity).fit([[1, 0, 0], [0, 1, 0]], ["b", "a"])

@@ -1,9 +1,10 @@
 from lsmm._support.locations import ROOT
+from lsmm.experiments.hubness.results_page import TEMPLATE as HUBNESS_TEMPLATE
 from lsmm.reporting.page import TEMPLATE
 
 CORPORA = list(dict.fromkeys(SETTINGS["corpora"]))
 # Corpora chosen on the command line get a report of their own, over the same measurements.
-corpora_suffix = "".join(f"-{name}" for name in CORPORA) if "corpora" in workflow.config_settings.config else ""
+corpora_suffix = "".join(f"-{name}" for name in CORPORA) if "corpora" in OVERRIDES else ""
 MEASURED = f"{RESULTS}/hubness/measured"
 HUBNESS = f"{RESULTS}/hubness{subset_suffix}{corpora_suffix}"
 SLIDES = f"{RESULTS}/hubness{corpora_suffix}/slides"
@@ -11,7 +12,8 @@ SLIDES_INPUTS = {
     "draws": f"{MEASURED}/synthetic-draws.csv",
     "samples": f"{MEASURED}/synthetic-samples.csv",
     "corpora": [f"{MEASURED}/documents-{name}.csv" for name in CORPORA],
-    "terms": f"{MEASURED}/terms-{CORPORA[0]}.csv",
+    "terms": f"{MEASURED}/genia-terms.csv",
+    "examples": f"{MEASURED}/genia-examples.csv",
     "published": str(ROOT / "data/hubness_published.csv"),
 }
 # What the target `reference` reads and builds.
@@ -20,12 +22,13 @@ STORED_HUBNESS_INPUTS = {
     "draws": str(stored_hubness / "measured/synthetic-draws.csv"),
     "samples": str(stored_hubness / "measured/synthetic-samples.csv"),
     "corpora": [str(file) for file in sorted(stored_hubness.glob("measured/documents-*.csv"))],
-    "terms": str(stored_hubness / "measured/terms-mini_newsgroups.csv"),
+    "terms": str(stored_hubness / "measured/genia-terms.csv"),
+    "examples": str(stored_hubness / "measured/genia-examples.csv"),
     "published": SLIDES_INPUTS["published"],
     "plain": [str(stored_hubness / f"plain/{table}.csv") for table in ("scores", "fits")],
     "centered": [str(stored_hubness / f"centered/{table}.csv") for table in ("scores", "fits")],
 }
-REBUILT_HUBNESS = [f"{RESULTS}/{REBUILT}/hubness/report.html"]
+REBUILT_HUBNESS = [f"{RESULTS}/{REBUILT}/hubness/report.html", f"{RESULTS}/{REBUILT}/hubness-results.md"]
 
 
 wildcard_constraints:
@@ -63,7 +66,7 @@ rule hubness_synthetic:
 
 
 rule hubness_documents:
-    """Holds three documents x documents matrices, of 0.7 GB each for the largest corpus."""
+    """Holds two documents x documents matrices, of 0.7 GB each for the largest corpus."""
     input:
         lambda wildcards: source_files(wildcards.corpus),
     output:
@@ -82,11 +85,12 @@ rule hubness_documents:
 
 rule hubness_terms:
     input:
-        lambda wildcards: source_files(wildcards.corpus),
+        source_files("genia"),
     output:
-        f"{MEASURED}/terms-{{corpus}}.csv",
+        terms=SLIDES_INPUTS["terms"],
+        examples=SLIDES_INPUTS["examples"],
     log:
-        f"{MEASURED}/logs/terms-{{corpus}}.log",
+        f"{MEASURED}/logs/terms.log",
     params:
         code=code_digest("lsmm.experiments.hubness.common_terms"),
     conda:
@@ -103,8 +107,8 @@ rule hubness_slides_report:
         **SLIDES_INPUTS,
     output:
         page=f"{SLIDES}/report.html",
-        tables=directory(f"{SLIDES}/tables"),
-        figures=directory(f"{SLIDES}/figures"),
+        tables=in_report(f"{SLIDES}/tables", "{name}.html", "Hubness slides", "Tables"),
+        figures=in_report(f"{SLIDES}/figures", "{name}.png", "Hubness slides", "Figures"),
     log:
         f"{SLIDES}/logs/report.log",
     params:
@@ -124,7 +128,26 @@ use rule hubness_slides_report as hubness_report with:
         centered=[f"{study_folder('hubness-centered')}/{table}.csv" for table in ("scores", "fits")],
     output:
         page=f"{HUBNESS}/report.html",
-        tables=directory(f"{HUBNESS}/tables"),
-        figures=directory(f"{HUBNESS}/figures"),
+        tables=in_report(f"{HUBNESS}/tables", "{name}.html", "Hubness", "Tables"),
+        figures=in_report(f"{HUBNESS}/figures", "{name}.png", "Hubness", "Figures"),
     log:
         f"{HUBNESS}/logs/report.log",
+
+
+rule hubness_page:
+    """The manual's page of results, from the tables that `reference` rebuilds."""
+    localrule: True
+    input:
+        tables=f"{RESULTS}/{REBUILT}/hubness/tables",
+    output:
+        page=f"{RESULTS}/{REBUILT}/hubness-results.md",
+    log:
+        f"{RESULTS}/{REBUILT}/logs/hubness-page.log",
+    params:
+        code=code_digest("lsmm.experiments.hubness.results_page", HUBNESS_TEMPLATE),
+    conda:
+        ENVIRONMENT
+    resources:
+        **light_job,
+    script:
+        "../scripts/hubness_page.py"

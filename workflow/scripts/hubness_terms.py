@@ -3,4 +3,6 @@ from lsmm.experiments.hubness.settings import write_frame
 from lsmm.study.steps.jobs import job
 
 with job(snakemake):
-    write_frame(top_neighbors(snakemake.wildcards.corpus, snakemake.input), snakemake.output[0])
+    found = top_neighbors(snakemake.input[0])
+    write_frame(found.terms, snakemake.output.terms)
+    write_frame(found.examples, snakemake.output.examples)

@@ -1,33 +1,56 @@
-"""Whether a similarity between terms prefers common ones, which have many edges."""
+"""Whether a similarity between biomedical terms prefers common ones, which have many edges."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
 from lsmm._support.files import PathLike
-from lsmm.experiments.hubness.corpora import read_corpus
+from lsmm.experiments.hubness.genia import read_terms
 from lsmm.experiments.hubness.settings import KERNELS
+from lsmm.experiments.hubness.words import WordCounts
 from lsmm.hubness.cosine import Cosine
 from lsmm.hubness.laplacian import Graph
 
-N_TERMS = 2700  # as many as in the slides' graph of biomedical terms
+N_TERMS = 2700  # as in the slides
+N_SHOWN = 3
+# The slides' example, and five of different kinds that were fixed before their neighbours were seen.
+EXAMPLES = ("human", "patient", "monocyte", "apoptosis", "dexamethasone", "HIV-1")
 
 
-def top_neighbors(name: str, paths: Sequence[PathLike]) -> pd.DataFrame:
-    """Each of the most widespread terms with its top-ranked neighbour under each similarity, and their degrees.
+class TermNeighbors(NamedTuple):
+    """Only the examples name their terms, so that the results do not pass on the corpus's annotations.
 
-    A term's features are its tf-idf weights in the documents, so two terms have an edge if they share a document.
+    terms : a row per term, the most mentioned first, with the number of its top neighbour under each similarity.
+    examples : a row per example, similarity and rank.
     """
-    corpus = read_corpus(name, paths)
-    X, used = corpus.tfidf(max_terms=N_TERMS)
-    terms = pd.Index([f"term {column}" for column in used] if corpus.terms is None else corpus.terms[used])
-    graph = Graph(X.T, list(KERNELS.values()))
-    found = {
-        "cosine": Cosine(X.T).nearest(None, 1),
-        **{measure: graph.nearest(beta, 1) for measure, beta in KERNELS.items()},
+
+    terms: pd.DataFrame
+    examples: pd.DataFrame
+
+
+def top_neighbors(path: PathLike) -> TermNeighbors:
+    """A term's features are the tf-idf weights of its context words, so terms that share a word have an edge."""
+    terms = read_terms(path, N_TERMS)
+    X = WordCounts.of([" ".join(term.contexts) for term in terms]).tfidf()
+    graph = Graph(X)
+    neighbors = {
+        "cosine": Cosine(X).nearest(None, N_SHOWN),
+        **{measure: graph.nearest(beta, N_SHOWN, relative=True) for measure, beta in KERNELS.items()},
     }
-    queries = pd.DataFrame({"corpus": name, "term": terms, "degree": graph.degrees})
-    return pd.concat(
-        queries.assign(measure=measure, neighbor=terms[rows[:, 0]], neighbor_degree=graph.degrees[rows[:, 0]])
-        for measure, rows in found.items()
-    )
+    columns = {
+        "term": range(len(terms)),
+        "mentions": [len(term.contexts) for term in terms],
+        "degree": graph.degrees,
+        "weighted_degree": graph.weighted_degrees.round(4),
+        **{measure: found[:, 0] for measure, found in neighbors.items()},
+    }
+    numbers = {term.name: number for number, term in enumerate(terms)}
+    examples = [
+        (numbers[name], name, measure, rank, neighbor, terms[neighbor].name)
+        for name in EXAMPLES
+        if name in numbers
+        for measure, found in neighbors.items()
+        for rank, neighbor in enumerate(found[numbers[name]], 1)
+    ]
+    header = ["term", "name", "measure", "rank", "neighbor", "neighbor_name"]
+    return TermNeighbors(pd.DataFrame(columns), pd.DataFrame(examples, columns=header))

@@ -6,51 +6,37 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import io, sparse
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer, TfidfTransformer
 
 from lsmm._support.files import PathLike
 from lsmm._support.validation import check_choice
 from lsmm.errors import InputError
+from lsmm.experiments.hubness.words import WordCounts
 
-_DAMAGE = (OSError, EOFError, ValueError, LookupError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
+_DAMAGE = (
+    *(OSError, EOFError, ValueError, LookupError),
+    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, io.matlab.MatReadError, ParseError),
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """Documents x terms. `terms` is None where the source holds counts but no words."""
-
-    counts: Any
-    classes: NDArray[Any]
-    terms: NDArray[Any] | None = None
+    words: WordCounts
+    classes: NDArray[np.generic]
 
     @classmethod
     def from_texts(cls, documents: Sequence[tuple[str, str]]) -> "Corpus":
-        """From (class, text) pairs. A term is a run of two or more letters, in lower case."""
+        """From (class, text) pairs."""
         if not documents:
             raise ValueError("it holds no documents")
-        counter = CountVectorizer(token_pattern=r"[^\W\d_]{2,}")
-        counts = counter.fit_transform([text for _, text in documents])
-        return cls(counts, np.array([name for name, _ in documents]), counter.get_feature_names_out())
-
-    def tfidf(self, *, keep_stop_words: bool = False, max_terms: int | None = None) -> tuple[Any, NDArray[np.intp]]:
-        """Unit rows of count x smoothed idf, and the terms that they use, the most widespread first.
-
-        A term of a single document joins no two, so it is left out.
-        """
-        spread = np.asarray((self.counts > 0).sum(axis=0)).ravel()
-        if self.terms is not None and not keep_stop_words:
-            spread[[term in ENGLISH_STOP_WORDS for term in self.terms]] = 0
-        used = np.argsort(-spread, kind="stable")[: np.count_nonzero(spread > 1)][:max_terms]
-        if not len(used):
-            raise InputError("No term is in two documents, so the corpus has no neighbours. Check its files.")
-        return TfidfTransformer().fit_transform(self.counts[:, used]), used
+        return cls(WordCounts.of([text for _, text in documents]), np.array([name for name, _ in documents]))
 
 
 def _in_class_folders(names: Sequence[str], top: str) -> Iterator[tuple[str, str]]:
@@ -105,7 +91,7 @@ def _count_matrix(paths: Sequence[Path]) -> Corpus:
     contents = io.loadmat(paths[0])
     if not {"fea", "gnd"} <= set(contents) or contents["fea"].shape[0] != contents["gnd"].size:
         raise ValueError("it needs the counts in 'fea' and a class for each of their rows in 'gnd'")
-    return Corpus(sparse.csr_matrix(contents["fea"]), contents["gnd"].ravel())
+    return Corpus(WordCounts(sparse.csr_matrix(contents["fea"])), contents["gnd"].ravel())
 
 
 @dataclass(frozen=True)
@@ -113,6 +99,11 @@ class Source:
     title: str
     read: Callable[[Sequence[Path]], Corpus]
     max_terms: int | None = None  # the size of the slides' vocabulary, where they give it
+
+    @property
+    def is_tabulated(self) -> bool:
+        """Whether the slides print figures for the corpus."""
+        return self.max_terms is not None
 
 
 SOURCES = {
@@ -125,10 +116,17 @@ SOURCES = {
 
 def read_corpus(name: str, paths: Sequence[PathLike]) -> Corpus:
     check_choice("corpus", name, tuple(SOURCES))
-    try:
+    with reading(SOURCES[name].title, paths):
         return SOURCES[name].read([Path(path) for path in paths])
-    except (*_DAMAGE, io.matlab.MatReadError) as error:
+
+
+@contextmanager
+def reading(title: str, paths: Sequence[PathLike]) -> Iterator[None]:
+    """Turn what a damaged download raises into a message that names it."""
+    try:
+        yield
+    except _DAMAGE as error:
         raise InputError(
-            f"{', '.join(map(str, paths))} cannot be read as {SOURCES[name].title}: {error}. "
+            f"{', '.join(map(str, paths))} cannot be read as {title}: {error}. "
             "Delete the download and fetch it again, or put a good copy in its place."
         ) from error

@@ -1,6 +1,7 @@
 """Two studies on the same folds, without and with UnitCentering, compared by paired t-tests."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -11,6 +12,20 @@ from lsmm.study.results import read_table
 
 KEYS = ["dataset", "method", "metric"]
 SKEWNESS = "skewness"
+
+
+class Change(NamedTuple):
+    """A row of the comparison. `difference` is centred - plain, and `outcome` is centring's win, tie or loss."""
+
+    dataset: str
+    method: str
+    metric: str
+    folds: int
+    plain: float
+    centered: float
+    difference: float
+    p_value: float
+    outcome: str
 
 
 def compare_studies(plain: Sequence[PathLike], centered: Sequence[PathLike]) -> pd.DataFrame:
@@ -32,8 +47,9 @@ def compare_studies(plain: Sequence[PathLike], centered: Sequence[PathLike]) -> 
             result = "win" if difference < 0 else "loss"
         else:
             result = outcome(metric, difference, p_value)
-        records.append((dataset, method, metric, len(folds), *folds.mean(), difference, p_value, result))
-    return pd.DataFrame(records, columns=[*KEYS, "folds", "plain", "centered", "difference", "p_value", "outcome"])
+        before, after = folds.mean()
+        records.append(Change(dataset, method, metric, len(folds), before, after, difference, p_value, result))
+    return pd.DataFrame(records)
 
 
 def _values(scores_file: PathLike, fits_file: PathLike) -> pd.Series:

@@ -1,16 +1,16 @@
 """The report's section on centring the multi-label data sets."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator
 
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.evaluation.statistics import SIGNIFICANCE
-from lsmm.experiments.hubness.multilabel import SKEWNESS
+from lsmm.experiments.hubness.multilabel import SKEWNESS, Change
 from lsmm.registry import find_method
 from lsmm.reporting.canvas import COLORS, GREY, literal, panels, save
 from lsmm.reporting.page import Block, Picture, Section
@@ -41,7 +41,7 @@ def multilabel_section(comparison: pd.DataFrame, figures: Path) -> Section:
     return Section("Centring on multi-label data", blocks)
 
 
-def _cell(result: Any) -> Cell:
+def _cell(result: Change) -> Cell:
     digits = 2 if result.metric == SKEWNESS else 3
     mark, tone = _MARKS.get(result.outcome, ("", ""))
     return Cell(f"{number(result.plain, digits)} → {number(result.centered, digits)}{mark}", tone=tone)
@@ -99,7 +99,7 @@ def _changes(comparison: pd.DataFrame) -> Figure:
     groups = _headlines(comparison).groupby(["method", "metric"], sort=False)
     names = list(comparison["dataset"].unique())
     figure, axes = panels(groups.ngroups, columns=2, size=(4.2, 0.95 + 0.2 * len(names)))
-    first_of_metric: dict[str, Any] = {}
+    first_of_metric: dict[str, Axes] = {}
     for panel, ((method, metric), results) in zip(axes, groups, strict=True):
         panel.sharex(first_of_metric.setdefault(metric, panel))
         places = np.array([names.index(name) for name in results["dataset"]])

@@ -6,13 +6,16 @@ from pathlib import Path
 import pandas as pd
 
 from lsmm._support.files import PathLike
-from lsmm.experiments.hubness.documents_section import common_terms_section, documents_section
+from lsmm.experiments.hubness.documents_section import documents_section
 from lsmm.experiments.hubness.multilabel import compare_studies
 from lsmm.experiments.hubness.multilabel_section import multilabel_section
+from lsmm.experiments.hubness.preprocessing_section import preprocessing_section
 from lsmm.experiments.hubness.settings import read_frame
 from lsmm.experiments.hubness.synthetic_section import synthetic_section
+from lsmm.experiments.hubness.terms_section import terms_section
 from lsmm.reporting.canvas import style
-from lsmm.reporting.page import Block, Folded, write_page
+from lsmm.reporting.captions import write_captions, write_table_pages
+from lsmm.reporting.page import Block, Folded, Picture, write_page
 from lsmm.reporting.table import Table
 
 
@@ -23,6 +26,7 @@ def write_report(
     samples: PathLike,
     corpora: Sequence[PathLike],
     terms: PathLike,
+    examples: PathLike,
     published: PathLike,
     plain: Sequence[PathLike] = (),
     centered: Sequence[PathLike] = (),
@@ -31,25 +35,30 @@ def write_report(
 
     `plain` and `centered` are the scores.csv and fits.csv of two studies. Without them it is the slides' part alone.
     """
-    figures = Path(page).parent / "figures"
+    figures, table_folder = Path(page).parent / "figures", Path(page).parent / "tables"
+    documents, slides = pd.concat(map(read_frame, corpora)), read_frame(published)
     with style():
         sections = [
             synthetic_section(read_frame(draws), read_frame(samples), figures),
-            documents_section(pd.concat(map(read_frame, corpora)), read_frame(published), figures),
-            common_terms_section(read_frame(terms), figures),
+            documents_section(documents, slides, figures),
+            preprocessing_section(documents, slides, figures),
+            terms_section(read_frame(terms), read_frame(examples), figures),
         ]
         if plain:
             sections.append(multilabel_section(compare_studies(plain, centered), figures))
-    for section in sections:
-        for table in _tables(section.blocks):
-            table.write(Path(page).parent / "tables")
+    blocks = [block for section in sections for block in _unfolded(section.blocks)]
+    tables = [block for block in blocks if isinstance(block, Table)]
+    for table in tables:
+        table.write(table_folder)
+    write_table_pages(table_folder, tables)
+    write_captions(figures, {block.png.stem: block.caption for block in blocks if isinstance(block, Picture)})
     subtitle = "After Ikumi Suzuki's slides, “The Effect of Data Centering on k-nearest neighbor”."
     write_page(page, "Hubness", subtitle, sections)
 
 
-def _tables(blocks: Sequence[Block]) -> Iterator[Table]:
+def _unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
     for block in blocks:
-        if isinstance(block, Table):
+        if isinstance(block, Folded):
+            yield from _unfolded(block.blocks)
+        else:
             yield block
-        elif isinstance(block, Folded):
-            yield from _tables(block.blocks)

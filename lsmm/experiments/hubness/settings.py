@@ -6,8 +6,10 @@ from lsmm._support.files import PathLike, write_text
 
 K = 10
 BETAS = (0.01, 0.1, 0.5, 1, 10, 100, 1000)
-# Each Laplacian kernel's name in the tables of results, with its beta.
+# Each Laplacian kernel's name in the tables of results, with its beta relative to the largest eigenvalue.
 KERNELS: dict[str, float | None] = {**{f"regularized_laplacian_{beta:g}": beta for beta in BETAS}, "commute_time": None}
+# The same betas taken as they stand, to show which of the two scales is the slides'.
+ABSOLUTE_KERNELS = {f"absolute_laplacian_{beta:g}": beta for beta in BETAS}
 TITLES = {
     "cosine": "Cosine",
     **{name: f"Laplacian, β = {beta:g}" for name, beta in KERNELS.items() if beta},

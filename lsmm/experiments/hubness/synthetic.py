@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from lsmm._support.arrays import Matrix
 from lsmm.experiments.hubness.settings import K
 from lsmm.hubness.measures import k_occurrence, measure_hubness
 from lsmm.hubness.similarities import COSINES, similarity_matrix
@@ -12,7 +13,7 @@ DIMENSIONS = (10, 50)
 N_DRAWS = 20
 
 
-def _draw(dimensions: int, draw: int) -> np.ndarray:
+def _draw(dimensions: int, draw: int) -> Matrix:
     """Uniform in the unit cube. The slides name no distribution; one with mean 0 would already be centred."""
     return np.random.default_rng([dimensions, draw]).random((N_SAMPLES, dimensions))
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lsmm.experiments.hubness.settings import TITLES, K
@@ -51,7 +52,7 @@ def _table(draws: pd.DataFrame) -> Table:
     return Table("synthetic", caption, header, rows, text_columns=2, data=draws)
 
 
-def _panels(samples: pd.DataFrame, x_label: str, y_label: str) -> tuple[Figure, list]:
+def _panels(samples: pd.DataFrame, x_label: str, y_label: str) -> tuple[Figure, list[tuple[Axes, pd.DataFrame, str]]]:
     groups = samples.groupby(["dimensions", "measure"], sort=False)
     figure, axes = panels(groups.ngroups, columns=2, size=(4.0, 2.4))
     filled = []
@@ -63,7 +64,7 @@ def _panels(samples: pd.DataFrame, x_label: str, y_label: str) -> tuple[Figure, 
 
 def _histograms(samples: pd.DataFrame) -> Figure:
     figure, filled = _panels(samples, _OCCURRENCE, "Points")
-    bins = np.arange(0, samples["occurrence"].max() + 3, 2)
+    bins = np.arange(0, samples["occurrence"].max() + 3, 2).tolist()
     for panel, points, color in filled:
         panel.sharey(filled[0][0])
         panel.hist(points["occurrence"], bins, color=color)
@@ -91,7 +92,7 @@ def _shift(samples: pd.DataFrame) -> Figure:
     }
     for panel, points, _ in filled:
         values = points[list(labels)].dropna()
-        bins = np.histogram_bin_edges(values, 40)
+        bins = np.histogram_bin_edges(values, 40).tolist()
         for (column, label), color in zip(labels.items(), COLORS[2:], strict=False):
             panel.hist(values[column], bins, color=color, alpha=0.6, label=label)
             panel.axvline(values[column].mean(), color=color, linestyle="--")

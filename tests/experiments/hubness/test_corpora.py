@@ -2,17 +2,16 @@ import io
 import tarfile
 import zipfile
 
-import numpy as np
 import pytest
 from scipy import sparse
 from scipy.io import savemat
 
 from lsmm.errors import InputError
-from lsmm.experiments.hubness.corpora import SOURCES, Corpus, read_corpus
+from lsmm.experiments.hubness.corpora import SOURCES, read_corpus
 
 
 def words_of(corpus, row):
-    return set(corpus.terms[corpus.counts[row].indices])
+    return set(corpus.words.vocabulary[corpus.words.counts[row].indices])
 
 
 def write_newsgroups(path, posts_a_group):
@@ -77,7 +76,8 @@ def test_lines_of_class_and_text_from_several_files(tmp_path):
 def test_a_matrix_of_counts_has_no_words(tmp_path):
     savemat(tmp_path / "counts.mat", {"fea": sparse.csc_matrix([[1.0, 2], [0, 3]]), "gnd": [[4], [7]]})
     corpus = read_corpus("tdt2", [tmp_path / "counts.mat"])
-    assert (corpus.counts.toarray().tolist(), corpus.classes.tolist(), corpus.terms) == ([[1, 2], [0, 3]], [4, 7], None)
+    assert corpus.words.counts.toarray().tolist() == [[1, 2], [0, 3]]
+    assert (corpus.classes.tolist(), corpus.words.vocabulary) == ([4, 7], None)
 
 
 @pytest.mark.parametrize("content", [b"", b"<html>Not found</html>", b"<html>Not found</html>" * 20])
@@ -86,13 +86,3 @@ def test_a_failed_download_is_named(tmp_path, name, content):
     (tmp_path / "download").write_bytes(content)
     with pytest.raises(InputError, match="download cannot be read as"):
         read_corpus(name, [tmp_path / "download"])
-
-
-def test_tfidf_matches_its_formula_and_its_rules():
-    texts = ["the oil oil gas", "the oil gas", "the oil lonely"]
-    corpus = Corpus.from_texts([("a", text) for text in texts])
-    X, used = corpus.tfidf()
-    assert corpus.terms[used].tolist() == ["oil", "gas"]
-    weights = np.array([[2, 1], [1, 1], [1, 0]]) * (1 + np.log(4 / np.array([4, 3])))
-    np.testing.assert_allclose(X.toarray(), weights / np.linalg.norm(weights, axis=1, keepdims=True))
-    assert corpus.terms[corpus.tfidf(keep_stop_words=True, max_terms=2)[1]].tolist() == ["oil", "the"]

@@ -1,20 +1,22 @@
+import zipfile
 from collections import Counter
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import sparse, stats
+from scipy.io import savemat
 
-from lsmm._support.locations import ROOT
+from lsmm._support.locations import REFERENCE, ROOT
 from lsmm.errors import InputError
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.experiments.hubness import synthetic
-from lsmm.experiments.hubness.common_terms import top_neighbors
 from lsmm.experiments.hubness.corpora import SOURCES, read_corpus
 from lsmm.experiments.hubness.documents import classify_documents
 from lsmm.experiments.hubness.multilabel import compare_studies
 from lsmm.experiments.hubness.report import write_report
 from lsmm.experiments.hubness.settings import TITLES, read_frame, write_frame
+from lsmm.experiments.hubness.words import PREPROCESSINGS
 from lsmm.hubness import k_occurrence, measure_hubness, similarity_matrix
 
 PUBLISHED = ROOT / "data/hubness_published.csv"
@@ -32,6 +34,17 @@ def texts(tmp_path_factory):
     return [path]
 
 
+@pytest.fixture(scope="module")
+def tabulated(texts):
+    """The same documents, measured as a corpus that the slides tabulate."""
+    path = texts[0].with_suffix(".zip")
+    with zipfile.ZipFile(path, "w") as archive:
+        for number, line in enumerate(texts[0].read_text().splitlines()):
+            topic, text = line.split("\t")
+            archive.writestr(f"transcriptions/{topic}/{number}", text)
+    return read_corpus("reuters_transcribed", [path]), classify_documents("reuters_transcribed", [path])
+
+
 def write_study(folder, gain):
     """Every score is larger by about `gain`, except macro-AUC, which is undefined in a fold."""
     rng = np.random.default_rng(round(10 * gain))
@@ -47,34 +60,32 @@ def write_study(folder, gain):
     return [folder / "scores.csv", folder / "fits.csv"]
 
 
+@pytest.mark.parametrize("preprocessing", PREPROCESSINGS, ids=lambda each: each.name)
 @pytest.mark.parametrize(
-    ("name", "measure", "beta"),
+    ("name", "measure", "relative"),
     [
-        ("cosine", "cosine", 1),
-        ("centered", "centered", 1),
-        ("regularized_laplacian_0.5", "regularized_laplacian", 0.5),
-        ("commute_time", "commute_time", 1),
+        ("cosine", "cosine", False),
+        ("centered", "centered", False),
+        ("regularized_laplacian_0.5", "regularized_laplacian", True),
+        ("absolute_laplacian_0.5", "regularized_laplacian", False),
+        ("commute_time", "commute_time", False),
     ],
 )
-def test_documents_are_classified_leaving_one_out(texts, name, measure, beta):
-    corpus = read_corpus("r52", texts)
-    S = similarity_matrix(corpus.tfidf()[0], measure, beta=beta)
+def test_documents_are_classified_leaving_one_out(tabulated, preprocessing, name, measure, relative):
+    corpus, results = tabulated
+    S = similarity_matrix(corpus.words.tfidf(preprocessing), measure, beta=0.5, relative_beta=relative)
     lists = [[j for j in np.argsort(-row, kind="stable") if j != i][:10] for i, row in enumerate(S)]
     predicted = [Counter(corpus.classes[each]).most_common(1)[0][0] for each in lists]
-    result = classify_documents("r52", texts).set_index(["stop_words", "measure"]).loc["removed", name]
+    result = results.set_index(["preprocessing", "measure"]).loc[preprocessing.name, name]
     assert result["accuracy"] == np.mean(corpus.classes == predicted)
     assert result["skewness"] == pytest.approx(stats.skew(k_occurrence(S)))
 
 
-def test_a_terms_degree_counts_the_terms_it_meets(texts):
-    documents = [set(line.split()[1:]) - {"the"} for line in texts[0].read_text().splitlines()]
-    found = top_neighbors("r52", texts)
-    terms = set(found["term"])
-    degrees = {term: len(set().union(*(each for each in documents if term in each)) & terms) - 1 for term in terms}
-    assert found["degree"].tolist() == [degrees[term] for term in found["term"]]
-    assert found["neighbor_degree"].tolist() == [degrees[term] for term in found["neighbor"]]
-    means = found.groupby("measure")["neighbor_degree"].mean()
-    assert means["commute_time"] < means["cosine"]
+def test_counts_without_words_are_not_reported_as_stemmed(tmp_path):
+    counts = np.random.default_rng(0).poisson(1, (30, 20))
+    savemat(tmp_path / "counts.mat", {"fea": sparse.csc_matrix(counts), "gnd": np.arange(30) % 2})
+    results = classify_documents("tdt2", [tmp_path / "counts.mat"])
+    assert results["preprocessing"].unique().tolist() == ["counts", "log_counts"]
 
 
 def test_synthetic_hubs_grow_with_dimension_and_centring_closes_the_gap():
@@ -106,28 +117,29 @@ def test_studies_on_other_folds_are_refused(tmp_path):
         compare_studies(plain, centered)
 
 
-def test_the_report_sets_published_figures_beside_their_own_corpus_alone(texts, tmp_path, monkeypatch):
+def test_the_report_sets_published_figures_beside_their_own_corpus_alone(texts, tabulated, tmp_path, monkeypatch):
     monkeypatch.setattr(synthetic, "N_DRAWS", 2)
-    results = classify_documents("r52", texts)
     frames = {
         "draws": synthetic.draws(),
         "samples": synthetic.samples(),
-        "terms": top_neighbors("r52", texts),
-        "documents": pd.concat([results, results.assign(corpus="reuters_transcribed")]),
+        "documents": pd.concat([classify_documents("r52", texts), tabulated[1]]),
     }
     files = {name: tmp_path / f"{name}.csv" for name in frames}
     for name, frame in frames.items():
         write_frame(frame, files[name])
+    files |= {name: REFERENCE / f"hubness/measured/genia-{name}.csv" for name in ("terms", "examples")}
     studies = {"plain": write_study(tmp_path / "plain", 0), "centered": write_study(tmp_path / "centered", 0.2)}
     write_report(tmp_path / "report.html", corpora=[files.pop("documents")], published=PUBLISHED, **files, **studies)
 
     page = (tmp_path / "report.html").read_text()
-    assert page.count("data:image/png") == len(list(tmp_path.glob("figures/*.pdf"))) == 6
+    assert page.count("data:image/png") == len(list(tmp_path.glob("figures/*.pdf"))) == 7
     assert "Reuters Transcribed, published" in page and "Reuters-52, published" not in page
     assert "&lt;b&gt;$x$" in page and "<b>$x$" not in page
     table = read_frame(tmp_path / "tables/documents.csv").set_index(["corpus", "measure"])
     assert table.loc[("reuters_transcribed", "centered"), "accuracy_published"] == 0.612
     assert table.loc["r52", "accuracy_published"].isna().all()
+    fall = read_frame(tmp_path / "tables/published_fall.csv")
+    assert fall["β = 1"].tolist() == ["50%", "51%", "47%"]
     assert read_frame(tmp_path / "tables/centering_outcomes.csv")["All"].tolist() == ["4 / 2 / 6"] * 2
 
 
@@ -138,6 +150,6 @@ def test_the_published_table_has_every_similarity():
 
 def test_centring_lowers_the_skewness_of_real_posts(shared):
     corpus = read_corpus("mini_newsgroups", [shared / "data/mini_newsgroups.tar.gz"])
-    X, _ = corpus.tfidf(max_terms=SOURCES["mini_newsgroups"].max_terms)
+    X = corpus.words.tfidf(max_terms=SOURCES["mini_newsgroups"].max_terms)
     assert X.shape == (2000, 8811)
     assert measure_hubness(X, metric="centered").skewness < 0.8 * measure_hubness(X, metric="cosine").skewness

@@ -1,0 +1,83 @@
+"""The report's section on GENIA's terms."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from lsmm.experiments.hubness.settings import KERNELS, TITLES
+from lsmm.reporting.canvas import GREY, panels, save
+from lsmm.reporting.page import Block, Picture, Section
+from lsmm.reporting.table import MISSING, Row, Table, number
+
+_ENDS = ("cosine", "commute_time")
+
+
+def terms_section(terms: pd.DataFrame, examples: pd.DataFrame, figures: Path) -> Section:
+    """The two tables are those of `common_terms.TermNeighbors`."""
+    blocks: list[Block] = [
+        f"The nodes are the {len(terms)} most often mentioned terms of the GENIA corpus. A term's features are the "
+        "tf-idf weights of the other words in its sentences, and an edge's weight is the cosine. A term's degree is "
+        "its number of edges, and its weighted degree is the sum of their weights.",
+        _degrees(terms),
+        Picture(
+            save(_degree_figure(terms), figures, "common_terms"),
+            "The top-ranked neighbour of each term. Below the diagonal, commute time chose a less connected term.",
+        ),
+        _examples(terms, examples),
+        "Corpus annotations (c) GENIA Project, under the Creative Commons Attribution 3.0 Unported License.",
+    ]
+    return Section("Common terms", blocks)
+
+
+def _neighbors(terms: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """For each term, the row of its top-ranked neighbour."""
+    return terms.iloc[terms[measure]].reset_index(drop=True)
+
+
+def _degrees(terms: pd.DataFrame) -> Table:
+    def summary(chosen: pd.DataFrame) -> list[str]:
+        means = [number(chosen["degree"].mean(), 0), number(chosen["weighted_degree"].mean(), 1)]
+        return [*means, number(chosen["mentions"].median(), 0)]
+
+    rows: list[Row] = [["All terms", *summary(terms), MISSING, MISSING, MISSING]]
+    for measure in ("cosine", *KERNELS):
+        found = _neighbors(terms, measure)
+        signs = np.sign(found["degree"] - _neighbors(terms, "cosine")["degree"])
+        shares = [MISSING if measure == "cosine" else f"{np.mean(signs == sign):.1%}" for sign in (-1, 0, 1)]
+        rows.append([TITLES[measure], *summary(found), *shares])
+    caption = (
+        "All terms, and their top-ranked neighbours under each similarity. The last three columns give the share "
+        "of terms whose neighbour has a lower, an equal or a higher degree than under cosine."
+    )
+    header = ["Similarity", "Mean degree", "Mean weighted degree", "Median mentions", "Lower", "Equal", "Higher"]
+    return Table("common_terms", caption, header, rows, data=terms)
+
+
+def _examples(terms: pd.DataFrame, examples: pd.DataFrame) -> Table:
+    def with_mentions(name: str, term: int) -> str:
+        return f"{name} ({terms['mentions'].iloc[term]})"
+
+    rows = []
+    for (term, name, rank), found in examples.groupby(["term", "name", "rank"], sort=False):
+        ends = found.set_index("measure").loc[list(_ENDS)]
+        neighbors = [with_mentions(each.neighbor_name, each.neighbor) for each in ends.itertuples()]
+        rows.append([with_mentions(name, term) if rank == 1 else "", str(rank), *neighbors])
+    caption = "The nearest neighbours of some terms, with each term's number of mentions in brackets."
+    header = ["Term", "Rank", *(TITLES[measure] for measure in _ENDS)]
+    return Table("common_term_examples", caption, header, rows, text_columns=4, data=examples)
+
+
+def _degree_figure(terms: pd.DataFrame) -> Figure:
+    found = {measure: _neighbors(terms, measure) for measure in _ENDS}
+    figure, (histogram, scatter) = panels(2, size=(4.0, 3.0))
+    bins = np.histogram_bin_edges(pd.concat(found)["degree"], 40).tolist()
+    for measure, neighbors in found.items():
+        histogram.hist(neighbors["degree"], bins, histtype="step", linewidth=1.4, label=TITLES[measure])
+    histogram.set(title="Degree", xlabel="Degree of the top-ranked neighbour", ylabel="Terms", yscale="log")
+    figure.legend(loc="outside upper left", ncols=2)
+    under_cosine, under_commute_time = (neighbors["weighted_degree"] for neighbors in found.values())
+    scatter.scatter(under_cosine, under_commute_time, s=5, alpha=0.4, linewidths=0, color=GREY)
+    scatter.set(title="Weighted degree", xlabel="Under cosine", ylabel="Under commute time")
+    return figure

@@ -1,0 +1,6 @@
+from lsmm._support.files import write_text
+from lsmm.experiments.hubness.results_page import results_page
+from lsmm.study.steps.jobs import job
+
+with job(snakemake):
+    write_text(snakemake.output.page, results_page(snakemake.input.tables))
