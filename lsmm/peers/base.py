@@ -1,17 +1,24 @@
 """What the peers share: a scaling chosen from the training rows, and labels that never vary set aside."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.utils import check_random_state
 
+from lsmm._support.arrays import MatrixLike, Seed
 from lsmm._support.threads import serial_blas
 from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.classifiers.ridge import solve_ridge
 from lsmm.classifiers.staged import Labels, Matrix, Method
 from lsmm.preparation.rows import Array
-from lsmm.preparation.scaling import ROWS_FOR_SCALING, fit_scaling, scaled_rows, suitable_kinds
+from lsmm.preparation.scaling import ROWS_FOR_SCALING, Scaling, fit_scaling, scaled_rows, suitable_kinds
+
+
+class ScaledData(NamedTuple):
+    scaling: Scaling | None
+    rows: Array
+    Y: Labels
 
 
 def linear_kernel(rows: Array) -> Array:
@@ -21,7 +28,7 @@ def linear_kernel(rows: Array) -> Array:
 class Peer(MultiLabelClassifier, Method):
     """A subclass fits scaled rows in `_fit_rows` and scores them in `_score_rows`. It predicts above 0.5."""
 
-    random_state: Any
+    random_state: Seed
     # The stand-in by which a scaling is judged: ridge regression with this kernel, at the best of these ridges.
     _probe: Callable[[Array], Array] = staticmethod(linear_kernel)
     _probe_ridges: Sequence[float] = (0.3, 1.5)
@@ -41,26 +48,26 @@ class Peer(MultiLabelClassifier, Method):
 
         return min(((kind, unit_length) for kind in suitable_kinds(X) for unit_length in (True, False)), key=error)
 
-    def _prepare(self, X: Matrix, Y: Labels) -> Any:
+    def _prepare(self, X: Matrix, Y: Labels) -> ScaledData:
         scaling = fit_scaling(X, *self._choose_scaling(X, Y))
-        return scaling, scaled_rows(X, scaling).values.astype(np.float32), Y
+        return ScaledData(scaling, scaled_rows(X, scaling).values.astype(np.float32), Y)
 
-    def _solve(self, prepared: Any) -> None:
+    def _solve(self, prepared: ScaledData) -> None:
         self.scaling_, rows, Y = prepared
         self.means_, self.varying_ = Y.mean(axis=0), Y.any(axis=0) & ~Y.all(axis=0)
         if self.varying_.any():
             self._fit_rows(rows, Y[:, self.varying_])
 
-    def _scores(self, X: Any) -> Matrix:
-        X = self._queries(X)
-        rows = X if self.scaling_ is None else scaled_rows(X, self.scaling_).values
+    def _scores(self, X: MatrixLike) -> Matrix:
+        queries = self._queries(X)
+        rows = queries if self.scaling_ is None else scaled_rows(queries, self.scaling_).values
         scores = np.tile(self.means_, (len(rows), 1))
         if self.varying_.any():
             with serial_blas:
                 scores[:, self.varying_] = self._score_rows(rows)
         return scores
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: MatrixLike) -> Array:
         """0/1, rows x labels."""
         return (self._scores(X) > 0.5).astype(np.int64)
 
@@ -72,6 +79,6 @@ class Peer(MultiLabelClassifier, Method):
 
 
 class ProbabilisticPeer(Peer):
-    def predict_proba(self, X: Any) -> Matrix:
+    def predict_proba(self, X: MatrixLike) -> Matrix:
         """Each label's probability, rows x labels."""
         return np.clip(self._scores(X), 0, 1)

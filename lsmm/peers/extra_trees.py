@@ -1,14 +1,13 @@
 """Extremely randomised trees, each for all labels at once."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 from sklearn.ensemble import ExtraTreesRegressor
 
+from lsmm._support.arrays import Seed
 from lsmm._support.validation import check_choice, check_integer
 from lsmm.classifiers.staged import Labels, Matrix
-from lsmm.peers.base import ProbabilisticPeer
+from lsmm.peers.base import ProbabilisticPeer, ScaledData
 from lsmm.preparation.rows import Array
 
 _SPARSE_SHARE = 0.1
@@ -27,9 +26,9 @@ class ExtraTrees(ProbabilisticPeer):
         n_estimators: int = 200,
         *,
         min_samples_leaf: int = 1,
-        max_features: Any = "sqrt",
+        max_features: str | float | None = "sqrt",
         rescale: bool = False,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.n_estimators = n_estimators
         self.min_samples_leaf = min_samples_leaf
@@ -45,8 +44,8 @@ class ExtraTrees(ProbabilisticPeer):
     def _peak_bytes(self, n: int, d: int, q: int) -> int:
         return 32 * n * d + 2 * n * self.n_estimators * (64 + 8 * q) // self.min_samples_leaf
 
-    def _prepare(self, X: Matrix, Y: Labels) -> Any:
-        return super()._prepare(X, Y) if self.rescale else (None, X, Y)
+    def _prepare(self, X: Matrix, Y: Labels) -> ScaledData:
+        return super()._prepare(X, Y) if self.rescale else ScaledData(None, X, Y)
 
     def _fit_rows(self, rows: Array, Y: Labels) -> None:
         forest = ExtraTreesRegressor(

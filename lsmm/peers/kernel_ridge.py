@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import groupby, product
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
+from lsmm._support.arrays import MatrixLike, Seed
 from lsmm.classifiers.ridge import solve_ridge
 from lsmm.classifiers.staged import Labels, Matrix
 from lsmm.evaluation.choice import mean_ranks
 from lsmm.evaluation.metrics import evaluate
 from lsmm.peers.base import Peer
-from lsmm.preparation.rows import Array, Rows, query_blocks, squared_distances
+from lsmm.preparation.rows import Array, query_blocks
 
 Point = tuple[str, float, float]  # kernel, gamma, ridge
 
@@ -19,13 +20,27 @@ _ROWS_FOR_GRID = 1500
 _GRID = list(product(("gaussian", "exponential"), (0.15, 0.45, 1.35, 4.05), (0.02, 0.08, 0.32, 1.28)))
 
 
+class Settings(TypedDict):
+    kernel: str
+    gamma: float
+    ridge: float
+
+
 def _kernel(squared: Array, name: str, gamma: float) -> Array:
     # The floor keeps float32 clear of subnormal numbers, which are slow to compute with.
     return np.exp(np.maximum(-gamma * (squared if name == "gaussian" else np.sqrt(squared)), -25))
 
 
+def _squared_distances(queries: Array, rows: Array) -> Array:
+    """In the rows' own precision. Scikit-learn's would work in float64."""
+    distances = -2 * (queries @ rows.T)
+    distances += np.einsum("ij,ij->i", queries, queries)[:, None]
+    distances += np.einsum("ij,ij->i", rows, rows)
+    return np.maximum(distances, 0, out=distances)
+
+
 def _distances(rows: Array) -> Array:
-    squared = squared_distances(Rows(rows), Rows(rows))
+    squared = _squared_distances(rows, rows)
     np.fill_diagonal(squared, 0)
     return squared
 
@@ -50,7 +65,7 @@ class KernelRidge(Peer):
 
     _probe_ridges = (0.1, 0.5)
 
-    def __init__(self, *, random_state: Any = 0) -> None:
+    def __init__(self, *, random_state: Seed = 0) -> None:
         self.random_state = random_state
 
     @staticmethod
@@ -68,18 +83,18 @@ class KernelRidge(Peer):
         name, gamma, ridge = _best(rows[sample], Y[sample], _GRID)
         finer = list(product([name], (gamma / 1.6, gamma, gamma * 1.6), (ridge / 2, ridge, ridge * 2)))
         name, gamma, ridge = _best(rows, Y, finer)
-        self.settings_: dict[str, Any] = {"kernel": name, "gamma": gamma, "ridge": ridge}
+        self.settings_ = Settings(kernel=name, gamma=gamma, ridge=ridge)
         solution = solve_ridge(_kernel(_distances(rows), name, gamma), Y - Y.mean(axis=0), ridge, 0)
         self.rows_, self.coefficients_ = rows, solution.coefficients
 
     def _score_rows(self, rows: Matrix) -> Array:
-        known, shape = Rows(self.rows_.astype(np.float64)), (self.settings_["kernel"], self.settings_["gamma"])
+        known, shape = self.rows_.astype(np.float64), (self.settings_["kernel"], self.settings_["gamma"])
         parts = [
-            _kernel(squared_distances(Rows(rows[block]), known), *shape) @ self.coefficients_
+            _kernel(_squared_distances(rows[block], known), *shape) @ self.coefficients_
             for block in query_blocks(len(rows), len(known))
         ]
         return self.means_[self.varying_] + np.vstack(parts)
 
-    def decision_function(self, X: Any) -> Matrix:
+    def decision_function(self, X: MatrixLike) -> Matrix:
         """Each label's score, rows x labels. It is predicted above 0."""
         return self._scores(X) - 0.5

@@ -1,10 +1,9 @@
 """Logistic regression three ways: for each label, along a chain of labels, and over whole label sets."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from lsmm._support.arrays import Seed
 from lsmm._support.validation import check_number
 from lsmm.classifiers.staged import Labels, Matrix
 from lsmm.peers.base import ProbabilisticPeer
@@ -14,7 +13,7 @@ from lsmm.preparation.rows import Array
 class _LogisticPeer(ProbabilisticPeer):
     _solver_settings = ("C",)
 
-    def __init__(self, C: float = 10, *, random_state: Any = 0) -> None:
+    def __init__(self, C: float = 10, *, random_state: Seed = 0) -> None:
         self.C = C
         self.random_state = random_state
 
@@ -29,7 +28,7 @@ class _LogisticPeer(ProbabilisticPeer):
 
 
 class Logistic(_LogisticPeer):
-    """One regression a label. `C` is the inverse penalty, on rows whose mean squared length is 1."""
+    """One regression per label. `C` is the inverse penalty, on rows whose mean squared length is 1."""
 
     def _fit_rows(self, rows: Array, Y: Labels) -> None:
         self.models_ = [self._regression().fit(rows, y) for y in Y.T]

@@ -8,7 +8,6 @@ import numpy as np
 
 from lsmm._support.arrays import Indices, Matrix
 from lsmm.datasets.dataset import Dataset
-from lsmm.preparation.spans import spans
 from lsmm.preparation.terms import Terms, folded
 
 
@@ -35,10 +34,10 @@ def _owners_of_features(row: Dataset) -> dict[int, list[str]]:
     """A word that the row lacks has no owner, and the row's own category owns all those of its column."""
     values = np.ravel(row.X if isinstance(row.X, np.ndarray) else row.X.toarray())
     shown = np.ones(len(values), bool)
-    for span in spans(row, "text").values():
+    for span in row.spans("text").values():
         shown[span] = values[span] != 0
     owners = {place: [row.feature_names[place]] for place in np.flatnonzero(shown).tolist()}
-    for column, span in spans(row, "nominal").items():
+    for column, span in row.spans("nominal").items():
         own = [row.feature_names[span.start + place] for place in np.flatnonzero(values[span] == 1)]
         owners |= dict.fromkeys(range(span.start, span.stop), own or [column])
     return owners

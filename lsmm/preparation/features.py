@@ -18,7 +18,6 @@ from lsmm.errors import DataWarning, InputError, TooLargeError
 from lsmm.preparation.effects import NamedEffects, credit
 from lsmm.preparation.moments import column_moments
 from lsmm.preparation.reduction import dense, exact_directions, project, randomized_directions
-from lsmm.preparation.spans import spans
 from lsmm.preparation.terms import Terms, learn_terms
 
 REDUCTIONS = ("auto", "none", "pca", "svd")
@@ -141,10 +140,7 @@ class FeaturePreparation(BaseEstimator):
         self.fill_ = column_moments(_finite(dataset.X))[0]
         texts = dataset.texts if self.rich_text else {}
         self.terms_: list[Terms] = [
-            terms
-            for column in spans(dataset, "text")
-            if column in texts
-            for terms in learn_terms(column, texts[column])
+            terms for column in dataset.spans("text") if column in texts for terms in learn_terms(column, texts[column])
         ]
         counts = self._filled_counts(dataset)
         self._fit_columns(counts, dataset)
@@ -210,9 +206,9 @@ class FeaturePreparation(BaseEstimator):
         n_rows, width = counts.shape
         frequency = np.asarray((counts != 0).sum(axis=0)).ravel()
         keep, text_of_column, scale = np.ones(width, bool), np.full(width, -1), np.ones(width)
-        for span in spans(dataset, "nominal").values():
+        for span in dataset.spans("nominal").values():
             keep[span] = frequency[span] > 0
-        words = spans(dataset, "text")
+        words = dataset.spans("text")
         for number, span in enumerate(words.values()):
             keep[span] = frequency[span] > 0
             keep[span.start + np.argsort(-frequency[span], kind="stable")[MAX_TERMS:]] = False

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
+from lsmm._support.arrays import Features, Indices, Matrix
 from lsmm._support.threads import blocks
 
+# Of float32 or float64, by what it was made from.
 Array = NDArray[Any]
 
 _DISTANCES_PER_BLOCK = 2**22
@@ -18,21 +20,21 @@ _DISTANCES_PER_BLOCK = 2**22
 class Rows:
     """The matrix `values - outer(shift, centre)`. Dense values are centred already, and have neither."""
 
-    values: Any
-    shift: Any = None
-    centre: Any = None
+    values: Features
+    shift: Matrix | None = None
+    centre: Matrix | None = None
 
     def __len__(self) -> int:
         return self.values.shape[0]
 
-    def __getitem__(self, chosen: Any) -> "Rows":
+    def __getitem__(self, chosen: Indices | slice) -> "Rows":
         return Rows(self.values[chosen], None if self.shift is None else self.shift[chosen], self.centre)
 
-    def astype(self, dtype: Any) -> "Rows":
+    def astype(self, dtype: DTypeLike) -> "Rows":
         """Sparse rows stay in float64, as their centring is a difference of large terms."""
         return self if sparse.issparse(self.values) else Rows(self.values.astype(dtype, copy=False))
 
-    def columns(self, chosen: Any) -> Array:
+    def columns(self, chosen: Indices | slice) -> Array:
         if self.shift is None:
             return self.values[:, chosen]
         return self.values[:, chosen].toarray() - np.outer(self.shift, self.centre[chosen])
@@ -50,29 +52,6 @@ class Rows:
             return np.einsum("ij,ij->i", self.values, self.values)
         correction = self.shift * (self.shift * (self.centre @ self.centre) - 2 * (self.values @ self.centre))
         return np.maximum(self.values.power(2).sum(axis=1) + correction, 0)
-
-    def column_mean_squares(self) -> Array:
-        if self.shift is None:
-            return np.einsum("ij,ij->j", self.values, self.values) / len(self)
-        correction = self.centre * (self.centre * (self.shift @ self.shift) - 2 * (self.shift @ self.values))
-        return np.maximum(self.values.power(2).sum(axis=0) + correction, 0) / len(self)
-
-    def products(self, other: "Rows") -> Array:
-        """Inner products, these rows x the other's."""
-        if self.shift is None:
-            return self.values @ other.values.T
-        products = (other.values @ self.values.T).T.toarray(order="C")
-        products -= np.outer(self.shift, other.values @ self.centre)
-        products -= np.outer(self.times(self.centre[:, None]), other.shift)
-        return products
-
-
-def squared_distances(queries: Rows, rows: Rows) -> Array:
-    distances = queries.products(rows)
-    distances *= -2
-    distances += queries.squared_lengths()[:, None]
-    distances += rows.squared_lengths()
-    return np.maximum(distances, 0, out=distances)
 
 
 def query_blocks(n_queries: int, n_rows: int) -> list[slice]:

@@ -1,21 +1,20 @@
 """Checking rows, and scaling them to unit length."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
+from lsmm._support.arrays import Features, MatrixLike
 from lsmm._support.validation import check_features, dense
 
 
-def check_rows(X: Any) -> Any:
+def check_rows(X: MatrixLike) -> Features:
     """The estimators' check of X, for plain functions."""
     from sklearn.preprocessing import FunctionTransformer
 
     return check_features(FunctionTransformer(), X, fitting=True)
 
 
-def unit_rows(X: Any) -> Any:
+def unit_rows(X: Features) -> Features:
     """A float64 copy with rows of length 1. Rows of zeros stay zero, and sparse stays sparse.
 
     Each row is first divided by its largest entry, so that no square underflows.

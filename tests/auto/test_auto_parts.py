@@ -20,7 +20,6 @@ from lsmm.auto.voters import Scores
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.evaluation.metrics import macro_auc
 from lsmm.hubness import UnitCentering
-from lsmm.preparation.rows import squared_distances
 from lsmm.preparation.scaling import fit_scaling, scaled_rows, suitable_kinds, working_form
 
 
@@ -47,8 +46,7 @@ def test_sparse_rows_act_as_the_dense_centred_ones(rng, kind, unit_length):
         (rows.columns([5, 2]), plain[:, [5, 2]]),
         (rows.times(right), plain @ right),
         (rows.transposed_times(left), plain.T @ left),
-        (rows.column_mean_squares(), np.square(plain).mean(axis=0)),
-        (squared_distances(rows[:7], rows), cdist(plain[:7], plain, "sqeuclidean")),
+        (rows.squared_lengths(), np.square(plain).sum(axis=1)),
     ]:
         np.testing.assert_allclose(fast, slow, atol=1e-12)
 
