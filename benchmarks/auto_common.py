@@ -1,9 +1,18 @@
-"""Raw features and splits for AutoLSMM's benchmarks."""
+"""Raw features, splits and runs of the command line for AutoLSMM's benchmarks."""
 
-from typing import Any, NamedTuple
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from benchmarks.common import data_files
 from lsmm import load_dataset
+from lsmm._support.arrays import Labels, Matrix
+from lsmm._support.locations import ROOT
 from lsmm._support.validation import dense
 from lsmm.datasets.catalog import known_datasets
 from lsmm.evaluation.splits import assign_folds
@@ -14,16 +23,44 @@ _SEED = 2000
 
 
 class Split(NamedTuple):
-    X: Any
-    Y: Any
-    X_test: Any
-    Y_test: Any
+    X: Matrix
+    Y: Labels
+    X_test: Matrix
+    Y_test: Labels
 
 
 def raw_splits(name: str) -> list[Split]:
-    """Five folds of one of the paper's sets, or the first two of them if it has over 3,000 rows."""
+    """The first two of five folds of one of the paper's sets."""
     data = load_dataset(data_files(name))
-    X, Y = dense(data.X), data.Y[:, data.Y.any(axis=0)]
+    X, Y = dense(data.X), data.Y[:, data.Y.any(axis=0)].astype(np.int8)
     folds = assign_folds(Y, 5, seed=_SEED)
-    tests = [folds == fold for fold in range(2 if len(Y) > 3000 else 5)]
+    tests = [folds == fold for fold in range(2)]
     return [Split(X[~test], Y[~test], X[test], Y[test]) for test in tests]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    gigabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.0f} s elapsed, {self.cpu_seconds:.0f} s of CPU time, {self.gigabytes:.2f} GB at the peak"
+
+
+def run_lsmm(*arguments: object, checkout: Path = ROOT, threads: int = 1) -> Cost:
+    """One command, in a process of its own, with the package of that checkout."""
+    limits = {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "OPENBLAS", "MKL")}
+    environment = os.environ | limits | {"PYTHONPATH": str(checkout)}
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-P", "-m", "lsmm", *map(str, arguments)], env=environment)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"lsmm {arguments[0]} failed")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak / 1e9)
+
+
+def warm_up(folder: Path, checkout: Path = ROOT) -> None:
+    """Fit a small sparse set, so that no timed run compiles."""
+    run_lsmm("fit", *data_files("medical"), "-o", folder / "small.lsmm", checkout=checkout)

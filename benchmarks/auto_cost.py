@@ -1,13 +1,34 @@
-"""A whole AutoLSMM fit on arts against kernel ridge with its search."""
+"""`lsmm fit` on Mulan's splits of Bibtex and Delicious: its cost, and average precision on the test rows.
 
-from benchmarks.auto_common import raw_splits
-from benchmarks.common import best_times, show
-from lsmm import AutoLSMM
-from lsmm.peers.kernel_ridge import KernelRidge
+If LSMM_EARLIER names a checkout of another version, that one is run too, and the ratio is shown.
+"""
+
+import os
+import tempfile
+from pathlib import Path
+
+from benchmarks.auto_common import run_lsmm, warm_up
+from benchmarks.common import data_files, show
+from lsmm import evaluate, load_dataset, load_model
+from lsmm._support.locations import ROOT
 
 
 def main() -> None:
-    X, Y, _, _ = raw_splits("arts")[0]
-    AutoLSMM(verbose=False).fit(X[:100], Y[:100])  # loads the compiled code
-    ours, peer = best_times(lambda: AutoLSMM(verbose=False).fit(X, Y), lambda: KernelRidge().fit(X, Y), repeats=2)
-    show(f"AutoLSMM on {len(Y):,} rows of arts", ours / peer, "x kernel ridge", f"{ours:.1f} s against {peer:.1f} s")
+    checkouts = {"this version": ROOT}
+    if earlier := os.environ.get("LSMM_EARLIER"):
+        checkouts["the earlier version"] = Path(earlier).resolve()
+    with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder, "model.lsmm")
+        for checkout in checkouts.values():
+            warm_up(Path(folder), checkout)
+        for name in ("bibtex", "delicious"):
+            train, test = data_files(name)
+            Y_test, seconds = load_dataset(test).Y, []
+            for version, checkout in checkouts.items():
+                cost = run_lsmm("fit", train, "-o", model, checkout=checkout)
+                scores = load_model(model).predict_proba(test)
+                precision = evaluate(Y_test, scores, scores > 0.5)["average_precision"]
+                show(f"{name}, {version}", precision, "av. precision", str(cost))
+                seconds.append(cost.seconds)
+            if earlier:
+                show(f"{name}, time to fit", seconds[0] / seconds[1], "x the earlier")

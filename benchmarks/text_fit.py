@@ -1,21 +1,20 @@
 """CPU time and peak memory of `lsmm fit` on seeded synthetic text: 20,000 rows, 50,000 terms and 30 tags.
 
-    python benchmarks/text_fit.py [--rows N] [options of `lsmm fit`]
+    python -m benchmarks.text_fit [--rows N] [options of `lsmm fit`]
 
 The model then predicts 1,000 further rows, so that a fit that is quick but has learned nothing would show.
 """
 
 import argparse
 import csv
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+from benchmarks.auto_common import run_lsmm
+from lsmm.evaluation.metrics import average_precision
 
 TERMS, TAGS, TEST_ROWS = 50_000, 30, 1_000
 TERMS_OF_A_TAG, TOPICAL_SHARE, MEDIAN_WORDS = 400, 0.1, 120
@@ -53,18 +52,6 @@ def write(path: Path, texts: list[str], Y: NDArray[np.int8]) -> None:
             writer.writerow([f"d{number}", text, ";".join(f"tag{tag:02}" for tag in np.flatnonzero(tags))])
 
 
-def measure(name: str, *arguments: object) -> None:
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "lsmm", name, *map(str, arguments)])
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"lsmm {name} failed")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    cpu, wall = usage.ru_utime + usage.ru_stime, time.perf_counter() - start
-    print(f"{name}: {cpu:.0f} s of CPU time, {wall:.0f} s elapsed, {peak / 1e9:.2f} GB at the peak", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, default=20_000)
@@ -74,12 +61,10 @@ def main() -> None:
         train, test, model, table = (Path(folder, name) for name in ("train.csv", "test.csv", "text.lsmm", "out.csv"))
         write(train, texts[:-TEST_ROWS], Y[:-TEST_ROWS])
         write(test, texts[-TEST_ROWS:], Y[-TEST_ROWS:])
-        measure("fit", train, "--id", "id", "--text", "text", "--tags", "tags", "-o", model, *options)
+        print("fit:", run_lsmm("fit", train, "--id", "id", "--text", "text", "--tags", "tags", "-o", model, *options))
         print(f"model: {model.stat().st_size / 1e6:.0f} MB")
-        measure("predict", model, test, "-o", table)
+        print("predict:", run_lsmm("predict", model, test, "-o", table))
         scores = np.loadtxt(table, delimiter=",", skiprows=1, usecols=range(2, 2 + TAGS))
-
-    from lsmm.evaluation.metrics import average_precision
 
     guess = np.tile(Y[:-TEST_ROWS].mean(axis=0), (TEST_ROWS, 1))
     learned, guessed = (average_precision(Y[-TEST_ROWS:], each) for each in (scores, guess))
