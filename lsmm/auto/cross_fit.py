@@ -8,12 +8,13 @@ mean of the three.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from lsmm._support.arrays import Indices, Labels
 from lsmm._support.threads import TaskMap
 from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits
 from lsmm.auto.metric import RIDGE_FACTOR, Metric, embed, joined_distances, learn_metric, pays
-from lsmm.auto.selection import Choice
+from lsmm.auto.selection import LABELS_FOR_TRIALS, Choice, sample_of_labels
 from lsmm.auto.split_rows import SplitRows
 from lsmm.auto.vote import VoteRule
 from lsmm.auto.voters import Regression, Scores
@@ -25,6 +26,8 @@ N_FOLDS = 3
 ROWS_PER_KERNEL = 8192
 # Beyond the fewest rows, the scores that a model keeps and the distances that they take are bounded.
 _FEWEST_SCORED, _MOST_SCORES, _MOST_DISTANCES = 4096, 2**22, 2**31
+# Fewer rows can hardly show that a metric pays, and its trial would take longer than the rest of the fit.
+_FEWEST_FOR_METRIC = 1000
 
 
 class Fold(NamedTuple):
@@ -61,14 +64,18 @@ class CrossFit:
         return np.mean(list(self.run(fit, self.folds)), axis=0)
 
     def learn_metrics(self) -> list[Metric]:
-        """One for each fold, or none if the first does not pay."""
-        first = self.learn_metric(self.folds[0])
-        if not pays(first, self.rows, self.Y, *self.folds[0], self.choice):
+        """One for each fold, or none if the first does not pay. The linear voter must have been fitted."""
+        if len(self.Y) < _FEWEST_FOR_METRIC:
+            return []
+        seen, new = self.folds[0]
+        first, labels = self.learn_metric(self.folds[0]), sample_of_labels(self.Y, LABELS_FOR_TRIALS)
+        linear = expit(self.scores.linear[self._place[new]][:, labels])
+        if not pays(first, self.rows, self.Y[:, labels], seen, new, linear, self.choice):
             return []
         return [first, *self.run(self.learn_metric, self.folds[1:])]
 
     def learn_metric(self, fold: Fold) -> Metric:
-        return learn_metric(self.rows[fold.seen], self.Y[fold.seen], self.choice.unit_length)
+        return learn_metric(self.rows[fold.seen], self.Y[fold.seen], seed=int(fold.new[0]))
 
     def fit_regressions(self, metrics: list[Metric]) -> list[Regression]:
         """This also takes the vote, which needs the same distances."""
@@ -78,7 +85,9 @@ class CrossFit:
 
     def _fit_regression(self, metric: Metric | None, new: Indices) -> Regression:
         space = _Space(self.split, metric and embed(self.rows, metric, np.float32), metric.share if metric else 0)
-        ridge, sharpness = self.choice.ridge * (RIDGE_FACTOR if metric else 1), self.choice.sharpness
+        # The mean over groups smooths too, so each needs only its part of the ridge.
+        ridge = self.choice.ridge * (RIDGE_FACTOR if metric else 1) / len(self.groups)
+        sharpness = self.choice.sharpness
         coefficients = np.empty(self.Y.shape, np.float32)
 
         def solve(group: Indices) -> None:

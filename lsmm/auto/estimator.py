@@ -252,5 +252,5 @@ def _require_room(X: Features, n_labels: int, n_scored: int, n_threads: int) -> 
     require_memory(
         features + n_threads * max(kernel, linear) + n_labels * per_label,
         f"Fitting AutoLSMM on {n_rows:,} rows, {width:,} features and {n_labels:,} labels",
-        "Use fewer features or labels, or n_jobs=1.",
+        "Use fewer features or labels, or `n_jobs=1`.",
     )

@@ -8,6 +8,7 @@ from scipy.special import logit
 
 from lsmm._support.arrays import Labels
 from lsmm._support.threads import blocks
+from lsmm.auto.selection import sample_of_labels
 from lsmm.auto.split_rows import SplitRows
 from lsmm.learners.lbfgs import minimize
 from lsmm.preparation.rows import Array
@@ -27,14 +28,16 @@ def label_priors(Y: Labels) -> Array:
 
 def log_loss(logits: Array, Y: Array) -> tuple[float, Array]:
     """The loss summed over all entries, and the probabilities. SciPy's functions take several times as long."""
-    clipped = np.maximum(logits, -_FLATTEST_LOGIT)
-    probabilities = 1 / (1 + np.exp(-np.minimum(clipped, _FLATTEST_LOGIT)))
-    loss = (clipped * (1 - Y) - np.log(probabilities)).sum(dtype=np.float64)
-    return float(loss), probabilities
+    losses = np.clip(logits, -_FLATTEST_LOGIT, _FLATTEST_LOGIT)
+    inverses = np.exp(-losses)  # of the probabilities, once 1 is added
+    inverses += 1
+    losses *= 1 - Y
+    losses += np.log(inverses)
+    return float(losses.sum()), np.reciprocal(inverses, out=inverses)
 
 
 def linear_logits(rows: SplitRows, weights: Array) -> Array:
-    return rows.times(weights[:-1]) + weights[-1]
+    return rows.times(weights[:-1], weights[-1])
 
 
 def weight_variances(rows: SplitRows, Y: Array, spread: Array, prior_variance: float) -> Array:
@@ -48,15 +51,15 @@ def _fit_block(rows: SplitRows, Y: Array, spread: Array, prior_variance: float) 
     variances = weight_variances(rows, Y, spread, prior_variance)
     penalties = np.vstack([1 / variances, np.full(Y.shape[1], _INTERCEPT_PENALTY)], dtype=np.float32)
     priors = label_priors(Y).astype(np.float32)
-    offsets = logit(priors)
+    offsets, ones = logit(priors), np.ones(len(Y), np.float32)
 
     def objective(weights: Array, gradient: Array) -> float:
-        loss, errors = log_loss(linear_logits(rows, weights) + offsets, Y)
+        loss, errors = log_loss(rows.times(weights[:-1], weights[-1] + offsets), Y)
         errors -= Y
         np.multiply(penalties, weights, out=gradient)
         penalty = float(np.vdot(gradient, weights)) / 2
         gradient[:-1] += rows.transposed_times(errors)
-        gradient[-1] += errors.sum(axis=0)
+        gradient[-1] += ones @ errors
         return loss + penalty
 
     curvature = penalties + len(Y) * np.outer(np.append(spread, 1), priors * (1 - priors))
@@ -73,8 +76,8 @@ def fit_linear(rows: SplitRows, Y: Labels, prior_variance: float) -> Array:
 
 
 def choose_prior_variance(rows: SplitRows, Y: Labels, new_rows: SplitRows, new_Y: Labels) -> float:
-    """Lower it while the new rows' loss falls, on one block of labels from the commonest to the rarest."""
-    labels = np.argsort(-Y.sum(axis=0), kind="stable")[:: -(-Y.shape[1] // LABELS_PER_BLOCK)]
+    """Lower it while the new rows' loss falls, on one block of labels."""
+    labels = sample_of_labels(Y, LABELS_PER_BLOCK)
     chosen, least = _PRIOR_VARIANCES[0], np.inf
     for variance in _PRIOR_VARIANCES:
         loss = log_loss(linear_logits(new_rows, fit_linear(rows, Y[:, labels], variance)), new_Y[:, labels])[0]

@@ -4,23 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import DTypeLike
+from scipy import sparse
 
 from lsmm._support.arrays import Indices, Labels, Matrix
 from lsmm.auto.selection import Choice
 from lsmm.auto.split_rows import SplitRows
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
-from lsmm.learners.lsmm import LSMM
+from lsmm.learners.vote_training import Recipe, train_maps
+from lsmm.neighbors.soft_vote import sparse_labels
 from lsmm.preparation.rows import Array, Rows
 from lsmm.preparation.unit_length import unit_rows
 
 # The learned distance fits the training rows better than new ones, which a stronger ridge offsets.
 RIDGE_FACTOR = 1.5
 _SHARE = 0.3
-# These bound LSMM's cost. The plain part of the distance still holds every feature.
-_MOST_ROWS, _MOST_FEATURES, _MOST_LABELS = 8000, 512, 32
-# The length of a row on which LSMM's margins and these penalties were set.
-_LENGTH = 3
-_ROWS_FOR_TEST, _LEAST_GAIN, _STANDARD_ERRORS = 1500, 0.01, 2
+# These bound the learner's cost. The plain part of the distance still holds every feature.
+_MOST_ROWS, _MOST_FEATURES = 8000, 4096
+_RECIPE = Recipe(n_epochs=10, most_local_maps=0)
+_ROWS_FOR_TEST, _LEAST_GAIN, _STANDARD_ERRORS = 1500, 0.02, 2
 
 
 @dataclass(frozen=True)
@@ -31,30 +32,22 @@ class Metric:
     share: float  # of the joined squared distance
 
 
-def _largest(values: Array, count: int) -> Indices:
-    return np.sort(np.argsort(-values, kind="stable")[:count])
-
-
-def learn_metric(rows: Rows, Y: Labels, unit_length: bool) -> Metric:
-    """Fit LSMM-SE on the most balanced labels and the features that vary most with the labels.
-
-    The local maps take up what only one label needs. They are dropped, which leaves one distance for all labels.
-    """
+def learn_metric(rows: Rows, Y: Labels, seed: int) -> Metric:
+    """VoteLSMM's global map, on the features that vary most with the labels."""
     rows, Y = rows[:_MOST_ROWS], Y[:_MOST_ROWS]
-    covariances = rows.transposed_times((Y - Y.mean(axis=0)).astype(np.float32))
-    columns = _largest(np.square(covariances).sum(axis=1), _MOST_FEATURES)
-    features = rows.columns(columns).astype(np.float64)
-    learner = LSMM(lambda1=40, lambda2=0.04, n_targets=10, n_imposters=10, max_iter=10, n_jobs=1, verbose=False)
-    learner.fit(features * (_LENGTH / _typical_length(features)), Y[:, _largest(Y.var(axis=0), _MOST_LABELS)])
-    return Metric(columns, learner.global_map_ / _typical_length(features @ learner.global_map_), unit_length, _SHARE)
-
-
-def _typical_length(rows: Matrix) -> float:
-    return float(np.sqrt(rows.var(axis=0).sum())) or 1.0
+    covariances = SplitRows.of(rows, np.float32).transposed_times(Y - Y.mean(axis=0, dtype=np.float32))
+    columns = np.sort(np.argsort(-np.square(covariances).sum(axis=1), kind="stable")[:_MOST_FEATURES])
+    split = SplitRows.of(rows.with_columns(columns), np.float32)
+    features = split.dense
+    if len(others := np.setdiff1d(np.arange(len(columns)), split.dense_columns)):
+        features = sparse.hstack([sparse.csr_array(split.dense), split.rest[:, others]], "csr")
+        columns = np.concatenate([columns[split.dense_columns], columns[others]])
+    maps = train_maps(features, sparse_labels(Y), _RECIPE, seed)
+    return Metric(columns, maps.global_map, unit_length=True, share=_SHARE)
 
 
 def embed(rows: Rows, metric: Metric, dtype: DTypeLike) -> SplitRows:
-    embedded = rows.columns(metric.columns) @ metric.map.astype(np.float64)
+    embedded = rows.with_columns(metric.columns).times(metric.map.astype(np.float64))
     return SplitRows.of(Rows(unit_rows(embedded) if metric.unit_length else embedded), dtype)
 
 
@@ -66,17 +59,23 @@ def joined_distances(plain: Array, learned: Array, share: float) -> Array:
     return learned
 
 
-def pays(metric: Metric, rows: Rows, Y: Labels, seen: Indices, new: Indices, choice: Choice) -> bool:
-    """Whether kernel ridge scores rows that are `new` to the metric clearly better with it than without."""
-    new = new[:_ROWS_FOR_TEST]
-    sample = np.concatenate([seen[:_ROWS_FOR_TEST], new])
+def pays(metric: Metric, rows: Rows, Y: Labels, seen: Indices, new: Indices, linear: Array, choice: Choice) -> bool:
+    """Whether rows that are `new` to the metric are scored clearly better with it than without.
+
+    Kernel ridge is blended with those rows' `linear` probabilities, so that a metric gets no credit for what the
+    linear voter knows already.
+    """
+    new, linear = new[:_ROWS_FOR_TEST], linear[:_ROWS_FOR_TEST]
+    sample, means = np.concatenate([seen[:_ROWS_FOR_TEST], new]), Y.mean(axis=0)
     split, embedded = SplitRows.of(rows[sample], np.float32), embed(rows[sample], metric, np.float32)
-    plain, targets = split.distances_from(split), Y[sample] - Y.mean(axis=0)
+    plain = split.distances_from(split)
     joined = joined_distances(plain, embedded.distances_from(embedded), metric.share)
 
     def errors(distances: Array, ridge: float) -> Matrix:
-        solution = solve_ridge(heavy_tailed_kernel(distances, choice.sharpness), targets, ridge, len(new))
-        return np.square(solution.left_out - targets[-len(new) :]).sum(axis=1)
+        solution = solve_ridge(heavy_tailed_kernel(distances, choice.sharpness), Y[sample] - means, ridge, len(new))
+        inputs = np.stack(np.broadcast_arrays(1, means, np.clip(means + solution.left_out, 0, 1), linear), axis=-1)
+        weights = np.linalg.lstsq(inputs.reshape(-1, inputs.shape[-1]), Y[new].ravel(), rcond=None)[0]
+        return np.square(inputs @ weights - Y[new]).sum(axis=1)
 
     without = errors(plain, choice.ridge)
     gains = without - errors(joined, RIDGE_FACTOR * choice.ridge)

@@ -13,6 +13,7 @@ from lsmm.preparation.rows import Array
 from lsmm.preparation.scaling import ROWS_FOR_SCALING, fit_scaling, scaled_rows, suitable_kinds
 
 _ROWS_FOR_KERNEL = 2000
+LABELS_FOR_TRIALS = 200
 _SHARPNESS = [2.0**power for power in range(-4, 7)]
 _RIDGE = [0.2 * 2.0**power for power in range(-4, 6)]
 _START = _SHARPNESS.index(0.5), _RIDGE.index(0.2)
@@ -27,6 +28,11 @@ class Choice(NamedTuple):
     ridge: float
 
 
+def sample_of_labels(Y: Labels, most: int) -> Indices:
+    """Labels evenly spread from the commonest to the rarest, or all of them if they are few."""
+    return np.sort(np.argsort(-Y.sum(axis=0), kind="stable")[:: -(-Y.shape[1] // most)])
+
+
 def distances_under(X: Features, kind: str, unit_length: bool) -> Array:
     """Squared distances among the rows of X, in float32."""
     rows = SplitRows.of(scaled_rows(X, fit_scaling(X, kind, unit_length)), np.float32)
@@ -38,9 +44,9 @@ def _error(distances: Array, Y: Labels, place: tuple[int, int]) -> float:
     return float(np.square(solve_ridge(kernel, targets, _RIDGE[place[1]], len(Y)).left_out - targets).sum())
 
 
-def _descend(distances: Array, Y: Labels) -> tuple[int, int]:
+def _descend(distances: Array, Y: Labels, here: tuple[int, int]) -> tuple[int, int]:
     """Walk over the grid of sharpness and ridge to the best neighbour, while that gains."""
-    error, here = cache(lambda place: _error(distances, Y, place)), _START
+    error = cache(lambda place: _error(distances, Y, place))
     while True:
         around = [(here[0] + i, here[1] + j) for i, j in ((1, 0), (-1, 0), (0, 1), (0, -1))]
         best = min(((i, j) for i, j in around if 0 <= i < len(_SHARPNESS) and 0 <= j < len(_RIDGE)), key=error)
@@ -55,6 +61,14 @@ def choose(
     """The settings under which kernel ridge best predicts the first rows of `order`, each left out in turn."""
     few, more = order[:ROWS_FOR_SCALING], order[:_ROWS_FOR_KERNEL]
     views = [(kind, unit_length) for kind in kinds or suitable_kinds(X) for unit_length in unit_lengths]
-    view = min(views, key=lambda view: _error(distances_under(X[few], *view), Y[few], _START))
-    sharpness, ridge = _descend(distances_under(X[more], *view), Y[more])
-    return Choice(*view, _SHARPNESS[sharpness], _RIDGE[ridge])
+    Y, distances = Y[:, sample_of_labels(Y, LABELS_FOR_TRIALS)], [distances_under(X[few], *view) for view in views]
+
+    def best_view(place: tuple[int, int]) -> tuple[str, bool]:
+        return views[np.argmin([_error(each, Y[few], place) for each in distances])]
+
+    view = best_view(_START)
+    place = _descend(distances_under(X[more], *view), Y[more], _START)
+    # A kernel that is far from the best can favour the wrong scaling.
+    if place != _START and (better := best_view(place)) != view:
+        view, place = better, _descend(distances_under(X[more], *better), Y[more], place)
+    return Choice(*view, _SHARPNESS[place[0]], _RIDGE[place[1]])

@@ -4,7 +4,6 @@ So words joined with dense columns cost what the two cost apart. It also makes f
 mean is centred outright, and the mean of a mostly empty one is too small to cancel anything.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -55,20 +54,22 @@ class SplitRows:
     def __getitem__(self, chosen: Indices | slice) -> Self:
         return replace(self, dense=self.dense[chosen], rest=self.rest[chosen], shift=self.shift[chosen])
 
-    def times(self, matrix: Array) -> Array:
-        product = self.dense @ matrix[self.dense_columns]
+    def times(self, matrix: Array, offsets: Array | float = 0) -> Array:
+        """The product, plus `offsets` in each row."""
+        factors = np.vstack([matrix[self.dense_columns], -self.centre @ matrix, np.zeros_like(matrix[0]) + offsets])
+        product = self._with_shift @ self._padded(factors)
         if self._is_sparse:
-            product += self._sparse_product(add_times, matrix, len(self))
-            product -= np.outer(self.shift, self.centre @ matrix)
-        return product
+            add_times(self.rest.indptr, self.rest.indices, self.rest.data, self._padded(matrix), product)
+        return product[:, : matrix.shape[1]]
 
     def transposed_times(self, matrix: Array) -> Array:
         if not self._is_sparse:
             return self.dense.T @ matrix
-        product = np.outer(self.centre, -self.shift @ matrix)
-        product += self._sparse_product(add_transposed_times, matrix, len(self.centre))
-        product[self.dense_columns] = self.dense.T @ matrix
-        return product
+        wide = self._padded(matrix)
+        product = np.einsum("i,j->ij", self.centre, -self.shift @ wide)
+        add_transposed_times(self.rest.indptr, self.rest.indices, self.rest.data, wide, product)
+        product[self.dense_columns] = self.dense.T @ wide
+        return product[:, : matrix.shape[1]]
 
     def column_mean_squares(self) -> Array:
         correction = self.centre * (self.centre * (self.shift @ self.shift) - 2 * (self.shift @ self.rest))
@@ -110,9 +111,15 @@ class SplitRows:
     def _by_column(self) -> sparse.csr_array:
         return self.rest.T.tocsr()
 
-    def _sparse_product(self, add: Callable[..., None], matrix: Array, height: int) -> Array:
+    @cached_property
+    def _with_shift(self) -> Array:
+        return np.column_stack([self.dense, self.shift, np.ones_like(self.shift)])
+
+    def _padded(self, matrix: Array) -> Array:
+        """In the rows' precision and, for the sparse loops, a whole number of vectors wide."""
         width = matrix.shape[1]
-        wide, out = (aligned_zeros((count, padded(width)), self.dense.dtype) for count in (len(matrix), height))
+        if not self._is_sparse or width == padded(width):
+            return np.ascontiguousarray(matrix, self.dense.dtype)
+        wide = aligned_zeros((len(matrix), padded(width)), self.dense.dtype)
         wide[:, :width] = matrix
-        add(self.rest.indptr, self.rest.indices, self.rest.data, wide, out)
-        return out[:, :width]
+        return wide

@@ -260,7 +260,7 @@ class FeaturePreparation(BaseEstimator):
         }
         if sparse.issparse(X) and too_large.get(self.reduce):
             raise TooLargeError(
-                f"{rows} sparse rows of {width} features are too many for reduce={self.reduce!r}. Use 'svd'."
+                f"{rows} sparse rows of {width} features are too many for `reduce={self.reduce}`. Use `reduce=svd`."
             )
         if self.reduction_ == "none":
             self.directions_, kept = np.empty((width, 0)), total_variance

@@ -34,6 +34,9 @@ class Rows:
         """Sparse rows stay in float64, as their centring is a difference of large terms."""
         return self if sparse.issparse(self.values) else Rows(self.values.astype(dtype, copy=False))
 
+    def with_columns(self, chosen: Indices) -> "Rows":
+        return Rows(self.values[:, chosen], self.shift, None if self.centre is None else self.centre[chosen])
+
     def columns(self, chosen: Indices | slice) -> Array:
         if self.shift is None:
             return self.values[:, chosen]
@@ -42,10 +45,6 @@ class Rows:
     def times(self, matrix: Array) -> Array:
         product = self.values @ matrix
         return product if self.shift is None else product - np.outer(self.shift, self.centre @ matrix)
-
-    def transposed_times(self, matrix: Array) -> Array:
-        product = self.values.T @ matrix
-        return product if self.shift is None else product - np.outer(self.centre, self.shift @ matrix)
 
     def squared_lengths(self) -> Array:
         if self.shift is None:

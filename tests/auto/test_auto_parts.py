@@ -10,6 +10,7 @@ from scipy.stats import rankdata
 from sklearn.kernel_ridge import KernelRidge
 
 from lsmm.auto import cross_fit
+from lsmm.auto import metric as metrics
 from lsmm.auto.calibration import _logistic_regression, _rivals, fit_calibration
 from lsmm.auto.cross_fit import CrossFit, rows_to_score
 from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits, log_loss
@@ -39,13 +40,13 @@ def test_sparse_rows_act_as_the_dense_centred_ones(rng, kind, unit_length):
     X[:, 0], X[:, 1], X[3, 2:] = 0, 0.1, 0
     plain = scaled_rows(X, fit_scaling(X, kind, unit_length)).values
     rows = scaled_rows(X, fit_scaling(sparse.csr_array(X), kind, unit_length))
-    right, left = rng.normal(size=(12, 2)), rng.normal(size=(30, 2))
+    right = rng.normal(size=(12, 2))
     assert sparse.issparse(rows.values)
     assert np.square(plain).sum(axis=1).mean() == pytest.approx(1)
     for fast, slow in [
         (rows.columns([5, 2]), plain[:, [5, 2]]),
         (rows.times(right), plain @ right),
-        (rows.transposed_times(left), plain.T @ left),
+        (rows.with_columns([5, 2]).times(right[:2]), plain[:, [5, 2]] @ right[:2]),
         (rows.squared_lengths(), np.square(plain).sum(axis=1)),
     ]:
         np.testing.assert_allclose(fast, slow, atol=1e-12)
@@ -114,12 +115,23 @@ def test_the_choice_follows_the_data(rng):
     assert choose(X[:, :1], (np.sin(9 * X[:, :1]) > 0).astype(np.int8), order).sharpness >= 4
 
 
-def test_the_learned_map_favours_the_features_that_matter(rng):
-    X = rng.normal(size=(300, 600))
-    X[:, 590] += 3 * (y := rng.integers(0, 2, 300))
-    metric = learn_metric(scaled_rows(X, fit_scaling(X, "standard", True)), y[:, None], True)
-    assert len(metric.columns) == 512
-    assert metric.columns[np.linalg.norm(metric.map, axis=1).argmax()] == 590
+def test_the_learned_map_favours_the_features_that_matter(rng, monkeypatch):
+    monkeypatch.setattr(metrics, "_MOST_FEATURES", 40)
+    X = (rng.random((300, 300)) < 0.05).astype(float)
+    y = rng.integers(0, 2, 300, np.int8)
+    X[:, 290] = 1e6 + y + rng.normal(0, 0.2, 300)
+    metric = learn_metric(scaled(sparse.csr_array(X)), y[:, None], 0)
+    assert len(metric.columns) == 40
+    assert metric.columns[np.linalg.norm(metric.map, axis=1).argmax()] == 290
+
+
+@pytest.mark.parametrize("interacts", [True, False])
+def test_a_metric_is_kept_only_where_it_pays(rng, interacts):
+    X = rng.normal(size=(1000, 20))
+    Y = (X[:, :1] * X[:, 1:2] > 0 if interacts else X[:, :1] + rng.logistic(size=(1000, 1)) > 0).astype(np.int8)
+    fit = CrossFit(scaled(X), Y, np.arange(1000), 1000, Choice("none", True, 0.5, 0.2))
+    fit.fit_linear(10)
+    assert len(fit.learn_metrics()) == (3 if interacts else 0)
 
 
 def test_the_linear_voter_finds_a_label_that_hangs_on_one_word(rng):
@@ -159,13 +171,13 @@ def test_training_rows_are_scored_as_if_they_were_new(rng, monkeypatch, n_groups
         seen = order[~np.isin(order, order[place % 3 : n_scored : 3])]
         joined, alpha = rows.values, 0.2
         if with_metrics:
-            metric = learn_metric(rows[seen], Y[seen], True)
+            metric = learn_metric(rows[seen], Y[seen], int(order[place % 3]))
             embedded = embed(rows, metric, np.float64).dense
             joined, alpha = np.hstack([(1 - metric.share) ** 0.5 * joined, metric.share**0.5 * embedded]), 0.3
         squared = cdist(joined, joined, "sqeuclidean")
         kernel, ridge = (1 + 0.5 * squared) ** -2, []
         for group in (group[group != row] for group in np.split(order, n_groups)):
-            model = KernelRidge(alpha=alpha, kernel="precomputed").fit(kernel[np.ix_(group, group)], Y[group] - mean)
+            model = KernelRidge(alpha=alpha / n_groups, kernel="precomputed").fit(kernel[np.ix_(group, group)], Y[group] - mean)
             ridge.append(mean + model.predict(kernel[np.ix_([row], group)])[0])
         np.testing.assert_allclose(fit.scores.ridge[place], np.mean(ridge, axis=0), atol=1e-4)
 

@@ -141,7 +141,7 @@ def test_rows_that_do_not_vary(shape, reduce, randomized):
 
 @pytest.mark.parametrize("reduce", ["pca", "none"])
 def test_wide_sparse_data_is_never_made_dense(reduce):
-    with pytest.raises(TooLargeError, match="Use 'svd'"):
+    with pytest.raises(TooLargeError, match="Use `reduce=svd`"):
         FeaturePreparation(reduce).fit(dataset(sparse.eye(20_000, 50_000)))
 
 
