@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.common import data_files
 from lsmm import load_dataset
@@ -15,11 +16,10 @@ from lsmm._support.arrays import Labels, Matrix
 from lsmm._support.locations import ROOT
 from lsmm._support.validation import dense
 from lsmm.datasets.catalog import known_datasets
-from lsmm.evaluation.splits import assign_folds
+from lsmm.evaluation.splits import HELD_OUT
 
 NINE = [name for name, row in known_datasets().items() if row.published]
-# The seed of no study, and none that the procedure was designed on.
-_SEED = 2000
+REFERENCE = ROOT / "results/reference"
 
 
 class Split(NamedTuple):
@@ -30,12 +30,12 @@ class Split(NamedTuple):
 
 
 def raw_splits(name: str) -> list[Split]:
-    """The first two of five folds of one of the paper's sets."""
+    """The reference study's ten folds of one of the paper's sets."""
     data = load_dataset(data_files(name))
     X, Y = dense(data.X), data.Y[:, data.Y.any(axis=0)].astype(np.int8)
-    folds = assign_folds(Y, 5, seed=_SEED)
-    tests = [folds == fold for fold in range(2)]
-    return [Split(X[~test], Y[~test], X[test], Y[test]) for test in tests]
+    folds = pd.read_csv(REFERENCE / "folds.csv").query("dataset == @name").fold.to_numpy()
+    masks = [((folds != fold) & (folds != HELD_OUT), folds == fold) for fold in range(folds.max() + 1)]
+    return [Split(X[train], Y[train], X[test], Y[test]) for train, test in masks]
 
 
 class Cost(NamedTuple):

@@ -1,6 +1,5 @@
 """Choosing the scaling and the kernel by leave-one-out error, before any metric is learned."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -55,12 +54,10 @@ def _descend(distances: Array, Y: Labels, here: tuple[int, int]) -> tuple[int, i
         here = best
 
 
-def choose(
-    X: Features, Y: Labels, order: Indices, kinds: Sequence[str] = (), unit_lengths: Sequence[bool] = (True, False)
-) -> Choice:
+def choose(X: Features, Y: Labels, order: Indices) -> Choice:
     """The settings under which kernel ridge best predicts the first rows of `order`, each left out in turn."""
     few, more = order[:ROWS_FOR_SCALING], order[:_ROWS_FOR_KERNEL]
-    views = [(kind, unit_length) for kind in kinds or suitable_kinds(X) for unit_length in unit_lengths]
+    views = [(kind, unit_length) for kind in suitable_kinds(X) for unit_length in (True, False)]
     Y, distances = Y[:, sample_of_labels(Y, LABELS_FOR_TRIALS)], [distances_under(X[few], *view) for view in views]
 
     def best_view(place: tuple[int, int]) -> tuple[str, bool]:
