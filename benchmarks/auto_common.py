@@ -44,7 +44,9 @@ class Cost(NamedTuple):
     gigabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.0f} s elapsed, {self.cpu_seconds:.0f} s of CPU time, {self.gigabytes:.2f} GB at the peak"
+        return (
+            f"{self.seconds:.0f} s elapsed, {self.cpu_seconds:.0f} s of CPU time, {self.gigabytes:.2f} GB at the peak"
+        )
 
 
 def run_lsmm(*arguments: object, checkout: Path = ROOT, threads: int = 1) -> Cost:

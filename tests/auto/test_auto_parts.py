@@ -177,7 +177,9 @@ def test_training_rows_are_scored_as_if_they_were_new(rng, monkeypatch, n_groups
         squared = cdist(joined, joined, "sqeuclidean")
         kernel, ridge = (1 + 0.5 * squared) ** -2, []
         for group in (group[group != row] for group in np.split(order, n_groups)):
-            model = KernelRidge(alpha=alpha / n_groups, kernel="precomputed").fit(kernel[np.ix_(group, group)], Y[group] - mean)
+            model = KernelRidge(alpha=alpha / n_groups, kernel="precomputed").fit(
+                kernel[np.ix_(group, group)], Y[group] - mean
+            )
             ridge.append(mean + model.predict(kernel[np.ix_([row], group)])[0])
         np.testing.assert_allclose(fit.scores.ridge[place], np.mean(ridge, axis=0), atol=1e-4)
 
