@@ -4,6 +4,7 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import precision_score, recall_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from lsmm import BRKNN, AutoLSMM, evaluate, load_dataset, load_model, save_model
@@ -11,7 +12,6 @@ from lsmm._support import memory
 from lsmm.auto import cross_fit
 from lsmm.errors import InputError, TooLargeError
 from lsmm.evaluation.scoring import scores_and_predictions
-from lsmm.evaluation.thresholds import outcome
 from lsmm.peers.kernel_ridge import KernelRidge
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -60,11 +60,11 @@ def test_each_threshold_wins_its_own_metric(model, monkeypatch):
     np.testing.assert_array_equal(model.predict(X), model.predict_proba(X) > model.thresholds_)
 
 
-@pytest.mark.parametrize(("rule", "measure"), [("precision=0.85", "precision"), ("recall=0.9", "recall")])
+@pytest.mark.parametrize(("rule", "measure"), [("precision=0.85", precision_score), ("recall=0.9", recall_score)])
 def test_a_promise_holds_on_new_rows_with_no_refit(model, monkeypatch, rule, measure):
     X, Y, _ = made_up(1500, seed=1)
     monkeypatch.setattr(model, "threshold", rule)
-    assert getattr(outcome(model.predict(X) == 1, Y), measure) == pytest.approx(float(rule.split("=")[1]), abs=0.03)
+    assert measure(Y, model.predict(X), average="micro") == pytest.approx(float(rule.split("=")[1]), abs=0.03)
 
 
 def test_a_number_is_a_threshold(model, monkeypatch):
