@@ -16,8 +16,9 @@ from benchmarks.common import show, timed
 from benchmarks.synthetic import arts_like
 from lsmm._support.locations import ROOT
 from lsmm.study.planning.manifest import manifest
-from lsmm.study.planning.plan import HOLDOUT, Fit
+from lsmm.study.planning.plan import Fit
 from lsmm.study.planning.studies import Studies
+from lsmm.study.records import HOLDOUT
 from lsmm.study.steps.store import read_folds, read_json, read_models, write_folds, write_models
 from lsmm.study.steps.task import Task
 from lsmm.study.steps.training import train_folds

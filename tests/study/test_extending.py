@@ -115,3 +115,9 @@ def test_format_1_opens_and_says_what_it_cannot_give(format_1):
 def test_the_shipped_reference_is_extended_without_a_fit():
     study = planned("extends: results/reference\ndatasets: [emotions]\nshow: [LSMM-SE, LIFT]")
     assert (study.fits, study.shown) == ([], ["BR-KNN-LSMM-SE", "ML-KNN-LSMM-SE", "LIFT"])
+
+
+def test_the_protocol_cannot_be_changed(format_1):
+    with pytest.raises(InputError, match="repeats is 2, but old was run with 1"):
+        planned("extends: old\nrepeats: 2")
+    assert planned("seed: 0", extends="old").config["folds"] == 3

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lsmm.errors import InputError
 from lsmm.registry import ENTRIES, suggestion
+from lsmm.study.planning.config import PROTOCOL_KEYS
 from lsmm.study.planning.estimators import check_estimator, check_sweep
 from lsmm.study.planning.methods import grid_points
 from lsmm.study.planning.plan import RESULTS, Fit, StudyPlan
@@ -60,6 +61,12 @@ def _check_metrics(study: StudyPlan) -> None:
 def _check_stored(study: StudyPlan, stored: StoredStudy) -> None:
     if Path(stored.folder).resolve() == Path(RESULTS, study.name).resolve():
         raise InputError(f"The study {study.name!r} cannot extend itself. Give it another name with `study`.")
+    for key in PROTOCOL_KEYS:
+        if (ours := study.config.get(key)) != (theirs := stored.config.get(key)):
+            raise InputError(f"{key} is {ours!r}, but {stored.folder} was run with {theirs!r}. Remove {key}.")
+
+
+def _check_stored_metrics(study: StudyPlan, stored: StoredStudy) -> None:
     shown = set(study.shown)
     for data in study.data:
         from_tables = [method for method in data.kept if method in shown and method not in data.remeasured]
@@ -95,11 +102,13 @@ def check_study(study: StudyPlan, files_must_exist: bool = True) -> None:
     """Data files need not exist yet where a parent workflow may make them."""
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))  # for a user's own estimators and metrics
+    if study.stored:
+        _check_stored(study, study.stored)
     _check_protocol(study)
     _check_files(study, files_must_exist)
     _check_method_names(study)
     _check_metrics(study)
     if study.stored:
-        _check_stored(study, study.stored)
+        _check_stored_metrics(study, study.stored)
     for fit in study.fits:
         _check_fit(study, fit)

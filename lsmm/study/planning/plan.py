@@ -15,7 +15,6 @@ from lsmm.study.planning.methods import Method
 from lsmm.study.planning.names import folder_for, short_hash
 from lsmm.study.planning.stored import StoredStudy
 from lsmm.study.records import (
-    HOLDOUT,
     Config,
     DatasetItem,
     EntrySpec,
@@ -26,8 +25,6 @@ from lsmm.study.records import (
     SweepSpec,
     TaskSpec,
 )
-
-__all__ = ["DOWNLOADS", "HOLDOUT", "RESULTS", "SHARED", "Data", "Facts", "Fit", "StudyPlan"]
 
 RESULTS = "results"
 SHARED = f"{RESULTS}/_shared"

@@ -96,9 +96,8 @@ def _is_kept(study: StudyPlan, data: Data, method: str, recipe: _Recipe, defined
     # The code behind a method that the config defines may have changed.
     if defined_here or stored.item(data.name) != data.item or _has_figure_1(study, data, method, recipe):
         return False
-    has_metrics = stored.has_predictions(data.name, method) or stored.metrics[data.name, method].issuperset(
-        study.config["metrics"]
-    )
+    lacking = set(study.config["metrics"]) - stored.metrics[data.name, method]
+    has_metrics = not lacking or stored.has_predictions(data.name, method)
     return has_metrics and recipe == _recipe(study.methods[method].entry, stored.origin(method), data.item)
 
 
@@ -129,7 +128,7 @@ def _plan_fits(study: StudyPlan, data: Data, defined_here: set[str]) -> list[Fit
 def plan_study(given: Config, definitions: Sequence[Config] = ()) -> StudyPlan:
     """`definitions` are further configs, whose `datasets` and `methods` items this one may choose by name."""
     stored = StoredStudy(given["extends"]) if given.get("extends") else None
-    inherited = stored.inherited(given) if stored else Config()
+    inherited = stored.inherited if stored else Config()
     config = defaults() | inherited | given | Config(extends=stored.folder if stored else "")
 
     known = known_entries(item for each in (*definitions, config) for item in each.get("methods", []))

@@ -40,13 +40,9 @@ class StoredStudy:
         if sha256(self._folds) != self.provenance["checksums"]["folds.csv"]:
             raise InputError(f"{self._folds} is not the file that {self.folder} was scored on. Restore it.")
 
-    def inherited(self, given: Config) -> Config:
-        """What a config that extends this study starts from. It may not change the protocol."""
-        for key, value in part_of(given, PROTOCOL_KEYS).items():
-            if value != self.config.get(key):
-                raise InputError(
-                    f"{key} is {value!r}, but {self.folder} was run with {self.config.get(key)!r}. Remove {key}."
-                )
+    @property
+    def inherited(self) -> Config:
+        """What a config that extends this study starts from."""
         return part_of(self.config, ["datasets", "warm_search", *PROTOCOL_KEYS]) | Config(methods=[])
 
     def item(self, dataset: str) -> DatasetItem | None:

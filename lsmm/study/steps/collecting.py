@@ -49,8 +49,8 @@ def _columns(reported: list[str]) -> dict[str, list[str]]:
     }
 
 
-def _results(dataset: DatasetListing, order: list[str], kind: FileKind, _: type[_Row]) -> Iterator[_Result[_Row]]:
-    """The rows in the fits' files of that kind, by method."""
+def _results(dataset: DatasetListing, order: list[str], kind: FileKind, record: type[_Row]) -> Iterator[_Result[_Row]]:
+    """The rows in the fits' files of that kind, by method. `record` is their type."""
     by_method: dict[str, list[_Row]] = {}
     for fit in dataset["fits"]:
         rows: list[_Row] = read_rows(fit["files"][kind])
@@ -58,9 +58,8 @@ def _results(dataset: DatasetListing, order: list[str], kind: FileKind, _: type[
             by_method[method] = [row for row in rows if row["classifier"] == classifier]
     for method in order:
         for row in by_method.get(method, []):
-            yield _Result(
-                {"method": method, "fold": fold_number(row["fold"]), "settings": json.dumps(row["settings"])}, row
-            )
+            names = {"method": method, "fold": fold_number(row["fold"]), "settings": json.dumps(row["settings"])}
+            yield _Result(names, row)
 
 
 def _fit_lines(dataset: DatasetListing, order: list[str]) -> Iterator[_Line]:
