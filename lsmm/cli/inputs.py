@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +53,7 @@ def chosen_metrics(arguments: Namespace, default: Iterable[str]) -> list[FoundMe
     return list(map(check_metric, names))
 
 
-def row_names(data: Dataset) -> tuple[str, list[str] | list[int]]:
+def row_names(data: Dataset) -> tuple[str, Sequence[str | int]]:
     """The heading and the cells of the column that tells rows apart."""
     if data.ids is None:
         return "row", data.row_numbers.tolist()

@@ -12,7 +12,7 @@ _OPTIONS = {
     *("standardize", "reduce", "max_components", "center", "seed", "method", "folds", "metrics"),
     *("threshold", "top", "at_least_one"),
 }
-_SETTINGS = {"n_neighbors", "n_jobs"}
+_SETTINGS = {"n_neighbors", "n_components", "n_jobs"}
 # Text in quotes is the user's, whatever marks it holds.
 _QUOTED_OR_MARKED = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|`(?P<name>\w+)(?:=(?P<value>[^`]+))?`""")
 

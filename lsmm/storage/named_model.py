@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
-from lsmm._support.arrays import Indices, Labels, Matrix, MatrixLike
+from lsmm._support.arrays import Features, Indices, Labels, Matrix, MatrixLike
 from lsmm._support.files import PathLike
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer
@@ -149,10 +149,11 @@ def predicted_blocks(
         check_integer("top", top, 1)
     if not len(data):
         raise InputError("There are no rows to predict.")
+    thresholds = model.fitted_thresholds
     if threshold is not None:
         thresholds = rule_thresholds(model, parse_rule(threshold))
-    else:
-        thresholds = model.fitted_thresholds if top is None else np.full(len(model.label_names), -np.inf)
+    elif top is not None:
+        thresholds = np.full(len(model.label_names), -np.inf)
     for block in blocks(len(data), rows_per_block(model)):
         scores, decisions = scores_and_predictions(model.classifier, prepared(model, data.take(block)))
         decisions = decisions == 1 if thresholds is None else scores > thresholds
@@ -195,7 +196,7 @@ def rows_per_block(model: NamedModel) -> int:
     return min(by_labels, max(1, MOST_UNPACKED_ENTRIES // model.classifier.n_features_in_))
 
 
-def prepared(model: NamedModel, data: Dataset) -> "MatrixLike | pd.DataFrame":
+def prepared(model: NamedModel, data: Dataset) -> Features:
     """The rows as the classifier takes them."""
     if model.preparation is not None:
         return model.preparation.transform(data)
