@@ -26,9 +26,9 @@ _RELIABILITY = (
 
 def write_score_page(path: Path, title: str, summary: str, card: Scorecard) -> None:
     label_headings, *label_rows = card.label_cells()
-    overall: list[Block] = [
-        Table("overall", "Precision and recall pool all labels.", ["Metric", "Value"], card.overall_cells())
-    ]
+    lower = ", ".join(metric.title for metric in card.metrics if not metric.higher_is_better)
+    caption = "Precision and recall count all labels together." + (f" Lower is better for {lower}." if lower else "")
+    overall: list[Block] = [Table("overall", caption, ["Metric", "Value"], card.overall_cells())]
     per_label: list[Block] = [
         Table(
             "labels", "The commonest label comes first. A dash marks an undefined figure.", label_headings, label_rows
