@@ -17,9 +17,8 @@ from lsmm.datasets.cells import key
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import counted, listed
 from lsmm.errors import InputError
-from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.registry import suggestion
-from lsmm.storage.named_model import NamedModel, excerpts, is_auto, prepared, rows_per_block
+from lsmm.storage.named_model import NamedModel, decide, excerpts, is_auto, prepared, rows_per_block
 
 _NEIGHBORS_PER_BLOCK = 2**21
 
@@ -70,9 +69,7 @@ def _verdicts(model: NamedModel, data: Dataset, labels: list[int], top: int) -> 
     for block in blocks(len(data), max(1, min(rows_per_block(model), _NEIGHBORS_PER_BLOCK // (len(labels) * top)))):
         rows = data.take(block)
         X = prepared(model, rows)
-        scores, predictions = scores_and_predictions(model.classifier, X)
-        if model.fitted_thresholds is not None:
-            predictions = scores > model.fitted_thresholds
+        scores, predictions = decide(model, X, model.fitted_thresholds)
         for row, of_row in enumerate(gather(model, rows, X, labels, top)):
             verdicts = [
                 Verdict(

@@ -11,11 +11,12 @@ from lsmm.cli.inputs import chosen_metrics, model_and_new_rows
 from lsmm.cli.messages import tell
 from lsmm.cli.outputs import STANDARD_OUTPUT, Cell, aligned, output_path, show, table_path, write_table
 from lsmm.cli.scorecard import Scorecard
-from lsmm.datasets.messages import listed, notice
+from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.messages import counted, listed, notice
 from lsmm.errors import InputError
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.evaluation.thresholds import parse_rule
-from lsmm.storage.named_model import NamedModel, predicted_blocks
+from lsmm.storage.named_model import NamedModel, excerpts, predicted_blocks
 
 
 def run(arguments: Namespace) -> None:
@@ -28,12 +29,13 @@ def run(arguments: Namespace) -> None:
     unseen = dict(zip(data.label_names[known:], data.Y[:, known:].sum(axis=0).tolist(), strict=True))
     if unseen:
         notice(f"The model has never seen {listed(unseen)}. The figures cover its own labels only.")
+    _notice_training_rows(model, data)
     with step(PREDICTING):
         blocks = predicted_blocks(model, data, arguments.threshold, arguments.top, arguments.at_least_one)
         scores, decisions = map(np.vstack, zip(*blocks, strict=True))
     with step(SCORING):
         card = Scorecard(model.label_names, data.Y[:, :known].astype(np.int8), scores, decisions, metrics, unseen)
-        summary = f"{model.method} on {len(data):,} row{'s' * (len(data) > 1)}, {_how_decided(model, arguments)}"
+        summary = f"{model.method} on {counted(len(data), 'row')}, {_how_decided(model, arguments)}"
         if arguments.output != STANDARD_OUTPUT:
             show(summary, "", *aligned(card.overall_cells(), right=[1]), "")
             show(*aligned(card.label_cells(), right=range(1, 8)))
@@ -57,6 +59,13 @@ def _page_path(arguments: Namespace) -> Path | None:
     if page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--html {arguments.html}: the name of a page ends in .html, as in --html scores.html.")
     return page
+
+
+def _notice_training_rows(model: NamedModel, data: Dataset) -> None:
+    """Some repeated texts are natural, so it takes most of the rows."""
+    trained = set(model.excerpts or [])
+    if 2 * sum(text in trained for text in excerpts(data) or []) > len(data):
+        notice("Most of these rows have the text of a training row, which flatters the figures. Score other rows.")
 
 
 def _how_decided(model: NamedModel, arguments: Namespace) -> str:

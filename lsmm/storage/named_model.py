@@ -35,7 +35,7 @@ NewRows: TypeAlias = "PathLike | pd.DataFrame | Sequence[str] | Dataset | Matrix
 
 # Sparse rows may become dense when they are prepared, so no more than this many entries are at a time.
 MOST_UNPACKED_ENTRIES = 2**26
-_MOST_SCORES = 2**24
+_MOST_SCORES, _MOST_SPARSE_ROWS = 2**24, 2**15
 _EXCERPT_LENGTH = 80
 
 
@@ -87,7 +87,7 @@ class NamedModel:
 
     def predict_proba(self, rows: NewRows) -> Matrix:
         """Each label's score, rows x labels. For a method without probabilities, it is its decision function."""
-        return np.vstack([block.scores for block in predicted_blocks(self, _dataset(self, rows))])
+        return np.vstack([_scores(self, X) for X in _prepared_blocks(self, _dataset(self, rows))])
 
     def predict(
         self, rows: NewRows, *, threshold: str | float | None = None, top: int | None = None, at_least_one: bool = False
@@ -124,11 +124,11 @@ class NamedModel:
         stored, classifier = self.cross_validation, last_step(self.classifier)
         if stored and not (all_rows and self.row_numbers is not None and len(stored.rows) < len(self.row_numbers)):
             return HeldOut(stored.rows, stored.scores)
-        way_out = "Fit it again with `folds=5` to store them."
+        way_out = "Fit it again with `folds=5` to store them"
         if not hasattr(classifier, "held_out_scores") or isinstance(getattr(classifier, "metric", 0), FrozenEstimator):
-            raise InputError(f"This {self.method} model holds no held-out scores. {way_out} Or decide by a number.")
+            raise InputError(f"This {self.method} model holds no held-out scores. {way_out}, or decide by a number.")
         if not is_auto(self):
-            notice(f"This {self.method} model lacks the held-out scores, so refits will find them. {way_out}")
+            notice(f"This {self.method} model lacks the held-out scores, so refits will find them. {way_out}.")
         return classifier.held_out_scores(all_rows)
 
 
@@ -147,17 +147,30 @@ def predicted_blocks(
     """Scores and decisions for one block of rows after another. The options are those of `NamedModel.predict`."""
     if top is not None:
         check_integer("top", top, 1)
-    if not len(data):
-        raise InputError("There are no rows to predict.")
     thresholds = model.fitted_thresholds
     if threshold is not None:
         thresholds = rule_thresholds(model, parse_rule(threshold))
     elif top is not None:
         thresholds = np.full(len(model.label_names), -np.inf)
-    for block in blocks(len(data), rows_per_block(model)):
-        scores, decisions = scores_and_predictions(model.classifier, prepared(model, data.take(block)))
-        decisions = decisions == 1 if thresholds is None else scores > thresholds
+    for X in _prepared_blocks(model, data):
+        scores, decisions = decide(model, X, thresholds)
         yield Predicted(scores, limited(decisions, scores, top, at_least_one))
+
+
+def decide(model: NamedModel, X: Features, thresholds: Matrix | None) -> Predicted:
+    """By the thresholds or, without any, by the classifier's own rule."""
+    if thresholds is None:
+        scores, predictions = scores_and_predictions(model.classifier, X)
+        return Predicted(scores, predictions == 1)
+    scores = _scores(model, X)
+    return Predicted(scores, scores > thresholds)
+
+
+def _scores(model: NamedModel, X: Features) -> Matrix:
+    """The classifier's own rule is not asked, for it may be out of reach."""
+    if hasattr(model.classifier, "predict_proba"):
+        return model.classifier.predict_proba(X)
+    return model.classifier.decision_function(X)
 
 
 def rule_thresholds(model: NamedModel, rule: Rule) -> Matrix:
@@ -192,8 +205,15 @@ def last_step(classifier: BaseEstimator) -> BaseEstimator:
 def rows_per_block(model: NamedModel) -> int:
     by_labels = max(1, _MOST_SCORES // len(model.label_names))
     if model.preparation is not None and model.preparation.stays_sparse_:
-        return min(by_labels, 2**15)
+        return min(by_labels, _MOST_SPARSE_ROWS)
     return min(by_labels, max(1, MOST_UNPACKED_ENTRIES // model.classifier.n_features_in_))
+
+
+def _prepared_blocks(model: NamedModel, data: Dataset) -> Iterator[Features]:
+    if not len(data):
+        raise InputError("There are no rows to predict.")
+    for block in blocks(len(data), rows_per_block(model)):
+        yield prepared(model, data.take(block))
 
 
 def prepared(model: NamedModel, data: Dataset) -> Features:

@@ -79,6 +79,13 @@ def test_a_promise_out_of_reach_is_reported_and_the_fit_is_kept(lsmm, songs):
     assert load_model("m.lsmm").threshold is None
 
 
+def test_another_rule_rescues_a_classifier_whose_own_is_out_of_reach(lsmm, songs):
+    lsmm(f"{FIT} --set threshold=precision=1")
+    assert "out of reach" in lsmm("predict m.lsmm new.csv").err
+    scores = load_model("m.lsmm").predict_proba("new.csv")
+    assert np.array_equal(decided(lsmm("predict m.lsmm new.csv --threshold 0.4").table), scores > 0.4)
+
+
 def test_top_at_least_one_and_best(lsmm, songs):
     lsmm(FIT)
     scores = scores_of(lsmm("predict m.lsmm new.csv").table)
