@@ -7,6 +7,7 @@ import pandas as pd
 
 from lsmm._support.files import PathLike
 from lsmm.errors import InputError
+from lsmm.evaluation.metric_names import METRICS
 from lsmm.evaluation.statistics import SIGNIFICANCE, outcome, paired_t_test
 from lsmm.study.results import read_table
 
@@ -29,7 +30,7 @@ class Change(NamedTuple):
 
 
 def compare_studies(plain: Sequence[PathLike], centered: Sequence[PathLike]) -> pd.DataFrame:
-    """For each data set, method and metric (skewness among them): both means, and the test of centred - plain.
+    """For each data set, method and metric (the paper's six, and skewness): both means, and their paired test.
 
     Each study is given as its scores.csv and fits.csv.
     """
@@ -53,7 +54,9 @@ def compare_studies(plain: Sequence[PathLike], centered: Sequence[PathLike]) -> 
 
 
 def _values(scores_file: PathLike, fits_file: PathLike) -> pd.Series:
+    scores = read_table(scores_file)
+    scores = scores[scores["metric"].isin(METRICS)]
     fits = read_table(fits_file).dropna(subset=[SKEWNESS])
     skewness = fits.assign(metric=SKEWNESS, value=fits[SKEWNESS])
-    both = [table[[*KEYS, "fold", "value"]] for table in (read_table(scores_file), skewness)]
+    both = [table[[*KEYS, "fold", "value"]] for table in (scores, skewness)]
     return pd.concat(both).set_index([*KEYS, "fold"])["value"].astype(float)

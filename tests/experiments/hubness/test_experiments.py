@@ -50,7 +50,7 @@ def write_study(folder, gain):
     rng = np.random.default_rng(round(10 * gain))
     keys = [(name, method, fold) for name in ("NA", "<b>$x$") for method in ("BR-KNN", "ML-KNN") for fold in range(5)]
     fits = pd.DataFrame(keys, columns=["dataset", "method", "fold"])
-    scores = fits.merge(pd.DataFrame({"metric": list(METRICS)}), how="cross")
+    scores = fits.merge(pd.DataFrame({"metric": [*METRICS, "micro_f1", "a_users_own"]}), how="cross")
     is_auc = scores["metric"] == "macro_auc"
     scores["value"] = np.where(is_auc, 0.5, 0.3 + gain + rng.normal(0, 0.01, len(scores)))
     scores.loc[is_auc & (scores["fold"] == round(10 * gain)), "value"] = np.nan
@@ -102,6 +102,7 @@ def test_studies_are_paired_by_fold_and_judged_in_each_metrics_direction(tmp_pat
     results = comparison.loc["NA", "ML-KNN"]
     outcomes = results.loc[["hamming_loss", "average_precision", "macro_auc", "skewness"], "outcome"]
     assert outcomes.tolist() == ["loss", "win", "tie", "win"]
+    assert set(results.index) == {*METRICS, "skewness"}
     assert results.loc["macro_auc", "folds"] == 3
     assert ("NA", "BR-KNN", "skewness") not in comparison.index
     cell = "dataset == 'NA' and method == 'ML-KNN' and metric == 'coverage'"
