@@ -36,14 +36,17 @@ class Limits:
     def check_text(self, source: object, content: bytes) -> None:
         """Judge a text file by its line ends and separators, before it is decoded."""
         line_end = b"\n" if b"\n" in content else b"\r"
-        rows, columns, start = content.count(line_end), 0, 0
-        longest = max(self.max_columns, _COUNTED_EXACTLY)
+        if (rows := content.count(line_end)) > _COUNTED_EXACTLY:
+            self.check(source, rows=rows)
+        marks = [mark for mark in _SEPARATORS if mark in content]
+        start, longest = 0, max(self.max_columns, _COUNTED_EXACTLY)
         while start + longest <= len(content):
             end = content.rfind(line_end, start, start + longest)
             if end < 0:
                 end = content.find(line_end, start) % (len(content) + 1)  # -1 is the file's end
-                columns = max(columns, *(content.count(mark, start, end) + 1 for mark in _SEPARATORS))
+                for mark in marks:
+                    self.check(source, columns=content.count(mark, start, end) + 1)
             start = end + 1
-        self.check(source, rows=rows * (rows > _COUNTED_EXACTLY), columns=columns * (columns > _COUNTED_EXACTLY))
         if len(content) > max(self.max_cells, _COUNTED_EXACTLY):
-            self.check(source, cells=max(map(content.count, _SEPARATORS)))
+            for mark in marks:
+                self.check(source, cells=content.count(mark))

@@ -7,6 +7,7 @@ from typing import TypeAlias
 # Numbers stay text, as they were written.
 Value: TypeAlias = "str | bool | list[Value] | dict[str, Value] | None"
 
+DEEPEST = 50  # so that code which walks a value can recurse
 _CALL = r"(?:c|character|(?i:(?:np\.|numpy\.)?\w*array|(?:frozen)?set|list|tuple|tensor|index)|np\.\w+|dict_keys)"
 _OPENING = re.compile(rf"\s*(?:{_CALL}?([\[(])|(\{{))")
 _STRING = re.compile(r"""\s*[ub]?(?:'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)")""", re.DOTALL)
@@ -32,10 +33,21 @@ def parse(cell: str) -> list[Value] | dict[str, Value] | None:
             found, _ = _items(cell, 0, closing="")  # type: ignore[assignment]
     except (ValueError, RecursionError):
         return None
+    if depth(found) > DEEPEST:
+        return None
     if len(found) == 1 and isinstance(found, list):
         # A list that was saved as JSON twice is a string that holds it.
         return (parse(found[0]) or found) if isinstance(found[0], str) else found[0]
     return found
+
+
+def depth(value: object) -> int:
+    """How deeply lists and objects are nested, found without recursion."""
+    level, count = [value], 0
+    while level := [each for each in level if isinstance(each, list | dict)]:
+        level = [item for each in level for item in (each.values() if isinstance(each, dict) else each)]
+        count += 1
+    return count
 
 
 def _items(text: str, at: int, closing: str) -> tuple[list[Value] | dict[str, Value], int]:

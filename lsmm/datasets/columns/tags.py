@@ -33,7 +33,7 @@ _ODD_MARKS = re.compile(r"""^[(<']|[\[\]{}"\u2018\u201c]|><|\('|^[^(]*\)|\([^)]*
 
 def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, known: Sequence[str] = ()) -> Labels:
     """`known` are the labels of a model, which are never split."""
-    name, keep_untagged = listed(column.name for column in columns), options.empty_labels != "untagged"
+    name = listed(column.name for column in columns)
     if len(columns) > 1 and all(map(looks_like_labels, columns)):
         raise InputError(f"{table.source}: {name} hold yes and no. Name them in `labels`, not in `tags`.")
     rows = list(zip(*(column.text() for column in columns), strict=True))
@@ -41,8 +41,8 @@ def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, k
     unknown = {cell for cell in places if key(cell) in _UNKNOWN}
     blank = unknown | {cell for cell in places if not cell.strip(";|\n, ") or cell in DASHES}
     untagged = np.array([blank.issuperset(row) for row in rows])
-    for row in np.flatnonzero(untagged).tolist() if options.empty_labels is None else []:
-        for cell in unknown.intersection(rows[row]):
+    for row in np.flatnonzero(untagged).tolist():
+        if options.empty_labels is None and (cell := next((c for c in rows[row] if c in unknown), None)):
             raise InputError(
                 f"{table.places[row]}: {shown(cell)} in {name} says that the tags are missing. "
                 f"Fill them in, or {WAYS_OUT}."
@@ -68,7 +68,7 @@ def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, k
             f"{table.source}: {counted(untagged.sum(), 'row')} with an empty {name} cell, read as "
             "no labels. If such rows are not yet tagged, set `empty_labels` to 'untagged'."
         )
-    return Labels(Y, list(names.values()), ~untagged | keep_untagged, list(names.values()))
+    return Labels(Y, list(names.values()), ~untagged | (options.empty_labels != "untagged"), list(names.values()))
 
 
 def _first_places(rows: Iterable[tuple[Sequence[str], str]]) -> dict[str, str]:
@@ -87,15 +87,16 @@ def _split(places: dict[str, str], separator: str | None, known: Sequence[str]) 
         if cell not in whole and (structure := parse(cell)) is not None:
             tags[cell] = list(_tags_in(structure, place))
     plain = {cell: place for cell, place in places.items() if cell not in tags}
-    if not separator and all(map(_ANGLED.fullmatch, plain)):
-        pattern = "[<>]"
-    elif separator and separator.strip().isalpha():
-        pattern = re.escape(separator)
+    if separator:
+        marks = re.escape(separator.strip() or separator)
+        pattern = re.escape(separator) if marks.isalpha() else f"[{marks}]"
     else:
-        pattern = f"[{re.escape((separator.strip() or separator) if separator else _separator(plain))}]"
-    if separator:  # it also splits a list such as [a b], but not what quotes hold together
-        plain |= {cell: "" for cell in tags if len(tags[cell]) == 1 and not re.search("['\"]", cell)}
-    tags |= {cell: re.split(pattern, tags[cell][0] if cell in tags else cell) for cell in plain}
+        pattern = "[<>]" if all(map(_ANGLED.fullmatch, plain)) else f"[{_separator(plain)}]"
+    for cell in places:
+        if cell in plain:
+            tags[cell] = re.split(pattern, cell)
+        elif separator and len(tags[cell]) == 1 and not re.search("['\"]", cell):  # as in [a b]
+            tags[cell] = re.split(pattern, tags[cell][0])
     return {cell: [" ".join(tag.split()) for tag in found if tag.strip()] for cell, found in tags.items()}
 
 
@@ -147,14 +148,17 @@ def _vectors(table: CellTable, column: Column, tags: dict[str, list[str]], optio
     if all(re.fullmatch("[01]{3,}", cell) for cell in rows) and any(cell[0] == "0" for cell in rows):
         rows = {cell: list(cell) for cell in rows}
     items = {item for row in rows.values() for item in row}
-    values = {item: float(item) if _DECIMAL.fullmatch(item) else _FLAGS.get(item.lower(), 2) for item in items}
-    widths = set(map(len, rows.values()))
-    if not values or max(map(abs, values.values())) > 1:
+    if not items or not all(_DECIMAL.fullmatch(item) or item.lower() in ("true", "false") for item in items):
         return []
-    if len(widths) > 1 and any(len(set(row)) < len(row) for row in rows.values()):
+    values = {item: _FLAGS[item.lower()] if item.isalpha() else float(item) for item in items}
+    widths, repeating = set(map(len, rows.values())), sum(len(set(row)) < len(row) for row in rows.values())
+    # A list of label numbers seldom repeats one.
+    if max(map(abs, values.values())) > 1 and (len(widths) > 1 or repeating <= len(rows) / 2):
+        return []
+    if len(widths) > 1 and repeating:
         raise InputError(
-            f"{table.source}: {column.name!r} holds rows of 0 and 1, but from {min(widths)} to {max(widths)} "
-            "long. Give every row all the labels, or give `tags` a column of names."
+            f"{table.source}: {column.name!r} holds rows of numbers, but from {min(widths)} to {max(widths)} "
+            "long. Give every row a 0 or 1 for each label, or give `tags` a column of names."
         )
     if len(widths) > 1 or (width := widths.pop()) == 1:
         return []
@@ -181,12 +185,18 @@ def _check_tags(places: dict[str, str], known: set[str], most_per_row: int, is_t
                 f"{places[joined[0]]}: no row has two tags, and some look like others joined ({listed(joined, 3)}). "
                 "Set `tag_separator` to the mark between them, or to ';' if each is one tag."
             )
-        doubtful = joined or [t for t in tags if _ODD_MARKS.search(t) or (most_per_row == 1 and _JOINT.search(t))]
+        doubtful = joined + [tag for tag in tags if _ODD_MARKS.search(tag) or _is_punctuated(tag, keys)]
+        doubtful = doubtful or [tag for tag in tags if most_per_row == 1 and _JOINT.search(tag)]
     if doubtful:
         notice(
-            f"{places[doubtful[0]]}: some tags may be lists or pieces of lists ({listed(doubtful, 3)}). "
-            "If so, set `tag_separator` to the mark between tags."
+            f"{places[doubtful[0]]}: some tags may be lists, or hold stray marks ({listed(dict.fromkeys(doubtful), 3)}). "
+            "If so, mend them or set `tag_separator` to the mark between tags."
         )
+
+
+def _is_punctuated(tag: str, keys: set[str]) -> bool:
+    bare = tag.strip(".,:!?'*")
+    return bare != tag and tag_key(bare) in keys
 
 
 def _is_joined(tag: str, keys: set[str]) -> bool:

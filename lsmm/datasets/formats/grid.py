@@ -172,9 +172,9 @@ def _is_units(row: Row, below: list[Row], worded: set[int]) -> bool:
     cells = {index: cell for index, cell in enumerate(row.cells) if cell}
     numeric = {index for index in cells if _holds_values(below, index)}
     words = {index for index, cell in cells.items() if cell not in DASHES and cell[0] + cell[-1] not in ("()", "[]")}
-    # Among numbers, <5 and ca. 3 are data that needs mending, and dashes alone are missing values.
+    # Among numbers, <5 and ca. 3 are data that needs mending. So is a dash beside an identifier.
     units = [cells[index] for index in numeric - worded if not re.fullmatch(r"(\D*[ <>~=])?[\d.,]+\+?", cells[index])]
-    return words <= numeric and not DASHES.issuperset(units)
+    return words <= numeric and any(unit not in DASHES or not words for unit in units)
 
 
 def _is_total(row: Row, above: list[Row], width: int) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from lsmm.datasets.messages import shown
+from lsmm.datasets.messages import notice, shown
 from lsmm.datasets.table import CellTable, Request, matrix_column, matrix_columns
 from lsmm.errors import InputError, TooLargeError
 
@@ -22,6 +22,8 @@ def read_libsvm(path: Path, text: str, request: Request) -> CellTable:
     limits.check(f"{path}, by its first line,", columns=max(header[1:]) if header else 0)
     places = [f"{path}, line {number}" for number, _ in lines]
     rows = [_row(line, place) for (_, line), place in zip(lines, places, strict=True)]
+    if spaces := [place for (_, line), place in zip(lines, places, strict=True) if line.isspace() and not header]:
+        notice(f"{spaces[0]} holds only spaces, and was read as a row without features or labels.")
     indices = np.array([index for _, features in rows for index in features], dtype=np.int64)
     values = np.array([value for _, features in rows for value in features.values()], dtype=np.float64)
     limits.check(f"{path}, by its highest feature number,", columns=int(indices.max(initial=0)))

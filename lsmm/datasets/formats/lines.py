@@ -9,6 +9,7 @@ from lsmm.datasets.cells import Exact, name_key
 from lsmm.datasets.formats.grid import NUMBERED_NAME
 from lsmm.datasets.formats.sources import suffix
 from lsmm.datasets.formats.values import columns_of, plain_name
+from lsmm.datasets.structures import DEEPEST, depth
 from lsmm.datasets.table import CellTable, Column, Request
 from lsmm.errors import InputError
 
@@ -23,7 +24,7 @@ def read_json_lines(path: Path, text: str, request: Request) -> CellTable:
             record = decoder.decode(line)
         except (ValueError, RecursionError):
             record = None
-        if not isinstance(record, dict):
+        if not isinstance(record, dict) or depth(record) > DEEPEST:
             raise InputError(f'{place} is not one whole JSON object. Write each row as {{"name": value}} on one line.')
         records.append(record)
         places.append(place)
@@ -39,12 +40,14 @@ def is_fasttext(path: Path, text: str, request: Request) -> bool:
     """Whether lines have labels, or are bare texts for a model. A table names its columns, or is asked for them."""
     lines = text[:100_000].lstrip().split("\n", 50)[:50]
     header = {name_key(cell.strip('" ')) for cell in re.split("[\t;,|]", lines[0])}
-    if request.options.header_row != 0 and request.wanted & header:
+    options = request.options
+    if options.labels != [] or options.header_row or any(map(NUMBERED_NAME.fullmatch, request.wanted)):
         return False
-    if request.options.labels != [] or any(map(NUMBERED_NAME.fullmatch, request.wanted)):
+    if options.header_row is None and request.wanted & header:
         return False
-    may_be_table = suffix(path) in (".csv", ".tsv")
-    return any(map(_LABEL.search, lines)) or (request.takes_lines and not may_be_table)
+    if suffix(path) in (".csv", ".tsv"):
+        return bool(_LABEL.search(lines[0]))
+    return request.takes_lines or any(map(_LABEL.search, lines))
 
 
 def read_fasttext(path: Path, text: str) -> CellTable:

@@ -34,11 +34,14 @@ def read_bytes(path: Path, limits: Limits) -> bytes:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     content = io.BytesIO()
     with file:
-        limits.check(path, size=path.stat().st_size)
+        limits.check(path, size=(packed := path.stat().st_size))
         stream = next((unpack(file) for magic, unpack in _COMPRESSIONS.items() if re.match(magic, file.peek())), file)
         try:
             while content.write(stream.read(2**22)):
                 limits.check(path, size=content.tell())
+                # bzip2 is too slow to be unpacked up to the limit, where its start shows that it is far past it.
+                if content.tell() > 10**8 and file.seekable():
+                    limits.check(f"{path}, to judge by its start,", size=content.tell() * packed // file.tell() // 4)
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             raise InputError(f"{path} cannot be unpacked ({error}). Copy or compress it again.") from None
     if not content.tell():

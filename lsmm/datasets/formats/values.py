@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lsmm.datasets.cells import MISSING_ANYWHERE, Exact, key, name_key, tidy
+from lsmm.datasets.cells import MISSING_ANYWHERE, Exact, key, name_key, number, tidy
+from lsmm.datasets.messages import listed, notice
 from lsmm.datasets.structures import parse
 from lsmm.datasets.table import CellTable, Column, Request, matrix_columns
 
 if TYPE_CHECKING:
     import pandas as pd
 
+MOST_FIELDS = 1000  # objects with more are not records, but maps
 _LISTS = list | tuple | set | frozenset | np.ndarray
 
 
@@ -47,13 +49,11 @@ def columns_of(
     source: str, name: str, values: Sequence[object], request: Request, are_categories: bool = False
 ) -> list[Column]:
     """The column of those values, where None is missing, or its parts."""
-    if name_key(name) not in request.worded and (parts := _parts(source, name, values, request)):
-        return parts
-    if (
-        all(value is None or isinstance(value, bool | float) for value in values)
-        and name_key(name) not in request.worded
-    ):
-        return [Column(name, np.array(values, dtype=np.float64))]
+    if name_key(name) not in request.worded:
+        if all(value is None or isinstance(value, bool | float) for value in values):
+            return [Column(name, np.array(values, dtype=np.float64))]
+        if parts := _parts(source, name, values, request):
+            return parts
     column = Column(name, list(map(_text, values)), known_kind=_kind(values))
     if are_categories:
         column.levels = sorted(set(column.cells) - {""})
@@ -66,10 +66,14 @@ def unpacked(source: str, column: Column, request: Request) -> list[Column]:
         return [column]
     values = []
     for cell in column.cells:
-        values.append(None if cell.startswith(("'", '"')) else parse(cell))
+        is_plain = cell.startswith(("'", '"')) or number(cell)  # accountants write -1234 as (1,234)
+        values.append(None if is_plain else parse(cell))
         if values[-1] is None and key(cell) not in MISSING_ANYWHERE:
             return [column]
-    return _parts(source, column.name, values, request) or [replace(column, known_kind=_kind(values))]
+    parts = _parts(source, column.name, values, request)
+    if parts and request.wanted.isdisjoint([name_key(column.name), name_key(parts[0].name)]):
+        notice(f"{source}: {column.name!r} was read as the columns {listed((part.name for part in parts), 3)}.")
+    return parts or [replace(column, known_kind=_kind(values))]
 
 
 def _parts(source: str, name: str, values: Sequence, request: Request) -> list[Column]:
@@ -77,8 +81,7 @@ def _parts(source: str, name: str, values: Sequence, request: Request) -> list[C
     parts = []
     if known and all(isinstance(value, dict) or (isinstance(value, list) and not value) for value in known):
         fields = dict.fromkeys(field for value in known for field in value)
-        request.options.limits.check_dense(f"{source}, {name!r}", len(values), len(fields))
-        for field in fields:
+        for field in fields if len(fields) <= MOST_FIELDS else ():
             cells = [value.get(field) if value else None for value in values]
             parts += columns_of(source, plain_name(f"{name}.{field}"), cells, request)
     elif known and all(isinstance(value, _LISTS) and len(value) == len(known[0]) > 0 for value in known):
@@ -88,7 +91,7 @@ def _parts(source: str, name: str, values: Sequence, request: Request) -> list[C
         except (TypeError, ValueError, OverflowError):
             return []
         if matrix.ndim == 2:
-            parts = matrix_columns(matrix, [f"{name}_{number + 1}" for number in range(matrix.shape[1])])
+            parts = matrix_columns(matrix, [f"{name}_{place + 1}" for place in range(matrix.shape[1])])
     return [replace(part, parent=name) for part in parts]
 
 
@@ -116,4 +119,6 @@ def _nested_text(value: object) -> object:
         return {_text(field): _nested_text(item) for field, item in value.items()}
     if isinstance(value, set | frozenset):
         return sorted(map(_text, value))
+    if isinstance(value, float | np.floating):
+        return str(value) if value == value else None
     return list(map(_nested_text, value)) if isinstance(value, _LISTS) else _text(value)

@@ -82,6 +82,8 @@ def test_lists_of_label_numbers_are_no_vectors():
         (('a:2:{i:0;s:1:"a";i:1;s:1:"b";}', "a"), "set `tag_separator`"),
         (("[0 0 ... 1]", "[1 0 ... 0]"), "the tag '...'"),
         (("[1, 0, 0]", "[0, 1]"), "from 2 to 3 long"),
+        (("[2, 0, 0]", "[0, 1, 1]"), "'2' in 't_1' is not a yes or no"),
+        (("[" * 900 + '"a"' + "]" * 900, "a"), "stray brackets"),
         (("[0.9, 0.1]", "[0.2, 0.8]"), "'0.9' in 't_1' is not a yes or no"),
         (('[[0, 4, "a"]]', "[]"), "positions or scores"),
         (('{"a": 0.9, "b": 0.1}', "{}"), "not clear which field"),
@@ -102,6 +104,10 @@ def test_tags_that_are_others_joined(joint):
     assert tagged(*cells, tag_separator=joint).Y[3:].tolist() == [[1, 1, 0], [0, 1, 1]]
     assert len(tagged(*cells, tag_separator=";").label_names) == 5
     assert "set `tag_separator`" in tagged(*cells, "x;z").notices
+
+
+def test_a_tag_with_a_stray_period_is_named():
+    assert "hold stray marks ('a.')" in tagged("a;b", "a.").notices
 
 
 def test_the_separator_splits_inside_bare_brackets():

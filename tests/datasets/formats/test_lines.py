@@ -32,6 +32,11 @@ def test_vectors_and_objects_become_columns(tmp_path, name, option):
     assert read(tmp_path / name, **{option: "cats"}, ignore="meta").feature_names == ["ints_1", "ints_2"]
 
 
+def test_negative_amounts_are_no_vectors(tmp_path):
+    data = read(write(tmp_path, "a.csv", 'v,a\n"(1,234.5)",1\n"(2,000.5)",0\n'), labels="a")
+    assert_holds(data, [[-1234.5], [-2000.5]])
+
+
 def test_a_model_that_took_a_list_for_words_still_does(tmp_path):
     WRITERS["a.parquet"](tmp_path / "a.parquet")
     layout = {"version": 1, "columns": [{"name": "ints", "kind": "nominal", "values": ['["4", "9"]']}]}

@@ -38,7 +38,7 @@ def test_a_last_text_without_tags_is_no_footnote(tmp_path):
     assert len(read(path, tags="tags", text="query")) == 3
 
 
-@pytest.mark.parametrize("first", ["A7,", "-,-"])
+@pytest.mark.parametrize("first", ["A7,", "A7,-"])
 def test_a_first_row_without_numbers_is_no_row_of_units(tmp_path, first):
     path = write(tmp_path, "a.csv", f"ref,v\n{first}\n8,2.5\n9,3.5\n")
     assert len(read(path, {"version": 1, "columns": [{"name": "v", "kind": "numeric"}]}, id="ref")) == 3
