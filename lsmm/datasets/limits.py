@@ -11,7 +11,7 @@ _SEPARATORS = (b",", b"\t", b";", b"|", b":")
 
 @dataclass(frozen=True)
 class Limits:
-    max_megabytes: int = 1000
+    max_megabytes: int = 800
     max_rows: int = 10_000_000
     max_columns: int = 2_000_000
     max_cells: int = 500_000_000

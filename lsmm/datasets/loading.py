@@ -19,7 +19,8 @@ from lsmm.datasets.formats.values import columns_of, read_frame, unpacked
 from lsmm.datasets.layout import Layout, check_layout
 from lsmm.datasets.messages import listed
 from lsmm.datasets.options import ReaderOptions
-from lsmm.datasets.table import CellTable, Request, stack
+from lsmm.datasets.stacking import stack
+from lsmm.datasets.table import CellTable, Request
 from lsmm.errors import InputError
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ def load_dataset(
     keep_rows : bool
         Keep rows that look like totals, footnotes or units.
     max_megabytes, max_rows, max_columns, max_cells : int
-        Other limits than 1,000 MB unpacked, 10 million rows, 2 million columns and 500 million cells.
+        Other limits than 800 MB unpacked, 10 million rows, 2 million columns and 500 million cells.
 
     Returns
     -------

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from lsmm.datasets.layout import Unnamed
 from lsmm.datasets.messages import listed
 from lsmm.datasets.options import ReaderOptions
 from lsmm.errors import InputError
+
+if TYPE_CHECKING:
+    from lsmm._support.arrays import Sparse
 
 
 @dataclass(frozen=True)
@@ -155,7 +158,7 @@ class CellTable:
         return dict(index)
 
 
-def matrix_columns(matrix: Any, names: Sequence[str]) -> list[Column]:
+def matrix_columns(matrix: "np.ndarray | Sparse", names: Sequence[str]) -> list[Column]:
     """The columns of a dense array or a SciPy sparse matrix."""
     if isinstance(matrix, np.ndarray):
         return [Column(name, cells) for name, cells in zip(names, np.ascontiguousarray(matrix.T), strict=True)]
@@ -167,58 +170,6 @@ def matrix_columns(matrix: Any, names: Sequence[str]) -> list[Column]:
     ]
 
 
-def matrix_column(matrix: Any, first: int) -> Column:
+def matrix_column(matrix: "Sparse", first: int) -> Column:
     """A SciPy sparse matrix as one column, so that its cost follows its stored cells and not its width."""
     return Column("x", matrix.tocsr(), known_kind="numeric", numbers=range(first, first + matrix.shape[1]))
-
-
-def stack(tables: Sequence[CellTable]) -> CellTable:
-    """One table with the rows of all, their columns matched by name."""
-    if len(tables) == 1:
-        return tables[0]
-    # LIBSVM leaves out features and labels that do not occur.
-    open_ended = all(table.positional == "libsvm" for table in tables)
-    if not open_ended and len({table.numbers for table in tables}) > 1:
-        tables = [table.spread() for table in tables]
-    first = tables[0]
-    names, declared = first.names, next((t.declared_labels for t in tables if t.declared_labels), [])
-    if open_ended:
-        declared = sorted({name for t in tables for name in t.declared_labels}, key=lambda name: (len(name), name))
-        names = [names[0], *declared]
-    for table in [] if open_ended else tables[1:]:
-        differing = [n for n in names if not table.get(n)] + [n for n in table.names if not first.get(n)]
-        if differing or len(table.columns) != len(names):
-            raise InputError(
-                f"{first.source} and {table.source} cannot be stacked: only one has {listed(differing)}. "
-                "Give them the same columns."
-            )
-    return replace(
-        first,
-        source=" + ".join(dict.fromkeys(table.source for table in tables)),
-        columns=[_joined([t.get(name) or Column.zeros(name, len(t)) for t in tables]) for name in names],
-        places=[place for table in tables for place in table.places],
-        declared_labels=declared,
-        semicolons=any(table.semicolons for table in tables),
-    )
-
-
-def _joined(parts: list[Column]) -> Column:
-    first = parts[0]
-    if ranges := [part.numbers for part in parts if part.numbers is not None]:
-        from scipy import sparse
-
-        numbers = range(min(each.start for each in ranges), max(each.stop for each in ranges))
-        matrix = sparse.vstack([part.renumbered(numbers).cells for part in parts], format="csr")
-        return replace(first, cells=matrix, numbers=numbers)
-    if not all(part.is_typed for part in parts):
-        declared = [part.levels for part in parts if part.levels is not None]
-        levels = list(dict.fromkeys(v for part in declared for v in part)) if len(declared) == len(parts) else None
-        return replace(first, cells=[cell for part in parts for cell in part.text()], rows=None, levels=levels)
-    cells = np.concatenate([part.cells for part in parts])
-    if all(part.rows is None for part in parts):
-        return replace(first, cells=cells)
-    rows, size = [], 0
-    for part in parts:
-        rows.append(size + (np.arange(len(part.cells)) if part.rows is None else part.rows))
-        size += part.size or len(part.cells)
-    return replace(first, cells=cells, rows=np.concatenate(rows), size=size)

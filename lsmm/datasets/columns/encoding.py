@@ -1,8 +1,7 @@
 """From columns to the feature matrix, in the same way for training rows and new rows."""
 
-from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -16,6 +15,11 @@ from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
+if TYPE_CHECKING:
+    from lsmm._support.arrays import Features, Sparse
+
+# A run of features.
+Block: TypeAlias = "Column | Sparse"
 MAX_DENSE_CATEGORIES = 1000
 
 
@@ -34,13 +38,13 @@ class ColumnEncoder:
         self.missing: dict[str, int] = {}
         self.doubts: dict[str, str] = {}
 
-    def encode(self, entries: list[ColumnLayout]) -> Any:
+    def encode(self, entries: list[ColumnLayout]) -> "Features":
         """Rows x features: CSR if any column is sparse, a text, or has very many categories."""
         encoders = {"text": self._text, "nominal": self._nominal}
-        blocks = [
-            self._matrix(column) if "numbers" in entry else encoders.get(entry["kind"], self._numeric)(column, entry)
-            for column, entry in zip(self.columns, entries, strict=True)
-        ]
+        blocks = []
+        for column, entry in zip(self.columns, entries, strict=True):
+            encoder = encoders.get(entry["kind"], self._numeric)
+            blocks += self._matrix(column) if "numbers" in entry else encoder(column, entry)
         if self.numbers.comma_columns:
             notice(f"{self.table.source}: {listed(self.numbers.comma_columns)} read with a decimal comma.")
         if self.missing:
@@ -48,18 +52,18 @@ class ColumnEncoder:
                 f"{self.table.source}: {counted(sum(self.missing.values()), 'missing value')} in "
                 f"{listed(self.missing)}. Each stays NaN until it is imputed with the training rows' mean."
             )
-        if all(isinstance(block, Column) and block.rows is None for block in _flat(blocks)):
-            return np.column_stack([np.empty((len(self.table), 0)), *(block.cells for block in _flat(blocks))])
-        return _sparse_matrix(list(_flat(blocks)), len(self.table))
+        if all(isinstance(block, Column) and block.rows is None for block in blocks):
+            return np.column_stack([np.empty((len(self.table), 0)), *(block.cells for block in blocks)])
+        return _sparse_matrix(blocks, len(self.table))
 
-    def _matrix(self, column: Column) -> Any:
+    def _matrix(self, column: Column) -> list[Block]:
         stored = column.cells.tocoo()
         for row in stored.row[np.isinf(stored.data)][:1]:
             raise InputError(f"{self.table.places[row]}: a feature is infinite. Write a number, or leave it missing.")
         self._count_missing(column, np.isnan(stored.data))
-        return column.cells
+        return [column.cells]
 
-    def _numeric(self, column: Column, entry: ColumnLayout) -> Column:
+    def _numeric(self, column: Column, entry: ColumnLayout) -> list[Block]:
         advice = ", or name the column in `nominal`, `text` or `ignore`" if self.training else ""
         values, unit = self.numbers.read(column, entry["kind"] == "binary", advice)
         if self.training and unit:
@@ -79,9 +83,9 @@ class ColumnEncoder:
         self._count_missing(column, np.isnan(values))
         if self.training and len(values) == len(self.table) and (doubt := doubt_about(values)):
             self.doubts[column.name] = doubt
-        return Column(column.name, values, column.rows, column.size)
+        return [Column(column.name, values, column.rows, column.size)]
 
-    def _nominal(self, column: Column, entry: ColumnLayout) -> Any:
+    def _nominal(self, column: Column, entry: ColumnLayout) -> list[Block]:
         cells = column.text()
         if self.training:
             entry["values"] = column.levels or self._categories(column)
@@ -113,7 +117,7 @@ class ColumnEncoder:
         self.limits.check(f"{self.table.source}, with the gaps of {column.name!r},", cells=missing.sum() * len(exact))
         rows = np.flatnonzero(codes >= 0)
         ones = sparse.csr_matrix((np.ones(len(rows)), (rows, codes[rows])), (len(cells), len(exact)))
-        return ones + sparse.kron(sparse.csr_matrix(missing[:, None]), np.full((1, len(exact)), np.nan), "csr")
+        return [ones + sparse.kron(sparse.csr_matrix(missing[:, None]), np.full((1, len(exact)), np.nan), "csr")]
 
     def _categories(self, column: Column) -> list[str]:
         known = [_single_spaced(cell) for cell in column.text() if key(cell) not in MISSING_ANYWHERE]
@@ -127,14 +131,14 @@ class ColumnEncoder:
             )
         return categories
 
-    def _text(self, column: Column, entry: ColumnLayout) -> Any:
+    def _text(self, column: Column, entry: ColumnLayout) -> list[Block]:
         counts, entry["values"] = count_words(column.text(), entry.get("values"))
         wordless = np.flatnonzero(np.diff(counts.indptr) == 0)
         if len(wordless):
             place, count = self.table.places[wordless[0]], counted(len(wordless), "row")
             what = "words" if self.training else "word that training had"
             notice(f"{place}: {column.name!r} has no {what} ({count} in all).")
-        return counts
+        return [counts]
 
     def _mark_ticks(self, column: Column, entry: ColumnLayout) -> None:
         if not {"", *DASHES}.isdisjoint(column.text()):
@@ -150,12 +154,7 @@ def _single_spaced(cell: str) -> str:
     return " ".join(cell.split())
 
 
-def _flat(blocks: list[Any]) -> Iterator[Any]:
-    for block in blocks:
-        yield from block if isinstance(block, list) else [block]
-
-
-def _sparse_matrix(blocks: list[Any], size: int) -> Any:
+def _sparse_matrix(blocks: list[Block], size: int) -> "Sparse":
     from scipy import sparse
 
     parts = []

@@ -28,7 +28,7 @@ _PIECE_OF_LIST = re.compile(
     re.VERBOSE,
 )
 _JOINT = re.compile(r"[ /+#&:~^*\\\u00b7\u2022]")
-_ODD_MARKS = re.compile(r"""^[(<']|[\[\]{}"\u2018\u201c]|><|\('|^[^(]*\)|\([^)]*$""")
+_ODD_MARKS = re.compile(r"""^[(<']|'$|[\[\]{}"\u2018\u201c]|><|\('|^[^(]*\)|\([^)]*$""")
 
 
 def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, known: Sequence[str] = ()) -> Labels:
@@ -185,11 +185,11 @@ def _check_tags(places: dict[str, str], known: set[str], most_per_row: int, is_t
                 f"{places[joined[0]]}: no row has two tags, and some look like others joined ({listed(joined, 3)}). "
                 "Set `tag_separator` to the mark between them, or to ';' if each is one tag."
             )
-        doubtful = joined + [tag for tag in tags if _ODD_MARKS.search(tag) or _is_punctuated(tag, keys)]
+        doubtful = joined or [tag for tag in tags if _ODD_MARKS.search(tag) or _is_punctuated(tag, keys)]
         doubtful = doubtful or [tag for tag in tags if most_per_row == 1 and _JOINT.search(tag)]
     if doubtful:
         notice(
-            f"{places[doubtful[0]]}: some tags may be lists, or hold stray marks ({listed(dict.fromkeys(doubtful), 3)}). "
+            f"{places[doubtful[0]]}: some tags may be lists, or hold stray marks ({listed(doubtful, 3)}). "
             "If so, mend them or set `tag_separator` to the mark between tags."
         )
 

@@ -1,7 +1,7 @@
 """From a table to a labelled data set: each column gets its role, from the options or by its looks."""
 
 from collections import Counter
-from typing import Any, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from lsmm.datasets.messages import counted, listed, notice
 from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
+
+if TYPE_CHECKING:
+    from lsmm._support.arrays import Features
 
 # A wider sparse matrix is taken as it is, unless an option names one of its columns.
 MOST_JUDGED_COLUMNS = 10_000
@@ -118,7 +121,7 @@ def _report_guesses(table: CellTable, guessed: dict[Column, str], id_column: Col
 
 def _features(
     table: CellTable, columns: list[Column], entries: list[ColumnLayout], options: ReaderOptions, guessed: set[str]
-) -> Any:
+) -> "Features":
     encoder = ColumnEncoder(table, columns, options, guessed)
     X = encoder.encode(entries)
     if not X.shape[1]:

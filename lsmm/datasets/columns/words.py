@@ -4,9 +4,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from lsmm._support.arrays import Sparse
 
 # Thai, kana and Chinese characters, which are written without spaces.
 _UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff"
@@ -29,7 +32,7 @@ def words(text: str) -> list[str]:
     return found
 
 
-def count_words(cells: Sequence[str], vocabulary: list[str] | None) -> tuple[Any, list[str]]:
+def count_words(cells: Sequence[str], vocabulary: list[str] | None) -> tuple["Sparse", list[str]]:
     """A CSR matrix of counts, and its vocabulary: the one given, or else every word in sorted order."""
     from scipy import sparse
 

@@ -7,20 +7,23 @@ import warnings
 from bisect import bisect_right
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from openpyxl import load_workbook
+from openpyxl.cell import Cell
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import column_index_from_string, range_boundaries
+from openpyxl.worksheet.worksheet import Worksheet
 
 from lsmm.datasets.cells import Exact, key, tidy
-from lsmm.datasets.formats.grid import HEADER_SEARCH_ROWS, Row, find_header, name_matches, to_table
+from lsmm.datasets.formats.grid import HEADER_SEARCH_ROWS, find_header, name_matches, to_table
+from lsmm.datasets.formats.rows import Row
 from lsmm.datasets.formats.sources import parsing
+from lsmm.datasets.limits import Limits
 from lsmm.datasets.messages import listed, notice
 from lsmm.datasets.table import CellTable, Request
 from lsmm.errors import InputError
 
-LAST_ROW = 2**20
+LAST_ROW = 2**20  # Excel's own, where stray styles are common
 _WARNING_FILTERS = threading.Lock()  # they are the whole process's
 # The column of each cell that has content. The cell may leave it unsaid.
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c(?=[ >])(?:[^>]*? r="([A-Z]+))?[^>]*+(?<!/)>(?!</)')
@@ -36,7 +39,7 @@ def read_excel(path: Path, content: bytes, request: Request) -> CellTable:
         pages = _candidates(path, reader.wb.worksheets, request.options.sheet)
         xml = {page.title: reader.archive.read(files[page.title]) for page in pages}
         for sheet in xml.values():
-            request.options.limits.check(path, rows=sheet.count(b"</row>") - HEADER_SEARCH_ROWS)
+            _check_size(path, sheet, request.options.limits)
         grids = {page.title: rows for page in pages if (rows := _rows(page, xml[page.title]))}
         if not grids:
             raise InputError(f"{path}: there are no cells in {listed(page.title for page in pages)}.")
@@ -47,7 +50,7 @@ def read_excel(path: Path, content: bytes, request: Request) -> CellTable:
     return to_table(source, grids[title], request, "row")
 
 
-def _candidates(path: Path, pages: list[Any], sheet: str | int | None) -> list[Any]:
+def _candidates(path: Path, pages: list[Worksheet], sheet: str | int | None) -> list[Worksheet]:
     if sheet is None:
         return [page for page in pages if page.sheet_state == "visible"]
     by_name = [page for page in pages if key(page.title) == key(str(sheet))]
@@ -73,21 +76,27 @@ def _choose(path: Path, grids: dict[str, list[Row]], wanted: set[str]) -> str:
     return best
 
 
-def _cells(page: Any, xml: bytes) -> Iterator[tuple]:
+def _check_size(path: Path, xml: bytes, limits: Limits) -> None:
+    limits.check(path, rows=xml.count(b"</row>") - HEADER_SEARCH_ROWS)
+    for claimed in re.findall(rb"row\b[^>]*? r=[\"'](\d{7}[^\"']*|[\d.]+[eE][^\"']*)", xml):
+        limits.check(path, rows=int(float(claimed)) if float(claimed) > LAST_ROW else 0)
+
+
+def _cells(page: Worksheet, xml: bytes) -> Iterator[tuple[int, tuple[Cell, ...]]]:
+    """Each row that the file has, with its number."""
     page.reset_dimensions()  # some programs write wrong ones
     letters = set(_FILLED_CELL.findall(xml))
     width = max((column_index_from_string(column.decode()) for column in letters if column), default=1)
+    previous = None
     # Without a width, each row is as long as its last cell, which may be empty and far to the right.
-    return page.iter_rows(1, LAST_ROW, 1, None if b"" in letters or width > 256 else width)
+    for line, cells in enumerate(page.iter_rows(1, None, 1, None if b"" in letters or width > 256 else width), 1):
+        if cells is not previous:  # the rows that the file leaves out are all one tuple
+            yield line, cells
+        previous = cells
 
 
-def _rows(page: Any, xml: bytes) -> list[Row]:
-    rows: list[Row] = []
-    filler = None  # openpyxl gives one and the same tuple for every row that the file leaves out
-    for line, cells in enumerate(_cells(page, xml), 1):
-        if cells is not filler and any(texts := list(map(_text, cells))):
-            rows.append(Row(line, texts))
-        filler = cells
+def _rows(page: Worksheet, xml: bytes) -> list[Row]:
+    rows = [Row(line, texts) for line, cells in _cells(page, xml) if any(texts := list(map(_text, cells)))]
     lines = [row.line for row in rows]
     for merged in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml):
         column, top, _, bottom = range_boundaries(merged.decode())
@@ -99,7 +108,7 @@ def _rows(page: Any, xml: bytes) -> list[Row]:
     return rows
 
 
-def _text(cell: Any) -> str:
+def _text(cell: Cell) -> str:
     value = cell.value
     if value is None:
         return ""
@@ -109,10 +118,10 @@ def _text(cell: Any) -> str:
     return tidy(str(value).replace("_x000D_", "").replace("_x0000_", "")).strip()
 
 
-def _check_formulas(source: str, page: Any, xml: bytes, content: bytes) -> None:
+def _check_formulas(source: str, page: Worksheet, xml: bytes, content: bytes) -> None:
     """A formula that no spreadsheet program has yet calculated would read as an empty cell."""
     formulas = load_workbook(io.BytesIO(content), read_only=True)[page.title]
-    for written, calculated in zip(_cells(formulas, xml), _cells(page, xml), strict=False):
+    for (_, written), (_, calculated) in zip(_cells(formulas, xml), _cells(page, xml), strict=False):
         for formula, result in zip(written, calculated, strict=False):
             if formula.data_type == "f" and result.value is None and result.data_type == "n":
                 raise InputError(

@@ -7,7 +7,7 @@ import struct
 import zlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -16,8 +16,12 @@ from lsmm.datasets.cells import Exact
 from lsmm.datasets.formats.sources import parsing
 from lsmm.datasets.limits import Limits
 from lsmm.datasets.messages import listed, notice
-from lsmm.datasets.table import CellTable, Column, Request, matrix_column, matrix_columns, stack
+from lsmm.datasets.stacking import stack
+from lsmm.datasets.table import CellTable, Column, Request, matrix_column, matrix_columns
 from lsmm.errors import InputError
+
+Array: TypeAlias = np.ndarray | sparse.csr_matrix
+Variables: TypeAlias = dict[str, Array]
 
 FEATURE_VARIABLES = ("data", "x", "features", "feature", "fea", "inputs")
 LABEL_VARIABLES = ("target", "targets", "y", "labels", "label", "gnd")
@@ -29,7 +33,7 @@ PARTS = {
 }
 
 
-def mat_variables(path: Path, content: bytes, limits: Limits) -> dict[str, Any]:
+def mat_variables(path: Path, content: bytes, limits: Limits) -> Variables:
     from scipy.io import loadmat, whosmat
 
     if content.startswith((b"MATLAB 7.3", b"\x89HDF", b"# Created by Octave")):
@@ -61,7 +65,7 @@ def _check_claim(source: str, shape: tuple[int, ...], limits: Limits, is_dense: 
     limits.check(source, cells=math.prod(shape) if is_dense else 0)
 
 
-def _sound(source: str, value: Any, limits: Limits) -> Any:
+def _sound(source: str, value: Array, limits: Limits) -> Array:
     """SciPy trusts a sparse matrix's indices, and would write out of bounds."""
     if sparse.issparse(value):
         _check_claim(source, value.shape, limits, is_dense=False)
@@ -71,9 +75,9 @@ def _sound(source: str, value: Any, limits: Limits) -> Any:
     return value
 
 
-def npz_variables(path: Path, content: bytes, limits: Limits) -> dict[str, Any]:
+def npz_variables(path: Path, content: bytes, limits: Limits) -> Variables:
     """A sparse X is stored as X_data, X_indices, X_indptr and X_shape, or alone by SciPy's save_npz."""
-    variables: dict[str, Any] = {}
+    variables: Variables = {}
     with parsing(path, "an NPZ file"), np.load(io.BytesIO(content), allow_pickle=False) as archive:
         for member in archive.zip.namelist():
             if member.endswith(".npy"):
@@ -97,7 +101,7 @@ def npz_variables(path: Path, content: bytes, limits: Limits) -> dict[str, Any]:
         return {name: _sound(f"{path}, {name!r}", value, limits) for name, value in variables.items()}
 
 
-def read_matrices(path: Path, variables: dict[str, Any], request: Request) -> CellTable:
+def read_matrices(path: Path, variables: Variables, request: Request) -> CellTable:
     option, with_labels = request.options.labels, request.with_labels
     label_variable = next((name for name in variables if option == [name] and _is_numeric(variables[name])), None)
     features = _parts(variables, FEATURE_VARIABLES)
@@ -136,11 +140,11 @@ def _plain(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
-def _is_numeric(value: Any) -> bool:
+def _is_numeric(value: Array) -> bool:
     return getattr(value, "ndim", 0) in (1, 2) and value.dtype.kind in "biuf"
 
 
-def _parts(variables: dict[str, Any], stems: tuple[str, ...]) -> dict[str, str]:
+def _parts(variables: Variables, stems: tuple[str, ...]) -> dict[str, str]:
     """For each part that the file has, the variable that holds it."""
     numeric = {_plain(name): name for name, value in variables.items() if _is_numeric(value)}
     found: dict[str, str] = {}
@@ -151,7 +155,7 @@ def _parts(variables: dict[str, Any], stems: tuple[str, ...]) -> dict[str, str]:
     return found
 
 
-def _labels_first(variables: dict[str, Any], pairs: list[tuple[str, str | None]]) -> bool | None:
+def _labels_first(variables: Variables, pairs: list[tuple[str, str | None]]) -> bool | None:
     """Whether the file stores labels x rows, as far as a part with more or fewer labels than rows shows."""
     for features, labels in pairs:
         shape: tuple[int, ...] = variables[labels].shape if labels else ()
@@ -162,7 +166,7 @@ def _labels_first(variables: dict[str, Any], pairs: list[tuple[str, str | None]]
 
 def _table(
     path: Path,
-    variables: dict[str, Any],
+    variables: Variables,
     pair: tuple[str, str | None],
     labels_first: bool | None,
     request: Request,
@@ -205,14 +209,14 @@ def _table(
     return table
 
 
-def _names(path: Path, variables: dict[str, Any], variable: str, count: int) -> list[str] | None:
+def _names(path: Path, variables: Variables, variable: str, count: int) -> list[str] | None:
     names = _strings(variables, variable)
     if names is not None and len(names) != count:
         raise InputError(f"{path}: {variable} has {len(names)} entries for {count} columns. Correct or remove it.")
     return names
 
 
-def _strings(variables: dict[str, Any], variable: str) -> list[str] | None:
+def _strings(variables: Variables, variable: str) -> list[str] | None:
     """A vector, a character matrix or a cell array as text."""
     for name, value in variables.items():
         if _plain(name) == _plain(variable) and isinstance(value, np.ndarray):

@@ -24,14 +24,33 @@ XML = """<labels xmlns="http://mulan.sourceforge.net/labels">
 MEKA = "@relation 'toy: -C {}'\n@attribute a {{0,1}}\n@attribute v numeric\n@attribute b {{0,1}}\n@data\n"
 
 
-@pytest.mark.parametrize("rows", [DENSE, SPARSE])
+SPACED = "1 1.5\t'dark, blue' , NO YES\n0 ? 'it\\'s' YES NO\n1  0 red YES NO,\n"
+SPARSE_SPACED = "{1 1.5 2 'dark, blue' 3 NO\t4 YES}\n{0,0,1,?,2,\"it's\"}\n{ }\n"
+
+
+@pytest.mark.parametrize("rows", [DENSE, SPARSE, SPACED, SPARSE_SPACED])
 def test_mulan(tmp_path, rows):
     write(tmp_path, "toy.xml", XML)
     data = read(write(tmp_path, "toy.arff", MULAN + rows))
     assert_holds(data, [[1.5, 0, 1, 0, 1], [np.nan, 0, 0, 1, 0], [0, 1, 0, 0, 0]], [[1, 0], [0, 1], [1, 1]])
     assert data.feature_names == ["size", "colour=red", "colour=dark, blue", "colour=it's", "wet"]
     assert data.label_names == ["first label", "second"]
-    assert isinstance(data.X, np.ndarray) == (rows is DENSE)
+    assert isinstance(data.X, np.ndarray) == (rows in (DENSE, SPACED))
+
+
+@pytest.mark.parametrize(
+    "rows", ["1,light blue\n0,red\n", "1\tlight blue\n0\tred\n", "{0 1}\n{1 red}\n{1 light blue}\n"]
+)
+def test_spaces_without_quotes_where_weka_would_refuse_them(tmp_path, rows):
+    header = "@relation 'r: -C 1'\n@attribute a {0,1}\n@attribute k {light blue, red}\n@data\n"
+    data = read(write(tmp_path, "a.arff", header + rows))
+    assert (data.feature_names, dense(data.X)[:2].tolist()) == (["k=light blue", "k=red"], [[1, 0], [0, 1]])
+
+
+@pytest.mark.parametrize("name", ["toy-train-sparse.arff", "toy_sparse-test.arff.xz", "toy-fold3-train.arff"])
+def test_the_xml_of_a_part_with_a_longer_name(tmp_path, name):
+    xml = write(tmp_path, "toy.xml", XML)
+    assert companion_files(tmp_path / name) == [xml]
 
 
 def test_parts_share_one_xml_and_stack(tmp_path):
@@ -69,6 +88,7 @@ def test_meka_with_trailing_empty_rows(tmp_path, count, X, Y):
         ("{0 1},{3}\n", "no weight"),
         ("1,two,0\n", "line 6: 'two' in 'v' is not a number"),
         ("{}\n{2 2}\n", "line 7: '2' in 'b' is not one of '0', '1'"),
+        pytest.param("{" + "9" * 5000 + " 1}\n", "from 0 to 2", id="too long for int"),
         ("{3 1}\n", "from 0 to 2"),
         ("{1 1,1 2}\n", "used once"),
         ("1,2,0\n?,3,0\n", "line 7: the label 'a' is missing"),

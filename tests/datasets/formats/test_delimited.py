@@ -137,6 +137,14 @@ def test_other_columns_settle_the_mark(tmp_path, content, expected):
     assert_holds(read(write(tmp_path, "a.csv", content), labels="a"), [expected])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("tag", ["\u00d7", "§§§", "€", "é", "a"])
+def test_an_encoding_is_found_whatever_the_text_looks_like(tmp_path, tag, encoding):
+    for end in "", "\n":
+        path = write(tmp_path, "a.csv", f"v,t\n2,{tag}\n5,{tag}{end}".encode(encoding))
+        assert read(path, tags="t").label_names == [tag]
+
+
 def test_another_encoding_can_be_named(tmp_path):
     path = write(tmp_path, "a.csv", "v,tags\n2,новости\n".encode("cp1251"))
     assert read(path, tags="tags", encoding="cp1251").label_names == ["новости"]

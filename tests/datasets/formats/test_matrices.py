@@ -99,6 +99,12 @@ def test_unreadable_files(tmp_path):
             read(write(tmp_path, "b.mat", content))
 
 
+def test_indices_outside_a_sparse_matrix(tmp_path):
+    pieces = {"X_data": [1.0], "X_indices": [10**6], "X_indptr": [0, 1], "X_shape": [1, 2], "Y": [[1]]}
+    with pytest.raises(InputError, match="is damaged"):
+        read(save(tmp_path / "a.npz", pieces))
+
+
 def test_pickled_arrays_are_never_loaded(tmp_path):
     data = read(save(tmp_path / "a.npz", {"X": X, "Y": Y, "label_names": np.array(["a", "b"], object)}))
     assert data.label_names == ["label1", "label2"]
@@ -106,12 +112,13 @@ def test_pickled_arrays_are_never_loaded(tmp_path):
 
 
 FROM_ONE = "0 1:0.5 3:2\n0, 1 2:3 # note\n 1:7\n1\n0 3:4 1:1 2:1\n"
+FLOATS = "0.0 qid:1 1:0.5 3:2\n0.0,+1.00 qid:1 2:3\nqid:2 1:7\n1. qid:2\n0 3:4 1:1 2:1\n"
 FROM_ZERO = "0 0:0.5 2:2\n0,1 1:3\n0:7\n1 \n0 0:1 1:1 2:4\n"
 
 
 @pytest.mark.parametrize("name", ["a.svm", "a.txt"])
 @pytest.mark.parametrize(
-    "content", [FROM_ONE, FROM_ZERO, "5 3 2\n" + FROM_ONE, "# by hand\n5 3 2\n" + FROM_ZERO + "\n"]
+    "content", [FROM_ONE, FROM_ZERO, FLOATS, "5 3 2\n" + FROM_ONE, "# by hand\n5 3 2\n" + FROM_ZERO + "\n"]
 )
 def test_libsvm(tmp_path, content, name):
     data = read(write(tmp_path, name, content))
@@ -137,6 +144,7 @@ def test_libsvm_parts_of_unlike_width(tmp_path):
         ("5 2 2\n" + FROM_ZERO, "promises 2 features"),
         ("0 1:1\n1 2:x\n", "line 2: '2:x' is not understood"),
         ("0 1:1 1:2\n", "each index once"),
+        ("1.5 1:1\n", "'1.5' is not understood"),
         ("-1 1:1\n", "'-1' is not understood"),
         ("0 4000000000:1\n", "4000000000 columns"),
     ],

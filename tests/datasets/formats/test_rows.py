@@ -14,8 +14,14 @@ BODY = "shop,v,w,tags\nNorth,1.5,10,a\nSouth,2.25,20,b\nWest,7,60,a\n"
 @pytest.mark.parametrize(
     "last",
     [
-        *("Total,10.75,90,", "TOTAL (EUR),10.8,90,-", "Grand total,,3,", "Average,3.58,30,", ",10.75,90,"),
-        *("Sum,10.75,90,\nMean,3.58,30,", "Source: our shops,,,", "* before tax,,,", "All sums are in euros,,,"),
+        *("Total,10.75,90,", "TOTAL (EUR),10.8,90,-", "Grand total,,90,3", "Average,3.58,30,", ",10.75,90,"),
+        *(
+            "Sum,10.75,90,\nMean,3.58,30,",
+            "Source: our shops,,,",
+            "* before tax,,,",
+            "Our shops",
+            "All sums are in euros,,,",
+        ),
     ],
 )
 def test_rows_that_are_not_data(tmp_path, last):
@@ -31,6 +37,12 @@ def test_rows_that_are_data(tmp_path, last):
     path = write(tmp_path, "a.csv", BODY + last)
     data = read(path, tags="tags", id="shop")
     assert (len(data), len(read(path, data.layout))) == (4, 4)
+
+
+def test_labels_that_are_sums_by_chance_are_no_evidence(tmp_path):
+    data = read(write(tmp_path, "a.csv", "brand,v,a,b\nShell,1.5,1,0\nEsso,2.5,0,1\nTotal,2,1,1\n"), labels=-2)
+    assert len(data) == 3
+    assert "line 4 ('Total') was kept" in data.notices
 
 
 def test_a_last_text_without_tags_is_no_footnote(tmp_path):
