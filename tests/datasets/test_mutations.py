@@ -32,6 +32,11 @@ def saved(save):
     return file.getvalue()
 
 
+def mat(variables):
+    """Without the time of day that the header holds."""
+    return b"MATLAB 5.0 MAT".ljust(116) + saved(lambda file: savemat(file, variables))[116:]
+
+
 def samples():
     csr = sparse.csr_matrix(X)
     pieces = {f"X_{part}": getattr(csr, part) for part in ("data", "indices", "indptr", "shape")}
@@ -47,8 +52,9 @@ def samples():
         "a.svm": (b"2 3 2\n0,1 qid:1 1:0.5 2:1\n1 0:3\n", {}),
         "a.xlsx": (saved(lambda file: workbook(file, data=rows)), {"tags": "t"}),
         "a.parquet": (saved(FRAME.to_parquet), {"tags": "t"}),
+        "names.mat": (mat({"X": X, "Y": Y, "label_names": np.array(["a", "bb"], object)}), {}),
         "a.npz": (saved(lambda file: np.savez(file, Y=Y, **pieces)), {}),
-        "a.mat": (b"MATLAB 5.0 MAT".ljust(116) + saved(lambda file: savemat(file, {"X": csr, "Y": Y}))[116:], {}),
+        "a.mat": (mat({"X": csr, "Y": Y}), {}),
     }
 
 

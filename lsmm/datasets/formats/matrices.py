@@ -3,8 +3,6 @@
 import io
 import math
 import re
-import struct
-import zlib
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -13,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from lsmm.datasets.cells import Exact
+from lsmm.datasets.formats.mat_elements import check_elements
 from lsmm.datasets.formats.sources import parsing
 from lsmm.datasets.limits import Limits
 from lsmm.datasets.messages import listed, notice
@@ -39,23 +38,11 @@ def mat_variables(path: Path, content: bytes, limits: Limits) -> Variables:
     if content.startswith((b"MATLAB 7.3", b"\x89HDF", b"# Created by Octave")):
         raise InputError(f"{path} is in a MAT format that is not read. Save it again with save(..., '-v7').")
     with parsing(path, "a MAT file"):
-        limits.check(path, size=_unpacked_size(content))
+        check_elements(path, content, limits)
         for name, shape, kind in whosmat(io.BytesIO(content)):
             _check_claim(f"{path}, {name!r}", shape, limits, is_dense=kind not in ("sparse", "logical"))
         variables = {name: value for name, value in loadmat(io.BytesIO(content)).items() if name[:2] != "__"}
         return {name: _sound(f"{path}, {name!r}", value, limits) for name, value in variables.items()}
-
-
-def _unpacked_size(content: bytes) -> int:
-    """The bytes that a MAT file's variables say they have. A compressed one says so in its first eight."""
-    tag = struct.Struct("<II" if content[126:128] == b"IM" else ">II")
-    at, total = 128, 0
-    while content.startswith(b"MATLAB") and at + tag.size <= len(content):
-        kind, size = tag.unpack_from(content, at)
-        at += tag.size
-        total += tag.unpack(zlib.decompressobj().decompress(content[at : at + 4096], 8))[1] if kind == 15 else size
-        at += size
-    return total
 
 
 def _check_claim(source: str, shape: tuple[int, ...], limits: Limits, is_dense: bool) -> None:
@@ -71,7 +58,7 @@ def _sound(source: str, value: Array, limits: Limits) -> Array:
         _check_claim(source, value.shape, limits, is_dense=False)
         if hasattr(value, "check_format"):
             value.check_format()
-        return value.tocsr()
+        return sparse.csr_matrix(value)
     return value
 
 
@@ -96,8 +83,8 @@ def npz_variables(path: Path, content: bytes, limits: Limits) -> Variables:
         if {"format", "shape", "data"} <= set(variables):
             variables["data"] = sparse.load_npz(io.BytesIO(content))
         for name in [name.removesuffix("_indptr") for name in variables if name.endswith("_indptr")]:
-            *arrays, shape = (variables.pop(f"{name}_{part}") for part in ("data", "indices", "indptr", "shape"))
-            variables[name] = sparse.csr_matrix(tuple(arrays), shape=tuple(shape))
+            *arrays, sides = (variables.pop(f"{name}_{part}") for part in ("data", "indices", "indptr", "shape"))
+            variables[name] = sparse.csr_matrix(tuple(arrays), shape=tuple(sides))
         return {name: _sound(f"{path}, {name!r}", value, limits) for name, value in variables.items()}
 
 

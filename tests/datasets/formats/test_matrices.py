@@ -105,6 +105,14 @@ def test_indices_outside_a_sparse_matrix(tmp_path):
         read(save(tmp_path / "a.npz", pieces))
 
 
+@pytest.mark.parametrize(("at", "byte"), [(176, 14), (176, 200), (145, 8)], ids=["matrix", "unknown", "complex"])
+def test_a_wrong_type_of_element_does_not_end_the_process(tmp_path, at, byte):
+    content = bytearray(save(tmp_path / "a.mat", {"X": X, "Y": Y}).read_bytes())
+    content[at] = byte
+    with pytest.raises(InputError, match="element of an unknown type"):
+        read(write(tmp_path, "a.mat", content))
+
+
 def test_pickled_arrays_are_never_loaded(tmp_path):
     data = read(save(tmp_path / "a.npz", {"X": X, "Y": Y, "label_names": np.array(["a", "b"], object)}))
     assert data.label_names == ["label1", "label2"]

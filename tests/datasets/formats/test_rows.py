@@ -19,7 +19,6 @@ BODY = "shop,v,w,tags\nNorth,1.5,10,a\nSouth,2.25,20,b\nWest,7,60,a\n"
             "Sum,10.75,90,\nMean,3.58,30,",
             "Source: our shops,,,",
             "* before tax,,,",
-            "Our shops",
             "All sums are in euros,,,",
         ),
     ],
@@ -43,6 +42,10 @@ def test_labels_that_are_sums_by_chance_are_no_evidence(tmp_path):
     data = read(write(tmp_path, "a.csv", "brand,v,a,b\nShell,1.5,1,0\nEsso,2.5,0,1\nTotal,2,1,1\n"), labels=-2)
     assert len(data) == 3
     assert "line 4 ('Total') was kept" in data.notices
+
+
+def test_a_last_line_without_separators_is_a_footnote(tmp_path):
+    assert len(read(write(tmp_path, "a.csv", BODY + "Our shops"), tags="tags")) == 3
 
 
 def test_a_last_text_without_tags_is_no_footnote(tmp_path):
