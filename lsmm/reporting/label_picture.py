@@ -89,7 +89,7 @@ def plot_label(
         _draw_rows(before, dense(rows), positive, "Euclidean distance")
         _draw_rows(after, embed(rows), positive, f"After {type(learner).__name__}")
         _draw_features(features, rows, embed, [str(name) for name in names])
-        figure.suptitle(literal(f"Label {label}"))
+        figure.suptitle(literal(f"Label {label}"), fontweight="bold")
         figure.legend(*before.get_legend_handles_labels(), loc="outside upper left", ncols=2)
     return figure
 
@@ -127,14 +127,14 @@ def _draw_rows(axes: Axes, points: Matrix, positive: np.ndarray, title: str) -> 
     k = min(NEIGHBORS, len(points) - 1)
     share = positive[np.argsort(distances, axis=1, kind="stable")[:, :k]].mean()
     axes.set(
-        title=literal(title), xticks=[], yticks=[], xlabel=f"Positives among a positive's {k} nearest: {share:.0%}"
+        title=literal(title), xticks=[], yticks=[], xlabel=f"Positives among a positive row's\n{k} nearest: {share:.0%}"
     )
     axes.set_aspect("equal", "datalim")
 
 
 def _draw_features(axes: Axes, rows: Features, embed: Embed, names: list[str]) -> None:
     variances = dense(rows).var(axis=0)
-    probed = np.argsort(-variances, kind="stable")[:MOST_PROBED]
+    probed = np.argsort(-variances, kind="stable")[: np.clip(np.count_nonzero(variances), 1, MOST_PROBED)]
     steps = sparse.diags_array(np.sqrt(variances), format="csr")[probed]
     moved = np.zeros(len(probed))
     for row in np.linspace(0, rows.shape[0] - 1, PROBED_FROM).astype(int):
@@ -145,8 +145,8 @@ def _draw_features(axes: Axes, rows: Features, embed: Embed, names: list[str]) -
     places = np.arange(len(shown))
     axes.barh(places - 0.2, before[shown], 0.4, color="#C4C9D1", label="Before")
     axes.barh(places + 0.2, after[shown], 0.4, color=COLORS[0], label="After")
-    shortened = (name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…" for name in names)
-    axes.set_yticks(places, np.array([literal(name) for name in shortened])[probed[shown]])
+    ticks = [names[feature] for feature in probed[shown]]
+    axes.set_yticks(places, [literal(name[:LONGEST_NAME] + ("…" if name[LONGEST_NAME:] else "")) for name in ticks])
     axes.set(title="The features that gained most", xlabel="Share of the squared distance")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.invert_yaxis()

@@ -54,7 +54,9 @@ def test_the_study_has_the_controls_marks_and_a_supplement_with_no_path(folder):
 def test_snakemakes_report_holds_the_tables_and_figures_with_their_captions(folder):
     run(folder, ["lsmm run --report snakemake.html"])
     page = (folder / "snakemake.html").read_text("utf-8")
-    assert all(text in page for text in ["Study mine", "scores.html", "control_coverage.png", "Bonferroni-Dunn test at"])
+    assert all(
+        text in page for text in ["Study mine", "scores.html", "control_coverage.png", "Bonferroni-Dunn test at"]
+    )
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with the packages booktabs and graphicx")
