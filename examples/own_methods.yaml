@@ -7,6 +7,9 @@ methods:
   - LSMM-CL
   - {name: Ridge <mine>, classifier: examples.my_methods.LabelRidge, settings: {alpha: [1e-1, 10]}}
   - {name: Feature_weights, learner: examples.my_methods.FeatureWeights, settings: {power: 0.5}}
+  # A learner with a metric for each label, and its ablation:
+  # - {name: Label_weights, learner: examples.my_methods.LabelWeights}
+  # - {name: Label_weights-N, learner: examples.my_methods.LabelWeights, settings: {per_label: false}}
 settings:
   LSMM-CL: {lambda1: [1, 100], lambda2: 0.01}
 folds: 3

@@ -4,6 +4,8 @@ import re
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar, cast
 
+from lsmm._support.locations import REFERENCE
+
 Value = TypeVar("Value")
 
 # From the root, a drive, a home, a server or a parent folder. A bare "/" is no path: it can separate tags.
@@ -18,6 +20,8 @@ def without_paths(value: Value) -> Value:
         return cast(Value, {without_paths(key): without_paths(item) for key, item in value.items()})
     if isinstance(value, list):
         return cast(Value, [without_paths(item) for item in value])
+    if value == str(REFERENCE):  # the copy that ships with the package, which a config finds under this name
+        return cast(Value, "results/reference")
     if isinstance(value, str) and _LEAVES_THE_FOLDER.match(value):
         # Windows' rules take both kinds of slash. The last part of a home is its user's name.
         is_home = re.fullmatch(rf"{_HOME}[/\\]*", value) or Path(value) == Path.home()

@@ -22,10 +22,10 @@ _OUTPUTS = ("report.html", "statistics/*.csv", "tables/*.csv", "tables/*.md", "t
 _JSON_COLUMNS = ("settings", "setting_value")
 _README = """This is the supplement of the study "{study}", made with lsmm {version}.
 
-config.yaml                  The study's whole configuration.
-results/{study}/report.html  All results on one page.
-results/{study}/             The folds, the scores and the other tables, the figures, and the provenance.
-*.py                         The modules of any methods and metrics that are not part of lsmm.
+- config.yaml is the study's whole configuration.
+- results/{study}/report.html shows all results on one page.
+- results/{study}/ also holds the folds, the scores, the tables, the figures and the provenance.
+- Any Python files are the methods and metrics that are not part of lsmm.
 
 Data files and predictions are not included. provenance.json has the checksum of each data file, and the versions of
 the libraries. A path that led out of the working folder is cut down to its last part. To run the study again, install

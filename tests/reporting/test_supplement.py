@@ -5,6 +5,7 @@ import pytest
 import yaml
 from made_up_studies import PROVENANCE, add_tables, made_up_study
 
+from lsmm._support.locations import REFERENCE
 from lsmm.errors import DataWarning
 from lsmm.reporting.anonymous import without_paths
 from lsmm.reporting.figures import write_figures
@@ -23,6 +24,7 @@ from lsmm.reporting.supplement import write_supplement
         ("../../someone/a.csv", "a.csv"),
         ("file:///scratch/someone/old/", "old"),
         ("/Users/someone/", "~"),
+        (str(REFERENCE), "results/reference"),
         *((same, same) for same in ["data/a.csv", "/", "//", "~", "a/b", 3, None]),
     ],
 )
