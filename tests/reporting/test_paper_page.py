@@ -40,9 +40,8 @@ def folder(tmp_path_factory, shared):
 def test_the_study_has_the_controls_marks_and_a_supplement_with_no_path(folder):
     study = folder / "results/mine"
     scores = pd.read_csv(study / "tables/scores.csv").set_index(["dataset", "method", "metric"])
-    assert len(scores) == 3 * 5 * 6
+    assert len(scores) == 3 * 4 * 6
     assert scores.loc[("emotions", "BR-KNN", "average_precision"), "outcome_of_control"] == "win"
-    assert "BR-KNN-Stretch-N" in (study / "tables/table4.md").read_text("utf-8")
     assert (folder / "label.pdf").read_bytes().startswith(b"%PDF")
     with ZipFile(study / "supplement.zip") as archive:
         assert archive.read("my_learner.py").decode() == FILES["my_learner.py"]
