@@ -23,6 +23,7 @@ from lsmm.reporting.study import PROPOSED, Study, listed
 SHORTEST_TIME = 0.001  # seconds; a logarithmic axis has no zero
 DASHES: list[Dash] = ["-", "--", ":", "-."]
 FILLS = {"ML-KNN": ("none", "Hollow"), "SoftKNN": ("left", "Half-filled")}
+NO_DIFFERENCE = " Friedman's test finds no difference among the methods, so none should be read from this diagram."
 POINTS = Look(linestyle="")
 
 
@@ -73,7 +74,7 @@ def rank_figures(study: Study) -> Drawn:
         test, methods = ranks.iloc[0], list(ranks["method"])
         mean_ranks = ranks.set_index("method")["mean_rank"].rename(study.label)
         start = f"{study.metrics[metric].title}: mean rank over {test['datasets']} data sets, the best on the left."
-        end = " Friedman's test finds no difference among the methods." if test["p_value"] >= SIGNIFICANCE else ""
+        end = NO_DIFFERENCE if test["p_value"] >= SIGNIFICANCE else ""
         if study.control in methods:
             control, difference = study.label[study.control], control_difference(len(ranks), test["datasets"])
             caption = (
@@ -138,7 +139,7 @@ def time_figure(study: Study) -> Drawn:
             axes.plot(*place, fillstyle=fill, **by_entry[study.entry[point.method]] | size)
             if point.measured_in:
                 axes.annotate(FROM_ANOTHER_RUN, place, (4, 2), textcoords="offset points", size=7, color=GREY)
-        axes.set(title=literal(dataset), xscale="log", xlabel="Seconds to train", ylabel=metric.heading)
+        axes.set(title=literal(dataset), xscale="log", xlabel="Seconds to train", ylabel=literal(metric.title))
         plain_log_ticks(axes.xaxis)
         axes.grid()
     legend(figure, {study.entry_label[entry]: each for entry, each in by_entry.items()})

@@ -29,7 +29,7 @@ def _control(study: Study) -> Iterator[str]:
         yield (
             f"{study.label[study.control]} is significantly better than another method in {plain.get('win', 0)} of "
             f"{counted(len(tests), 'case')} and worse in {plain.get('loss', 0)}, by {significance_text(study)}. By "
-            f"{significance_text(study, strict=True)}, it is better in {strict.get('win', 0)} and worse in "
+            f"the stricter test with Holm's adjustment, it is better in {strict.get('win', 0)} and worse in "
             f"{strict.get('loss', 0)}. A case is one data set, metric and other method."
         )
 

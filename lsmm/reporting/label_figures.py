@@ -36,7 +36,7 @@ def frequency_figures(study: Study) -> Drawn:
                     axes.scatter(points["frequency"], points[score], 6, by_method[method]["color"], alpha=0.25, lw=0)
                 means = _group_means(points, score)
                 axes.plot(means["frequency"], means[score], **by_method[method])
-            axes.set(title=literal(dataset), xlabel="Label frequency", ylabel=f"{title} ↑")
+            axes.set(title=literal(dataset), xlabel="Label frequency", ylabel=title)
             if part["frequency"].max() > 5 * part["frequency"].min():
                 axes.set_xscale("log")
                 plain_log_ticks(axes.xaxis)

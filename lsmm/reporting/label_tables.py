@@ -1,5 +1,7 @@
 """Each label's scores, from the counts that a study stores."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from lsmm.evaluation.per_label import LabelScores
@@ -54,11 +56,11 @@ def label_table(study: Study, datasets: list[str] | None = None) -> Table | None
             rows.append(Band(title))
             for label in shown.itertuples():
                 values = list(f1.loc[label.label])
-                cells = ranked(list(map(number, values)), values, higher_is_better=True)
+                cells = [replace(cell, underline=False) for cell in ranked(list(map(number, values)), values, True)]
                 rows.append([label.name, f"{label.positives:,}", f"{label.frequency:.1%}", *cells])
     caption = (
-        f"F1 per label, from all decisions on {folds_text(study)}, the most frequent labels first. Best in bold, "
-        f"second underlined. Positives and frequency are over all rows of the data set.{omissions(study)}"
+        f"F1 per label, from all decisions on {folds_text(study)}, the most frequent labels first. Best in bold. "
+        f"Positives and frequency are over all rows of the data set.{omissions(study)}"
     )
     if frame["f1"].isna().any():
         caption += " A dash marks a label that was neither present nor predicted."

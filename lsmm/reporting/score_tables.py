@@ -126,6 +126,7 @@ class _ScoreCells:
         self.keys = list(zip(self.summary["dataset"], self.summary["metric"], self.summary["method"], strict=True))
         self.values = dict(zip(self.keys, zip(self.summary["mean"], self.summary["std"], strict=True), strict=True))
         self.metrics = study.metrics
+        self.digits = 4 if study.design.given else 3  # with no deviation beside it, a score has room for more
         self.outcome_column = "outcome_of_full_method" if comparison.is_ablation else "outcome_of_control"
         self.outcomes = {
             (test.dataset, test.metric, method): test.outcome
@@ -136,8 +137,8 @@ class _ScoreCells:
     def column(self, dataset: str, metric: str, methods: list[str]) -> list[Cell]:
         keys = [(dataset, metric, method) for method in methods]
         values = [self.values.get(key, (math.nan, math.nan)) for key in keys]
-        texts, means = [mean_std(*each) for each in values], [mean for mean, _ in values]
-        cells = ranked(texts, means, self.metrics[metric].higher_is_better)
+        texts, means = [mean_std(mean, std, self.digits) for mean, std in values], [mean for mean, _ in values]
+        cells = ranked(texts, means, self.metrics[metric].higher_is_better, self.digits)
         marks = [WIN_AND_LOSS_MARKS.get(self.outcomes.get(key, ""), "") for key in keys]
         return [replace(cell, text=f"{mark} {cell.text}".strip()) for cell, mark in zip(cells, marks, strict=True)]
 
@@ -195,6 +196,6 @@ def overview_table(study: Study) -> Table:
     cases = "data sets and metrics" if len(study.dataset_names) > 1 else "metrics"
     caption = f"{means_text(study)}, with the methods in order of their mean rank over the {cases}."
     if study.summary["mean"].isna().any():
-        caption += " A data set and metric where some method has no value count for no method's rank."
+        caption += " The mean rank leaves out the cases in which some method has no value."
     header = ["Method", "Mean rank ↓", *(study.metrics[metric].heading for metric in study.metrics)]
     return Table("overview", f"{caption} {MARKS}.", header, rows, data=study.with_remarks(frame.reset_index()))

@@ -74,8 +74,8 @@ def sweep_figures(study: Study) -> Drawn:
             axes.set_xticks(range(len(ticks)), ticks)
             if sum(map(len, ticks)) > CHARACTERS_PER_AXIS:
                 axes.set_xticklabels(ticks, rotation=40, ha="right")
-            axes.set(title=literal(dataset), xlabel=literal(sweep.setting), ylabel=metric.heading)
+            axes.set(title=literal(dataset), xlabel=literal(sweep.setting), ylabel=literal(metric.title))
             axes.grid(axis="y")
         legend(figure, {study.label[method]: each for method, each in by_method.items()})
-        caption = f"{metric.title} as {sweep.setting} varies: {scores_text(study)}. The values are evenly spaced."
+        caption = f"{metric.title} as {sweep.setting} varies: {scores_text(study)}. The axis spaces the values evenly."
         yield f"sweep_{stems[sweep.setting]}", figure, f"{caption} {CAVEAT}{control_note(study, methods)}"

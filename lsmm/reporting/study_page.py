@@ -139,7 +139,7 @@ def _training(study: Study, outputs: _Outputs) -> list[Block]:
 def _provenance(record: Provenance) -> list[Block]:
     facts = [
         ["Commit", record["commit"] or "unknown"],
-        ["Processor", record["processor"]],
+        ["Processor", record["processor"] or "none, since no job ran"],
         ["Time of all jobs", _duration(record["job_seconds"])],
         ["Versions", _listed(record["versions"])],
         ["Seeds of the splits", _listed(record["seeds"])],

@@ -174,7 +174,7 @@ def test_a_given_split_is_tested_by_the_bootstrap_and_set_beside_published_figur
         all_metrics={"dataset": "bibtex", "method": methods, "fold": 0} | precision,
     )
     tables = study_tables(study)
-    assert table_rows(tables["scores"])["bibtex", "BR-KNN-Mine"][-2:] == ["• 0.690", "0.690"]
+    assert table_rows(tables["scores"])["bibtex", "BR-KNN-Mine"][-2:] == ["• 0.6900", "0.6900"]
     assert "paired bootstrap" in tables["scores"].caption
     assert not [name for name, table in tables.items() if "fold" in table.caption]
     rows = table_rows(tables["published_precision"])
