@@ -17,16 +17,7 @@ PUBLISHED_PRECISION = ROOT / "data" / "many_labels_published.csv"
 PAGE_TEMPLATE = ROOT / "workflow" / "report" / "page.html"
 
 
-def in_report(folder, pattern, category, subcategory):
-    """Marks a folder's files for `snakemake --report`. Each has its caption in the folder's captions/."""
-    return report(
-        directory(folder),
-        patterns=[pattern],
-        caption=f"../report/{subcategory.lower()}.rst",
-        category=category,
-        subcategory=subcategory,
-        labels={"name": "{name}"},
-    )
+include: "report_marks.smk"
 
 
 rule statistics:
