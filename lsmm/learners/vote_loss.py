@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from lsmm.neighbors.products import Floats, times, transposed_times
+from lsmm._support.arrays import Floats
+from lsmm.neighbors.products import times, transposed_times
 
 # A row's vote is in proportion to exp(SHARPNESS x the cosine of the embeddings).
 SHARPNESS = 8

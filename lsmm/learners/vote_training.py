@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from lsmm._support.arrays import Indices, Matrix
+from lsmm._support.arrays import Floats, Indices, Matrix
 from lsmm.compiled.lanes import aligned_zeros, padded
 from lsmm.learners.vote_loss import LARGEST_LEANING, batch_gradient
 from lsmm.learners.vote_rows import mostly_filled
-from lsmm.neighbors.products import FloatRows, Floats, add_transposed, compacted, times, transposed_times
+from lsmm.neighbors.products import FloatRows, add_transposed, compacted, times, transposed_times
 from lsmm.neighbors.soft_vote import label_frequencies
 
 _MEASURE_EVERY = 8

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from lsmm._support.arrays import Features, Indices, Matrix
+from lsmm._support.arrays import Features, Floats, Indices, Matrix
 from lsmm._support.threads import TaskMap, blocks
 from lsmm.neighbors.index import Neighbors
-from lsmm.neighbors.products import FloatRows, Floats, inner_products, squared_lengths
+from lsmm.neighbors.products import FloatRows, inner_products, squared_lengths
 from lsmm.neighbors.search import SearchingSpace, smallest
 
 _QUERIES_PER_TASK = 64

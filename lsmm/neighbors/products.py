@@ -3,16 +3,15 @@
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 from scipy import sparse
 
-from lsmm._support.arrays import Indices
+from lsmm._support.arrays import Floats, Indices
 from lsmm.compiled.lanes import WIDTH, aligned_zeros, padded
 from lsmm.compiled.products import project
 from lsmm.compiled.sparse_rows import add_times, add_transposed_times
 from lsmm.errors import InputError
 
-Floats: TypeAlias = NDArray[np.floating]
 FloatRows: TypeAlias = Floats | sparse.csr_array
 
 
