@@ -179,7 +179,8 @@ class SoftKNN(NeighborClassifier):
         """The voters of some training rows, each without itself, or else without its furthest."""
         for _, space, found in self._search(self.X_train_[sample]):
             others = np.argsort(found.rows == sample[:, None], axis=1, kind="stable")[:, :-1]
-            yield space, Neighbors(*(np.take_along_axis(each, others, 1) for each in found))
+            rows, distances = np.take_along_axis(found.rows, others, 1), np.take_along_axis(found.distances, others, 1)
+            yield space, Neighbors(rows, distances)
 
     def _decide(self, scores: Matrix) -> NDArray[np.bool_]:
         return scores >= 0.5

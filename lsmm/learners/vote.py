@@ -3,7 +3,7 @@
 import hashlib
 from concurrent.futures import CancelledError
 from threading import Event
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from scipy import sparse
@@ -182,14 +182,14 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
                 maps, *rehearsals = run(task, [None, *parts])
             finally:
                 stopped.set()  # or an interrupt would wait for the other threads' fits
-        return maps, rehearsals
+        return cast(Maps, maps), cast(list[Rehearsal], rehearsals)
 
 
 def _fingerprint(X: FloatRows) -> str:
     parts = (X.indptr.astype("<i8"), X.indices.astype("<i8"), X.data) if isinstance(X, sparse.csr_array) else (X,)
     digest = hashlib.sha256()
     for part in parts:
-        digest.update(part)
+        digest.update(part.data)
     return digest.hexdigest()
 
 

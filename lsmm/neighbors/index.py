@@ -33,14 +33,14 @@ class Queries(NamedTuple):
     exact: NDArray[np.float64]
 
 
-def check_parts(parts: Indices | None, n_rows: int, n_parts: int) -> None:
+def check_parts(parts: Indices | None, n_rows: int, n_parts: int, giver: str = "The search was given") -> None:
     if parts is None:
         return
     is_column = isinstance(parts, np.ndarray) and parts.dtype.kind in "iu" and parts.shape == (n_rows,)
     if not is_column or parts.min() < 0 or parts.max() >= n_parts:
         raise InputError(
-            f"The parts do not fit. Give an array with an integer from 0 to {n_parts - 1} for each of the "
-            f"{n_rows} training rows."
+            f"{giver} parts that do not fit. "
+            f"Give an array with an integer from 0 to {n_parts - 1} for each of the {n_rows} training rows."
         )
 
 

@@ -16,6 +16,7 @@ from lsmm._support.validation import dense
 from lsmm.compiled.lanes import aligned_zeros, padded
 from lsmm.compiled.products import project
 from lsmm.errors import InputError
+from lsmm.neighbors.index import check_parts
 
 Embedding = Callable[[Features], MatrixLike]
 
@@ -110,17 +111,6 @@ def spaces_of(learner: Learner | None, X: Features, Y: Labels) -> list[Space]:
     if sorted(label for space in spaces for label in space.labels) != list(range(Y.shape[1])):
         raise InputError(f"{source} must put each label from 0 to {Y.shape[1] - 1} in exactly one Space.")
     for space in spaces:
-        _check_parts(space, len(Y), source)
+        giver = f"{source} gave label {space.labels[0]}" if len(space.labels) else f"{source} gave"
+        check_parts(space.parts, len(Y), max(1, len(space.embeddings)), giver)
     return spaces
-
-
-def _check_parts(space: Space, n_rows: int, source: str) -> None:
-    if space.parts is None:
-        return
-    parts, n_embeddings = space.parts, max(1, len(space.embeddings))
-    is_column = isinstance(parts, np.ndarray) and parts.dtype.kind in "iu" and parts.shape == (n_rows,)
-    if not is_column or parts.min() < 0 or parts.max() >= n_embeddings:
-        raise InputError(
-            f"{source} gave label {space.labels[0]} parts that do not fit. "
-            f"Give an array with an integer from 0 to {n_embeddings - 1} for each of the {n_rows} training rows."
-        )
