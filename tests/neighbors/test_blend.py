@@ -93,7 +93,10 @@ REFUSED = {
     "no neighbours": (lambda: nearest(X, X, 0), "k=0"),
     "half a neighbour": (lambda: smallest(X, 1.5), "k=1.5"),
     "too few left out": (lambda: smallest(X, 1, np.array([0])), "1 columns are left out for 4 rows"),
-    "a part too high": (lambda: nearest(X, X, 1, Space([0], [np.abs], np.array([0, 0, 0, 1]))), "parts that do not fit"),
+    "a part too high": (
+        lambda: nearest(X, X, 1, Space([0], [np.abs], np.array([0, 0, 0, 1]))),
+        "parts that do not fit",
+    ),
     "too few parts": (lambda: Index(X, np.array([0, 0])), "parts that do not fit"),
     "parts of two widths": (
         lambda: nearest(X, X, 1, Space([0], [np.abs, lambda rows: rows[:, :1]], np.array([0, 0, 1, 1]))),
