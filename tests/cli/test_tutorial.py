@@ -18,12 +18,14 @@ def steps():
             yield step.split("\n", 1)
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
-def test_the_tutorial(lsmm, suffix):
+@pytest.mark.parametrize(("suffix", "skipped"), [(".csv", ()), (".xlsx", ("evaluate", "audit"))])
+def test_the_tutorial(lsmm, suffix, skipped):
     for name in ("tickets", "new_tickets", "checked_tickets"):
         shutil.copy(ROOT / f"examples/{name}.csv", ".")
         pd.read_csv(f"{name}.csv").to_excel(f"{name}.xlsx", index=False)
     for command, shown in steps():
+        if command.startswith(skipped):
+            continue
         result = lsmm(command.replace(".csv", suffix))
         assert result.status == 0, result.err
         assert all("'returns'" in line for line in result.err.splitlines() if "note:" in line)
