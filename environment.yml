@@ -6,7 +6,7 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - matplotlib-base>=3.8
-  - numba>=0.61
+  - numba>=0.61,<0.69
   - numpy>=2.0
   - pandas>=2.2
   - scikit-learn>=1.6
