@@ -16,6 +16,7 @@ _SVD_WIDTH = 300
 _SCORES_PER_MINUTE = 2e7
 _BOOTSTRAP_FACTOR = 10
 _RICH_TEXT_FACTOR = 20
+_MOST_GROUPED_BYTES = 3e9
 # The worst case of an unknown method soon passes any node, so its first request stops at these.
 _MOST_GUESSED_BYTES, _MOST_GUESSED_MINUTES = 16e9, 12 * 60
 _Wildcards = TypeVar("_Wildcards")
@@ -69,12 +70,14 @@ def _rank(settings: Point, d: int) -> int:
 
 def fit_needs(fit: Fit, n_fits: int) -> tuple[float, float]:
     n, _, d, q, _ = _size(fit, stays_sparse=fit.entry.accepts_sparse)
-    rows = 80 * n * d
+    rows = 80.0 * n * d
     if fit.entry.estimator is None:
-        size, work = rows, 8 * n * n * d
+        size, work = rows, 8.0 * n * n * d
     elif fit.entry.name.startswith(("LSMM", "LIMIC")):
         rank = max(_rank(point, d) for point in fit.points)
         size, work = rows + q * (3 * d * rank * 140 + 200 * n), q * n * rank * (600 * d + 10 * n)
+    elif fit.entry.accepts_sparse:  # AutoLSMM and VoteLSMM work on many rows in groups or batches
+        size, work = rows + min(48 * n * n, _MOST_GROUPED_BYTES) + 400 * n * q, 2e5 * n * (10 * d + 100 * q)
     else:  # it may keep a kernel, or a tree's leaves for every label
         size = rows + min(48 * n * n + 8000 * n * q, _MOST_GUESSED_BYTES)
         work = min(40 * n**3 + 200 * n * d * d * q, _MOST_GUESSED_MINUTES * _FLOPS_PER_MINUTE / n_fits)
