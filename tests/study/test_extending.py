@@ -112,6 +112,11 @@ def test_format_1_opens_and_says_what_it_cannot_give(format_1):
     assert (folder / "folds.csv").read_text() == Path(format_1, "folds.csv").read_text()
 
 
+def test_a_released_config_without_methods_still_gets_the_default_ones(format_1):
+    fitted_methods = {method for fit in planned("extends: old").fits for method in fit.methods}
+    assert fitted_methods >= {"ML-KNN-LSMM-SE", "BR-KNN-LSMM-CL", "ML-KNN-LSMM-CL"}
+
+
 def test_the_shipped_reference_is_extended_without_a_fit():
     study = planned("extends: results/reference\ndatasets: [emotions]\nshow: [LSMM-SE, LIFT]")
     assert (study.fits, study.shown) == ([], ["BR-KNN-LSMM-SE", "ML-KNN-LSMM-SE", "LIFT"])

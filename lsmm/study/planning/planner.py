@@ -128,7 +128,7 @@ def _plan_fits(study: StudyPlan, data: Data, defined_here: set[str]) -> list[Fit
 def plan_study(given: Config, definitions: Sequence[Config] = ()) -> StudyPlan:
     """`definitions` are further configs, whose `datasets` and `methods` items this one may choose by name."""
     stored = StoredStudy(given["extends"]) if given.get("extends") else None
-    inherited = stored.inherited if stored else Config()
+    inherited = stored.inherited_by(given) if stored else Config()
     config = defaults() | inherited | given | Config(extends=stored.folder if stored else "")
 
     known = known_entries(item for each in (*definitions, config) for item in each.get("methods", []))

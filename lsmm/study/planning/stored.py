@@ -40,10 +40,13 @@ class StoredStudy:
         if sha256(self._folds) != self.provenance["checksums"]["folds.csv"]:
             raise InputError(f"{self._folds} is not the file that {self.folder} was scored on. Restore it.")
 
-    @property
-    def inherited(self) -> Config:
+    def inherited_by(self, given: Config) -> Config:
         """What a config that extends this study starts from."""
-        return part_of(self.config, ["datasets", "warm_search", *PROTOCOL_KEYS]) | Config(methods=[])
+        inherited = part_of(self.config, ["datasets", "warm_search", *PROTOCOL_KEYS])
+        # Such a config may date from the release of format 1, when leaving `methods` out asked for the default ones.
+        if self.provenance["format_version"] == 1 and not given.keys() & {"show", "control", "metrics"}:
+            return inherited
+        return inherited | Config(methods=[])
 
     def item(self, dataset: str) -> DatasetItem | None:
         items = (item for item in self.config["datasets"] if isinstance(item, dict))
