@@ -116,6 +116,10 @@ def _label_columns(table: CellTable, labels: list[str] | int, reserved: set[Colu
                 f"{table.source}: a count of {count} means {listed(c.name for c in chosen)}, which are not all "
                 f"binary. For {listed(c.name for c in opposite)}, set `labels` to {-count}."
             )
+        if split := {c.parent for c in chosen if c.parent} & {c.parent for c in set(free) - set(chosen)}:
+            raise InputError(
+                f"{table.source}: a count of {count} takes only part of {listed(split)}. Name it in `labels`."
+            )
         return chosen
     if only.lower().endswith(".xml") and not table.get(only):
         entries = mulan_labels(Path(only).expanduser(), table)

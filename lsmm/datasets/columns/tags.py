@@ -19,7 +19,7 @@ _UNKNOWN = MISSING - DASHES - {"", "none", "missing", "unknown"}
 # The field of an object that names its tag or lists its tags, in order of preference.
 _NAMING_FIELDS = ("name", "label", "tag", "choices", "labels", "tags", "value", "title", "term")
 _ANGLED = re.compile(r"(?:<[^<>]+>\s*)+")
-_FLAGS = {"1": 1.0, "true": 1.0, "0": 0.0, "false": 0.0, "none": 0.0, "": 0.0}
+_FLAGS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0, "none": 0.0, "": 0.0}
 _DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
 _PIECE_OF_LIST = re.compile(
     r"""^[\[{][^\]}]*$ | ^[^\[{]*[\]}]$  # a bracket without its partner
@@ -28,7 +28,12 @@ _PIECE_OF_LIST = re.compile(
     re.VERBOSE,
 )
 _JOINT = re.compile(r"[ /+#&:~^*\\\u00b7\u2022]")
-_ODD_MARKS = re.compile(r"""^[(<']|'$|[\[\]{}"\u2018\u201c]|><|\('|^[^(]*\)|\([^)]*$""")
+_ODD_MARKS = re.compile(
+    r"""^[(<'] | '$ | [(=]' | ["\u2018\u201c\u300c] | [\[\]{}\u3010] | >< | &[lg]t  # quotes and brackets
+    | ^[^(]*\) | \([^)]*$  # a parenthesis without its partner
+    | [:=]\s*(?:[01]|[01]?\.\d+|[Tt]rue|[Ff]alse)$  # a name with its value""",
+    re.VERBOSE,
+)
 
 
 def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, known: Sequence[str] = ()) -> Labels:
@@ -148,7 +153,7 @@ def _vectors(table: CellTable, column: Column, tags: dict[str, list[str]], optio
     if all(re.fullmatch("[01]{3,}", cell) for cell in rows) and any(cell[0] == "0" for cell in rows):
         rows = {cell: list(cell) for cell in rows}
     items = {item for row in rows.values() for item in row}
-    if not items or not all(_DECIMAL.fullmatch(item) or item.lower() in ("true", "false") for item in items):
+    if not items or not all(_DECIMAL.fullmatch(item) or item.lower() in _FLAGS for item in items):
         return []
     values = {item: _FLAGS[item.lower()] if item.isalpha() else float(item) for item in items}
     widths, repeating = set(map(len, rows.values())), sum(len(set(row)) < len(row) for row in rows.values())

@@ -61,6 +61,7 @@ def test_a_vector_is_a_row_of_labels(spell, option):
         ("1,0,0", "0,1,1"),
         ("1 0 0", "0 1 1"),
         ("100", "011"),
+        ("yes;no;no", "No;Yes;Yes"),
         ("[1, -1, -1]", "[-1, 1, 1]"),
         ("[True, False, False]", "[false, true, true]"),
     ],
@@ -106,8 +107,17 @@ def test_tags_that_are_others_joined(joint):
     assert "set `tag_separator`" in tagged(*cells, "x;z").notices
 
 
-def test_a_tag_with_a_stray_period_is_named():
-    assert "hold stray marks ('a.')" in tagged("a;b", "a.").notices
+@pytest.mark.parametrize(
+    "cell", ["a.", "{a=1, b=0}", "a:0.9;b:0.1", "[Tag(name='a')]", "&lt;a&gt;", "(a)(b)", "\u3010a\u3011", "[<Tag: a>]"]
+)
+def test_unknown_spellings_get_a_notice(cell):
+    assert "mend them or set `tag_separator`" in tagged("a;b", cell).notices
+
+
+def test_a_count_takes_a_vector_whole_or_not_at_all():
+    assert tagged("[1, 0]", "[1, 1]", tags=None, labels=-2).Y.tolist() == [[1, 0], [1, 1]]
+    with pytest.raises(InputError, match="takes only part of 't'"):
+        tagged("[1, 0]", "[1, 1]", tags=None, labels=-1)
 
 
 def test_the_separator_splits_inside_bare_brackets():
