@@ -165,7 +165,7 @@ def fit_calibration(scores: Scores, Y: Labels, scored: Indices) -> Calibration:
         _logistic_regression(np.vstack([inputs[:, label], departures[related[label]]]), y, logits[label], _OWN_PENALTY)
         for label, y in enumerate(truth)
     ]
-    never, always = ~Y.any(axis=0), Y.all(axis=0)
+    never, always = Y.max(axis=0) == 0, Y.min(axis=0) == 1
     return Calibration(
         priors, never, always, stretches, means, deviations, shared, related, _RELATED_SCALE, np.array(own)
     )

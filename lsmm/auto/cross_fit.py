@@ -84,7 +84,9 @@ class CrossFit:
         return [self._fit_regression(metric, fold.new) for metric, fold in zip(metrics, self.folds, strict=True)]
 
     def _fit_regression(self, metric: Metric | None, new: Indices) -> Regression:
-        space = _Space(self.split, metric and embed(self.rows, metric, np.float32), metric.share if metric else 0)
+        space = _Space(self.split, None, 0)
+        if metric:
+            space = _Space(self.split, embed(self.rows, metric, np.float32), metric.share)
         # The mean over groups smooths too, so each needs only its part of the ridge.
         ridge = self.choice.ridge * (RIDGE_FACTOR if metric else 1) / len(self.groups)
         sharpness = self.choice.sharpness

@@ -5,7 +5,6 @@ from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -245,7 +244,7 @@ def _fit(
 
 def _require_room(X: Features, n_labels: int, n_scored: int, n_threads: int) -> None:
     n_rows, width = X.shape
-    features = 48 * X.nnz if sparse.issparse(X) else 32 * X.size
+    features = 32 * X.size if isinstance(X, np.ndarray) else 48 * X.nnz
     kernel = 12 * min(n_rows, ROWS_PER_KERNEL) ** 2
     linear = 120 * width * min(n_labels, LABELS_PER_BLOCK)
     per_label = 24 * (width + n_rows) + 32 * n_scored + 200 * rows_to_score(n_rows, n_labels)

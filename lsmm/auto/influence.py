@@ -94,10 +94,10 @@ class Explainer:
             kernel = heavy_tailed_kernel(distances.copy(), sharpness)
             # Without its mean, or a broad kernel would name the same rows for every query.
             rows += np.maximum(kernel - kernel.mean(), 0)[:, None] * coefficients
-            share, own_length, lengths = 0.0, x @ x, panel.rows.squared_lengths
+            share, own_length, lengths = 0.0, float(x @ x), panel.rows.squared_lengths
             if metric is not None and embedded is not None:
                 share, z = metric.share, embed(query, metric, np.float64).dense[0]
-                own_length = (1 - share) * own_length + share * z @ z
+                own_length = (1 - share) * own_length + share * float(z @ z)
                 lengths = (1 - share) * lengths + share * embedded.squared_lengths
             slopes, slopes_by_step = _mean_slopes(own_length, lengths, distances, sharpness)
             outward, toward = slopes_by_step @ coefficients, slopes[:, None] * coefficients

@@ -35,7 +35,7 @@ class SplitRows:
     def of(cls, rows: Rows, dtype: DTypeLike, like: "SplitRows | None" = None) -> Self:
         """Queries must be split `like` the rows that they are measured against."""
         n_rows, width = rows.values.shape
-        if rows.shift is None:
+        if isinstance(rows.values, np.ndarray):
             values, empty = rows.values.astype(dtype, copy=False), sparse.csr_array((n_rows, width), dtype=dtype)
             return cls(np.arange(width), values, empty, np.zeros(n_rows, dtype), np.zeros(width, dtype))
         filled = np.bincount(rows.values.indices, minlength=width)
@@ -45,8 +45,8 @@ class SplitRows:
         rest = sparse.csr_array(rows.values, dtype=dtype, copy=True)
         rest.data *= is_sparse[rest.indices]
         rest.eliminate_zeros()
-        centre = (rows.centre * is_sparse).astype(dtype)
-        return cls(columns, rows.columns(columns).astype(dtype), rest, rows.shift.astype(dtype), centre)
+        shift, centre = (each.astype(dtype) for each in rows.centring())
+        return cls(columns, rows.columns(columns).astype(dtype), rest, shift, centre * is_sparse)
 
     def __len__(self) -> int:
         return len(self.dense)

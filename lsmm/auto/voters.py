@@ -46,7 +46,9 @@ class Panel:
 
     def __init__(self, voters: Voters, Y: Labels) -> None:
         self.voters, self.Y, self.rows = voters, Y, SplitRows.of(voters.rows, np.float64)
-        self.embedded = [each.metric and embed(voters.rows, each.metric, np.float64) for each in voters.regressions]
+        self.embedded = [
+            embed(voters.rows, each.metric, np.float64) if each.metric else None for each in voters.regressions
+        ]
 
     def distances(self, queries: Rows) -> Iterator[Matrix]:
         """Each regression's squared distances, queries x training rows."""

@@ -64,7 +64,7 @@ class Peer(MultiLabelClassifier, Method):
         scores = np.tile(self.means_, (len(rows), 1))
         if self.varying_.any():
             with serial_blas:
-                scores[:, self.varying_] = self._score_rows(rows)
+                scores[:, self.varying_] = self._score_rows(np.asarray(rows, np.float64))
         return scores
 
     def predict(self, X: MatrixLike) -> Array:

@@ -286,6 +286,6 @@ def _finite(X: Features) -> Features:
 
 
 def _divided(X: Features, scale: Matrix) -> Features:
-    if sparse.issparse(X):
-        return sparse.csr_matrix((X.data / scale[X.indices], X.indices, X.indptr), shape=X.shape)
-    return X / scale
+    if isinstance(X, np.ndarray):
+        return X / scale
+    return sparse.csr_matrix((X.data / scale[X.indices], X.indices, X.indptr), shape=X.shape)

@@ -11,7 +11,7 @@ POWER_STEPS = 4
 
 
 def dense(X: Features) -> Matrix:
-    return X.toarray() if sparse.issparse(X) else X
+    return np.asarray(X if isinstance(X, np.ndarray) else X.toarray(), np.float64)
 
 
 def exact_directions(X: Features, mean: Matrix, share: float, limit: int) -> tuple[Matrix, Matrix]:
@@ -29,10 +29,10 @@ def exact_directions(X: Features, mean: Matrix, share: float, limit: int) -> tup
         return _signed(vectors), values / rows
     if sparse.issparse(X):
         along_mean = X @ mean
-        gram = (X @ X.T).toarray() - along_mean - along_mean[:, None] + mean @ mean
+        gram = dense(X @ X.T) - along_mean - along_mean[:, None] + mean @ mean
     else:
         X = X - mean
-        gram = X @ X.T
+        gram = dense(X @ X.T)
     values, vectors = _leading(gram, share, limit)
     return _signed(_unit(_centred_transpose_product(X, vectors))), values / rows
 

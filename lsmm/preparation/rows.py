@@ -34,22 +34,30 @@ class Rows:
         """Sparse rows stay in float64, as their centring is a difference of large terms."""
         return self if sparse.issparse(self.values) else Rows(self.values.astype(dtype, copy=False))
 
+    def centring(self) -> tuple[Matrix, Matrix]:
+        """The shift and the centre, which for dense rows are zeros."""
+        if self.shift is None or self.centre is None:
+            return np.zeros(len(self)), np.zeros(self.values.shape[1])
+        return self.shift, self.centre
+
     def with_columns(self, chosen: Indices) -> "Rows":
         return Rows(self.values[:, chosen], self.shift, None if self.centre is None else self.centre[chosen])
 
     def columns(self, chosen: Indices | slice) -> Array:
-        if self.shift is None:
+        if isinstance(self.values, np.ndarray):
             return self.values[:, chosen]
-        return self.values[:, chosen].toarray() - np.outer(self.shift, self.centre[chosen])
+        shift, centre = self.centring()
+        return self.values[:, chosen].toarray() - np.outer(shift, centre[chosen])
 
     def times(self, matrix: Array) -> Array:
         product = self.values @ matrix
         return product if self.shift is None else product - np.outer(self.shift, self.centre @ matrix)
 
     def squared_lengths(self) -> Array:
-        if self.shift is None:
+        if isinstance(self.values, np.ndarray):
             return np.einsum("ij,ij->i", self.values, self.values)
-        correction = self.shift * (self.shift * (self.centre @ self.centre) - 2 * (self.values @ self.centre))
+        shift, centre = self.centring()
+        correction = shift * (shift * (centre @ centre) - 2 * (self.values @ centre))
         return np.maximum(self.values.power(2).sum(axis=1) + correction, 0)
 
 

@@ -34,8 +34,12 @@ class Scaling:
     shortest: float = 1e-6  # a shorter sparse row is rounding, and has no direction
 
 
+def _stored(X: Features) -> Array:
+    return X if isinstance(X, np.ndarray) else X.data
+
+
 def _filled_share(X: Features) -> float:
-    return (X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)) / (X.shape[0] * X.shape[1])
+    return (np.count_nonzero(X) if isinstance(X, np.ndarray) else X.count_nonzero()) / (X.shape[0] * X.shape[1])
 
 
 def _as_sparse(X: Features) -> Features:
@@ -52,7 +56,7 @@ def working_form(X: Features) -> Features:
 
 def suitable_kinds(X: Features) -> list[str]:
     """The kinds of scaling that can differ on X, which is in its working form."""
-    values = X.data if sparse.issparse(X) else X
+    values = _stored(X)
     kinds = ["none", "standard"]
     if not ((values == 0) | (values == 1)).all():
         kinds += ["root"] if sparse.issparse(X) else ["root", "rank"]
@@ -74,7 +78,7 @@ def _reshaped(X: Features, kind: str, as_sparse: bool, quantiles: Matrix | None)
         return _ranks(dense(X), quantiles)
     X = _as_sparse(X) if as_sparse else dense(X).copy()
     if kind in ("root", "idf"):
-        values = X.data if as_sparse else X
+        values = _stored(X)
         np.copysign(np.sqrt(np.abs(values)), values, out=values)
     return X
 
@@ -102,11 +106,11 @@ def fit_scaling(X: Features, kind: str, unit_length: bool) -> Scaling:
 def scaled_rows(X: Features, scaling: Scaling) -> Rows:
     """X, dense or sparse, scaled and centred in float64."""
     X, weights = _reshaped(X, scaling.kind, scaling.sparse, scaling.quantiles), scaling.weights
-    values = X.data if scaling.sparse else np.subtract(X, scaling.mean, out=X)
+    values = np.subtract(X, scaling.mean, out=X) if isinstance(X, np.ndarray) else X.data
     with np.errstate(over="ignore"):
-        values *= weights[X.indices] if scaling.sparse else weights
+        values *= weights if isinstance(X, np.ndarray) else weights[X.indices]
     np.clip(values, -scaling.farthest, scaling.farthest, out=values)
-    if not scaling.sparse:
+    if isinstance(X, np.ndarray):
         return Rows(unit_rows(X) if scaling.unit_length else X)
     rows = Rows(X, np.ones(X.shape[0]), scaling.mean * weights)
     if not scaling.unit_length:

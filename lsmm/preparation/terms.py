@@ -8,9 +8,12 @@ from functools import cache
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.feature_extraction.text import CountVectorizer
 
 from lsmm._support.arrays import Sparse
+
+Texts = Sequence[str] | NDArray[np.object_]
 
 MOST_TERMS = 50_000  # of each kind in each text column
 # A vocabulary is learned from rows that hold about this many characters. Runs are left out of a longer column.
@@ -45,7 +48,7 @@ class Terms:
         runs_of_word = cache(runs.build_analyzer())  # most words come again
         return lambda text: chain.from_iterable(map(runs_of_word, split(text)))
 
-    def count(self, cells: Sequence[str]) -> Sparse:
+    def count(self, cells: Texts) -> Sparse:
         """Rows x vocabulary."""
         vectorizer = CountVectorizer(analyzer=self.analyzer(), vocabulary=self.vocabulary, dtype=np.float64)
         return vectorizer.transform(map(folded, cells))
@@ -56,7 +59,7 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
 
 
-def learn_terms(column: str, cells: Sequence[str]) -> list[Terms]:
+def learn_terms(column: str, cells: Texts) -> list[Terms]:
     """The commonest terms of each kind, among those that two of these training texts share."""
     characters = sum(map(len, cells))
     is_short = characters <= min(MOST_CHARACTERS, LONGEST_MEAN_FOR_RUNS * len(cells))
