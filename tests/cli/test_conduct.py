@@ -76,7 +76,7 @@ def test_help_loads_no_heavy_library():
         (f"{FIT}-LSMM-CL -o m.lsmm --set random_state=x", "random_state"),
         (f"{FIT} -o m.lsmm --set n_neighbors", "is not NAME=VALUE"),
         (f"{FIT} -o m.lsmm --set n_neighbors=many", "n_neighbors='many' is not allowed"),
-        (f"{FIT} -o m.lsmm --set n_neighbors=99", "needs at least 99 training rows"),
+        (f"{FIT} -o m.lsmm --set n_neighbors=99", "--set n_neighbors=N"),
         (f"{FIT} -o m.lsmm --reduce pca --max-components 2", "no effect"),
         (f"{FIT} -o m.lsmm --seed -1", "not a whole number"),
         ("evaluate songs.csv --labels -3 --id id --folds 1", "at least 2"),
