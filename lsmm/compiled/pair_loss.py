@@ -1,9 +1,9 @@
 """The loops behind one evaluation of LSMM's objective."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
+from lsmm._support.arrays import Floats, Indices
 from lsmm.compiled.cache import helper, kernel
 from lsmm.compiled.lanes import WIDTH, load, lowest_bit, maximum, minimum, multiply_add, not_above, splat, store, total
 from lsmm.compiled.products import add_back_projection, project_rows
@@ -12,7 +12,9 @@ _ALL_LANES = (1 << WIDTH) - 1
 
 
 @helper
-def _measure(Z: Any, anchors: Any, table: Any, table_rows: Any, padding: float, distances: Any) -> None:
+def _measure(
+    Z: Floats, anchors: Indices, table: Indices, table_rows: Indices, padding: float, distances: Floats
+) -> None:
     """The squared distance of each anchor to each partner in its row of `table`, one after another."""
     width, count = Z.shape[1], table.shape[1]
     for i in range(len(anchors)):
@@ -37,7 +39,7 @@ def _measure(Z: Any, anchors: Any, table: Any, table_rows: Any, padding: float, 
 
 
 @helper
-def _pull(Z: Any, G: Any, anchors: Any, table: Any, table_rows: Any, slopes: Any) -> None:
+def _pull(Z: Floats, G: Floats, anchors: Indices, table: Indices, table_rows: Indices, slopes: Floats) -> None:
     """Add the pairs' gradient by Z to G, skipping those past the margin."""
     width, count, zeros = Z.shape[1], table.shape[1], splat(Z, 0.0)
     for column in range(0, width, WIDTH):
@@ -58,7 +60,14 @@ def _pull(Z: Any, G: Any, anchors: Any, table: Any, table_rows: Any, slopes: Any
 
 @helper
 def _hinge(
-    Z: Any, G: Any, anchors: Any, table: Any, table_rows: Any, sign: float, constants: Any, values: Any
+    Z: Floats,
+    G: Floats,
+    anchors: Indices,
+    table: Indices,
+    table_rows: Indices,
+    sign: float,
+    constants: tuple[float, float, float],
+    values: Floats,
 ) -> float:
     """The smooth hinge of up to WIDTH anchors' targets (sign 1) or imposters (-1). Its gradient is added to G.
 
@@ -79,22 +88,22 @@ def _hinge(
 
 @kernel
 def part_loss(
-    X: Any,
-    features: Any,
-    maps: Any,
+    X: Floats,
+    features: Indices,
+    maps: Floats,
     slot: int,
-    anchors: Any,
-    touched: Any,
-    target_lists: Any,
-    target_list_of: Any,
-    imposters: Any,
+    anchors: Indices,
+    touched: Indices,
+    target_lists: Indices,
+    target_list_of: Indices,
+    imposters: Indices,
     gamma: float,
     alpha: float,
-    gradient: Any,
-    Z: Any,
-    G: Any,
-    indices: Any,
-    values: Any,
+    gradient: Floats,
+    Z: Floats,
+    G: Floats,
+    indices: Indices,
+    values: Floats,
 ) -> float:
     """One part's mean smooth hinge under maps[0] + maps[slot]; its gradient goes to gradient[slot].
 
@@ -133,7 +142,7 @@ def part_loss(
 
 
 @kernel
-def add_penalties(maps: Any, gradient: Any, n_labels: int, global_penalty: float, local_penalty: float) -> float:
+def add_penalties(maps: Floats, gradient: Floats, n_labels: int, global_penalty: float, local_penalty: float) -> float:
     """Turn the parts' gradients into the objective's, adding them in a fixed order. Returns the penalty."""
     size, share, penalty = maps[0].size, splat(maps, 1 / n_labels), 0.0
     for slot in range(len(maps)):
@@ -151,7 +160,9 @@ def add_penalties(maps: Any, gradient: Any, n_labels: int, global_penalty: float
 
 
 @kernel
-def mark_touched(anchors: Any, target_lists: Any, target_list_of: Any, imposters: Any, marks: Any) -> None:
+def mark_touched(
+    anchors: Indices, target_lists: Indices, target_list_of: Indices, imposters: Indices, marks: NDArray[np.bool_]
+) -> None:
     for anchor in anchors:
         marks[anchor] = True
         for pair in range(target_lists.shape[1]):

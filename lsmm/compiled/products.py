@@ -4,8 +4,7 @@ BLAS would have to copy the rows and pack them for a mere 32 columns, and its la
 sits in the batch. Here equal rows give equal results, so ties stay ties.
 """
 
-from typing import Any
-
+from lsmm._support.arrays import Floats, Indices
 from lsmm.compiled.cache import helper, kernel
 from lsmm.compiled.lanes import TILE, WIDTH, load, prefetch, store, tile_product
 
@@ -13,14 +12,14 @@ _ROWS_IN_CACHE = 64
 
 
 @helper
-def _fetch(X: Any, rows: Any) -> None:
+def _fetch(X: Floats, rows: Indices) -> None:
     for row in rows:
         for feature in range(0, X.shape[1], 64 // X.itemsize):
             prefetch(X, row * X.shape[1] + feature)
 
 
 @helper
-def project_rows(X: Any, rows: Any, features: Any, W: Any, Z: Any) -> None:
+def project_rows(X: Floats, rows: Indices, features: Indices, W: Floats, Z: Floats) -> None:
     """Z[rows] = X[rows] @ W. `features` is arange(d), and W's width is a multiple of WIDTH."""
     width = W.shape[1]
     for first in range(0, len(rows), TILE):
@@ -33,7 +32,7 @@ def project_rows(X: Any, rows: Any, features: Any, W: Any, Z: Any) -> None:
 
 
 @helper
-def add_back_projection(X: Any, rows: Any, features: Any, G: Any, out: Any) -> None:
+def add_back_projection(X: Floats, rows: Indices, features: Indices, G: Floats, out: Floats) -> None:
     """out += X[rows].T @ G[rows]."""
     d, width = out.shape
     fetch_step = -(-_ROWS_IN_CACHE * TILE // d)
@@ -53,5 +52,5 @@ def add_back_projection(X: Any, rows: Any, features: Any, G: Any, out: Any) -> N
 
 
 @kernel
-def project(X: Any, rows: Any, features: Any, W: Any, Z: Any) -> None:
+def project(X: Floats, rows: Indices, features: Indices, W: Floats, Z: Floats) -> None:
     project_rows(X, rows, features, W, Z)

@@ -1,9 +1,8 @@
 """The loops behind the neighbour search: float32 bounds shortlist rows, and float64 distances decide."""
 
-from typing import Any
-
 import numpy as np
 
+from lsmm._support.arrays import Floats, Indices, Labels
 from lsmm.compiled.cache import helper, kernel
 from lsmm.compiled.lanes import (
     TILE,
@@ -23,14 +22,14 @@ from lsmm.compiled.lanes import (
 
 @kernel
 def fill_panels(
-    points: Any,
-    row_in_slot: Any,
-    panel_part: Any,
-    centres: Any,
+    points: Floats,
+    row_in_slot: Indices,
+    panel_part: Indices,
+    centres: Floats,
     scale: float,
     rounding: float,
-    panels: Any,
-    norms: Any,
+    panels: Floats,
+    norms: Floats,
 ) -> None:
     """Panels hold -2 x, so a product with a query lacks only the two norms. Empty slots are infinitely far."""
     for slot in range(len(row_in_slot)):
@@ -46,7 +45,9 @@ def fill_panels(
 
 
 @kernel
-def round_queries(exact: Any, centres: Any, scale: float, rounding: float, rounded: Any, norms: Any) -> None:
+def round_queries(
+    exact: Floats, centres: Floats, scale: float, rounding: float, rounded: Floats, norms: Floats
+) -> None:
     for part in range(exact.shape[0]):
         for query in range(exact.shape[1]):
             norm = 0.0
@@ -59,7 +60,14 @@ def round_queries(exact: Any, centres: Any, scale: float, rounding: float, round
 
 @helper
 def _upper_bounds(
-    panels: Any, norms: Any, panel_part: Any, queries: Any, query_norms: Any, block: Any, axes: Any, out: Any
+    panels: Floats,
+    norms: Floats,
+    panel_part: Indices,
+    queries: Floats,
+    query_norms: Floats,
+    block: Indices,
+    axes: Indices,
+    out: Floats,
 ) -> None:
     """out[i, slot] is at least the squared distance from query block[i] to the row in that slot."""
     for panel in range(len(panels)):
@@ -73,7 +81,7 @@ def _upper_bounds(
 
 
 @helper
-def _kth_smallest(values: Any, count: int, k: int) -> Any:
+def _kth_smallest(values: Floats, count: int, k: int) -> np.floating:
     for position in range(count, -(-count // WIDTH) * WIDTH):
         values[position] = np.inf
     best = np.float32(np.inf)
@@ -86,7 +94,7 @@ def _kth_smallest(values: Any, count: int, k: int) -> Any:
 
 
 @helper
-def _shortlist(bounds: Any, k: int, rounding: float, query_norm: float, found: Any, spare: Any) -> int:
+def _shortlist(bounds: Floats, k: int, rounding: float, query_norm: float, found: Indices, spare: Floats) -> int:
     """Put into `found` every position of `bounds` that could be among the k nearest; return how many.
 
     A row within squared distance B of the query has a squared norm of at most 2 (|q|^2 + B). That limits
@@ -117,7 +125,7 @@ def _shortlist(bounds: Any, k: int, rounding: float, query_norm: float, found: A
 
 
 @helper
-def _squared_distance(left: Any, right: Any) -> float:
+def _squared_distance(left: Floats, right: Floats) -> float:
     whole, squares = len(left) // WIDTH * WIDTH, splat(left, 0.0)
     for offset in range(0, whole, WIDTH):
         difference = load(left, offset) - load(right, offset)
@@ -129,7 +137,7 @@ def _squared_distance(left: Any, right: Any) -> float:
 
 
 @helper
-def _insert(rows: Any, distances: Any, held: int, row: int, distance: float) -> int:
+def _insert(rows: Indices, distances: Floats, held: int, row: int, distance: float) -> int:
     """Keep the nearest rows in order, the lower index first among equals. Returns how many are held."""
     place = held
     while place and (distance < distances[place - 1] or (distance == distances[place - 1] and row < rows[place - 1])):
@@ -143,20 +151,20 @@ def _insert(rows: Any, distances: Any, held: int, row: int, distance: float) -> 
 
 @kernel
 def search(
-    panels: Any,
-    norms: Any,
-    panel_part: Any,
-    row_in_slot: Any,
-    exact_rows: Any,
+    panels: Floats,
+    norms: Floats,
+    panel_part: Indices,
+    row_in_slot: Indices,
+    exact_rows: Floats,
     rounding: float,
-    queries: Any,
-    query_norms: Any,
-    exact_queries: Any,
-    block: Any,
-    own_slots: Any,
-    bounds: Any,
-    rows: Any,
-    distances: Any,
+    queries: Floats,
+    query_norms: Floats,
+    exact_queries: Floats,
+    block: Indices,
+    own_slots: Indices,
+    bounds: Floats,
+    rows: Indices,
+    distances: Floats,
 ) -> None:
     """Fill `rows` and `distances` for the queries in `block`, len(bounds) of them at a time.
 
@@ -185,17 +193,17 @@ def search(
 
 @kernel
 def search_by_class(
-    X: Any,
-    labels: Any,
-    members: Any,
-    n_negatives: Any,
-    block: Any,
-    nearest: Any,
-    bounds: Any,
+    X: Floats,
+    labels: Labels,
+    members: Indices,
+    n_negatives: Indices,
+    block: Indices,
+    nearest: Indices,
+    bounds: Floats,
     rounding: float,
-    norms: Any,
-    targets: Any,
-    imposters: Any,
+    norms: Floats,
+    targets: Indices,
+    imposters: Indices,
 ) -> None:
     """For each label and each row of `block`, its nearest rows that agree and that disagree on the label.
 
@@ -244,7 +252,7 @@ def search_by_class(
 
 
 @kernel
-def select_smallest(values: Any, excluded: Any, rows: Any, smallest: Any) -> None:
+def select_smallest(values: Floats, excluded: Indices, rows: Indices, smallest: Floats) -> None:
     k = rows.shape[1]
     for i in range(len(values)):
         held = 0

@@ -102,7 +102,7 @@ def choose_blend(rehearsals: Sequence[Rehearsal]) -> Blend:
         for rehearsal in rehearsals:
             error, by_weights = squared_error(weights, rehearsal)
             value, gradient = value + error, gradient + by_weights * weights
-        return value, gradient
+        return float(value), gradient
 
     options = {"maxfun": 25, "ftol": 1e-5}
     changes = minimize(objective, np.zeros(4), jac=True, method="L-BFGS-B", bounds=_LOG_BOUNDS, options=options).x

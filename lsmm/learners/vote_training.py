@@ -157,7 +157,7 @@ def train_maps(
             add_transposed(seen, by_outputs, matrix)
         else:
             matrix += seen.T @ by_outputs
-        offsets -= by_offsets * (pace * offset_step / offset_norm.update(by_offsets @ by_offsets))
+        offsets -= by_offsets * (pace * offset_step / offset_norm.update(np.dot(by_offsets, by_offsets)))
         advance()
 
     centre = np.einsum("i,ij->j", mean, matrix)
