@@ -64,5 +64,5 @@ def run_lsmm(*arguments: object, checkout: Path = ROOT, threads: int = 1) -> Cos
 
 
 def warm_up(folder: Path, checkout: Path = ROOT) -> None:
-    """Fit a small sparse set, so that no timed run compiles."""
-    run_lsmm("fit", *data_files("medical"), "-o", folder / "small.lsmm", checkout=checkout)
+    """Fit a sparse set that is just large enough to try a metric, so that no timed run compiles."""
+    run_lsmm("fit", *data_files("enron"), "-o", folder / "small.lsmm", checkout=checkout)

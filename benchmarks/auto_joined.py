@@ -26,7 +26,8 @@ def main() -> None:
     embeddings = Y @ generator.normal(size=(Y.shape[1], _COLUMNS)) + 8 * generator.normal(size=(_ROWS, _COLUMNS))
     embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
     joined = sparse.hstack([words, embeddings], "csr")
-    _cpu_seconds(joined[:100], Y[:100])  # loads the compiled code
+    for X in joined, embeddings:
+        _cpu_seconds(X[:1000], Y[:1000])  # loads the compiled code
     of_words, of_dense, of_both = (_cpu_seconds(X, Y) for X in (words, embeddings, joined))
     detail = f"{of_both:.1f} s of CPU time against {of_words:.1f} s and {of_dense:.1f} s"
     show(f"Words and dense columns of {_ROWS:,} rows", of_both / (of_words + of_dense), "x the sum", detail)
