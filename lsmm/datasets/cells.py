@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import NamedTuple
 
 DASHES = {"-", "--", "\u2013", "\u2014"}
+BLANKS = {"", *DASHES}
 # "NA" and "none" can be real categories, so they count as missing only among numbers and labels.
 MISSING_ANYWHERE = {"", "?", "n/a", "nan", "null", "<na>", "\\n", "#n/a", "#div/0!", "#value!", "#ref!"}
 MISSING_ANYWHERE |= {"#name?", "#num!", "#null!", "#nv"}
@@ -28,6 +29,7 @@ _YES = {"1", "+1", "yes", "y", "true", "t", "ja", "wahr", "oui", "vrai", "sí", 
 _NO = {"0", "no", "n", "false", "f", "nein", "falsch", "non", "faux", "falso"}
 CURRENCIES = "$€£¥₹₩₽"
 
+_INFINITIES = {"inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"}
 _PLAIN_SIGNS = str.maketrans("\u2212\u2013\uff0d\uff0e\uff0c\u00a0\u202f\u2009\u2019", "---.,   '")
 _NUMBER = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<currency>[{CURRENCIES}]?) ?(?P<inner_sign>[-+]?)"
@@ -62,6 +64,11 @@ class Number(NamedTuple):
     with_comma: float | None
     unit: str = ""
 
+    @property
+    def value(self) -> float:
+        """The value with a decimal point, unless only a comma makes sense."""
+        return next(value for value in (self.with_point, self.with_comma) if value is not None)
+
 
 def tidy(text: str) -> str:
     """The text with one kind of line end, one spelling of each accented letter, and nothing invisible."""
@@ -69,9 +76,18 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\0", "").replace("\ufeff", "").replace("\u200b", ""))
 
 
+def without_surrogates(text: str) -> str:
+    """Half of a surrogate pair, which JSON can spell, could not be written out again."""
+    return text.encode(errors="replace").decode()
+
+
+def single_spaced(text: str) -> str:
+    return " ".join(text.split())
+
+
 def tag_key(text: str) -> str:
     """The form in which tags are compared: no case and no stray spaces."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return single_spaced(unicodedata.normalize("NFKC", text).casefold())
 
 
 def key(text: str) -> str:
@@ -89,7 +105,7 @@ def spellings(cells: Iterable[str], key: Callable[[str], str] = key) -> dict[str
     """For each key, in sorted order, its commonest spelling."""
     chosen: dict[str, str] = {}
     for cell, _ in sorted(Counter(cells).items(), key=lambda pair: (-pair[1], pair[0])):
-        chosen.setdefault(key(cell), " ".join(cell.split()))
+        chosen.setdefault(key(cell), single_spaced(cell))
     return dict(sorted(chosen.items()))
 
 
@@ -106,6 +122,12 @@ def are_truths(cells: Iterable[str]) -> bool:
     return words <= _YES | _NO and max(len(letters & _YES), len(letters & _NO), len(marks)) < 2
 
 
+def is_punctuated(text: str, others: Container[str]) -> bool:
+    """Whether the text is one of the others, given by `tag_key`, with a stray period or the like."""
+    bare = text.strip(".,:!?'*")
+    return bare != text and tag_key(bare) in others
+
+
 def is_date(cell: str) -> bool:
     return bool(_DATE.fullmatch(cell))
 
@@ -116,9 +138,8 @@ def is_value(cell: str) -> bool:
 
 
 def number(cell: str) -> Number | None:
-    if cell and (isinstance(cell, Exact) or cell.lower().lstrip("+-") in ("inf", "infinity")):
-        value = float(cell.lstrip("+-")) * (-1 if cell[0] == "-" else 1)
-        return Number(value, value)
+    if cell and (isinstance(cell, Exact) or cell.lower() in _INFINITIES):
+        return Number(float(cell), float(cell))
     text = cell.translate(_PLAIN_SIGNS).removeprefix("'")
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
@@ -128,10 +149,15 @@ def number(cell: str) -> Number | None:
     sign, unit = match["sign"] + match["inner_sign"] + match["last_sign"], match["unit"] or ""
     if len(sign) > 1:
         return None
-    values = [
-        float(sign + re.sub("[, ']", "", digits) + (match["exponent"] or "")) / (100 if unit == "%" else 1)
-        if _WITH_POINT.fullmatch(digits) and not (match["exponent"] and "," in digits)
-        else None
-        for digits in (match["digits"], match["digits"].translate(_SWAP_MARKS))
-    ]
-    return None if values == [None, None] else Number(values[0], values[1], match["currency"] + unit)
+    exponent = match["exponent"] or ""
+
+    def read(digits: str) -> float | None:
+        if not _WITH_POINT.fullmatch(digits) or (exponent and "," in digits):
+            return None
+        value = float(sign + re.sub("[, ']", "", digits) + exponent)
+        return value / 100 if unit == "%" else value
+
+    with_point, with_comma = read(match["digits"]), read(match["digits"].translate(_SWAP_MARKS))
+    if with_point is None and with_comma is None:
+        return None
+    return Number(with_point, with_comma, match["currency"] + unit)

@@ -1,5 +1,6 @@
 """How large a file may be. A reader checks each size as soon as it is known, or merely claimed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lsmm.errors import TooLargeError
@@ -19,7 +20,7 @@ class Limits:
     def check(self, source: object, *, size: int = 0, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
         """`size` is in bytes. Rows and columns are not multiplied here, since sparse data has fewer cells."""
         for count, noun, option in (
-            (-(-size // 10**6), "MB or more when unpacked", "max_megabytes"),
+            ((size + 999_999) // 10**6, "MB or more when unpacked", "max_megabytes"),
             (rows, "rows or lines", "max_rows"),
             (columns, "columns", "max_columns"),
             (cells, "cells", "max_cells"),
@@ -39,14 +40,21 @@ class Limits:
         if (rows := content.count(line_end)) > _COUNTED_EXACTLY:
             self.check(source, rows=rows)
         marks = [mark for mark in _SEPARATORS if mark in content]
-        start, longest = 0, max(self.max_columns, _COUNTED_EXACTLY)
-        while start + longest <= len(content):
-            end = content.rfind(line_end, start, start + longest)
-            if end < 0:
-                end = content.find(line_end, start) % (len(content) + 1)  # -1 is the file's end
-                for mark in marks:
-                    self.check(source, columns=content.count(mark, start, end) + 1)
-            start = end + 1
+        for start, end in _long_lines(content, line_end, max(self.max_columns, _COUNTED_EXACTLY)):
+            for mark in marks:
+                self.check(source, columns=content.count(mark, start, end) + 1)
         if len(content) > max(self.max_cells, _COUNTED_EXACTLY):
             for mark in marks:
                 self.check(source, cells=content.count(mark))
+
+
+def _long_lines(content: bytes, line_end: bytes, length: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each line of at least `length` bytes. It leaps over the short ones."""
+    start = 0
+    while start + length <= len(content):
+        end = content.rfind(line_end, start, start + length)
+        if end < 0:
+            end = content.find(line_end, start)
+            end = len(content) if end < 0 else end
+            yield start, end
+        start = end + 1

@@ -1,4 +1,4 @@
-"""The way in for every data file. A format's libraries load only when such a file is read."""
+"""The way in for every data file."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -11,10 +11,7 @@ from lsmm.datasets.cells import name_key
 from lsmm.datasets.columns.new_rows import labelled_rows, new_rows
 from lsmm.datasets.columns.training_rows import training_set
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.formats.arff import read_arff
-from lsmm.datasets.formats.delimited import read_delimited
-from lsmm.datasets.formats.lines import is_fasttext, read_fasttext, read_json_lines
-from lsmm.datasets.formats.sources import binary_format, decode, read_bytes, text_format
+from lsmm.datasets.formats.choice import read_file
 from lsmm.datasets.formats.values import columns_of, read_frame, unpacked
 from lsmm.datasets.layout import Layout, check_layout
 from lsmm.datasets.messages import listed
@@ -152,7 +149,7 @@ def _read_all(paths: Source, request: Request) -> CellTable:
     tables = []
     for source in list(paths) if isinstance(paths, list | tuple | Iterator) else [paths]:
         if isinstance(source, str | os.PathLike):
-            table = _read(Path(source).expanduser(), request)
+            table = read_file(Path(source).expanduser(), request)
         elif hasattr(source, "iloc") and hasattr(source, "columns"):
             table = read_frame(source, request)
         else:
@@ -167,35 +164,3 @@ def _read_all(paths: Source, request: Request) -> CellTable:
     cells = sum(column.cells.size if column.is_typed else len(column.cells) for column in table.columns)
     request.options.limits.check(table.source, rows=len(table), columns=len(table.columns), cells=cells)
     return table
-
-
-def _read(path: Path, request: Request) -> CellTable:
-    limits = request.options.limits
-    content = read_bytes(path, limits)
-    form = binary_format(path, content, limits)
-    if form == "excel":
-        from lsmm.datasets.formats.excel import read_excel
-
-        return read_excel(path, content, request)
-    if form == "parquet":
-        from lsmm.datasets.formats.parquet import read_parquet
-
-        return read_parquet(path, content, request)
-    if form:
-        from lsmm.datasets.formats.matrices import mat_variables, npz_variables, read_matrices
-
-        return read_matrices(path, (mat_variables if form == "mat" else npz_variables)(path, content, limits), request)
-    limits.check_text(path, content)
-    text = decode(path, content, request.options.encoding)
-    if not text or text.isspace():
-        raise InputError(f"{path} is empty. Export or copy it again.")
-    form = text_format(path, text)
-    if form == "libsvm":
-        from lsmm.datasets.formats.libsvm import read_libsvm
-
-        return read_libsvm(path, text, request)
-    if form == "arff":
-        return read_arff(path, text, request)
-    if form == "jsonl":
-        return read_json_lines(path, text, request)
-    return read_fasttext(path, text) if is_fasttext(path, text, request) else read_delimited(str(path), text, request)

@@ -100,8 +100,8 @@ class ReaderOptions:
 
     @classmethod
     def checked(cls, given: Mapping[str, object]) -> "ReaderOptions":
-        for name in given.keys() - READER_OPTIONS.keys():
-            raise TypeError(f"There is no reader option {name!r}.")
+        if unknown := given.keys() - READER_OPTIONS.keys():
+            raise TypeError(f"There is no reader option {min(unknown)!r}.")
         values: dict = {name: _checked(name, given.get(name)) for name in READER_OPTIONS}
         limits = {name: values.pop(name) or default for name, default in asdict(Limits()).items()}
         if values["tags"] and values["labels"] != []:

@@ -14,30 +14,34 @@ def stack(tables: Sequence[CellTable]) -> CellTable:
     """One table with the rows of all, their columns matched by name."""
     if len(tables) == 1:
         return tables[0]
-    # LIBSVM leaves out features and labels that do not occur.
-    open_ended = all(table.positional == "libsvm" for table in tables)
-    if not open_ended and len({table.numbers for table in tables}) > 1:
-        tables = [table.spread() for table in tables]
-    first = tables[0]
-    names, declared = first.names, next((t.declared_labels for t in tables if t.declared_labels), [])
-    if open_ended:
+    if all(table.positional == "libsvm" for table in tables):
+        # LIBSVM leaves out features and labels that do not occur.
         declared = sorted({name for t in tables for name in t.declared_labels}, key=lambda name: (len(name), name))
-        names = [names[0], *declared]
-    for table in [] if open_ended else tables[1:]:
-        differing = [n for n in names if not table.get(n)] + [n for n in table.names if not first.get(n)]
-        if differing or len(table.columns) != len(names):
-            raise InputError(
-                f"{first.source} and {table.source} cannot be stacked: only one has {listed(differing)}. "
-                "Give them the same columns."
-            )
+        names = [tables[0].names[0], *declared]
+    else:
+        if len({table.numbers for table in tables}) > 1:
+            tables = [table.spread() for table in tables]
+        for table in tables[1:]:
+            _check_same_columns(tables[0], table)
+        declared = next((table.declared_labels for table in tables if table.declared_labels), [])
+        names = tables[0].names
     return replace(
-        first,
+        tables[0],
         source=" + ".join(dict.fromkeys(table.source for table in tables)),
         columns=[_joined([t.get(name) or Column.zeros(name, len(t)) for t in tables]) for name in names],
         places=[place for table in tables for place in table.places],
         declared_labels=declared,
         semicolons=any(table.semicolons for table in tables),
     )
+
+
+def _check_same_columns(first: CellTable, other: CellTable) -> None:
+    differing = [n for n in first.names if not other.get(n)] + [n for n in other.names if not first.get(n)]
+    if differing or len(first.columns) != len(other.columns):
+        raise InputError(
+            f"{first.source} and {other.source} cannot be stacked: only one has {listed(differing)}. "
+            "Give them the same columns."
+        )
 
 
 def _joined(parts: list[Column]) -> Column:

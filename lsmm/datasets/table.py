@@ -134,14 +134,16 @@ class CellTable:
         """The columns that names, lists such as "a,b" and patterns such as "tag_*" stand for."""
         skipped, chosen = set(skip), []
         for entry in entries:
-            for name in [entry] if name_key(entry) in self._by_key else filter(str.strip, entry.split(",")):
-                # Several columns of one name can all be ignored, or all hold tags.
-                twins = [column for column in self._by_key.get(name_key(name), []) if column.name == name]
-                if twins and option in ("ignore", "tags"):
-                    chosen += twins
-                    continue
-                matches = [] if name_key(name) in self._by_key else self.matching(name)
-                chosen += [column for column in matches if column not in skipped] or [self.find(name, f"`{option}`")]
+            names = [entry] if name_key(entry) in self._by_key else filter(str.strip, entry.split(","))
+            for name in names:
+                alike = self._by_key.get(name_key(name))
+                if not alike:
+                    found = [column for column in self.matching(name) if column not in skipped]
+                elif option in ("ignore", "tags"):  # several columns of one name can all be ignored, or all hold tags
+                    found = [column for column in alike if column.name == name]
+                else:
+                    found = []
+                chosen += found or [self.find(name, f"`{option}`")]
         return list(dict.fromkeys(chosen))
 
     def matching(self, pattern: str) -> list[Column]:

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from lsmm.datasets.cells import DASHES, MISSING_ANYWHERE, key, number, spellings, truth
+from lsmm.datasets.cells import BLANKS, MISSING_ANYWHERE, is_punctuated, key, number, single_spaced, spellings, truth
 from lsmm.datasets.columns.kinds import doubt_about
 from lsmm.datasets.columns.numerals import NumberReader
 from lsmm.datasets.columns.words import count_words
-from lsmm.datasets.layout import ColumnLayout
+from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.layout import ColumnLayout, Layout, feature_names
 from lsmm.datasets.messages import counted, listed, notice
 from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Column
@@ -58,8 +59,10 @@ class ColumnEncoder:
 
     def _matrix(self, column: Column) -> list[Block]:
         stored = column.cells.tocoo()
-        for row in stored.row[np.isinf(stored.data)][:1]:
-            raise InputError(f"{self.table.places[row]}: a feature is infinite. Write a number, or leave it missing.")
+        infinite = stored.row[np.isinf(stored.data)]
+        if len(infinite):
+            place = self.table.places[infinite[0]]
+            raise InputError(f"{place}: a feature is infinite. Write a number, or leave it missing.")
         self._count_missing(column, np.isnan(stored.data))
         return [column.cells]
 
@@ -75,7 +78,7 @@ class ColumnEncoder:
                 "Write it as it was then."
             )
         if entry["kind"] == "binary" and not column.is_typed:
-            written = set(column.cells) - {"", *DASHES}
+            written = set(column.cells) - BLANKS
             if self.training and all(truth(cell) and not number(cell) for cell in written):
                 self._mark_ticks(column, entry)
             if entry.get("blank_is_no"):
@@ -94,7 +97,7 @@ class ColumnEncoder:
             if len(entry["values"]) == 1 and not column.levels and "" in cells:
                 self._mark_ticks(column, entry)
         exact = {value: index for index, value in enumerate(entry["values"])}
-        form = _single_spaced if entry.get("exact") else key
+        form = single_spaced if entry.get("exact") else key
         loose = {form(value): index for value, index in exact.items()}
         found = {cell: exact.get(cell, loose.get(form(cell), -1)) for cell in dict.fromkeys(cells)}
         gaps = {cell for cell, code in found.items() if code < 0 and key(cell) in MISSING_ANYWHERE}
@@ -120,7 +123,7 @@ class ColumnEncoder:
         return [ones + sparse.kron(sparse.csr_matrix(missing[:, None]), np.full((1, len(exact)), np.nan), "csr")]
 
     def _categories(self, column: Column) -> list[str]:
-        known = [_single_spaced(cell) for cell in column.text() if key(cell) not in MISSING_ANYWHERE]
+        known = [single_spaced(cell) for cell in column.text() if key(cell) not in MISSING_ANYWHERE]
         if column.name not in self.guessed:
             return sorted(set(known), key=lambda category: (key(category), category))
         categories = list(spellings(known).values())
@@ -128,6 +131,12 @@ class ColumnEncoder:
             notice(
                 f"{self.table.source}: categories of {column.name!r} that differ from others only in case or form "
                 f"were merged ({listed(merged)}). To keep them apart, name the column in `nominal`."
+            )
+        keys = set(map(key, categories))
+        if punctuated := [category for category in categories if is_punctuated(category, keys)]:
+            notice(
+                f"{self.table.source}: categories of {column.name!r} that differ from others only in punctuation "
+                f"were kept apart ({listed(punctuated)}). Mend them, or confirm that with `nominal`."
             )
         return categories
 
@@ -141,7 +150,7 @@ class ColumnEncoder:
         return [counts]
 
     def _mark_ticks(self, column: Column, entry: ColumnLayout) -> None:
-        if not {"", *DASHES}.isdisjoint(column.text()):
+        if not BLANKS.isdisjoint(column.text()):
             entry["blank_is_no"] = True
             notice(f"{self.table.source}: {column.name!r} holds one mark or nothing, so empty was read as no.")
 
@@ -150,8 +159,20 @@ class ColumnEncoder:
             self.missing[column.name] = int(missing.sum())
 
 
-def _single_spaced(cell: str) -> str:
-    return " ".join(cell.split())
+def as_dataset(X: "Features", columns: list[Column], layout: Layout, id_column: Column | None) -> Dataset:
+    """The encoded columns as rows without labels. The layout gains the name of the identifier."""
+    if id_column:
+        layout["id"] = id_column.name
+    pairs = zip(layout["columns"], columns, strict=True)
+    return Dataset(
+        X=X,
+        Y=np.empty((X.shape[0], 0)),
+        feature_names=feature_names(layout["columns"]),
+        label_names=[],
+        ids=np.array(id_column.text(), dtype=str) if id_column else None,
+        texts={entry["name"]: np.array(c.text(), dtype=object) for entry, c in pairs if entry["kind"] == "text"},
+        layout=layout,
+    )
 
 
 def _sparse_matrix(blocks: list[Block], size: int) -> "Sparse":

@@ -36,11 +36,17 @@ def guess_kind(column: Column) -> str:
     """One of "numeric", "binary", "nominal" and "text", or a key of LEFT_OUT."""
     if column.known_kind:
         return column.known_kind
-    values = column.cells if column.is_typed else None if column.levels else plain_numbers(column.cells)
-    if values is not None:
-        return _kind_of_numbers(column, values)
-    if not column.levels and not column.unnamed and _has_decimal_commas(column):
-        return "numeric"
+    if column.is_typed:
+        return _kind_of_numbers(column, column.cells)
+    if not column.levels:
+        if (values := plain_numbers(column.cells)) is not None:
+            return _kind_of_numbers(column, values)
+        if _has_decimal_commas(column):
+            return "numeric"
+    return _kind_of_words(column)
+
+
+def _kind_of_words(column: Column) -> str:
     counts = Counter(column.cells)
     known = {cell: count for cell, count in counts.items() if key(cell) not in MISSING}
     total, distinct = sum(known.values()), len({key(cell) for cell in known})
@@ -84,7 +90,7 @@ def doubt_about(values: np.ndarray) -> str | None:
 
 def _has_decimal_commas(column: Column) -> bool:
     """A quick way to the answer that judging each cell would give."""
-    if has_id_name(column):
+    if column.unnamed or has_id_name(column):
         return False
     values = plain_numbers([cell.replace(",", ".") for cell in column.cells])
     return values is not None and bool((values[np.isfinite(values)] % 1).any())
@@ -106,15 +112,24 @@ def _kind_of_numbers(column: Column, values: np.ndarray) -> str:
         return "constant"
     if not column.unnamed and ((known == 0) | (known == 1)).all():
         return "binary"
+    if _is_identifier(column, known, size):
+        return "identifier"
+    return "unnamed" if column.unnamed else "numeric"
+
+
+def _is_identifier(column: Column, known: np.ndarray, size: int) -> bool:
     # Mostly zeros are counts, perhaps of the word "id".
     if np.count_nonzero(known) < size / 2 or not np.isfinite(known).all():
-        return "unnamed" if column.unnamed else "numeric"
+        return False
     if _ID_WORDS.intersection(_name_words(column)[-1:]):
-        return "identifier"
-    if (known % 1 == 0).all():
-        distinct, steps = len(np.unique(known)) == len(known), np.diff(known.astype(np.float64))
-        counts_up = (steps == 1).mean() > 0.8 and len(np.unique(known)) >= FEW_ROWS if len(steps) else False
-        shuffled_count = distinct and len(known) >= FEW_ROWS and np.ptp(known) == len(known) - 1
-        if has_id_name(column) or (distinct and _has_counter_name(column)) or counts_up or shuffled_count:
-            return "identifier"
-    return "unnamed" if column.unnamed else "numeric"
+        return True
+    if (known % 1).any():
+        return False
+    distinct = len(np.unique(known))
+    if has_id_name(column) or (distinct == len(known) and _has_counter_name(column)):
+        return True
+    if distinct < FEW_ROWS:
+        return False
+    counts_up = (np.diff(known.astype(np.float64)) == 1).mean() > 0.8
+    is_shuffled_count = distinct == len(known) and np.ptp(known) == len(known) - 1
+    return bool(counts_up or is_shuffled_count)

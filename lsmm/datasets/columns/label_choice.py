@@ -27,7 +27,10 @@ def read_labels(
     known: Sequence[str] = (),
 ) -> tuple[Labels, list[Column], LabelLayout]:
     """The labels, their columns, and how to read them again. `trained` and `known` are those of a model."""
-    if tags := options.tags or (options.labels == [] and table.roles.get("tags") and [table.roles["tags"]]):
+    tags = options.tags
+    if not tags and options.labels == [] and "tags" in table.roles:
+        tags = [table.roles["tags"]]
+    if tags:
         columns = table.select(tags, "tags", skip=reserved)
         labels = from_tags(table, columns, options, known)
     else:
@@ -36,7 +39,11 @@ def read_labels(
         labels = from_columns(table, columns, options.empty_labels, trained["crosses_for_no"] if trained else ())
         if table.positional == "libsvm":
             labels = labels._replace(numbers=[name.removeprefix("label") for name in labels.names])
-    names = _read_names(options) if options.label_names else trained["names"] if trained else {}
+    names = trained["names"] if trained else {}
+    if options.label_names:
+        names = _read_names(Path(options.label_names).expanduser(), options)
+    if names:
+        labels = _named(table, labels, names, known)
     layout = LabelLayout(
         columns=[column.name for column in columns],
         are_tags=bool(tags),
@@ -45,7 +52,7 @@ def read_labels(
         names=names,
         crosses_for_no=list(labels.crosses_for_no),
     )
-    return _named(table, labels, names, known) if names else labels, columns, layout
+    return labels, columns, layout
 
 
 def aligned(labels: Labels, known: Sequence[str]) -> Labels:
@@ -74,14 +81,12 @@ def _named(table: CellTable, labels: Labels, names: dict[str, str], known: Seque
     return aligned(labels._replace(names=[names.get(key(n), n) for n in written]), list(names.values()))
 
 
-def _read_names(options: ReaderOptions) -> dict[str, str]:
+def _read_names(path: Path, options: ReaderOptions) -> dict[str, str]:
     """Each number's name, from lines of names, lines that start with the number, or a JSON list or object."""
-    path = Path(options.label_names or "").expanduser()
     text = decode(path, read_bytes(path, options.limits), options.encoding).rstrip()
     found = parse(text) or text.split("\n")
-    pairs = [
-        (str(n), str(name).strip()) for n, name in (found.items() if isinstance(found, dict) else enumerate(found))
-    ]
+    entries = found.items() if isinstance(found, dict) else enumerate(found)
+    pairs = [(str(number), str(name).strip()) for number, name in entries]
     numbered = [re.fullmatch(r"(\d+)[\t ,;:=]+(.+)", name) for _, name in pairs]
     if all(numbered):
         pairs = [(match[1], match[2]) for match in numbered if match]
@@ -104,28 +109,31 @@ def _label_columns(table: CellTable, labels: list[str] | int, reserved: set[Colu
         if chosen := [column for column in declared if column not in reserved]:
             return chosen
         raise InputError(_ask_for_labels(table, free))
-    entries = [str(labels)] if isinstance(labels, int) else labels
-    only = entries[0] if len(entries) == 1 else ""
-    if isinstance(labels, int) or (re.fullmatch(r"[-+]?\d+", only) and not table.get(only)):
-        count = int(only)
-        if not 0 < abs(count) <= len(free):
-            raise InputError(f"{table.source}: `labels` is {count}, but {len(free)} columns could be labels.")
-        chosen, opposite = (free[:count], free[-count:]) if count > 0 else (free[count:], free[:-count])
-        if not all(map(looks_like_labels, chosen)) and all(map(looks_like_labels, opposite)):
-            raise InputError(
-                f"{table.source}: a count of {count} means {listed(c.name for c in chosen)}, which are not all "
-                f"binary. For {listed(c.name for c in opposite)}, set `labels` to {-count}."
-            )
-        if split := {c.parent for c in chosen if c.parent} & {c.parent for c in set(free) - set(chosen)}:
-            raise InputError(
-                f"{table.source}: a count of {count} takes only part of {listed(split)}. Name it in `labels`."
-            )
-        return chosen
-    if only.lower().endswith(".xml") and not table.get(only):
-        entries = mulan_labels(Path(only).expanduser(), table)
-    elif only and not table.matching(only) and len(table.matching(only + "*")) > 1:
-        entries = [only + "*"]
-    return table.select(entries, "labels", skip=reserved)
+    if isinstance(labels, int):
+        return _counted_off(table, free, labels)
+    if len(labels) == 1 and labels[0] and not table.get(only := labels[0]):
+        if re.fullmatch(r"[-+]?\d+", only):
+            return _counted_off(table, free, int(only))
+        if only.lower().endswith(".xml"):
+            labels = mulan_labels(Path(only).expanduser(), table)
+        elif not table.matching(only) and len(table.matching(only + "*")) > 1:
+            labels = [only + "*"]
+    return table.select(labels, "labels", skip=reserved)
+
+
+def _counted_off(table: CellTable, free: list[Column], count: int) -> list[Column]:
+    """The first `count` of the free columns, or the last if it is negative."""
+    if not 0 < abs(count) <= len(free):
+        raise InputError(f"{table.source}: `labels` is {count}, but {len(free)} columns could be labels.")
+    chosen, opposite = (free[:count], free[-count:]) if count > 0 else (free[count:], free[:-count])
+    if not all(map(looks_like_labels, chosen)) and all(map(looks_like_labels, opposite)):
+        raise InputError(
+            f"{table.source}: a count of {count} means {listed(c.name for c in chosen)}, which are not all "
+            f"binary. For {listed(c.name for c in opposite)}, set `labels` to {-count}."
+        )
+    if split := {c.parent for c in chosen if c.parent} & {c.parent for c in set(free) - set(chosen)}:
+        raise InputError(f"{table.source}: a count of {count} takes only part of {listed(split)}. Name it in `labels`.")
+    return chosen
 
 
 def _ask_for_labels(table: CellTable, columns: list[Column]) -> str:

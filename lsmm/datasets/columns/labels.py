@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsmm.datasets.cells import DASHES, MARK_KINDS, MISSING, key, number, truth
+from lsmm.datasets.cells import BLANKS, MARK_KINDS, MISSING, key, number, truth
 from lsmm.datasets.messages import counted, listed, notice, shown
 from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
 WAYS_OUT = "set `empty_labels` to 'absent' (the label does not apply) or 'untagged' (leave the row out)"
-_BLANK = {"", *DASHES}
 
 
 class Labels(NamedTuple):
@@ -25,7 +24,7 @@ class Labels(NamedTuple):
 def from_columns(
     table: CellTable, columns: list[Column], empty_labels: str | None, crosses_for_no: Sequence[str] = ()
 ) -> Labels:
-    words = {c: {key(cell) for cell in set(c.cells) - _BLANK} for c in columns if not c.is_typed}
+    words = {c: {key(cell) for cell in set(c.cells) - BLANKS} for c in columns if not c.is_typed}
     crosses_for_no = sorted({*crosses_for_no, *_crosses_for_no(table, words)})
     values = np.column_stack([_values(column, crosses_for_no) for column in columns])
     _check_binary(table, columns, values)
@@ -36,7 +35,7 @@ def from_columns(
         if column in words and not column.levels:
             only_ticks = words[column] and words[column] <= MARK_KINDS.keys() and not (values[:, index] == 0).any()
             if only_ticks or not has_negatives:
-                unticked[:, index] = [cell in _BLANK for cell in column.cells]
+                unticked[:, index] = [cell in BLANKS for cell in column.cells]
     missing = np.isnan(values) & ~unticked
     tagged = np.ones(len(table), bool)
     if empty_labels == "untagged":
@@ -66,18 +65,21 @@ def looks_like_labels(column: Column) -> bool:
 def _crosses_for_no(table: CellTable, words: dict[Column, set[str]]) -> set[str]:
     """The crosses that share a column with ticks, or a sheet that has ticks and no other way to say no."""
     found: set[str] = set()
-    says_no = {c: any(cell in _BLANK or _value(cell) <= 0 for cell in set(c.cells)) for c in words}
+    says_no = {c: any(cell in BLANKS or _value(cell) <= 0 for cell in set(c.cells)) for c in words}
     all_kinds = {MARK_KINDS.get(word) for written in words.values() for word in written}
+    only_ticks_and_crosses = bool(all_kinds - {None, "cross", "no"}) and not any(says_no.values())
     for column, written in words.items():
         crosses = {word for word in written if MARK_KINDS.get(word) == "cross"}
         yeses = {word for word in written - crosses if _value(word) == 1}
         ticks = {MARK_KINDS[word] for word in yeses & MARK_KINDS.keys()}
-        if len(ticks) > 1 or (crosses and not ticks and (yeses & {"y", "t"} or (yeses and not says_no[column]))):
+        # Beside y or t, an x may be another letter. Beside a 1 and nothing else, it may be the no.
+        cross_is_unclear = yeses & {"y", "t"} or (yeses and not says_no[column])
+        if len(ticks) > 1 or (crosses and not ticks and cross_is_unclear):
             raise InputError(
                 f"{table.source}: the label {column.name!r} holds {listed(sorted(crosses | yeses))}, each of which "
                 "could mean yes. Use one mark for yes, and 0 or nothing for no."
             )
-        if ticks or (all_kinds - {None, "cross", "no"} and not any(says_no.values())):
+        if ticks or only_ticks_and_crosses:
             found |= crosses
     if found:
         notice(f"{table.source}: {listed(sorted(found))} was read as no, since the labels also hold ticks.")
@@ -92,7 +94,7 @@ def _value(cell: str) -> float:
     if answer is not None:
         return answer
     if reading and not reading.unit:
-        return reading.with_comma if reading.with_point is None else reading.with_point  # type: ignore[return-value]
+        return reading.value
     return np.nan if key(cell) in MISSING else np.inf
 
 

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 
-import numpy as np
-
-from lsmm.datasets.columns.encoding import ColumnEncoder
+from lsmm.datasets.columns.encoding import ColumnEncoder, as_dataset
 from lsmm.datasets.columns.kinds import guess_kind, has_id_name
 from lsmm.datasets.columns.label_choice import aligned, read_labels
 from lsmm.datasets.columns.training_rows import choose_id, tagged_rows
@@ -55,21 +53,9 @@ def new_rows(table: CellTable, layout: Layout, options: ReaderOptions) -> Datase
         if "numbers" in layout["columns"][0]:
             layout["columns"] = [{"name": name, "kind": "numeric"} for name in feature_names(layout["columns"])]
         columns = _by_position(table, layout) if table.positional else _by_name(table, layout["columns"])
-    entries = layout["columns"]
-    X = ColumnEncoder(table, columns, options, guessed=None).encode(entries)
+    X = ColumnEncoder(table, columns, options, guessed=None).encode(layout["columns"])
     id_column = _id_column(table, options.id, layout.pop("id", None), set(columns))
-    if id_column:
-        layout["id"] = id_column.name
-    texts = [(e["name"], c) for e, c in zip(entries, columns, strict=True) if e["kind"] == "text"]
-    return Dataset(
-        X=X,
-        Y=np.empty((len(table), 0)),
-        feature_names=feature_names(entries),
-        label_names=[],
-        ids=np.array(id_column.text(), dtype=str) if id_column else None,
-        texts={name: np.array(column.text(), dtype=object) for name, column in texts},
-        layout=layout,
-    )
+    return as_dataset(X, columns, layout, id_column)
 
 
 def _by_name(table: CellTable, entries: list[ColumnLayout]) -> list[Column]:
@@ -93,9 +79,9 @@ def _whole_matrix(table: CellTable, layout: Layout) -> list[Column]:
     if table.numbers is None or "numbers" not in layout["columns"][0] or "positional" not in layout:
         return []
     numbers = range(*layout["columns"][0]["numbers"])
-    if table.positional != layout["positional"]["format"] or (
-        table.positional != "libsvm" and table.numbers != numbers
-    ):
+    if table.positional != layout["positional"]["format"]:
+        return []
+    if table.positional != "libsvm" and table.numbers != numbers:
         return []
     column = table.columns[0].renumbered(numbers)
     if column.cells.nnz < table.columns[0].cells.nnz:

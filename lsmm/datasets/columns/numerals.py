@@ -29,7 +29,8 @@ class NumberReader:
 
     def read(self, column: Column, yes_no: bool = False, advice: str = "") -> tuple[np.ndarray, str]:
         """The stored cells as float64, NaN where missing, and their unit."""
-        values, unit = column.cells if column.is_typed else self._read_quickly(column), ""
+        values = column.cells if column.is_typed else self._read_quickly(column)
+        unit = ""
         if values is None:
             values, unit = self._read_slowly(column, yes_no, advice)
         infinite = np.flatnonzero(np.isinf(values))
@@ -42,9 +43,12 @@ class NumberReader:
         """Bare numbers with at most one kind of mark, which some cell shows to be the decimal mark."""
         cells, joined = column.cells, "".join(column.cells)
         used = [mark for mark in ".," if mark in joined]
-        if used and not (used == [self.decimal or used[0]] and used[0] in _marks(cells)):
+        if not used:
+            return plain_numbers(cells)
+        mark = used[0]
+        if len(used) > 1 or self.decimal not in (None, mark) or mark not in _marks(cells):
             return None
-        if used != [","]:
+        if mark == ".":
             return plain_numbers(cells)
         expected = self.decimal or self.table.semicolons
         return plain_numbers([cell.replace(",", ".") for cell in cells]) if expected else None
@@ -81,7 +85,7 @@ class NumberReader:
     def _value(self, column: Column, cell: str, reading: Number, column_marks: set[str]) -> float:
         with_point, with_comma, _ = reading
         if with_point is None or with_comma is None or with_point == with_comma:
-            return with_comma if with_point is None else with_point  # type: ignore[return-value]
+            return reading.value
         marks = {self.decimal} if self.decimal else column_marks or self._table_marks
         if not marks and "," not in cell and not self.table.semicolons:
             return with_point

@@ -5,7 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from lsmm.datasets.cells import DASHES, MISSING, key, spellings, tag_key, tidy
+from lsmm.datasets.cells import (
+    DASHES,
+    MISSING,
+    is_punctuated,
+    key,
+    single_spaced,
+    spellings,
+    tag_key,
+    tidy,
+    without_surrogates,
+)
 from lsmm.datasets.columns.labels import WAYS_OUT, Labels, from_columns, looks_like_labels
 from lsmm.datasets.messages import counted, listed, notice, shown
 from lsmm.datasets.options import ReaderOptions
@@ -47,7 +57,8 @@ def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, k
     blank = unknown | {cell for cell in places if not cell.strip(";|\n, ") or cell in DASHES}
     untagged = np.array([blank.issuperset(row) for row in rows])
     for row in np.flatnonzero(untagged).tolist():
-        if options.empty_labels is None and (cell := next((c for c in rows[row] if c in unknown), None)):
+        cell = next((cell for cell in rows[row] if cell in unknown), None)
+        if cell and options.empty_labels is None:
             raise InputError(
                 f"{table.places[row]}: {shown(cell)} in {name} says that the tags are missing. "
                 f"Fill them in, or {WAYS_OUT}."
@@ -73,7 +84,8 @@ def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, k
             f"{table.source}: {counted(untagged.sum(), 'row')} with an empty {name} cell, read as "
             "no labels. If such rows are not yet tagged, set `empty_labels` to 'untagged'."
         )
-    return Labels(Y, list(names.values()), ~untagged | (options.empty_labels != "untagged"), list(names.values()))
+    tagged = ~untagged if options.empty_labels == "untagged" else np.ones(len(table), bool)
+    return Labels(Y, list(names.values()), tagged, numbers=list(names.values()))
 
 
 def _first_places(rows: Iterable[tuple[Sequence[str], str]]) -> dict[str, str]:
@@ -95,14 +107,16 @@ def _split(places: dict[str, str], separator: str | None, known: Sequence[str]) 
     if separator:
         marks = re.escape(separator.strip() or separator)
         pattern = re.escape(separator) if marks.isalpha() else f"[{marks}]"
+    elif all(map(_ANGLED.fullmatch, plain)):
+        pattern = "[<>]"
     else:
-        pattern = "[<>]" if all(map(_ANGLED.fullmatch, plain)) else f"[{_separator(plain)}]"
+        pattern = f"[{_separator(plain)}]"
     for cell in places:
         if cell in plain:
             tags[cell] = re.split(pattern, cell)
         elif separator and len(tags[cell]) == 1 and not re.search("['\"]", cell):  # as in [a b]
             tags[cell] = re.split(pattern, tags[cell][0])
-    return {cell: [" ".join(tag.split()) for tag in found if tag.strip()] for cell, found in tags.items()}
+    return {cell: [single_spaced(tag) for tag in found if tag.strip()] for cell, found in tags.items()}
 
 
 def _tags_in(value: Value, place: str) -> Iterator[str]:
@@ -114,7 +128,7 @@ def _tags_in(value: Value, place: str) -> Iterator[str]:
                 raise InputError(f"{place}: the tags come with positions or scores. Give `tags` their names alone.")
             yield from _tags_in(item, place)
     elif value is not None:
-        yield tidy(str(value).encode(errors="replace").decode())
+        yield tidy(without_surrogates(str(value)))
 
 
 def _tags_of_object(fields: dict[str, Value], place: str) -> Value:
@@ -122,8 +136,9 @@ def _tags_of_object(fields: dict[str, Value], place: str) -> Value:
     items = {field.lower(): item for field, item in fields.items()}
     if items.keys() - {"id", *_NAMING_FIELDS} and all(key(str(item)) in _FLAGS for item in fields.values()):
         return [field for field, item in fields.items() if _FLAGS[key(str(item))]]
-    lists: list[Value] = [item for item in fields.values() if isinstance(item, list | dict)]
-    found = [items[field] for field in _NAMING_FIELDS if field in items] or (lists if len(fields) == 1 else [])
+    found = [items[field] for field in _NAMING_FIELDS if field in items]
+    if not found and len(fields) == 1:
+        found = [item for item in fields.values() if isinstance(item, list | dict)]
     if fields and (not found or False in fields.values()):
         raise InputError(
             f"{place}: it is not clear which field of an object names the tags that apply ({listed(fields)}). "
@@ -135,7 +150,9 @@ def _tags_of_object(fields: dict[str, Value], place: str) -> Value:
 def _separator(places: dict[str, str]) -> str:
     """The first separator that occurs. Another may stand inside a tag, unless it too seems to separate."""
     first, *others = [marks for marks in SEPARATORS if any(marks[0] in cell for cell in places)] or SEPARATORS[-1:]
-    tags = {tag: place for cell, place in places.items() for tag in re.split(f"[{first}]", cell)} if others else {}
+    if not others:
+        return first
+    tags = {tag: place for cell, place in places.items() for tag in re.split(f"[{first}]", cell)}
     keys, rest = set(map(tag_key, tags)) - {""}, "".join(marks[0] for marks in others)
     for tag, place in tags.items():
         pieces = re.split(f"[{rest}]", tag)
@@ -177,31 +194,32 @@ def _check_tags(places: dict[str, str], known: set[str], most_per_row: int, is_t
     """Whatever the spelling was, a failure to split it shows in the tags. `is_told`: the user gave the separator."""
     keys = {tag_key(tag).strip("#@") for tag in (*places, *known)}
     tags = [tag for tag in places if tag not in known]
-    doubtful = list(filter(_PIECE_OF_LIST.search, tags))
-    if not is_told:
-        for tag in doubtful:
-            raise InputError(
-                f"{places[tag]}: the tag {shown(tag)} has stray brackets or quotes, like a piece of a list. "
-                "Mend the cell or, if they belong to the tag, set `tag_separator`."
-            )
-        joined = [tag for tag in tags if _is_joined(tag, keys)]
-        if most_per_row == 1 and sum("." not in tag for tag in joined) > 1:
-            raise InputError(
-                f"{places[joined[0]]}: no row has two tags, and some look like others joined ({listed(joined, 3)}). "
-                "Set `tag_separator` to the mark between them, or to ';' if each is one tag."
-            )
-        doubtful = joined or [tag for tag in tags if _ODD_MARKS.search(tag) or _is_punctuated(tag, keys)]
-        doubtful = doubtful or [tag for tag in tags if most_per_row == 1 and _JOINT.search(tag)]
-    if doubtful:
+    pieces = list(filter(_PIECE_OF_LIST.search, tags))
+    if is_told:
+        _report_doubtful(pieces, places)
+        return
+    if pieces:
+        raise InputError(
+            f"{places[pieces[0]]}: the tag {shown(pieces[0])} has stray brackets or quotes, like a piece of a list. "
+            "Mend the cell or, if they belong to the tag, set `tag_separator`."
+        )
+    joined = [tag for tag in tags if _is_joined(tag, keys)]
+    if most_per_row == 1 and sum("." not in tag for tag in joined) > 1:
+        raise InputError(
+            f"{places[joined[0]]}: no row has two tags, and some look like others joined ({listed(joined, 3)}). "
+            "Set `tag_separator` to the mark between them, or to ';' if each is one tag."
+        )
+    marked = [tag for tag in tags if _ODD_MARKS.search(tag) or is_punctuated(tag, keys)]
+    unsplit = [tag for tag in tags if most_per_row == 1 and _JOINT.search(tag)]
+    _report_doubtful(joined or marked or unsplit, places)
+
+
+def _report_doubtful(tags: list[str], places: dict[str, str]) -> None:
+    if tags:
         notice(
-            f"{places[doubtful[0]]}: some tags may be lists, or hold stray marks ({listed(doubtful, 3)}). "
+            f"{places[tags[0]]}: some tags may be lists, or hold stray marks ({listed(tags, 3)}). "
             "If so, mend them or set `tag_separator` to the mark between tags."
         )
-
-
-def _is_punctuated(tag: str, keys: set[str]) -> bool:
-    bare = tag.strip(".,:!?'*")
-    return bare != tag and tag_key(bare) in keys
 
 
 def _is_joined(tag: str, keys: set[str]) -> bool:

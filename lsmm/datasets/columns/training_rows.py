@@ -1,16 +1,17 @@
 """From a table to a labelled data set: each column gets its role, from the options or by its looks."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from lsmm.datasets.cells import key, number, spellings
-from lsmm.datasets.columns.encoding import ColumnEncoder
+from lsmm.datasets.columns.encoding import ColumnEncoder, as_dataset
 from lsmm.datasets.columns.kinds import LEFT_OUT, guess_kind, has_id_name
 from lsmm.datasets.columns.label_choice import read_labels
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.layout import LAYOUT_VERSION, ColumnLayout, Kind, Layout, feature_names
+from lsmm.datasets.layout import LAYOUT_VERSION, ColumnLayout, Kind, Layout
 from lsmm.datasets.messages import counted, listed, notice
 from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Column
@@ -31,8 +32,8 @@ def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
     id_column, group_column = (_one_column(table, options, role) for role in ("id", "group"))
     reserved = {*roles, *filter(None, (id_column, group_column))}
     labels, label_columns, label_layout = read_labels(table, options, reserved)
-    for column in reserved.intersection(label_columns):
-        raise InputError(f"{table.source}: {column.name!r} cannot both hold labels and have another role.")
+    if clashes := [column.name for column in label_columns if column in reserved]:
+        raise InputError(f"{table.source}: {clashes[0]!r} cannot both hold labels and have another role.")
     # A label that the file declares would leak as a feature, even when it was not chosen.
     reserved.update(label_columns, (table.find(name, "labels") for name in table.declared_labels))
     guessed = {column: guess_kind(column) for column in table.columns if column not in reserved}
@@ -40,31 +41,17 @@ def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
     _report_guesses(table, guessed, id_column)
     kinds = {**guessed, **roles}
     columns = [c for c in table.columns if kinds.get(c, "ignore") not in ("ignore", *LEFT_OUT)]
-    for name, count in Counter(
-        column.name for column in columns + ([] if label_layout["are_tags"] else label_columns)
-    ).items():
-        if count > 1:
-            raise InputError(f"{table.source}: {count} columns are named {name!r}. Rename or remove one.")
+    _check_distinct_names(table, columns if label_layout["are_tags"] else columns + label_columns)
     entries = [ColumnLayout(name=column.name, kind=cast(Kind, kinds[column])) for column in columns]
     if table.numbers:
         entries[0]["numbers"] = [table.numbers.start, table.numbers.stop]
     X = _features(table, columns, entries, options, {column.name for column in guessed})
     layout = Layout(version=LAYOUT_VERSION, columns=entries, labels=label_layout)
-    if id_column:
-        layout["id"] = id_column.name
     if table.positional:
         width = len(table.numbers or ()) or len(table.columns) - len(table.declared_labels) - len(table.roles)
         layout["positional"] = {"format": table.positional, "width": width}
-    dataset = Dataset(
-        X=X,
-        Y=labels.Y,
-        feature_names=feature_names(entries),
-        label_names=labels.names,
-        ids=np.array(id_column.text(), dtype=str) if id_column else None,
-        groups=_groups(table, group_column, labels.tagged) if group_column else None,
-        texts={c.name: np.array(c.text(), dtype=object) for c in columns if kinds[c] == "text"},
-        layout=layout,
-    )
+    groups = _groups(table, group_column, labels.tagged) if group_column else None
+    dataset = replace(as_dataset(X, columns, layout, id_column), Y=labels.Y, label_names=labels.names, groups=groups)
     dataset = tagged_rows(table, dataset, labels.tagged)
     _warn_of_duplicates(table, dataset)
     return dataset
@@ -98,6 +85,12 @@ def _named_roles(table: CellTable, options: ReaderOptions) -> dict[Column, str]:
             if roles.setdefault(column, role) != role:
                 raise InputError(f"{table.source}: {column.name!r} is in both `{roles[column]}` and `{role}`.")
     return roles
+
+
+def _check_distinct_names(table: CellTable, columns: list[Column]) -> None:
+    for name, count in Counter(column.name for column in columns).items():
+        if count > 1:
+            raise InputError(f"{table.source}: {count} columns are named {name!r}. Rename or remove one.")
 
 
 def _report_guesses(table: CellTable, guessed: dict[Column, str], id_column: Column | None) -> None:

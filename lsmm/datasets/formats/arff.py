@@ -22,6 +22,7 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNOREC
 _TOKEN = re.compile(rf"{_QUOTED}|[^\s,]+")
 _FIELD = re.compile(rf"(?:^|,)(\s*+(?:\d+\s+)?(?:{_QUOTED})\s*(?=,|$)|[^,]*)")
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*")
+_MEKA_FLAG = re.compile(r"(?<![^\s:'\"])-([Cc])\s*(-?\d{1,18})")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\n"}
 
 
@@ -75,9 +76,9 @@ def mulan_labels(path: Path, table: CellTable) -> list[str]:
 
 
 def _declared_labels(path: Path, relation: str, table: CellTable) -> list[str]:
-    for companion in companion_files(path):
-        return mulan_labels(companion, table)
-    flags = dict(re.findall(r"(?<![^\s:'\"])-([Cc])\s*(-?\d{1,18})", relation)[::-1])
+    if companions := companion_files(path):
+        return mulan_labels(companions[0], table)
+    flags = dict(reversed(_MEKA_FLAG.findall(relation)))  # the first of each counts
     count = int(flags.get("C") or flags.get("c") or 0)
     if abs(count) > len(table.columns):
         raise InputError(f"{path}: @relation says -C {count}, but there are {len(table.columns)} attributes.")

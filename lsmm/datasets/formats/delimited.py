@@ -28,12 +28,10 @@ def read_delimited(source: str, text: str, request: Request) -> CellTable:
         try:
             start = text[:2_000_000]
             delimiter = declared[1] if declared else max(DELIMITERS, key=lambda m: _fit(start, m, request.wanted))
-            rows, last_lines = _rows(source, text, delimiter)
+            rows = _rows(source, text, delimiter)
         finally:
             csv.field_size_limit(previous_limit)
-    if last_lines:
-        rows = _with_swallowed_lines(source, text, delimiter, rows, last_lines)
-    table = to_table(source, rows, request, "line")
+    table = to_table(source, _with_swallowed_lines(source, text, delimiter, rows), request, "line")
     table.semicolons = delimiter == ";"
     return table
 
@@ -51,7 +49,7 @@ def _fit(text: str, delimiter: str, wanted: set[str]) -> tuple[int, bool, int, i
     return matches, width > 1, widths[width], width
 
 
-def _rows(source: str, text: str, delimiter: str) -> tuple[list[Row], dict[int, int]]:
+def _rows(source: str, text: str, delimiter: str) -> list[Row]:
     """Parse strictly, since a lenient parser lets one stray quote swallow the rows after it."""
     try:
         return _parse(source, text, delimiter)
@@ -61,39 +59,37 @@ def _rows(source: str, text: str, delimiter: str) -> tuple[list[Row], dict[int, 
         unpadded = re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', text, flags=re.MULTILINE)
         return _parse(source, unpadded.replace('\\"', '""'), delimiter)
     except InputError:
-        rows, _ = _parse(source, text, delimiter, quote=None)
+        rows = _parse(source, text, delimiter, quote=None)
     # The file may use no quoting at all, as many TSV files do. Then every line has the same width.
     widths = [len(row.cells) for row in rows if len(row.cells) > 1]
     quoted = sum(len(cell) > 1 and cell[0] == cell[-1] == '"' for row in rows for cell in row.cells)
     if len(set(widths)) > 1 or quoted > len(rows) / 2:
         raise failure
-    return rows, {}
+    return rows
 
 
-def _parse(source: str, text: str, delimiter: str, quote: str | None = '"') -> tuple[list[Row], dict[int, int]]:
-    """The rows, and for each that spans several lines, its last line under its first."""
+def _parse(source: str, text: str, delimiter: str, quote: str | None = '"') -> list[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True, quotechar=quote)
-    rows, last_lines, line = [], {}, 1
+    rows, line = [], 1
     try:
         for record in reader:
             cells = [cell.strip() for cell in record]
             if any(cells):
-                rows.append(Row(line, cells))
-                if reader.line_num > line:
-                    last_lines[line] = reader.line_num
+                rows.append(Row(line, cells, reader.line_num))
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(
             f"{source}, line {line}: a quote is not closed where its cell ends. "
             'Close it, and write a quote inside a cell as "".'
         ) from None
-    return rows, last_lines
+    return rows
 
 
-def _with_swallowed_lines(
-    source: str, text: str, delimiter: str, rows: list[Row], last_lines: dict[int, int]
-) -> list[Row]:
+def _with_swallowed_lines(source: str, text: str, delimiter: str, rows: list[Row]) -> list[Row]:
     """Two stray quotes join the lines between them. It shows in that each of those is as wide as the table."""
+    last_lines = {row.line: row.last_line for row in rows if row.last_line > row.line}
+    if not last_lines:
+        return rows
     lines, width = text.split("\n"), max(len(row.cells) for row in rows[:HEADER_SEARCH_ROWS])
     swallowed = {}
     for first, last in last_lines.items():

@@ -2,7 +2,7 @@
 
 import re
 
-from lsmm.datasets.cells import MISSING, is_value, key, name_key, number
+from lsmm.datasets.cells import MISSING, is_value, key, name_key, number, single_spaced
 from lsmm.datasets.formats.rows import Row, data_rows, holds_values
 from lsmm.datasets.messages import counted, notice
 from lsmm.datasets.table import CellTable, Column, Request
@@ -24,13 +24,15 @@ def find_header(rows: list[Row], wanted: set[str]) -> int:
     candidates = [index for index, count in enumerate(matches) if count == max(matches)]
     best = next((index for index in candidates if widths[index] > max(widths) / 2), candidates[0])
     for index in candidates:
-        if index > best and widths[index] >= widths[best]:
-            values = sum(map(is_value, top[index].filled))
-            has_data_below = index + 1 < len(top) and sum(map(is_value, top[index + 1].filled)) > values
-            if widths[index] > widths[best] and (not values or (has_data_below and _names_only(top[index]))):
-                best = index
-            elif values and widths[index] >= max(max(widths) - 1, 3):
-                break
+        if index <= best or widths[index] < widths[best]:
+            continue
+        values = _value_count(top[index])
+        has_data_below = index + 1 < len(top) and _value_count(top[index + 1]) > values
+        holds_names = not values or (has_data_below and _names_only(top[index]))
+        if holds_names and widths[index] > widths[best]:
+            best = index
+        elif values and widths[index] >= max(max(widths) - 1, 3):
+            break  # the data has begun
     return best
 
 
@@ -49,7 +51,7 @@ def to_table(source: str, rows: list[Row], request: Request, unit: str) -> CellT
     request.options.limits.check_dense(source, len(body), len(used))
     columns = []
     for index in used:
-        name, cells = " ".join(header.cell(index).split()), [row.cell(index) for row in body]
+        name, cells = single_spaced(header.cell(index)), [row.cell(index) for row in body]
         columns.append(Column(name or f"column{index + 1}", cells, unnamed=not name))
     table = CellTable(source, columns, [f"{source}, {unit} {row.line}" for row in body])
     if request.options.header_row == 0:
@@ -67,43 +69,57 @@ def _used(rows: list[Row]) -> list[int]:
     return sorted(used)
 
 
+def _value_count(row: Row) -> int:
+    return sum(map(is_value, row.filled))
+
+
 def _names_only(row: Row) -> bool:
     # Names such as x and y pass for values, but a header repeats none and holds no number.
     return len(set(row.filled)) == len(row.filled) and not any(map(number, row.filled))
 
 
 def _split(source: str, rows: list[Row], request: Request, unit: str) -> tuple[Row, list[Row]]:
+    """The header, which is made up if the file has none, and the rows below it."""
     header_row = request.options.header_row
-    if header_row:
-        start = next((index for index, row in enumerate(rows) if row.line == header_row), None)
-        if start is None:
-            raise InputError(f"{source}: `header_row` is {header_row}, but that {unit} is empty.")
-        return rows[start], rows[start + 1 :]
-    start = 0
+    lines = [row.line for row in rows]
     if header_row is None:
-        start = find_header(rows, request.wanted)
-        is_header = name_matches(rows[start], request.wanted) > 0
-        # Whoever asks for column2 knows that it has no name.
-        numbers = [int(match[1]) for match in map(NUMBERED_NAME.fullmatch, request.wanted) if match]
-        if not is_header and len(numbers) == len(request.wanted) > 0 and any(rows[start].cell(n - 1) for n in numbers):
-            start = next((index for index in range(start) if len(rows[index].filled) > 1), start)
-        else:
-            is_header = is_header or not _is_data(rows[start], rows[start + 1 : start + 20])
-        if start:
-            notice(
-                f"{source}: the {'header' if is_header else 'table'} was found in {unit} {rows[start].line}, and "
-                f"{counted(start, unit)} above it left out. If that is wrong, set `header_row`."
-            )
-        if is_header:
-            return rows[start], rows[start + 1 :]
-        notice(
-            f"{source}: {unit} {rows[start].line} looks like data, so the columns are named column1, column2 "
-            "and so on. If it is the header, set `header_row`."
-        )
+        start, has_header = _guess_start(source, rows, request.wanted, unit)
+    elif header_row == 0:
+        start, has_header = 0, False
+    elif header_row in lines:
+        start, has_header = lines.index(header_row), True
+    else:
+        raise InputError(f"{source}: `header_row` is {header_row}, but that {unit} is empty.")
+    if has_header:
+        return rows[start], rows[start + 1 :]
     body = rows[start:]
     used = set(_used(body))
     width = len(body[0].cells) if unit == "line" else max(used) + 1
     return Row(body[0].line, [f"column{index + 1}" if index in used else "" for index in range(width)]), body
+
+
+def _guess_start(source: str, rows: list[Row], wanted: set[str], unit: str) -> tuple[int, bool]:
+    """The index of the table's first row, and whether that is a header."""
+    start = find_header(rows, wanted)
+    numbers = [int(match[1]) for match in map(NUMBERED_NAME.fullmatch, wanted) if match]
+    if name_matches(rows[start], wanted):
+        has_header = True
+    elif len(numbers) == len(wanted) and any(rows[start].cell(number - 1) for number in numbers):
+        has_header = False  # whoever asks for column2 knows that it has no name
+        start = next((index for index in range(start) if len(rows[index].filled) > 1), start)
+    else:
+        has_header = not _is_data(rows[start], rows[start + 1 : start + 20])
+    if start:
+        notice(
+            f"{source}: the {'header' if has_header else 'table'} was found in {unit} {rows[start].line}, and "
+            f"{counted(start, unit)} above it left out. If that is wrong, set `header_row`."
+        )
+    if not has_header:
+        notice(
+            f"{source}: {unit} {rows[start].line} looks like data, so the columns are named column1, column2 "
+            "and so on. If it is the header, set `header_row`."
+        )
+    return start, has_header
 
 
 def _is_data(row: Row, below: list[Row]) -> bool:

@@ -5,15 +5,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from lsmm.datasets.cells import Exact, name_key
-from lsmm.datasets.formats.grid import NUMBERED_NAME
-from lsmm.datasets.formats.sources import suffix
+from lsmm.datasets.cells import Exact
 from lsmm.datasets.formats.values import columns_of, plain_name
+from lsmm.datasets.messages import counted, notice
 from lsmm.datasets.structures import DEEPEST, depth
 from lsmm.datasets.table import CellTable, Column, Request
 from lsmm.errors import InputError
 
-_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
 
 def read_json_lines(path: Path, text: str, request: Request) -> CellTable:
@@ -36,25 +35,16 @@ def read_json_lines(path: Path, text: str, request: Request) -> CellTable:
     return CellTable(str(path), columns, places)
 
 
-def is_fasttext(path: Path, text: str, request: Request) -> bool:
-    """Whether lines have labels, or are bare texts for a model. A table names its columns, or is asked for them."""
-    lines = text[:100_000].lstrip().split("\n", 50)[:50]
-    header = {name_key(cell.strip('" ')) for cell in re.split("[\t;,|]", lines[0])}
-    options = request.options
-    if options.labels != [] or options.header_row or any(map(NUMBERED_NAME.fullmatch, request.wanted)):
-        return False
-    if options.header_row is None and request.wanted & header:
-        return False
-    if suffix(path) in (".csv", ".tsv"):
-        return bool(_LABEL.search(lines[0]))
-    return request.takes_lines or any(map(_LABEL.search, lines))
-
-
 def read_fasttext(path: Path, text: str) -> CellTable:
     places, lines = zip(*_lines(path, text), strict=True)
-    tags = [[tag for word in _LABEL.findall(line) for tag in re.split(",?__label__", word)] for line in lines]
+    tags = [[tag for word in FASTTEXT_LABEL.findall(line) for tag in re.split(",?__label__", word)] for line in lines]
     labels = Column("labels", [json.dumps(row) if row else "" for row in tags])
-    texts = Column("text", [_LABEL.sub("", line).strip() for line in lines])
+    texts = Column("text", [FASTTEXT_LABEL.sub("", line).strip() for line in lines])
+    if glued := [place for place, cell in zip(places, texts.cells, strict=True) if "__label__" in cell]:
+        notice(
+            f"{glued[0]}: a __label__ was read as text ({counted(len(glued), 'line')} in all). "
+            "If it is a label, put a space before it and its name right after it."
+        )
     roles = {"tags": "labels", "text": "text"}
     return CellTable(str(path), [labels, texts], list(places), roles=roles, positional="fasttext")
 

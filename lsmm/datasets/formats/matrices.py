@@ -5,7 +5,7 @@ import math
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -30,6 +30,13 @@ PARTS = {
     "validation": ("val", "valid", "validation"),
     "test": ("test", "testing", "te", "ts", "t"),
 }
+
+
+class _Pair(NamedTuple):
+    """The names of two variables with the same rows."""
+
+    features: str
+    labels: str | None
 
 
 def mat_variables(path: Path, content: bytes, limits: Limits) -> Variables:
@@ -89,26 +96,9 @@ def npz_variables(path: Path, content: bytes, limits: Limits) -> Variables:
 
 
 def read_matrices(path: Path, variables: Variables, request: Request) -> CellTable:
-    option, with_labels = request.options.labels, request.with_labels
+    option = request.options.labels
     label_variable = next((name for name in variables if option == [name] and _is_numeric(variables[name])), None)
-    features = _parts(variables, FEATURE_VARIABLES)
-    labels = {"whole": label_variable} if label_variable else _parts(variables, LABEL_VARIABLES)
-    if not features:
-        unclaimed = [name for name, value in variables.items() if _is_numeric(value) and name not in labels.values()]
-        features = {"whole": unclaimed[0]} if len(unclaimed) == 1 else {}
-    whole = "whole" in features and ("whole" in labels or len(features) == 1 or not with_labels)
-    # X and Y beside Xt and Yt are a training part. Beside a training part, they are all the rows.
-    parts = ["whole"] if whole and "train" in features else [p for p in features if whole or p != "whole"]
-    if with_labels and labels.keys() & parts:
-        for part in [part for part in parts if part not in labels]:
-            notice(f"{path}: {features[part]!r} has no labels beside it, so its rows were left out.")
-            parts.remove(part)
-    if not parts or (with_labels and any(part not in labels for part in parts)):
-        raise InputError(
-            f"{path} has the variables {listed(variables) or None}, but no features named data or X with labels "
-            "named target or Y. Rename them, or name the variable of the labels with `labels`."
-        )
-    pairs = [(features[part], labels.get(part)) for part in parts]
+    pairs = _pairs(path, variables, label_variable, request.with_labels)
     tables = [_table(path, variables, pair, _labels_first(variables, pairs), request, len(pairs) > 1) for pair in pairs]
     if len({len(table.columns) + len(table.numbers or [0]) for table in tables}) > 1:
         raise InputError(f"{path}: its parts ({listed(name for name, _ in pairs)}) differ in their columns.")
@@ -121,6 +111,31 @@ def read_matrices(path: Path, variables: Variables, request: Request) -> CellTab
             columns = [*table.columns, Column(f"{role}s", cells)]
             table = replace(table, columns=columns, roles={**table.roles, role: f"{role}s"})
     return table
+
+
+def _pairs(path: Path, variables: Variables, label_variable: str | None, with_labels: bool) -> list[_Pair]:
+    """The variables to read, for each part of the rows."""
+    features = _parts(variables, FEATURE_VARIABLES)
+    labels = {"whole": label_variable} if label_variable else _parts(variables, LABEL_VARIABLES)
+    if not features:
+        unclaimed = [name for name, value in variables.items() if _is_numeric(value) and name not in labels.values()]
+        features = {"whole": unclaimed[0]} if len(unclaimed) == 1 else {}
+    parts = list(features)
+    if "whole" in features:
+        if with_labels and "whole" not in labels and len(features) > 1:
+            parts.remove("whole")
+        elif "train" in features:  # X and Y are then all the rows. Beside Xt and Yt alone, they are a training part.
+            parts = ["whole"]
+    if with_labels and labels.keys() & parts:
+        for part in [part for part in parts if part not in labels]:
+            notice(f"{path}: {features[part]!r} has no labels beside it, so its rows were left out.")
+            parts.remove(part)
+    if not parts or (with_labels and any(part not in labels for part in parts)):
+        raise InputError(
+            f"{path} has the variables {listed(variables) or None}, but no features named data or X with labels "
+            "named target or Y. Rename them, or name the variable of the labels with `labels`."
+        )
+    return [_Pair(features[part], labels.get(part)) for part in parts]
 
 
 def _plain(name: str) -> str:
@@ -142,7 +157,7 @@ def _parts(variables: Variables, stems: tuple[str, ...]) -> dict[str, str]:
     return found
 
 
-def _labels_first(variables: Variables, pairs: list[tuple[str, str | None]]) -> bool | None:
+def _labels_first(variables: Variables, pairs: list[_Pair]) -> bool | None:
     """Whether the file stores labels x rows, as far as a part with more or fewer labels than rows shows."""
     for features, labels in pairs:
         shape: tuple[int, ...] = variables[labels].shape if labels else ()
@@ -152,28 +167,24 @@ def _labels_first(variables: Variables, pairs: list[tuple[str, str | None]]) -> 
 
 
 def _table(
-    path: Path,
-    variables: Variables,
-    pair: tuple[str, str | None],
-    labels_first: bool | None,
-    request: Request,
-    is_part: bool,
+    path: Path, variables: Variables, pair: _Pair, labels_first: bool | None, request: Request, is_part: bool
 ) -> CellTable:
-    X = variables[pair[0]]
-    X = X.reshape(-1, 1) if X.ndim == 1 else X
-    Y = None
-    if pair[1]:
-        Y = variables[pair[1]]
-        Y = Y.reshape(-1, 1) if Y.ndim == 1 else Y
-        if X.shape[0] not in Y.shape and X.shape[1] in Y.shape:
-            notice(f"{path}: {pair[0]!r} was read as features x rows, since only that fits {pair[1]!r}.")
-            X = X.T
+    X = _as_matrix(variables[pair.features])
+    Y = _as_matrix(variables[pair.labels]) if pair.labels else None
+    if Y is not None and X.shape[0] not in Y.shape and X.shape[1] in Y.shape:
+        notice(f"{path}: {pair.features!r} was read as features x rows, since only that fits {pair.labels!r}.")
+        X = X.T
     limits = request.options.limits
-    limits.check(f"{path}, {pair[0]!r}", rows=X.shape[0], columns=X.shape[1])
-    if Y is not None and request.with_labels and X.shape[0] not in Y.shape and 0 not in Y.shape:
-        raise InputError(f"{path}: {pair[0]!r} is {X.shape} and {pair[1]!r} is {Y.shape}: their rows differ.")
+    limits.check(f"{path}, {pair.features!r}", rows=X.shape[0], columns=X.shape[1])
+    if Y is not None and request.with_labels:
+        if 0 in Y.shape:
+            raise InputError(f"{path}: {pair.labels!r} is empty. Save the labels in it.")
+        if X.shape[0] not in Y.shape:
+            raise InputError(
+                f"{path}: {pair.features!r} is {X.shape} and {pair.labels!r} is {Y.shape}: their rows differ."
+            )
     names = _names(path, variables, "feature_names", X.shape[1])
-    places = [f"{path}, row {row + 1}" + (f" of {pair[0]}" if is_part else "") for row in range(X.shape[0])]
+    places = [f"{path}, row {row + 1}" + (f" of {pair.features}" if is_part else "") for row in range(X.shape[0])]
     if sparse.issparse(X) and not names:
         columns = [matrix_column(X.astype(np.float64), first=1)]
     else:
@@ -181,19 +192,21 @@ def _table(
     table = CellTable(str(path), columns, places, positional=None if names else "matrix")
     if Y is None or not request.with_labels:
         return table
-    if 0 in Y.shape:
-        raise InputError(f"{path}: {pair[1]!r} is empty. Save the labels in it.")
     if Y.shape[0] == Y.shape[1] > 1 and labels_first is None:
-        labels_first = "target" in str(pair[1]).lower()
+        labels_first = "target" in str(pair.labels).lower()
         order = "labels x rows" if labels_first else "rows x labels"
-        notice(f"{path}: {pair[1]!r} is square, and was read as {order}. Transpose it if that is wrong.")
+        notice(f"{path}: {pair.labels!r} is square, and was read as {order}. Transpose it if that is wrong.")
     if Y.shape[0] != X.shape[0] or (Y.shape[0] == Y.shape[1] and labels_first):
         Y = Y.T
-    limits.check_dense(f"{path}, {pair[1]!r}", *Y.shape)
+    limits.check_dense(f"{path}, {pair.labels!r}", *Y.shape)
     numbered = [f"label{n + 1}" for n in range(Y.shape[1])]
     table.declared_labels = _names(path, variables, "label_names", Y.shape[1]) or numbered
     table.columns += matrix_columns(Y, table.declared_labels)
     return table
+
+
+def _as_matrix(value: Array) -> Array:
+    return value.reshape(-1, 1) if value.ndim == 1 else value
 
 
 def _names(path: Path, variables: Variables, variable: str, count: int) -> list[str] | None:

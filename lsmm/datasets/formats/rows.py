@@ -15,11 +15,13 @@ _CREDIT = re.compile(
     r"(?:sources?|notes?|quelle):|(?:generated|exported|created|printed) (?:on|by|at)\b", re.IGNORECASE
 )
 _REMARK = re.compile(r"[*#(\u00a9\u2020]|[^:]{1,30}: |page \d|(?:\S+ ){3}", re.IGNORECASE)
+_ROUGH_NUMBER = re.compile(r"(\D*[ <>~=])?[\d.,]+\+?")
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    last_line: int = 0  # of a row in a text file, where a quoted cell may span lines
 
     @property
     def filled(self) -> list[str]:
@@ -70,7 +72,7 @@ def _is_units(row: Row, below: list[Row], worded: set[int]) -> bool:
     numeric = {index for index in cells if holds_values(below, index)}
     words = {index for index, cell in cells.items() if cell not in DASHES and cell[0] + cell[-1] not in ("()", "[]")}
     # Among numbers, <5 and ca. 3 are data that needs mending. So is a dash beside an identifier.
-    units = [cells[index] for index in numeric - worded if not re.fullmatch(r"(\D*[ <>~=])?[\d.,]+\+?", cells[index])]
+    units = [cells[index] for index in numeric - worded if not _ROUGH_NUMBER.fullmatch(cells[index])]
     return words <= numeric and any(unit not in DASHES or not words for unit in units)
 
 
@@ -86,9 +88,12 @@ def _is_total(row: Row, above: list[Row], width: int) -> bool:
     if holds_values(above[:20], row.cells.index(caption[0])):
         return True
     above = [other for other in above if not _TOTAL.fullmatch(other.filled[0])]
-    found = [set(_summaries(row, above, index)) for index in numbers]
-    # A 0 or 1 is often its column's sum by chance, so it counts only against the row.
-    found = [kinds for kinds, index in zip(found, numbers, strict=True) if not kinds or truth(row.cells[index]) is None]
+    found = []
+    for index in numbers:
+        kinds = set(_summaries(row, above, index))
+        # A 0 or 1 is often its column's sum by chance, so it counts only against the row.
+        if not kinds or truth(row.cells[index]) is None:
+            found.append(kinds)
     if caption["mean"]:
         return sum("mean" in kinds for kinds in found) > len(found) / 2
     return sum(map(bool, found)) > len(found) / 2 and any("sum" in kinds for kinds in found)
@@ -97,11 +102,14 @@ def _is_total(row: Row, above: list[Row], width: int) -> bool:
 def _summaries(row: Row, above: list[Row], index: int) -> Iterator[str]:
     """What a cell is of its column, under either decimal mark and as far as its digits show."""
     cells = [cell for other in [*above, row] if (cell := other.cell(index))]
-    readings = [(number(cell) or Number(truth(cell), None))[:2] for cell in cells]
+    if len(cells) < 2:
+        return
+    readings = [number(cell) or Number(truth(cell), None) for cell in cells]
+    with_point = [reading.with_point or reading.with_comma or 0.0 for reading in readings]
+    with_comma = [reading.with_comma or reading.with_point or 0.0 for reading in readings]
     decimals = re.search(r"[.,](\d{1,20})\D*$", cells[-1])
     rounding = 0.5 / 10 ** len(decimals[1]) if decimals else 0
-    for mark in (0, 1) if len(cells) > 1 else ():
-        *terms, last = [reading[mark] or reading[1 - mark] or 0.0 for reading in readings]
+    for *terms, last in with_point, with_comma:
         if sum(map(bool, terms)) > 2 and math.isclose(last, sum(terms)):
             yield "exact sum"
         total = sum(terms) if any(terms) or not last else len(terms)  # words are counted

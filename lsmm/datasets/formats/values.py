@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lsmm.datasets.cells import MISSING_ANYWHERE, Exact, key, name_key, number, tidy
+from lsmm.datasets.cells import MISSING_ANYWHERE, Exact, key, name_key, number, single_spaced, tidy, without_surrogates
 from lsmm.datasets.messages import listed, notice
 from lsmm.datasets.structures import parse
 from lsmm.datasets.table import CellTable, Column, Request, matrix_columns
@@ -42,7 +42,7 @@ def read_frame(frame: "pd.DataFrame", request: Request) -> CellTable:
 
 
 def plain_name(name: object) -> str:
-    return " ".join(_text(str(name)).split())
+    return single_spaced(_text(str(name)))
 
 
 def columns_of(
@@ -81,7 +81,9 @@ def _parts(source: str, name: str, values: Sequence, request: Request) -> list[C
     parts = []
     if known and all(isinstance(value, dict) or (isinstance(value, list) and not value) for value in known):
         fields = dict.fromkeys(field for value in known for field in value)
-        for field in fields if len(fields) <= MOST_FIELDS else ():
+        if len(fields) > MOST_FIELDS:
+            return []
+        for field in fields:
             cells = [value.get(field) if value else None for value in values]
             parts += columns_of(source, plain_name(f"{name}.{field}"), cells, request)
     elif known and all(isinstance(value, _LISTS) and len(value) == len(known[0]) > 0 for value in known):
@@ -109,9 +111,9 @@ def _text(value: object) -> str:
         return json.dumps(_nested_text(value), ensure_ascii=False)
     if isinstance(value, Real) and not isinstance(value, bool):
         return Exact.of(float(value)) if isinstance(value, float | np.floating) else Exact(value)
-    # Half of a surrogate pair, which JSON can spell, could not be written out again.
-    written = value if isinstance(value, bytes) else str("" if value is None else value).encode(errors="replace")
-    return tidy(written.decode(errors="backslashreplace")).strip()
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
+    return "" if value is None else tidy(without_surrogates(str(value))).strip()
 
 
 def _nested_text(value: object) -> object:

@@ -192,3 +192,14 @@ def test_sums_without_a_caption_are_totals(tmp_path):
 def test_quotes_in_text(tmp_path, content, first):
     data = read(write(tmp_path, "a.txt", content), text="body", tags="tags")
     assert data.texts["body"].tolist() == [first, "four"]
+
+
+def test_windows_text_with_a_pair_that_is_also_utf8(tmp_path):
+    path = write(tmp_path, "a.csv", "v,t\n2,MAÇÃ”\n5,pão é\n".encode("cp1252"))
+    assert read(path, tags="t").label_names == ["MAÇÃ”", "pão é"]
+
+
+def test_a_category_with_a_stray_period_is_named(tmp_path):
+    path = write(tmp_path, "a.csv", CLEAN.replace("3,café", "3,café.").replace("bar", "café"))
+    assert "only in punctuation were kept apart ('café.')" in read(path, labels=-2).notices
+    assert "punctuation" not in read(path, labels=-2, nominal="kind").notices

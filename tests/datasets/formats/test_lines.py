@@ -93,3 +93,9 @@ def test_bare_lines_for_a_model_of_one_text(tmp_path):
     with pytest.raises(InputError, match="set `header_row`, to 0"):
         read(write(tmp_path, "c.txt", "goal\nrain\n"), layout)
     assert_holds(read(path, layout, header_row=0), [[2, 0], [0, 1]])
+
+
+@pytest.mark.parametrize("line", ['"__label__b late rain"', "\x1b[32m__label__b late rain", "__label__ b late rain"])
+def test_a_fasttext_label_that_is_read_as_text_is_named(tmp_path, line):
+    data = read(write(tmp_path, "a.txt", f"__label__a late goal\n{line}\n"))
+    assert "line 2: a __label__ was read as text" in data.notices
