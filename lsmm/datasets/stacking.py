@@ -61,6 +61,6 @@ def _joined(parts: list[Column]) -> Column:
         return replace(first, cells=cells)
     rows, size = [], 0
     for part in parts:
-        rows.append(size + (np.arange(len(part.cells)) if part.rows is None else part.rows))
+        rows.append(size + part.stored_rows)
         size += part.size or len(part.cells)
     return replace(first, cells=cells, rows=np.concatenate(rows), size=size)

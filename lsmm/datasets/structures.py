@@ -23,22 +23,29 @@ _NOTHING = {"None", "null", "NULL", "nan"}
 
 def parse(cell: str) -> list[Value] | dict[str, Value] | None:
     """The list or object that the whole cell spells, or None if it is plain text."""
-    opening = _OPENING.match(cell)
-    if not (opening or _STRING.match(cell)) or re.fullmatch(r"\([^,'\"]+\)", cell):  # a remark in parentheses
+    is_remark = re.fullmatch(r"\([^,'\"]+\)", cell)
+    if is_remark or not (_OPENING.match(cell) or _STRING.match(cell)):
         return None
     try:
-        try:
-            found = [json.loads(cell, parse_float=str, parse_int=str, parse_constant=lambda _: None)]
-        except ValueError:
-            found, _ = _items(cell, 0, closing="")  # type: ignore[assignment]
+        found = _outermost(cell)
     except (ValueError, RecursionError):
         return None
     if depth(found) > DEEPEST:
         return None
-    if len(found) == 1 and isinstance(found, list):
+    if isinstance(found, list) and len(found) == 1:
+        if isinstance(found[0], list | dict):
+            return found[0]
         # A list that was saved as JSON twice is a string that holds it.
-        return (parse(found[0]) or found) if isinstance(found[0], str) else found[0]
+        return (parse(found[0]) or found) if isinstance(found[0], str) else None
     return found
+
+
+def _outermost(cell: str) -> list[Value] | dict[str, Value]:
+    """The values that stand outside any bracket: one in ["a", "b"], and two in 'a', 'b'."""
+    try:
+        return [json.loads(cell, parse_float=str, parse_int=str, parse_constant=lambda _: None)]
+    except ValueError:
+        return _items(cell, 0, closing="")[0]
 
 
 def depth(value: object) -> int:

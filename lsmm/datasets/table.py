@@ -57,6 +57,11 @@ class Column:
     def is_typed(self) -> bool:
         return not isinstance(self.cells, list)
 
+    @property
+    def stored_rows(self) -> np.ndarray:
+        """The row of each of the cells."""
+        return np.arange(len(self.cells)) if self.rows is None else self.rows
+
     def dense(self) -> np.ndarray:
         if self.rows is None:
             return self.cells
@@ -129,6 +134,11 @@ class CellTable:
                 + self.header_advice
             )
         return column
+
+    def with_role(self, role: str, named: str | None) -> Column | None:
+        """The column that the option `id` or `group` names, or else the one that the file gives that role."""
+        name = named or self.roles.get(role)
+        return self.find(name, f"`{role}`") if name else None
 
     def select(self, entries: Sequence[str], option: str, skip: Iterable[Column] = ()) -> list[Column]:
         """The columns that names, lists such as "a,b" and patterns such as "tag_*" stand for."""

@@ -183,7 +183,7 @@ def _sparse_matrix(blocks: list[Block], size: int) -> "Sparse":
     for are_columns, group in groupby(blocks, lambda block: isinstance(block, Column)):
         run = list(group)
         if are_columns:
-            rows = np.concatenate([np.arange(size) if column.rows is None else column.rows for column in run])
+            rows = np.concatenate([column.stored_rows for column in run])
             starts = np.cumsum([0, *(len(column.cells) for column in run)])
             cells = np.concatenate([column.cells for column in run])
             run = [sparse.csc_matrix((cells, rows, starts), shape=(size, len(run))).tocsr()]

@@ -123,8 +123,8 @@ def _by_position(table: CellTable, layout: Layout) -> list[Column]:
 
 
 def _id_column(table: CellTable, named: str | None, trained: str | None, features: set[Column]) -> Column | None:
-    if named or "id" in table.roles:
-        return table.find(named or table.roles["id"], "`id`")
+    if column := table.with_role("id", named):
+        return column
     if trained and (column := table.get(trained)):
         return column
     spare = [column for column in table.columns if column not in features]

@@ -35,7 +35,7 @@ class NumberReader:
             values, unit = self._read_slowly(column, yes_no, advice)
         infinite = np.flatnonzero(np.isinf(values))
         if len(infinite):
-            place = self.table.places[infinite[0] if column.rows is None else column.rows[infinite[0]]]
+            place = self.table.places[column.stored_rows[infinite[0]]]
             raise InputError(f"{place}: {column.name!r} is infinite. Write a number, or leave it missing.")
         return values.astype(np.float64, copy=False), unit
 

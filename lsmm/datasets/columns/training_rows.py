@@ -29,7 +29,7 @@ def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
     if len(table.numbers or ()) <= MOST_JUDGED_COLUMNS or any(name.strip()[0] in "xX*" for name in named):
         table = table.spread()
     roles = _named_roles(table, options)
-    id_column, group_column = (_one_column(table, options, role) for role in ("id", "group"))
+    id_column, group_column = table.with_role("id", options.id), table.with_role("group", options.group)
     reserved = {*roles, *filter(None, (id_column, group_column))}
     labels, label_columns, label_layout = read_labels(table, options, reserved)
     if clashes := [column.name for column in label_columns if column in reserved]:
@@ -70,11 +70,6 @@ def choose_id(candidates: list[Column]) -> Column | None:
     """The column that best tells rows apart: complete and without repeats, then named like an identifier."""
     ranked = [(len(set(column.text()) - {""}) == len(column.text()), has_id_name(column)) for column in candidates]
     return candidates[ranked.index(max(ranked))] if any(map(any, ranked)) else None
-
-
-def _one_column(table: CellTable, options: ReaderOptions, role: str) -> Column | None:
-    name = getattr(options, role) or table.roles.get(role)
-    return table.find(name, f"`{role}`") if name else None
 
 
 def _named_roles(table: CellTable, options: ReaderOptions) -> dict[Column, str]:

@@ -142,8 +142,9 @@ def _dense_fields(row: str, width: int, place: str, tokens: Tokeniser) -> list[s
 
 
 def _dense_columns(attributes: list[_Attribute], rows: dict[str, str], tokens: Tokeniser) -> list[Column]:
-    grid, places = [_dense_fields(row, len(attributes), place, tokens) for place, row in rows.items()], list(rows)
-    return [_column(a, fields, None, places) for a, fields in zip(attributes, zip(*grid, strict=True), strict=True)]
+    grid = [_dense_fields(row, len(attributes), place, tokens) for place, row in rows.items()]
+    columns, places = zip(*grid, strict=True), list(rows)
+    return [_column(attribute, fields, None, places) for attribute, fields in zip(attributes, columns, strict=True)]
 
 
 def _sparse_columns(attributes: list[_Attribute], rows: dict[str, str], tokens: Tokeniser) -> list[Column]:
@@ -199,7 +200,7 @@ def _column(attribute: _Attribute, fields: Sequence[str], rows: np.ndarray | Non
         if levels and are_truths(levels) and len(set(map(truth, levels))) == len(levels):
             truths = {field: truth(meaning) for field, meaning in meanings.items()}
             values = np.array([truths[field] for field in fields], dtype=np.float64)
-            if rows is not None and truth(levels[0]):
+            if rows is not None and truth(levels[0]):  # so the cells that are left out are 1
                 full = np.ones(size)
                 full[rows] = values
                 rows = np.flatnonzero(full)

@@ -27,6 +27,8 @@ LAST_ROW = 2**20  # Excel's own, where stray styles are common
 _WARNING_FILTERS = threading.Lock()  # they are the whole process's
 # The column of each cell that has content. The cell may leave it unsaid.
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c(?=[ >])(?:[^>]*? r="([A-Z]+))?[^>]*+(?<!/)>(?!</)')
+# A row's number, if it has seven digits or an exponent.
+_FAR_ROW = re.compile(rb"row\b[^>]*? r=[\"'](\d{7}[^\"']*|[\d.]+[eE][^\"']*)")
 
 
 def read_excel(path: Path, content: bytes, request: Request) -> CellTable:
@@ -78,8 +80,9 @@ def _choose(path: Path, grids: dict[str, list[Row]], wanted: set[str]) -> str:
 
 def _check_size(path: Path, xml: bytes, limits: Limits) -> None:
     limits.check(path, rows=xml.count(b"</row>") - HEADER_SEARCH_ROWS)
-    for claimed in re.findall(rb"row\b[^>]*? r=[\"'](\d{7}[^\"']*|[\d.]+[eE][^\"']*)", xml):
-        limits.check(path, rows=int(float(claimed)) if float(claimed) > LAST_ROW else 0)
+    for claimed in map(float, _FAR_ROW.findall(xml)):
+        if claimed > LAST_ROW:
+            limits.check(path, rows=int(claimed))
 
 
 def _cells(page: Worksheet, xml: bytes) -> Iterator[tuple[int, tuple[Cell, ...]]]:
@@ -89,7 +92,8 @@ def _cells(page: Worksheet, xml: bytes) -> Iterator[tuple[int, tuple[Cell, ...]]
     width = max((column_index_from_string(column.decode()) for column in letters if column), default=1)
     previous = None
     # Without a width, each row is as long as its last cell, which may be empty and far to the right.
-    for line, cells in enumerate(page.iter_rows(1, None, 1, None if b"" in letters or width > 256 else width), 1):
+    last_column = None if b"" in letters or width > 256 else width
+    for line, cells in enumerate(page.iter_rows(min_row=1, min_col=1, max_col=last_column), 1):
         if cells is not previous:  # the rows that the file leaves out are all one tuple
             yield line, cells
         previous = cells
