@@ -24,7 +24,7 @@ class Cosine:
         self.unit, self.centered, self.n_rows = unit_rows(X), centered, X.shape[0]
         self.mean = self.unit.sum(axis=0) / self.n_rows
         self.to_centroid = self._along_mean(self.unit)
-        self._columns = self.unit.T.tocsr() if sparse.issparse(X) else np.ascontiguousarray(self.unit.T)
+        self._columns = sparse.csr_array(self.unit.T) if sparse.issparse(X) else np.ascontiguousarray(self.unit.T)
 
     def matrix(self) -> Matrix:
         """Among the reference rows."""

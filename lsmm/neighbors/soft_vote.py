@@ -7,6 +7,8 @@ from lsmm._support.arrays import Indices, Labels, Matrix
 
 PRIOR_SHARE = 0.02
 N_VOTERS = 200
+# Its exponential and the inverse of that are still finite and above 0.
+_LARGEST_EXPONENT = 600
 
 
 def sparse_labels(Y: Labels) -> sparse.csr_array:
@@ -34,5 +36,5 @@ def tally(voters: Indices, weights: Matrix, labels: sparse.csr_array) -> sparse.
 
 def leaned(votes: Matrix, leanings: Matrix) -> Matrix:
     """The votes once each positive voter weighs exp(leaning) times as much."""
-    positive = votes * np.exp(leanings)
+    positive = votes * np.exp(np.clip(leanings, -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
     return positive / (positive + np.maximum(1 - votes, 0))

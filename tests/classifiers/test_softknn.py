@@ -96,3 +96,9 @@ def test_it_stands_on_any_learner_by_name_but_a_released_name_means_what_it_did(
     built = build_method("SoftKNN-LSMM-CL", {}, seed=3)
     assert (type(built), built.n_neighbors, built.metric.partition) == (SoftKNN, 200, "cluster")
     assert build_method("SoftKNN", {}, seed=3).metric is None
+
+
+def test_a_very_sharp_vote_under_local_maps_gives_sound_scores():
+    X = np.random.default_rng(0).normal(size=(40, 3))
+    scores = SoftKNN(metric=VoteLSMM(4), sharpness=1e6).fit(X, X[:, :2] > 0).predict_proba(X + 0.1)
+    assert ((scores >= 0) & (scores <= 1)).all()
