@@ -1,6 +1,6 @@
 """Released model files give the same scores for good. Never write them again: a new format gets files of its own.
 
-The AutoLSMM files were fitted with the scaling in their name forced on them. `text` is the default of `lsmm fit`.
+The AutoLSMM files of format 1 were fitted with the scaling in their name forced on them. `text` is from `lsmm fit`.
 """
 
 import json
