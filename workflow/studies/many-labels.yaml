@@ -1,5 +1,8 @@
 # Hundreds of labels, on Mulan's own splits. The other peers would take hours on delicious' 983 labels.
-datasets: [bibtex, delicious]
+datasets:
+  - bibtex
+  # Logistic keeps its default here, since a search of its five values would take most of the study's time.
+  - {name: delicious, settings: {Logistic: {C: 10}}}
 split: given
 methods:
   - Euclidean
