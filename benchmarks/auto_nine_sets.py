@@ -12,13 +12,13 @@ from lsmm._support.arrays import Labels, Matrix
 from lsmm._support.locations import ROOT
 from lsmm.reporting.canvas import GREY, panels, save, style
 
-_BINS, _FEWEST_IN_A_BIN = 10, 20
+_BINS, _FEWEST_PER_BIN = 10, 20
 
 
 def _bins(probabilities: Matrix, Y: Labels) -> pd.DataFrame:
     cells = pd.DataFrame({"said": probabilities.ravel(), "seen": Y.ravel()})
     bins = cells.groupby(np.minimum(_BINS * cells.said, _BINS - 1).astype(int).to_numpy())
-    return bins.mean()[bins.size() >= _FEWEST_IN_A_BIN]
+    return bins.mean()[bins.size() >= _FEWEST_PER_BIN]
 
 
 def measure(name: str) -> tuple[pd.Series, pd.DataFrame]:

@@ -17,7 +17,7 @@ from benchmarks.auto_common import run_lsmm
 from lsmm.evaluation.metrics import average_precision
 
 TERMS, TAGS, TEST_ROWS = 50_000, 30, 1_000
-TERMS_OF_A_TAG, TOPICAL_SHARE, MEDIAN_WORDS = 400, 0.1, 120
+TERMS_PER_TAG, TOPICAL_SHARE, MEDIAN_WORDS = 400, 0.1, 120
 
 
 def _zipf(size: int) -> NDArray[np.float64]:
@@ -29,14 +29,14 @@ def generate(rows: int, seed: int = 0) -> tuple[list[str], NDArray[np.int8]]:
     """Texts and their tags. Terms and tags follow Zipf's law, and a tenth of a text's words come from its tags."""
     generator = np.random.default_rng(seed)
     terms = np.array([f"w{number}" for number in range(TERMS)])
-    topics = generator.integers(100, 10_000, (TAGS, TERMS_OF_A_TAG))
+    topics = generator.integers(100, 10_000, (TAGS, TERMS_PER_TAG))
     lengths = np.maximum(10, generator.lognormal(np.log(MEDIAN_WORDS), 0.5, rows).astype(int))
     drawn = np.split(generator.choice(TERMS, lengths.sum(), p=_zipf(TERMS)), lengths.cumsum()[:-1])
     texts, Y = [], np.zeros((rows, TAGS), np.int8)
     for row, words in enumerate(drawn):
         tags = generator.choice(TAGS, min(TAGS, 1 + generator.poisson(1)), replace=False, p=_zipf(TAGS))
         count = generator.binomial(len(words), TOPICAL_SHARE)
-        ranks = generator.choice(TERMS_OF_A_TAG, count, p=_zipf(TERMS_OF_A_TAG))
+        ranks = generator.choice(TERMS_PER_TAG, count, p=_zipf(TERMS_PER_TAG))
         words[:count] = topics[generator.choice(tags, count), ranks]
         # Each term is used at least once, however rare.
         texts.append(" ".join(terms[np.concatenate([words, np.arange(row, TERMS, max(1, rows - TEST_ROWS))])]))

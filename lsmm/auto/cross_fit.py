@@ -13,7 +13,7 @@ from scipy.special import expit
 from lsmm._support.arrays import Indices, Labels
 from lsmm._support.threads import TaskMap
 from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits
-from lsmm.auto.metric import RIDGE_FACTOR, Metric, embed, joined_distances, learn_metric, pays
+from lsmm.auto.metric import RIDGE_FACTOR, LearnedMetric, embed, joined_distances, learn_metric, pays
 from lsmm.auto.selection import LABELS_FOR_TRIALS, Choice, sample_of_labels
 from lsmm.auto.split_rows import SplitRows
 from lsmm.auto.vote import VoteRule
@@ -30,7 +30,7 @@ _FEWEST_SCORED, _MOST_SCORES, _MOST_DISTANCES = 4096, 2**22, 2**31
 _FEWEST_FOR_METRIC = 1000
 
 
-class Fold(NamedTuple):
+class HiddenFold(NamedTuple):
     seen: Indices
     new: Indices
 
@@ -48,7 +48,7 @@ class CrossFit:
         self.scored, self._place = order[:n_scored], np.argsort(order)
         self.groups = np.array_split(order, -(-len(order) // ROWS_PER_KERNEL))
         new_rows = [self.scored[fold::N_FOLDS] for fold in range(N_FOLDS)]
-        self.folds = [Fold(order[~np.isin(order, new)], new) for new in new_rows]
+        self.folds = [HiddenFold(order[~np.isin(order, new)], new) for new in new_rows]
         self.scores = Scores(*np.zeros((len(Scores._fields), n_scored, Y.shape[1]), np.float32))
 
     def prior_variance(self) -> float:
@@ -56,14 +56,14 @@ class CrossFit:
         return choose_prior_variance(self.split[seen], self.Y[seen], self.split[new], self.Y[new])
 
     def fit_linear(self, prior_variance: float) -> Array:
-        def fit(fold: Fold) -> Array:
+        def fit(fold: HiddenFold) -> Array:
             weights = fit_linear(self.split[fold.seen], self.Y[fold.seen], prior_variance)
             self.scores.linear[self._place[fold.new]] = linear_logits(self.split[fold.new], weights)
             return weights
 
         return np.mean(list(self.run(fit, self.folds)), axis=0)
 
-    def learn_metrics(self) -> list[Metric]:
+    def learn_metrics(self) -> list[LearnedMetric]:
         """One for each fold, or none if the first does not pay. The linear voter must have been fitted."""
         if len(self.Y) < _FEWEST_FOR_METRIC:
             return []
@@ -74,16 +74,16 @@ class CrossFit:
             return []
         return [first, *self.run(self.learn_metric, self.folds[1:])]
 
-    def learn_metric(self, fold: Fold) -> Metric:
+    def learn_metric(self, fold: HiddenFold) -> LearnedMetric:
         return learn_metric(self.rows[fold.seen], self.Y[fold.seen], seed=int(fold.new[0]))
 
-    def fit_regressions(self, metrics: list[Metric]) -> list[Regression]:
+    def fit_regressions(self, metrics: list[LearnedMetric]) -> list[Regression]:
         """This also takes the vote, which needs the same distances."""
         if not metrics:
             return [self._fit_regression(None, self.scored)]
         return [self._fit_regression(metric, fold.new) for metric, fold in zip(metrics, self.folds, strict=True)]
 
-    def _fit_regression(self, metric: Metric | None, new: Indices) -> Regression:
+    def _fit_regression(self, metric: LearnedMetric | None, new: Indices) -> Regression:
         space = _Space(self.split, None, 0)
         if metric:
             space = _Space(self.split, embed(self.rows, metric, np.float32), metric.share)

@@ -10,7 +10,7 @@ from lsmm._support.arrays import Indices, Labels, Matrix
 from lsmm.auto.selection import Choice
 from lsmm.auto.split_rows import SplitRows
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
-from lsmm.learners.vote_training import Recipe, train_maps
+from lsmm.learners.vote_training import VoteRecipe, train_maps
 from lsmm.neighbors.soft_vote import sparse_labels
 from lsmm.preparation.rows import Array, Rows
 from lsmm.preparation.unit_length import unit_rows
@@ -20,19 +20,19 @@ RIDGE_FACTOR = 1.5
 _SHARE = 0.3
 # These bound the learner's cost. The plain part of the distance still holds every feature.
 _MOST_ROWS, _MOST_FEATURES = 8000, 4096
-_RECIPE = Recipe(n_epochs=10, most_local_maps=0)
+_RECIPE = VoteRecipe(n_epochs=10, most_local_maps=0)
 _ROWS_FOR_TEST, _LEAST_GAIN, _STANDARD_ERRORS = 1500, 0.02, 2
 
 
 @dataclass(frozen=True)
-class Metric:
+class LearnedMetric:
     columns: Indices
     map: Array  # columns x dimensions
     unit_length: bool
     share: float  # of the joined squared distance
 
 
-def learn_metric(rows: Rows, Y: Labels, seed: int) -> Metric:
+def learn_metric(rows: Rows, Y: Labels, seed: int) -> LearnedMetric:
     """VoteLSMM's global map, on the features that vary most with the labels."""
     rows, Y = rows[:_MOST_ROWS], Y[:_MOST_ROWS]
     covariances = SplitRows.of(rows, np.float32).transposed_times(Y - Y.mean(axis=0, dtype=np.float32))
@@ -43,10 +43,10 @@ def learn_metric(rows: Rows, Y: Labels, seed: int) -> Metric:
         features = sparse.hstack([sparse.csr_array(split.dense), split.rest[:, others]], "csr")
         columns = np.concatenate([columns[split.dense_columns], columns[others]])
     maps = train_maps(features, sparse_labels(Y), _RECIPE, seed)
-    return Metric(columns, maps.global_map, unit_length=True, share=_SHARE)
+    return LearnedMetric(columns, maps.global_map, unit_length=True, share=_SHARE)
 
 
-def embed(rows: Rows, metric: Metric, dtype: DTypeLike) -> SplitRows:
+def embed(rows: Rows, metric: LearnedMetric, dtype: DTypeLike) -> SplitRows:
     embedded = rows.with_columns(metric.columns).times(metric.map.astype(np.float64))
     return SplitRows.of(Rows(unit_rows(embedded) if metric.unit_length else embedded), dtype)
 
@@ -59,7 +59,9 @@ def joined_distances(plain: Array, learned: Array, share: float) -> Array:
     return learned
 
 
-def pays(metric: Metric, rows: Rows, Y: Labels, seen: Indices, new: Indices, linear: Array, choice: Choice) -> bool:
+def pays(
+    metric: LearnedMetric, rows: Rows, Y: Labels, seen: Indices, new: Indices, linear: Array, choice: Choice
+) -> bool:
     """Whether rows that are `new` to the metric are scored clearly better with it than without.
 
     Kernel ridge is blended with those rows' `linear` probabilities, so that a metric gets no credit for what the

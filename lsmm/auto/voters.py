@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsmm._support.arrays import Labels, Matrix
-from lsmm.auto.metric import Metric, embed, joined_distances
+from lsmm.auto.metric import LearnedMetric, embed, joined_distances
 from lsmm.auto.split_rows import SplitRows
 from lsmm.auto.vote import Vote, VoteRule
 from lsmm.classifiers.ridge import heavy_tailed_kernel
@@ -26,7 +26,7 @@ class Scores(NamedTuple):
 class Regression:
     """Kernel ridge on the plain distance, or on that joined with a learned one."""
 
-    metric: Metric | None
+    metric: LearnedMetric | None
     coefficients: Array  # training rows x labels
 
 

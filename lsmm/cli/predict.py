@@ -11,7 +11,7 @@ from lsmm.cli.outputs import Cell, rounded, table_path, write_table
 from lsmm.cli.tags import TagCells
 from lsmm.datasets.messages import counted
 from lsmm.evaluation.thresholds import best_labels, parse_rule
-from lsmm.storage.named_model import Predicted, predicted_blocks
+from lsmm.storage.named_model import PredictedBlock, predicted_blocks
 
 
 def run(arguments: Namespace) -> None:
@@ -36,7 +36,7 @@ def _headings(label_names: list[str], best: int | None) -> list[str]:
     return [f"{kind}_{rank + 1}" for rank in range(min(best, len(label_names))) for kind in ("label", "score")]
 
 
-def _cells(block: Predicted, label_names: list[str], best: int | None) -> Iterator[list[Cell]]:
+def _cells(block: PredictedBlock, label_names: list[str], best: int | None) -> Iterator[list[Cell]]:
     tags = TagCells(label_names)
     for scores, decisions in zip(block.scores, block.decisions, strict=True):
         if best is None:

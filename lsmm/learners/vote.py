@@ -19,7 +19,7 @@ from lsmm._support.validation import check_choice, check_features, check_integer
 from lsmm.errors import InputError
 from lsmm.learners.vote_blend import Rehearsal, choose_blend, held_out_parts, rehearse
 from lsmm.learners.vote_rows import choose_row_scaling, working_rows
-from lsmm.learners.vote_training import Maps, Recipe, train_maps
+from lsmm.learners.vote_training import Maps, VoteRecipe, train_maps
 from lsmm.neighbors.blend import BlendedSpace, Points, hub_terms
 from lsmm.neighbors.products import FloatRows
 from lsmm.neighbors.soft_vote import N_VOTERS, sparse_labels
@@ -153,9 +153,9 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
         check_choice("use_local_maps", self.use_local_maps, (True, False))
         check_choice("verbose", self.verbose, ("auto", True, False))
 
-    def _recipe(self) -> Recipe:
-        most_local_maps = Recipe.most_local_maps if self.use_local_maps else 0
-        return Recipe(rank=int(self.n_components), n_epochs=int(self.n_epochs), most_local_maps=most_local_maps)
+    def _recipe(self) -> VoteRecipe:
+        most_local_maps = VoteRecipe.most_local_maps if self.use_local_maps else 0
+        return VoteRecipe(rank=int(self.n_components), n_epochs=int(self.n_epochs), most_local_maps=most_local_maps)
 
     def _learn(
         self, rows: FloatRows, labels: sparse.csr_array, parts: list[Indices], seed: int, run: TaskMap
@@ -193,7 +193,7 @@ def _fingerprint(X: FloatRows) -> str:
     return digest.hexdigest()
 
 
-def _require_memory(X: Features, Y: Labels, recipe: Recipe, n_threads: int) -> None:
+def _require_memory(X: Features, Y: Labels, recipe: VoteRecipe, n_threads: int) -> None:
     (n, d), n_labels = X.shape, Y.shape[1]
     n_values, n_used = (X.nnz, min(d, X.nnz + 1)) if isinstance(X, Sparse) else (X.size, d)
     map_entries = n_used * (recipe.rank + recipe.n_local_maps(n_used, n_labels))

@@ -17,7 +17,7 @@ _MEASURE_EVERY = 8
 
 
 @dataclass(frozen=True)
-class Recipe:
+class VoteRecipe:
     """Steps are the lengths of the first moves, on rows with a mean squared length near 1."""
 
     rank: int = 128
@@ -94,7 +94,7 @@ def _dropped(rows: FloatRows, kept_shares: Floats, generator: np.random.Generato
 
 
 def output_gradient(
-    rows: FloatRows, labels: sparse.csr_array, frequencies: Floats, matrix: Floats, offsets: Floats, recipe: Recipe
+    rows: FloatRows, labels: sparse.csr_array, frequencies: Floats, matrix: Floats, offsets: Floats, recipe: VoteRecipe
 ) -> tuple[Floats, Floats]:
     """The gradients of a batch's loss by rows @ matrix, and by the local `offsets`.
 
@@ -122,7 +122,11 @@ def _gradient_squares(rows: FloatRows, by_outputs: Floats) -> Floats:
 
 
 def train_maps(
-    rows: FloatRows, labels: sparse.csr_array, recipe: Recipe, seed: int, advance: Callable[[], object] = lambda: None
+    rows: FloatRows,
+    labels: sparse.csr_array,
+    recipe: VoteRecipe,
+    seed: int,
+    advance: Callable[[], object] = lambda: None,
 ) -> Maps:
     """Learn from scaled rows and float32 labels, calling `advance` after each step. The cost is linear in the rows.
 

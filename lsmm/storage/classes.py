@@ -34,7 +34,7 @@ CLASSES = {
     "Rows": "lsmm.preparation.rows.Rows",
     "AutoLSMM.Voters": "lsmm.auto.voters.Voters",
     "AutoLSMM.Regression": "lsmm.auto.voters.Regression",
-    "AutoLSMM.Metric": "lsmm.auto.metric.Metric",
+    "AutoLSMM.Metric": "lsmm.auto.metric.LearnedMetric",
     "AutoLSMM.VoteRule": "lsmm.auto.vote.VoteRule",
     "AutoLSMM.Calibration": "lsmm.auto.calibration.Calibration",
     "AutoLSMM.Stretches": "lsmm.auto.calibration.Stretches",

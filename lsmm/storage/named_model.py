@@ -132,7 +132,7 @@ class NamedModel:
         return classifier.held_out_scores(all_rows)
 
 
-class Predicted(NamedTuple):
+class PredictedBlock(NamedTuple):
     scores: Matrix
     decisions: Decisions
 
@@ -143,7 +143,7 @@ def predicted_blocks(
     threshold: str | float | None = None,
     top: int | None = None,
     at_least_one: bool = False,
-) -> Iterator[Predicted]:
+) -> Iterator[PredictedBlock]:
     """Scores and decisions for one block of rows after another. The options are those of `NamedModel.predict`."""
     if top is not None:
         check_integer("top", top, 1)
@@ -154,16 +154,16 @@ def predicted_blocks(
         thresholds = np.full(len(model.label_names), -np.inf)
     for X in _prepared_blocks(model, data):
         scores, decisions = decide(model, X, thresholds)
-        yield Predicted(scores, limited(decisions, scores, top, at_least_one))
+        yield PredictedBlock(scores, limited(decisions, scores, top, at_least_one))
 
 
-def decide(model: NamedModel, X: Features, thresholds: Matrix | None) -> Predicted:
+def decide(model: NamedModel, X: Features, thresholds: Matrix | None) -> PredictedBlock:
     """By the thresholds or, without any, by the classifier's own rule."""
     if thresholds is None:
         scores, predictions = scores_and_predictions(model.classifier, X)
-        return Predicted(scores, predictions == 1)
+        return PredictedBlock(scores, predictions == 1)
     scores = _scores(model, X)
-    return Predicted(scores, scores > thresholds)
+    return PredictedBlock(scores, scores > thresholds)
 
 
 def _scores(model: NamedModel, X: Features) -> Matrix:

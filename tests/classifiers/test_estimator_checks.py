@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from lsmm import BRKNN, LSMM, MLKNN, SoftKNN, VoteLSMM
-from lsmm.learners.vote_training import Recipe
+from lsmm.learners.vote_training import VoteRecipe
 
 ONE_DIMENSIONAL = "it expects one class a row, in or out"
 NOT_FOR_MULTI_LABEL = {
@@ -47,7 +47,7 @@ class CheckedVoteLSMM(ClassNumbersAsLabels, VoteLSMM):
         return super().fit(X, np.asarray(Y)[:, None] if Y is not None and np.asarray(Y).ndim == 1 else Y)
 
     def _recipe(self):
-        return Recipe(rank=4, n_epochs=1, least_steps=1)
+        return VoteRecipe(rank=4, n_epochs=1, least_steps=1)
 
 
 def expected_failures(estimator):

@@ -11,7 +11,7 @@ from lsmm import BRKNN, MLKNN, SoftKNN, VoteLSMM, load_model, save_model
 from lsmm.errors import InputError, TooLargeError
 from lsmm.evaluation.metrics import average_precision
 from lsmm.learners.vote_rows import fit_row_scaling, working_rows
-from lsmm.learners.vote_training import Recipe, train_maps
+from lsmm.learners.vote_training import VoteRecipe, train_maps
 from lsmm.neighbors.blend import hub_terms
 from lsmm.neighbors.soft_vote import sparse_labels
 
@@ -69,7 +69,7 @@ def test_other_reference_rows_get_hub_terms_of_their_own(learner):
 
 def test_the_commonest_labels_get_the_local_maps_that_fit():
     rows = fit_row_scaling(working_rows(X), "none", True)(X)
-    maps = train_maps(rows, sparse_labels(Y), Recipe(8, most_local_entries=2 * 120), seed=0)
+    maps = train_maps(rows, sparse_labels(Y), VoteRecipe(8, most_local_entries=2 * 120), seed=0)
     assert maps.local_labels.tolist() == np.argsort(-Y.sum(axis=0), kind="stable")[:2].tolist()
     for local_map, label in zip(maps.local_maps.T, maps.local_labels, strict=True):
         assert local_map.argmax() // 4 == label

@@ -8,11 +8,11 @@ from scipy.special import expit, logit
 
 from lsmm.learners.vote_blend import choose_blend, held_out_parts, rehearse, squared_error
 from lsmm.learners.vote_loss import SHARPNESS, SMOOTHING
-from lsmm.learners.vote_training import Maps, Recipe, output_gradient
+from lsmm.learners.vote_training import Maps, VoteRecipe, output_gradient
 from lsmm.neighbors.blend import Blend, Points, hub_terms
 from lsmm.neighbors.soft_vote import PRIOR_SHARE, label_frequencies, sparse_labels
 
-RECIPE = Recipe(rank=4)
+RECIPE = VoteRecipe(rank=4)
 
 
 def log_loss(p, y):

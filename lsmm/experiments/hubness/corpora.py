@@ -95,7 +95,7 @@ def _count_matrix(paths: Sequence[Path]) -> Corpus:
 
 
 @dataclass(frozen=True)
-class Source:
+class CorpusSource:
     title: str
     read: Callable[[Sequence[Path]], Corpus]
     max_terms: int | None = None  # the size of the slides' vocabulary, where they give it
@@ -107,10 +107,10 @@ class Source:
 
 
 SOURCES = {
-    "mini_newsgroups": Source("Mini Newsgroups", _mini_newsgroups, 8811),
-    "r52": Source("Reuters-52", _class_tab_text),
-    "tdt2": Source("TDT2-30", _count_matrix),
-    "reuters_transcribed": Source("Reuters Transcribed", _reuters_transcribed, 2730),
+    "mini_newsgroups": CorpusSource("Mini Newsgroups", _mini_newsgroups, 8811),
+    "r52": CorpusSource("Reuters-52", _class_tab_text),
+    "tdt2": CorpusSource("TDT2-30", _count_matrix),
+    "reuters_transcribed": CorpusSource("Reuters Transcribed", _reuters_transcribed, 2730),
 }
 
 

@@ -12,7 +12,7 @@ from lsmm.storage.shapes import Sizes, classifier_sizes, count, number, require
 if TYPE_CHECKING:
     from lsmm.auto.calibration import Calibration, Stretches
     from lsmm.auto.estimator import AutoLSMM
-    from lsmm.auto.metric import Metric
+    from lsmm.auto.metric import LearnedMetric
     from lsmm.auto.vote import VoteRule
     from lsmm.auto.voters import Regression, Voters
 
@@ -29,7 +29,7 @@ def _check_stretches(stretches: "Stretches") -> None:
         number(name, getattr(stretches, name), TINY)
 
 
-def _check_metric(metric: "Metric", n_features: int = np.iinfo(np.int64).max) -> None:
+def _check_metric(metric: "LearnedMetric", n_features: int = np.iinfo(np.int64).max) -> None:
     sizes = Sizes()
     sizes.indices("a metric's columns", metric.columns, "columns", n_features)
     sizes.floats("a metric's map", metric.map, "columns rank")

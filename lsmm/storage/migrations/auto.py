@@ -6,7 +6,7 @@ from lsmm.storage.migrations import State
 def _into_records(state: State) -> State:
     """Format 1 held dicts and no held-out scores, and left to the code the constants that are spelled out here."""
     from lsmm.auto.calibration import Calibration, Stretches
-    from lsmm.auto.metric import Metric
+    from lsmm.auto.metric import LearnedMetric
     from lsmm.auto.vote import VoteRule
     from lsmm.auto.voters import Regression, Voters
     from lsmm.preparation.rows import Rows
@@ -20,7 +20,7 @@ def _into_records(state: State) -> State:
         label_means=old["mean"],
         sharpness=old["sharpness"],
         regressions=[
-            Regression(Metric(**metric, share=old["learned_share"]), coefficients)
+            Regression(LearnedMetric(**metric, share=old["learned_share"]), coefficients)
             for metric, coefficients in zip(old["metrics"], old["coefficients"], strict=True)
         ],
         vote_rule=VoteRule(n_votes=50, reach=0.5, least_reach=1e-6, rounding=1e-12),

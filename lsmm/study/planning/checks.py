@@ -12,7 +12,7 @@ from lsmm.study.planning.methods import grid_points
 from lsmm.study.planning.plan import RESULTS, Fit, StudyPlan
 from lsmm.study.planning.stored import StoredStudy
 
-_NAMED_IN_A_MESSAGE = 3
+_NAMES_PER_MESSAGE = 3
 
 
 def _check_protocol(study: StudyPlan) -> None:
@@ -72,8 +72,8 @@ def _check_stored_metrics(study: StudyPlan, stored: StoredStudy) -> None:
         from_tables = [method for method in data.kept if method in shown and method not in data.remeasured]
         for metric in study.config["metrics"]:
             if lacking := [method for method in from_tables if metric not in stored.metrics[data.name, method]]:
-                more = len(lacking) - _NAMED_IN_A_MESSAGE
-                names = ", ".join(lacking[:_NAMED_IN_A_MESSAGE]) + (f" and {more} more" if more > 0 else "")
+                more = len(lacking) - _NAMES_PER_MESSAGE
+                names = ", ".join(lacking[:_NAMES_PER_MESSAGE]) + (f" and {more} more" if more > 0 else "")
                 raise InputError(
                     f"{stored.folder} has neither {metric} nor the predictions to compute it from, for {names} on "
                     f"{data.name}. Remove the metric, leave those methods out with `show`, or list them under "

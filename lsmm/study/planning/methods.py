@@ -10,7 +10,7 @@ from lsmm.registry import ENTRIES, find_method, suggestion
 from lsmm.study.records import ALONE, Grid, MethodItem, Point
 
 
-class Method(NamedTuple):
+class PlannedMethod(NamedTuple):
     entry: Entry
     classifier: str  # the neighbour classifier on top of the entry, or ALONE
 
@@ -53,9 +53,9 @@ def method_names(items: Iterable[str | MethodItem], entries: dict[str, Entry]) -
     return list(dict.fromkeys(names))
 
 
-def method_called(name: str, entries: dict[str, Entry]) -> Method:
+def method_called(name: str, entries: dict[str, Entry]) -> PlannedMethod:
     entry, on_top = find_method(name, entries)
-    return Method(entry, on_top or ALONE)
+    return PlannedMethod(entry, on_top or ALONE)
 
 
 def grid_points(entry: Entry, *layers: dict[str, Grid]) -> list[Point]:

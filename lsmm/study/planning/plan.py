@@ -11,7 +11,7 @@ from lsmm._support.entries import NEIGHBOR_CLASSIFIERS, SOFT_KNN, Entry
 from lsmm.evaluation.metric_names import BUILT_IN
 from lsmm.registry import ENTRIES
 from lsmm.study.batches import batches, searched_on
-from lsmm.study.planning.methods import Method
+from lsmm.study.planning.methods import PlannedMethod
 from lsmm.study.planning.names import folder_for, short_hash
 from lsmm.study.planning.stored import StoredStudy
 from lsmm.study.records import (
@@ -136,7 +136,7 @@ class StudyPlan:
     config: Config
     data: list[Data]
     # Those that the config lists, and then the others of the stored study.
-    methods: dict[str, Method]
+    methods: dict[str, PlannedMethod]
     listed: list[str]
     stored: StoredStudy | None
     fits: list[Fit] = field(default_factory=list)

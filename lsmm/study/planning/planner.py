@@ -11,7 +11,7 @@ from lsmm.registry import ENTRIES, suggestion
 from lsmm.study.planning.config import defaults
 from lsmm.study.planning.datasets import plan_data, plan_preparation
 from lsmm.study.planning.methods import (
-    Method,
+    PlannedMethod,
     check_setting_names,
     grid_points,
     known_entries,
@@ -56,10 +56,10 @@ def _items(config: Config, definitions: Sequence[Config]) -> list[DatasetItem]:
     return items
 
 
-def _stored_method(row: dict[str, str], entries: dict[str, Entry]) -> Method:
+def _stored_method(row: dict[str, str], entries: dict[str, Entry]) -> PlannedMethod:
     """One whose definition is lost can still be shown. The checks refuse to fit it."""
     lost = Entry(row["entry"], "learner" if row["classifier"] else "classifier", estimator="")
-    return Method(entries.get(row["entry"], lost), row["classifier"])
+    return PlannedMethod(entries.get(row["entry"], lost), row["classifier"])
 
 
 def _classifiers(study: StudyPlan, entry: Entry) -> list[str]:
