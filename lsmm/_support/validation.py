@@ -13,6 +13,7 @@ from lsmm.errors import InputError
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
+    from sklearn.utils import Tags
 
 # Squares of anything larger, summed over the features, could overflow float64.
 LARGEST_FEATURE = 1e150
@@ -122,3 +123,10 @@ def check_number(name: str, value: object, *, zero_allowed: bool) -> None:
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     if not np.isscalar(value) or value not in choices:
         raise InputError(f"{name}={value!r} is not allowed. Use {' or '.join(map(repr, choices))}.")
+
+
+def needing_labels(tags: "Tags") -> "Tags":
+    """Scikit-learn's tags of an estimator whose fit takes what `check_training_data` does."""
+    tags.input_tags.sparse = tags.target_tags.required = tags.target_tags.multi_output = True
+    tags.target_tags.single_output = False
+    return tags

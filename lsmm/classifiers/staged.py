@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from lsmm._support.arrays import Features, Labels, Matrix, MatrixLike
 from lsmm._support.memory import require_memory
 from lsmm._support.threads import serial_blas
-from lsmm._support.validation import check_features, check_training_data, dense
+from lsmm._support.validation import check_features, check_training_data, dense, needing_labels
 from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.errors import InputError
 from lsmm.neighbors.spaces import LinearMap
@@ -26,10 +26,7 @@ class Method(BaseEstimator):
     _solver_settings: tuple[str, ...] = ()
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.target_tags.required = tags.target_tags.multi_output = True
-        tags.target_tags.single_output = False
-        return tags
+        return needing_labels(super().__sklearn_tags__())
 
     def fit(self, X: MatrixLike, Y: MatrixLike) -> Self:
         """Learn from X (rows x features) and Y (rows x labels)."""

@@ -23,6 +23,7 @@ from lsmm._support.validation import (
     check_number,
     check_training_data,
     dense,
+    needing_labels,
 )
 from lsmm.errors import InputError
 from lsmm.learners.clusters import check_clusters, cluster_rows
@@ -137,10 +138,7 @@ class LSMM(BaseEstimator):
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.target_tags.required = tags.target_tags.multi_output = True
-        tags.target_tags.single_output = False
-        return tags
+        return needing_labels(super().__sklearn_tags__())
 
     def find_pairs(self, X: MatrixLike, Y: MatrixLike) -> PairedRows:
         """The work that fits on these rows can share, whatever their penalties, rank and partition."""

@@ -15,7 +15,7 @@ from lsmm._support.arrays import Features, Indices, Labels, Matrix, MatrixLike, 
 from lsmm._support.memory import require_memory
 from lsmm._support.progress import progress_bar
 from lsmm._support.threads import TaskMap, task_map, thread_count
-from lsmm._support.validation import check_choice, check_features, check_integer, check_training_data
+from lsmm._support.validation import check_choice, check_features, check_integer, check_training_data, needing_labels
 from lsmm.errors import InputError
 from lsmm.learners.vote_blend import Rehearsal, choose_blend, held_out_parts, rehearse
 from lsmm.learners.vote_rows import choose_row_scaling, working_rows
@@ -91,10 +91,7 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.target_tags.required = tags.target_tags.multi_output = True
-        tags.target_tags.single_output = False
-        return tags
+        return needing_labels(super().__sklearn_tags__())
 
     def fit(self, X: MatrixLike, Y: MatrixLike) -> Self:
         """Learn the metric from X (rows x features) and Y (rows x labels)."""
