@@ -8,6 +8,7 @@ from importlib.metadata import packages_distributions, version
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
+from lsmm import _HOMES
 from lsmm._support.locations import PACKAGE
 
 # Another version of one of these can change a score.
@@ -26,6 +27,10 @@ def _own_source(module: str) -> Path | None:
     return next((file for file in (base.with_suffix(".py"), base / "__init__.py") if file.is_file()), None)
 
 
+def _are_exported(node: ast.ImportFrom) -> bool:
+    return (node.module, node.level) == ("lsmm", 0) and all(alias.name in _HOMES for alias in node.names)
+
+
 @cache
 def _imports(module: str, source: Path) -> frozenset[str]:
     package = module if source.name == "__init__.py" else module.rpartition(".")[0]
@@ -35,6 +40,9 @@ def _imports(module: str, source: Path) -> frozenset[str]:
         node = statements.pop()
         if isinstance(node, ast.Import):
             found.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and _are_exported(node):
+            # The top module names every public class, but loads only those that are asked for.
+            found.update(_HOMES[alias.name] for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             parent = resolve_name("." * node.level + (node.module or ""), package)
             found.update([parent, *(f"{parent}.{alias.name}" for alias in node.names if alias.name != "*")])
