@@ -20,7 +20,16 @@ def _lsmm(name: str, partition: str, use_global_map: bool) -> Entry:
     if use_global_map:
         grid["lambda2"] = [0.001, 0.01, 0.1, 1, 10]
     fixed: Settings = {"partition": partition, "use_global_map": use_global_map}
-    return Entry(name, "learner", "lsmm.learners.lsmm.LSMM", fixed, grid, "lsmm.learners.penalty_path.fit_path")
+    return Entry(
+        name,
+        "learner",
+        "lsmm.learners.lsmm.LSMM",
+        fixed,
+        grid,
+        path="lsmm.learners.penalty_path.fit_apart",
+        warm_path="lsmm.learners.penalty_path.fit_path",
+        ablation=not use_global_map,
+    )
 
 
 def _compared(name: str, kind: Kind, remark: str = "", **grid: list[object]) -> Entry:

@@ -31,7 +31,7 @@ class Entry:
     estimator: str | None
     fixed: Settings = field(default_factory=dict)
     grid: Grid = field(default_factory=dict)
-    # Import path of a generator that fits a grid faster than point by point, like `fit_path`.
+    # Import path of a generator that gives the same fits of a grid as fitting point by point, but sooner.
     path: str | None = None
     # Shown beside the name in every table and figure, such as "reconstructed".
     remark: str = ""
@@ -41,6 +41,10 @@ class Entry:
     accepts_sparse: bool = False
     # A learner whose own name stands for its method under SoftKNN too.
     soft_vote: bool = False
+    # Replaces `path` under `warm_search`. It is faster still, but its fits are only close to those.
+    warm_path: str | None = None
+    # A learner that the paper runs under BR-KNN alone, to show what a part of it is worth.
+    ablation: bool = False
 
     def methods(self) -> dict[str, str | None]:
         """The methods that the entry's name stands for, each with the neighbour classifier that it puts on top."""

@@ -1,7 +1,7 @@
 """What every LSMM fit on the same rows shares, and the start and the preconditioner that follow from it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -33,6 +33,7 @@ class PairedRows:
     rows: Floats  # centred in float64, then cast to the working precision
     sampled_targets: NDArray[np.intp]  # 2 x pairs: anchors, and a target of each
     spread: Matrix  # each feature's mean squared difference over pairs
+    _directions: dict[str, Matrix] = field(default_factory=dict)
 
     def inverse_curvature(self, n_parts: float, penalty: float) -> Matrix:
         """The diagonal preconditioner of a map whose loss weighs as much as `n_parts` parts."""
@@ -48,18 +49,26 @@ class PairedRows:
         varying = self.spread[self.spread > 0]
         mixed_units = len(varying) and varying.max() > _MIXED_UNITS * np.median(varying)
         weights = np.sqrt(inverse_curvature) if mixed_units else np.ones_like(self.spread)
-        scaled, (n, d) = self.rows * weights, self.rows.shape
-        if d <= n:
-            directions = eigh(scaled.T @ scaled, subset_by_index=(d - rank, d - 1))[1][:, ::-1]
-        else:
-            directions = np.zeros((d, rank))
-            directions[:, :n] = np.linalg.svd(scaled, full_matrices=False)[2][:rank].T
+        directions = self._leading_directions(rank, weights)
         leading = weights[:, None] * directions
-        anchors, targets = self.sampled_targets
-        distances = (((scaled[anchors] - scaled[targets]) @ directions) ** 2).sum(axis=1)
+        anchors, targets = (self.rows[rows] * weights for rows in self.sampled_targets)
+        distances = (((anchors - targets) @ directions) ** 2).sum(axis=1)
         distances = distances[distances > 0]  # duplicates say nothing about scale
         typical = np.median(distances) if len(distances) else self.spread @ (leading**2).sum(axis=1)
         return leading * np.sqrt(median / typical) if typical > 0 else leading
+
+    def _leading_directions(self, rank: int, weights: Matrix) -> Matrix:
+        """Kept, since the fits of a grid mostly ask for the same ones."""
+        key = fingerprint(np.array(rank), weights)
+        if key not in self._directions:
+            scaled, (n, d) = self.rows * weights, self.rows.shape
+            if d <= n:
+                directions = eigh(scaled.T @ scaled, subset_by_index=(d - rank, d - 1))[1][:, ::-1]
+            else:
+                directions = np.zeros((d, rank))
+                directions[:, :n] = np.linalg.svd(scaled, full_matrices=False)[2][:rank].T
+            self._directions[key] = directions
+        return self._directions[key]
 
 
 def pair_rows(X: Matrix, pairs: Pairs, dtype: DTypeLike, made_for: tuple[object, ...]) -> PairedRows:

@@ -14,6 +14,28 @@ _PENALTIES = ("lambda1", "lambda2")
 _WARM_TOLERANCE_FACTOR = 4
 
 
+def _other_settings(point: Mapping[str, object]) -> str:
+    """Equal for the points that can share their pairs."""
+    return repr(sorted((name, repr(value)) for name, value in point.items() if name not in _PENALTIES))
+
+
+def fit_apart(
+    learner: LSMM,
+    X: MatrixLike,
+    Y: MatrixLike,
+    points: Sequence[Mapping[str, object]],
+    clusters: ArrayLike | None = None,
+) -> Iterator[tuple[int, LSMM]]:
+    """Yield each point's position with its fit, which is the same to the bit as a fit of its own."""
+    families = [_other_settings(point) for point in points]
+    for _, family in groupby(sorted(range(len(points)), key=families.__getitem__), families.__getitem__):
+        pairs = None
+        for position in family:
+            model = clone(learner).set_params(**points[position])
+            pairs = pairs or model.find_pairs(X, Y)
+            yield position, model.fit(X, Y, clusters=clusters, pairs=pairs)
+
+
 def fit_path(
     learner: LSMM,
     X: MatrixLike,
@@ -27,12 +49,9 @@ def fit_path(
     with the same penalty. Local maps grow from 0 as lambda1 falls, and the global map shrinks as lambda2 rises.
     """
     unfitted = [clone(learner).set_params(**point) for point in points]
-
-    def other_settings(position: int) -> str:
-        return repr(sorted((name, repr(value)) for name, value in points[position].items() if name not in _PENALTIES))
-
-    order = sorted(range(len(points)), key=lambda i: (other_settings(i), -unfitted[i].lambda1, unfitted[i].lambda2))
-    for _, family in groupby(order, other_settings):
+    families = [_other_settings(point) for point in points]
+    order = sorted(range(len(points)), key=lambda i: (families[i], -unfitted[i].lambda1, unfitted[i].lambda2))
+    for _, family in groupby(order, families.__getitem__):
         pairs, row_head = None, None
         global_maps: dict[float, Matrix] = {}
         for _, row in groupby(family, lambda i: unfitted[i].lambda1):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import slow_twins
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.frozen import FrozenEstimator
@@ -14,7 +15,7 @@ from lsmm.errors import InputError, TooLargeError
 from lsmm.learners import lsmm as module
 from lsmm.learners.clusters import cluster_rows
 from lsmm.learners.lbfgs import Minimum
-from lsmm.learners.penalty_path import fit_path
+from lsmm.learners.penalty_path import fit_apart, fit_path
 
 VARIANTS = [(partition, shared) for partition in ("semantic", "cluster") for shared in (True, False)]
 X, Y = slow_twins.random_problem(0)
@@ -129,6 +130,18 @@ def test_the_penalty_path_ends_near_separate_fits(use_global_map):
     for position, point in enumerate(points):
         separate = LSMM(use_global_map=use_global_map, **point).fit(X, Y)
         assert fits[position].objective_ == pytest.approx(separate.objective_, rel=0.03)
+
+
+@pytest.mark.parametrize("last_unit", [1, 1e4], ids=["one unit", "mixed units"])
+@pytest.mark.parametrize("learner", [LSMM(), LSMM("cluster", use_global_map=False)], ids=["SE", "CL-N"])
+def test_the_exact_search_gives_the_bits_of_separate_fits(learner, last_unit):
+    rows = np.column_stack([X[:, :-1], X[:, -1] * last_unit])
+    points = [{"lambda1": a, "lambda2": b, "n_targets": c} for a in (1, 100) for b in (0.01, 1) for c in (5, 20)]
+    fits = dict(fit_apart(learner, rows, Y, points))
+    for position, point in enumerate(points):
+        separate = clone(learner).set_params(**point).fit(rows, Y)
+        assert np.array_equal(fits[position].global_map_, separate.global_map_)
+        assert np.array_equal(fits[position].local_maps_, separate.local_maps_)
 
 
 @pytest.mark.filterwarnings("error")

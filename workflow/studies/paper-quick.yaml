@@ -10,3 +10,4 @@ methods:
   - ML-KNN-LSMM-SE
   - ML-KNN-LSMM-CL
 sensitivity: [emotions, image]
+warm_search: false

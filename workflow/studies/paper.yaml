@@ -16,6 +16,8 @@ methods:
   - RELIAB
   - WRAP
   - HOMI
+  - SoftKNN
+  - VoteLSMM
   - AutoLSMM
   - Kernel-ridge
   - Logistic
@@ -23,3 +25,4 @@ methods:
   - Classifier-chain
   - Label-powerset
 sensitivity: [emotions, image]
+warm_search: false

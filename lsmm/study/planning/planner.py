@@ -34,7 +34,8 @@ class _Recipe(NamedTuple):
 
 def _recipe(entry: Entry, config: Config, item: DatasetItem) -> _Recipe:
     points = grid_points(entry, config["settings"], item.get("settings", {}))
-    return _Recipe(entry if config["warm_search"] and len(points) > 1 else replace(entry, path=None), points)
+    path = entry.warm_path if config["warm_search"] and entry.warm_path else entry.path
+    return _Recipe(replace(entry, path=path if len(points) > 1 else None), points)
 
 
 def _items(config: Config, definitions: Sequence[Config]) -> list[DatasetItem]:
@@ -65,10 +66,11 @@ def _stored_method(row: dict[str, str], entries: dict[str, Entry]) -> PlannedMet
 def _classifiers(study: StudyPlan, entry: Entry) -> list[str]:
     """A learner serves both of the paper's, so that studies that want either one share its fits.
 
-    One that is made for the soft vote serves only those that are asked for, since it is meant for many labels.
+    An ablation serves only those that are asked for, and so does a learner that is meant for many labels.
     """
     wanted = sorted({each.classifier for each in study.methods.values() if each.entry.name == entry.name})
-    always = NEIGHBOR_CLASSIFIERS if entry.kind == "learner" and not entry.soft_vote else ()
+    serves_both = entry.kind == "learner" and not (entry.soft_vote or entry.ablation)
+    always = NEIGHBOR_CLASSIFIERS if serves_both else ()
     return list(dict.fromkeys([*always, *wanted]))
 
 
