@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
+from sklearn.base import BaseEstimator
 
 from lsmm import BRKNN, evaluate, load_dataset
 from lsmm._support.arrays import Indices
@@ -18,8 +18,7 @@ from lsmm._support.locations import ROOT
 from lsmm.datasets.catalog import sources
 from lsmm.datasets.download import fetch
 from lsmm.errors import DataWarning
-from lsmm.evaluation.fold import Fold
-from lsmm.evaluation.scoring import scores_and_predictions
+from lsmm.evaluation.fold import Fold, run_fold
 from lsmm.evaluation.splits import assign_folds
 from lsmm.study.planning.plan import DOWNLOADS
 from lsmm.study.records import EntrySpec, Point, PreparationSpec, Source, SplitSpec, TaskSpec
@@ -85,10 +84,14 @@ def best_times(*actions: Callable[[], Any], repeats: int = 5) -> list[float]:
     return np.min([[timed(action)[0] for action in actions] for _ in range(repeats)], axis=0).tolist()
 
 
-def average_precision(fitted_metric: Any, fold: Fold) -> float:
-    """Of BR-KNN under that metric."""
-    model = BRKNN(metric=FrozenEstimator(fitted_metric)).fit(fold.X_train, fold.Y_train)
-    return evaluate(fold.Y_test, *scores_and_predictions(model, fold.X_test))["average_precision"]
+def scores_under(fitted_metric: BaseEstimator | None, fold: Fold) -> dict[str, float]:
+    """The paper's six metrics for BR-KNN under that metric, or under the Euclidean distance."""
+    outcome = run_fold(BRKNN(), fold, learner=fitted_metric)
+    return evaluate(fold.Y_test, outcome.scores, outcome.predictions)
+
+
+def average_precision(fitted_metric: BaseEstimator, fold: Fold) -> float:
+    return scores_under(fitted_metric, fold)["average_precision"]
 
 
 def peak_gigabytes() -> float:
