@@ -11,6 +11,7 @@ import pandas as pd
 from lsmm._support.entries import EUCLIDEAN
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.registry import ENTRIES
+from lsmm.reporting.reproduction import departures
 from lsmm.reporting.sensitivity import PAPER_METHOD, find_sensitivity
 from lsmm.reporting.study import ABLATED, MAIN_METRIC, PROPOSED, Study, counted, listed
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table
@@ -34,12 +35,12 @@ HOLDS, FAILS, UNTESTED, UNTESTABLE = "holds", "does not hold", "not tested", "no
 AS_CLAIMED, SMALLER = "as claimed", "smaller"
 _TONES = {HOLDS: "good", AS_CLAIMED: "good", FAILS: "bad", SMALLER: "bad"}
 
-WINS = f"LSMM beats the other distances. Size: our share of wins is at most {SLACK} points below the published one."
-LEARNING = "The other learners beat Euclidean distance. Size: they win most cases."
-INFERIOR = "Euclidean neighbours trail the stand-alone classifiers."
-COMPARABLE = f"LSMM matches or beats the stand-alone classifiers. Size: it loses at most {SLACK}% of the cases."
-GLOBAL_MAP = "The global map helps, with BR-KNN. Size: it wins most cases."
-SENSITIVITY = "Sensitivity: on each data set, the lambda moves the score by more than the folds' deviation."
+WINS = f"LSMM beats the other distances (size: its share of wins is at most {SLACK} points below the published one)"
+LEARNING = "The other metric learners beat the Euclidean distance (size: they win most cases)"
+INFERIOR = "Under the Euclidean distance, BR-KNN and ML-KNN are worse than the stand-alone classifiers"
+COMPARABLE = f"LSMM matches or beats the stand-alone classifiers (size: it loses at most {SLACK}% of the cases)"
+GLOBAL_MAP = "The global map improves BR-KNN (size: the full method wins most cases)"
+SENSITIVITY = "Each lambda matters (the score's range over the lambda exceeds its standard deviation over the folds)"
 
 
 class Claim(NamedTuple):
@@ -87,14 +88,16 @@ def claim_table(study: Study) -> Table | None:
             verdicts = [Cell(text or MISSING, tone=_TONES.get(text, "")) for text in (claim.verdict, claim.size)]
             rows.append([claim.claim, *verdicts, claim.published, claim.ours, str(claim.datasets)])
     sentences = [
-        "The claims of the paper's section 4, by its own test. A case is one data set and one of its six metrics, and "
-        "counts are wins / ties / losses. A direction holds if more cases go the claimed way than the other way. The "
-        "paper has nine data sets; a verdict on fewer speaks for those alone."
+        "The claims of the paper's section 4, judged by the paper's own paired t-test. A case is one data set and one "
+        "of the paper's six metrics, and counts are wins / ties / losses. A claim's direction holds if more cases go "
+        "the claimed way than the other way. Its size is as claimed if it meets the rule in the heading above it. A "
+        "verdict on fewer than the paper's nine data sets applies to those data sets alone.",
+        *departures(study),
     ]
     if set(RECONSTRUCTED) & set(study.entry.values()):
         sentences.append(
-            f"A claim against {' or '.join(RECONSTRUCTED)} is not testable, since ours are reconstructed from scant "
-            "sources. Claims about several rivals leave them out."
+            f"A claim against {' or '.join(RECONSTRUCTED)} is not testable, since our versions of them are "
+            "reconstructed from scant sources. Claims about several rivals leave those methods out."
         )
     if note := degenerate_variant_note(study):
         sentences.append(note)
@@ -118,7 +121,7 @@ def degenerate_variant_note(study: Study) -> str:
         if names := list(degenerate.loc[degenerate["method"] == variant, "dataset"]):
             notes.append(
                 f"Our {entry}{ABLATED} degenerates on {listed(names)}, with over twice the Hamming loss of predicting "
-                "no label. That flatters the global map."
+                "no label at all. That makes the global map look more useful."
             )
     return " ".join(notes)
 
@@ -137,7 +140,7 @@ def against_other_learners(study: Study) -> str:
     ahead, together = sum(_ahead(_counts(tests)) for tests in pairs), pd.concat(pairs)
     return (
         f"LSMM wins more cases than it loses in {ahead} of its {counted(len(pairs), 'comparison')} with "
-        f"{listed(_labels(study, together['against']))}. Its wins / ties / losses there are {_counts(together)}."
+        f"{listed(_labels(study, together['against']))}. Its total wins / ties / losses are {_counts(together)}."
     )
 
 
@@ -184,7 +187,7 @@ def _global_map(study: Study) -> Iterator[Claim]:
         tests = _tests(study, [entry], [entry + ABLATED], "BR-KNN", "BR-KNN")
         main, text = tests["metric"] == MAIN_METRIC, f"{entry} beats {entry}{ABLATED}"
         yield _judged(Claim(GLOBAL_MAP, f"{text} in average precision", "clearly"), tests[main], _ahead, _most)
-        yield _judged(Claim(GLOBAL_MAP, f"{text} in the other metrics", "likewise"), tests[~main], _ahead, _most)
+        yield _judged(Claim(GLOBAL_MAP, f"{text} in the other metrics", "similarly"), tests[~main], _ahead, _most)
 
 
 def _sensitivity(study: Study) -> Iterator[Claim]:
@@ -204,7 +207,7 @@ def _sensitivity(study: Study) -> Iterator[Claim]:
         if moves:
             holds = all(move > noise[dataset] for dataset, move in moves.items())
             least = min(moves, key=lambda dataset: moves[dataset] - noise[dataset])
-            ours = f"{moves[least]:.3f} against {noise[least]:.3f} ({least})"
+            ours = f"range {moves[least]:.3f}, SD {noise[least]:.3f} ({least})"
             claim = claim._replace(ours=ours, datasets=len(moves), verdict=HOLDS if holds else FAILS)
         yield claim
 

@@ -12,11 +12,11 @@ from lsmm.evaluation.ranks import control_difference
 from lsmm.evaluation.statistics import SIGNIFICANCE
 from lsmm.reporting.canvas import COLORS, GREY, literal, panels, save, style
 from lsmm.reporting.captions import file_stems, write_captions
-from lsmm.reporting.fit_tables import FROM_ANOTHER_RUN, other_runs_text, training_times
+from lsmm.reporting.fit_tables import FROM_ANOTHER_RUN, stored_times_note, training_times
 from lsmm.reporting.label_figures import frequency_figures
 from lsmm.reporting.looks import Dash, Drawn, Look, control_note, legend, looks, plain_log_ticks
 from lsmm.reporting.rank_diagram import control_diagram, rank_diagram
-from lsmm.reporting.reproduction import AGREEMENT, compare_cells
+from lsmm.reporting.reproduction import AGREEMENT, compare_cells, departures
 from lsmm.reporting.setting_figures import sensitivity_figure, sweep_figures
 from lsmm.reporting.study import PROPOSED, Study, listed
 
@@ -61,10 +61,10 @@ def reproduction_figure(study: Study) -> Drawn:
         axes.locator_params(nbins=5)
     legend(figure, by_dataset)
     caption = (
-        "Our mean against the published one, a point for each method and data set. The line marks equality. "
-        f"A filled point agrees within {AGREEMENT} standard errors."
+        "Our mean against the published mean, with one point per method and data set. The line marks equality. "
+        f"A point is filled if the two agree within {AGREEMENT} standard errors."
     )
-    yield "reproduction", figure, caption
+    yield "reproduction", figure, " ".join([caption, *departures(study)])
 
 
 def rank_figures(study: Study) -> Drawn:
@@ -73,7 +73,8 @@ def rank_figures(study: Study) -> Drawn:
     for metric, ranks in study.friedman.groupby("metric", sort=False):
         test, methods = ranks.iloc[0], list(ranks["method"])
         mean_ranks = ranks.set_index("method")["mean_rank"].rename(study.label)
-        start = f"{study.metrics[metric].title}: mean rank over {test['datasets']} data sets, the best on the left."
+        title = study.metrics[metric].title
+        start = f"{title}: mean rank over {test['datasets']} data sets, with the best on the left."
         end = NO_DIFFERENCE if test["p_value"] >= SIGNIFICANCE else ""
         if study.control in methods:
             control, difference = study.label[study.control], control_difference(len(ranks), test["datasets"])
@@ -113,8 +114,9 @@ def convergence_figure(study: Study) -> Drawn:
         axes.grid(axis="y")
     legend(figure, {study.entry_label[entry]: each for entry, each in by_entry.items()})
     caption = (
-        "Each objective during training on the first fold, at the settings used (for a learner, those of its first "
-        "classifier). The objectives differ, so each is scaled to run from 1 at its highest to 0 at its lowest."
+        "Each method's objective during training on the first fold. A metric learner is shown at the settings that "
+        "were chosen for its first classifier. The objectives differ, so each is scaled to run from 1 at its highest "
+        "to 0 at its lowest."
     )
     methods = [method for method, entry in study.entry.items() if entry in by_entry]
     yield "convergence", figure, caption + control_note(study, methods)
@@ -144,14 +146,15 @@ def time_figure(study: Study) -> Drawn:
         axes.grid()
     legend(figure, {study.entry_label[entry]: each for entry, each in by_entry.items()})
     seconds = "the time to train" if study.design.given else "the median time to train on one fold"
-    caption = f"{metric.title} against {seconds}, without the search.{control_note(study, methods)}"
+    caption = f"{metric.title} against {seconds}, not counting the search for settings."
+    caption += control_note(study, methods)
     for classifier, (_, word) in FILLS.items():
         if classifier in study.classifier.values():
             caption += f" {word} points are {classifier}."
     if (points["fit_seconds"] < SHORTEST_TIME).any():
         caption += f" Shorter times are drawn at {SHORTEST_TIME} s."
     if points["measured_in"].ne("").any():
-        caption += f" Times marked {FROM_ANOTHER_RUN} come from {other_runs_text(points)}"
+        caption += f" {stored_times_note(study, points)}"
     yield "accuracy_and_time", figure, caption
 
 

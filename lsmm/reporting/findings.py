@@ -4,22 +4,25 @@ from collections.abc import Iterator
 
 from lsmm.reporting.claims import AS_CLAIMED, FAILS, HOLDS, UNTESTABLE, against_other_learners, judge_claims
 from lsmm.reporting.protocol import significance_text
-from lsmm.reporting.reproduction import AGREEMENT, compare_cells, subset_note
+from lsmm.reporting.reproduction import AGREEMENT, compare_cells, departures, subset_note
 from lsmm.reporting.score_tables import overall_means
-from lsmm.reporting.study import Study, counted
+from lsmm.reporting.study import DESIGNED_HERE, Study, counted, listed
 
 
 def findings(study: Study) -> list[str]:
     against = _control(study) if study.control else _against_euclidean(study)
     reproduction = _reproduction(study) if study.of_the_paper else []
-    return [*_subset(study), *_best(study), *against, *reproduction, *_failures(study)]
+    return [*_subset(study), *_best(study), *against, *_designed_here(study), *reproduction, *_failures(study)]
 
 
 def _subset(study: Study) -> Iterator[str]:
     if study.design.show:
-        yield f"Only the {counted(len(study.entry), 'method')} named under show take part in the ranks and tests."
+        shown = counted(len(study.entry), "method")
+        yield f"Only the {shown} listed under the config key show take part in the ranks and tests."
     if study.of_the_paper and (note := subset_note(study, compare_cells(study))):
         yield note
+    if study.of_the_paper:
+        yield from departures(study)
 
 
 def _control(study: Study) -> Iterator[str]:
@@ -30,7 +33,7 @@ def _control(study: Study) -> Iterator[str]:
             f"{study.label[study.control]} is significantly better than another method in {plain.get('win', 0)} of "
             f"{counted(len(tests), 'case')} and worse in {plain.get('loss', 0)}, by {significance_text(study)}. By "
             f"the stricter test with Holm's adjustment, it is better in {strict.get('win', 0)} and worse in "
-            f"{strict.get('loss', 0)}. A case is one data set, metric and other method."
+            f"{strict.get('loss', 0)}. A case is a comparison with one other method on one data set and metric."
         )
 
 
@@ -48,7 +51,7 @@ def _best(study: Study) -> Iterator[str]:
 
 
 def _against_euclidean(study: Study) -> Iterator[str]:
-    explained = False
+    explanation = " A case is one combination of a data set, a metric and a classifier."
     for entry in dict.fromkeys(study.entry[method] for method in study.foreground):
         pairs = [(method, study.baseline(method)) for method in study.entry if study.entry[method] == entry]
         tests = [study.outcomes([method], [baseline]) for method, baseline in pairs if baseline]
@@ -58,11 +61,20 @@ def _against_euclidean(study: Study) -> Iterator[str]:
                 for column in ("outcome", "corrected_outcome")
             )
             yield (
-                f"{study.entry_label[entry]} is significantly better than Euclidean distance in {plain[0]} of "
-                f"{counted(cases, 'case')} and worse in {plain[1]}; by the stricter, corrected test in {corrected[0]} "
-                f"and {corrected[1]}.{'' if explained else ' A case is one data set, metric and classifier.'}"
+                f"{study.entry_label[entry]} is significantly better than the Euclidean distance in {plain[0]} of "
+                f"{counted(cases, 'case')} and worse in {plain[1]}. By the stricter, corrected test it is better in "
+                f"{corrected[0]} and worse in {corrected[1]}.{explanation}"
             )
-            explained = True
+            explanation = ""
+
+
+def _designed_here(study: Study) -> Iterator[str]:
+    names = [entry for entry in DESIGNED_HERE if entry in study.entry.values()]
+    if names and study.of_the_paper:
+        yield (
+            f"This package's own methods ({listed(names)}) were designed on the paper's data sets, which favours them. "
+            "They also take the features without PCA and rescale them, unlike LSMM and the Euclidean baselines."
+        )
 
 
 def _reproduction(study: Study) -> Iterator[str]:
@@ -70,8 +82,9 @@ def _reproduction(study: Study) -> Iterator[str]:
     if len(cells):
         agree, better, worse = ((cells == verdict).sum() for verdict in ("agrees", "better", "worse"))
         yield (
-            f"Of {counted(len(cells), 'published cell')} that this study covers, ours agrees with {agree} within "
-            f"{AGREEMENT} standard errors, is better in {better} and worse in {worse}."
+            f"This study covers {counted(len(cells), 'published cell')}. Our score agrees with {agree} of them within "
+            f"{AGREEMENT} standard errors, is better in {better} and is worse in {worse}. A cell is one method's mean "
+            "score on one data set and metric."
         )
     if sentence := against_other_learners(study):
         yield sentence
@@ -79,11 +92,12 @@ def _reproduction(study: Study) -> Iterator[str]:
     verdicts, sizes = claims["verdict"].value_counts(), claims.loc[claims["size"] != "", "size"]
     held = verdicts.get(HOLDS, 0)
     if tested := held + verdicts.get(FAILS, 0):
-        text = f"The study tests {tested} of the paper's {len(claims)} claims. The direction holds in {held}."
+        text = f"The study tests {tested} of the paper's {len(claims)} claims, and {held} hold in their direction."
         if len(sizes):
-            text += f" Of those, {len(sizes)} also claim a size, and {(sizes == AS_CLAIMED).sum()} reach it."
+            reached = (sizes == AS_CLAIMED).sum()
+            text += f" Of those, {len(sizes)} also state the size of an effect, and {reached} reach that size here."
         if UNTESTABLE in verdicts:
-            text += f" Another {verdicts[UNTESTABLE]} are against a reconstructed method, and so are not testable."
+            text += f" Another {verdicts[UNTESTABLE]} compare LSMM with a reconstructed method, and are not testable."
         yield text
 
 
@@ -93,4 +107,4 @@ def _failures(study: Study) -> Iterator[str]:
         datasets = ", ".join(fits["dataset"].unique())
         yield f"The optimiser of {study.label[method]} failed in {counted(len(fits), 'fit')}, on {datasets}."
     if undefined := [metric.title for name, metric in study.design.metrics.items() if name not in study.metrics]:
-        yield f"Not defined on any fold, and so left out: {', '.join(undefined)}."
+        yield f"These metrics are not defined on any fold, and are left out: {', '.join(undefined)}."

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 
 from lsmm.reporting.anonymous import without_paths
-from lsmm.reporting.study import Study, parsed
+from lsmm.reporting.study import Study, counted, listed, parsed
 from lsmm.reporting.table import MISSING, Band, Row, Table, number
 from lsmm.study.records import Point, Setting
 
@@ -22,8 +22,11 @@ def _settings_used(study: Study) -> pd.DataFrame:
     searched["candidates"] = searched.pop("points") // searched["searches"]
     fixed = study.fits[[*_CELL, "settings"]].drop_duplicates(_CELL)
     fixed = fixed[~fixed.set_index(_CELL).index.isin(searches.index)].assign(near_tie=False)
+    # Format 1 has neither this mark nor all_metrics.csv, and reads as if no choice had been a near tie.
+    checked = searched.set_index(_CELL).index.isin(study.all_metrics.set_index(_CELL).index)
+    searched["near_tie"] = searched["near_tie"].astype("boolean").where(checked | searched["near_tie"])
     frame = pd.concat([searched, fixed], ignore_index=True)
-    frame = frame.astype(dict.fromkeys(["chosen_in", "searches", "candidates"], "Int64"))
+    frame = frame.astype(dict.fromkeys(["chosen_in", "searches", "candidates"], "Int64") | {"near_tie": "boolean"})
     frame["settings"] = [json.dumps(without_paths(parsed(text))) for text in frame["settings"]]
     return frame[frame["settings"] != "{}"]
 
@@ -39,20 +42,33 @@ def settings_table(study: Study) -> Table | None:
         rows += [] if choices.empty else [Band(dataset)]
         for method in study.entry:
             for choice in choices[choices["method"] == method].itertuples():
-                text = settings_text(parsed(choice.settings)) + (f" {NEAR_TIE}" if choice.near_tie else "")
+                text = settings_text(parsed(choice.settings)) + _near_tie_mark(choice.near_tie)
                 counts = [choice.candidates, choice.chosen_in] if per_fold else [choice.candidates]
                 rows.append([study.label[method], text, *(MISSING if pd.isna(n) else str(n) for n in counts)])
     source = "a hold-out of the training rows" if study.design.given or study.design.nested else "the hold-out rows"
     caption = (
-        f"The settings used, beyond each method's defaults. They were chosen on {source} from the number of "
-        "candidates shown, or else fixed beforehand."
+        f"The settings used, apart from each method's defaults. They were chosen on {source} from the number of "
+        "candidates shown. A dash marks settings that were fixed beforehand."
     )
     if per_fold:
         caption += " Each fold has a search of its own."
     if frame["near_tie"].any():
-        caption += f" {NEAR_TIE} marks a choice that a near tie decided, so another hold-out might well change it."
+        caption += (
+            f" {NEAR_TIE} marks the {counted(int(frame['near_tie'].sum()), 'choice')} that a near tie decided: the "
+            "runner-up scored about as well, so another hold-out might well reverse the two."
+        )
+    unchecked = set(frame.loc[frame["near_tie"].isna(), "method"])
+    if entries := [study.entry_label[entry] for method, entry in study.entry.items() if method in unchecked]:
+        caption += (
+            f" Results in format 1 do not record near ties, so the choices of {listed(list(dict.fromkeys(entries)))} "
+            "that were stored in that format have no mark either way."
+        )
     header = ["Method", "Settings", "Candidates", *(["Folds that chose it"] if per_fold else [])]
     return Table("settings", caption, header, rows, text_columns=2, data=study.with_remarks(frame))
+
+
+def _near_tie_mark(near_tie: object) -> str:
+    return f" {NEAR_TIE}" if pd.notna(near_tie) and near_tie else ""
 
 
 def training_times(study: Study) -> pd.DataFrame:
@@ -61,20 +77,27 @@ def training_times(study: Study) -> pd.DataFrame:
     return fits.agg(fit_seconds=("fit_seconds", "median"), measured_in=("measured_in", "first")).reset_index()
 
 
-def other_runs_text(times: pd.DataFrame) -> str:
-    """The end of a caption's sentence about the times that this study did not measure."""
-    studies = " and ".join(name for name in times["measured_in"].unique() if name)
-    return f"another run (the stored study {studies}), perhaps on another machine, and may not compare with the rest."
+def stored_times_note(study: Study, times: pd.DataFrame) -> str:
+    """A caption's sentences about the times that this study did not measure."""
+    names = " and ".join(name for name in times["measured_in"].unique() if name)
+    start = f"Times marked {FROM_ANOTHER_RUN} were measured earlier, in the stored study {names}."
+    stored = study.provenance["extends"]
+    if stored and stored["extends"]:
+        return (
+            f"{start} They come from several runs, perhaps on different machines, so they may compare neither with "
+            "each other nor with the unmarked times."
+        )
+    return f"{start} That run may have used another machine, so they may not compare with the unmarked times."
 
 
 def time_table(study: Study) -> Table | None:
     times = training_times(study)
-    folds = "" if study.design.given else " on one fold, the median over folds"
+    folds = "" if study.design.given else " on one fold, as the median over the folds"
     caption = (
         f"Seconds to train{folds}. The search for settings is not included, and other jobs may have shared the machine."
     )
     if times["measured_in"].ne("").any():
-        caption += f" Times marked {FROM_ANOTHER_RUN} come from {other_runs_text(times)}"
+        caption += f" {stored_times_note(study, times)}"
     marks = [f"{FROM_ANOTHER_RUN} " if name else "" for name in times["measured_in"]]
     texts = [mark + number(seconds, 2) for mark, seconds in zip(marks, times["fit_seconds"], strict=True)]
     return _by_dataset(study, "training_time", caption, times, texts)

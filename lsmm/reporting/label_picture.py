@@ -51,8 +51,8 @@ def plot_label(
     -------
     matplotlib.figure.Figure
         The first two panels show the first two principal components of up to 1,000 rows. Below each stands the share
-        of positives among a positive row's 10 nearest, in all dimensions. The third shows the features whose share of
-        the squared distance grew most, where each feature alone moves by its standard deviation.
+        of positives among a positive row's 10 nearest neighbours, found in all dimensions. The third panel shows the
+        features whose share of the squared distance grew most, when each feature alone moves by its standard deviation.
 
     Notes
     -----
@@ -71,7 +71,7 @@ def plot_label(
     >>> figure.savefig("label.pdf")  # doctest: +SKIP
     """
     if not hasattr(learner, "spaces") and not hasattr(learner, "transform"):
-        raise InputError(f"{type(learner).__name__} is no metric learner. Of a fitted classifier, pass its metric_.")
+        raise InputError(f"{type(learner).__name__} is not a metric learner. For a classifier, pass its metric_.")
     if hasattr(learner, "get_params"):
         check_is_fitted(learner)
     rows, labels = check_array(X, accept_sparse="csr", dtype=np.float64, ensure_min_samples=3), check_labels(Y)
@@ -80,7 +80,7 @@ def plot_label(
         raise InputError(f"X has shape {rows.shape}, but Y has {len(labels)} rows and there are {len(names)} names.")
     column = _column(label, list(getattr(Y, "columns", [])), labels.shape[1])
     if labels[:, column].sum() < 2:
-        raise InputError(f"The label {label!r} has under two positive rows in Y. Pass rows with more of them.")
+        raise InputError(f"The label {label!r} has fewer than two positive rows in Y. Pass more of them.")
     embed = _embedding(next(space for space in spaces_of(learner, rows, labels) if column in space.labels))
     drawn = _sample(labels[:, column] == 1)
     rows, positive = rows[drawn], labels[drawn, column] == 1

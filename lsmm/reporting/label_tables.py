@@ -33,8 +33,9 @@ def omissions(study: Study) -> str:
     text = ""
     if (shown := len(label_methods(study))) < with_counts:
         text += f" Only {shown} of the {with_counts} methods are shown."
-    if with_counts < len(study.entry):
-        text += " Methods from a stored study that kept no counts per label are left out."
+    counted, scored = (table.groupby(["dataset", "method"]).ngroups for table in (study.label_counts, study.scores))
+    if counted < scored:
+        text += " Results from a stored study that kept no counts per label are left out."
     return text
 
 
@@ -59,8 +60,9 @@ def label_table(study: Study, datasets: list[str] | None = None) -> Table | None
                 cells = [replace(cell, underline=False) for cell in ranked(list(map(number, values)), values, True)]
                 rows.append([label.name, f"{label.positives:,}", f"{label.frequency:.1%}", *cells])
     caption = (
-        f"F1 per label, from all decisions on {folds_text(study)}, the most frequent labels first. Best in bold. "
-        f"Positives and frequency are over all rows of the data set.{omissions(study)}"
+        f"F1 per label, computed from all decisions on {folds_text(study)} together. The most frequent labels come "
+        "first, and the best score is in bold. A label's positives and frequency are counted over all rows of the "
+        f"data set.{omissions(study)}"
     )
     if frame["f1"].isna().any():
         caption += " A dash marks a label that was neither present nor predicted."

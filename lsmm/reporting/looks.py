@@ -44,7 +44,9 @@ def looks(names: list[str], control: str = "") -> dict[str, Look]:
 
 def control_note(study: Study, drawn: list[str]) -> str:
     """For the caption of a figure with those methods."""
-    return f" The control, {study.label[study.control]}, is heavier and in dark blue." if study.control in drawn else ""
+    if study.control not in drawn:
+        return ""
+    return f" The control, {study.label[study.control]}, is drawn thicker and in dark blue."
 
 
 def legend(figure: Figure, by_label: Mapping[str, Look]) -> None:

@@ -36,8 +36,8 @@ def published_table(study: Study) -> Table | None:
         for other in published[published["dataset"] == dataset].to_dict("records"):
             rows.append([f"{other['method']} ({REMARK})", *(number(100 * other[k], 2) for k in AT_K)])
     caption = (
-        "Precision at K in percent, on each data set's own test rows. The best of this study is in bold, and the "
-        "second underlined. The published rows are from Bhatia and others' Extreme Classification Repository. They "
+        "Precision at K in percent, on each data set's own test rows. This study's best is in bold and its second "
+        "best is underlined. The published rows are from Bhatia and others' Extreme Classification Repository. They "
         "were measured on other splits of the same sizes, so a small difference from them means nothing."
     )
     return Table("published_precision", caption, ["Method", *AT_K.values()], rows, data=pd.concat([ours, published]))

@@ -35,4 +35,4 @@ def significance_text(study: Study, strict: bool = False) -> str:
         test = "the t-test corrected for overlapping training folds"
     else:
         test = "a paired t-test over folds"
-    return f"{test}, with Holm's adjustment, at 0.05" if strict else f"{test} at 0.05"
+    return f"{test}, with Holm's adjustment, at the 0.05 level" if strict else f"{test} at the 0.05 level"

@@ -1,11 +1,14 @@
 """Our means beside the cells that Mao, Hang and Zhang published in their Tables 2 to 4."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
 from lsmm.evaluation.metric_names import METRICS
+from lsmm.registry import ENTRIES
 from lsmm.reporting.protocol import protocol_text
-from lsmm.reporting.study import Study
+from lsmm.reporting.study import ABLATED, PROPOSED, Study, parsed
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, mean_std, number
 
 PAPER = "Mao, Hang and Zhang (IJCAI 2024)"
@@ -14,6 +17,7 @@ ROUNDING_VARIANCE = 0.001**2 / 12  # the paper prints three decimals
 AGREEMENT = 2  # standard errors
 VERDICTS = {"agrees": "", "better": "good", "worse": "bad"}
 NOTHING_PUBLISHED = "This study is compared with no published figure."
+_LAMBDAS = {"lambda1": "λ₁", "lambda2": "λ₂"}
 
 
 def compare_cells(study: Study) -> pd.DataFrame:
@@ -55,10 +59,11 @@ def cell_table(study: Study, cells: pd.DataFrame) -> Table:
             for cell in part.itertuples()
         ]
     caption = (
-        f"Ours beside the figures published by {PAPER}, as mean ± standard deviation. A cell agrees if the "
-        f"difference is within {AGREEMENT} standard errors (SE); otherwise ours is better or worse."
+        f"Our scores beside those published by {PAPER}, as mean ± standard deviation. The two agree if their "
+        f"difference is within {AGREEMENT} standard errors (SE). Otherwise the verdict says whether ours is better or "
+        "worse."
     )
-    header = ["Method", "Ours", "Published", "Difference", "In SE", "Verdict"]
+    header = ["Method", "Ours", "Published", "Difference", "Difference in SE", "Verdict"]
     return Table("reproduction", " ".join([caption, *departures(study)]), header, rows, data=cells)
 
 
@@ -75,11 +80,13 @@ def agreement_table(study: Study, cells: pd.DataFrame) -> Table:
     entries = cells["method"].map(study.entry).map(study.entry_label)
     for title, keys in (("By data set", cells["dataset"]), ("By learner or classifier", entries)):
         rows += [Band(title), *(line(name, part) for name, part in cells.groupby(keys, sort=False))]
-    caption = (
-        f"How many published cells agree with ours within {AGREEMENT} standard errors of the difference, and in how "
-        f"many ours lies within one published deviation. {subset_note(study, cells)}"
-    ).strip()
-    header = ["Cells of", "Cells", "Agree", "Ours better", "Ours worse", "Within one deviation"]
+    start = (
+        "Our scores against the published cells. A cell is one method's mean score on one data set and metric. The "
+        f"two agree if their difference is within {AGREEMENT} standard errors. The last column counts the cells in "
+        "which our mean lies within one published standard deviation (SD) of the published mean."
+    )
+    caption = " ".join(filter(None, [start, subset_note(study, cells), *departures(study)]))
+    header = ["Group", "Cells", "Agree", "Ours better", "Ours worse", "Within one SD"]
     return Table("reproduction_counts", caption, header, [*rows, Band("In all"), line("All", cells)])
 
 
@@ -87,10 +94,11 @@ def subset_note(study: Study, cells: pd.DataFrame) -> str:
     """Empty if the study has every published cell."""
     if len(cells) == len(study.published):
         return ""
+    ours, theirs = len(study.paper_datasets), study.published["dataset"].nunique()
+    datasets = f"all {theirs} data sets but only" if ours == theirs else f"{ours} of its {theirs} data sets and"
     return (
-        f"This study is a subset of the paper's, with {len(study.paper_datasets)} of its "
-        f"{study.published['dataset'].nunique()} data sets and {len(cells)} of its {len(study.published)} published "
-        "cells. Its counts speak for that subset alone."
+        f"This study is a subset of the paper's, with {datasets} {len(cells)} of its {len(study.published)} published "
+        "cells. The counts apply to that subset alone."
     )
 
 
@@ -98,8 +106,36 @@ def departures(study: Study) -> list[str]:
     """Where the study's tables show that it did not follow the paper's protocol."""
     found = []
     if study.folds != PUBLISHED_FOLDS or study.design.repeats > 1 or study.design.nested:
-        found.append(f"This study scores {protocol_text(study)}, and the paper on {PUBLISHED_FOLDS} plain folds.")
+        found.append(
+            f"This study scores the methods {protocol_text(study)}, whereas the paper uses a single "
+            f"{PUBLISHED_FOLDS}-fold cross-validation."
+        )
     tried = study.search[study.search["method"].isin(study.proposed)].groupby(["dataset", "method"]).size()
     if study.proposed and not (tried > 1).any():
         found.append("LSMM ran at fixed settings here, whereas the paper searches for them.")
+    elif others := _other_lambdas(study):
+        papers = ENTRIES[PROPOSED[0]].grid
+        grids = [
+            f"{_LAMBDAS[name]} takes {_values(values)} where the paper has {_values(papers[name])}"
+            for name, values in others.items()
+        ]
+        found.append(f"This study's grid for LSMM is not the one in the paper's text: {'; '.join(grids)}.")
     return found
+
+
+def _other_lambdas(study: Study) -> dict[str, list[float]]:
+    """Each lambda's values, from the searches on the paper's data sets that tried other values than the paper's."""
+    methods = [method for method, entry in study.entry.items() if entry.removesuffix(ABLATED) in PROPOSED]
+    tried = pd.concat(table[["dataset", "method", "settings"]] for table in (study.search, study.fits))
+    tried = tried[tried["method"].isin(methods) & tried["dataset"].isin(study.paper_datasets)]
+    others: dict[str, set[float]] = {name: set() for name in _LAMBDAS}
+    for (_, method), settings in tried.groupby(["dataset", "method"])["settings"]:
+        points = pd.DataFrame(map(parsed, settings))
+        for name, papers in ENTRIES[study.entry[method]].grid.items():
+            if name in points and set(points[name]) != set(papers):
+                others[name].update(points[name])
+    return {name: sorted(values) for name, values in others.items() if values}
+
+
+def _values(values: Iterable[object]) -> str:
+    return "{" + ", ".join(f"{value:g}" for value in values) + "}"

@@ -12,7 +12,7 @@ from lsmm.reporting.protocol import WIN_AND_LOSS_MARKS, folds_text, scores_text,
 from lsmm.reporting.study import Study
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, mean_std, number, ranked
 
-MARKS = "Best in bold, second underlined"
+MARKS = "The best is in bold and the second best is underlined"
 ABLATION = "table4"
 FEW_DATASETS = 2
 MOST_METRICS_ACROSS = 11
@@ -53,7 +53,10 @@ def dataset_table(study: Study) -> Table:
     ]
     notes = zip(frame["dataset"], frame["note"], strict=True)
     over = "" if study.design.given else ", as means over the folds"
-    start = f"The data sets. Features used and variance kept are after any reduction{over}."
+    start = (
+        f"The data sets. The features used and the variance kept are those after PCA or another reduction{over}. "
+        "Label cardinality is the mean number of labels per row."
+    )
     caption = " ".join([start, *(f"{name}: {note.rstrip('.')}." for name, note in notes if note)])
     header = ["Data set", "Domain", *(title for title, _ in columns.values())]
     return Table("table1", caption, header, rows, text_columns=2, data=frame)
@@ -99,7 +102,7 @@ def has_a_band_per_metric(study: Study) -> bool:
 
 
 def score_table(study: Study, comparison: Comparison, metrics: list[str] | None = None) -> Table:
-    """Mean ± deviation of the comparison's methods, for `metrics` or else all of them."""
+    """Mean ± standard deviation of the comparison's methods, for `metrics` or else all of them."""
     metrics = metrics or list(study.metrics)
     cells = _ScoreCells(study, comparison)
     by_metric = has_a_band_per_metric(study)
@@ -165,7 +168,7 @@ def _caption(study: Study, comparison: Comparison, data: pd.DataFrame) -> str:
             control = study.label[study.control]
             sentences.append(f"• (◦) marks where {control} is significantly better (worse), by {test}.")
     if (data["folds"] < study.folds).any():
-        undefined = "Folds where a metric is undefined are left out; a dash means that all were."
+        undefined = "Folds where a metric is undefined are left out. A dash means that it is undefined on all folds."
         sentences.append("A dash means that the metric is undefined." if study.design.given else undefined)
     return " ".join(sentences)
 

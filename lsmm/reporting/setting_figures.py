@@ -42,13 +42,13 @@ def sensitivity_figure(study: Study) -> Drawn:
         axes.set(title=literal(dataset), xlabel="λ₂", ylabel="λ₁")
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
-    source = f"the mean over {folds_text(study)}" if found.on_folds else "on the search's hold-out rows alone"
+    source = f"as the mean over {folds_text(study)}" if found.on_folds else "scored on the hold-out rows alone"
     caption = (
         f"{metric.title} of {study.label[found.method]} as the penalties λ₁ and λ₂ vary, {source}. "
-        "Darker is better, on each panel's own scale."
+        "Darker is better, and each panel has its own colour scale."
     )
-    caption += " The outline marks the choice of the search." * outlined
-    yield "figure1", figure, caption + " Other settings of the grid are averaged over." * found.other_settings
+    caption += " The outline marks the point that the search chose." * outlined
+    yield "figure1", figure, caption + " Scores are averaged over the grid's other settings." * found.other_settings
 
 
 def sweep_figures(study: Study) -> Drawn:
@@ -77,5 +77,5 @@ def sweep_figures(study: Study) -> Drawn:
             axes.set(title=literal(dataset), xlabel=literal(sweep.setting), ylabel=literal(metric.title))
             axes.grid(axis="y")
         legend(figure, {study.label[method]: each for method, each in by_method.items()})
-        caption = f"{metric.title} as {sweep.setting} varies: {scores_text(study)}. The axis spaces the values evenly."
+        caption = f"{metric.title} as {sweep.setting} varies: {scores_text(study)}. The values are evenly spaced."
         yield f"sweep_{stems[sweep.setting]}", figure, f"{caption} {CAVEAT}{control_note(study, methods)}"

@@ -32,7 +32,7 @@ def win_tie_loss_table(study: Study, column: str) -> Table | None:
         if [against] != columns
     ]
     caption = (
-        f"Wins / ties / losses of the column's method against the row's, over "
+        f"Wins / ties / losses of the method in each column against the method in each row, over "
         f"{counted(len(study.dataset_names), 'data set')} and {counted(len(study.metrics), 'metric')}, by {test}."
     )
     if (study.tests.loc[study.tests["metric"].isin(list(study.metrics)), column] == "undefined").any():
@@ -58,9 +58,10 @@ def control_table(study: Study) -> Table | None:
             rows.append([study.label[test.against], outcomes, number(test.difference, signed=True), *p_values])
     datasets = len(study.dataset_names)
     caption = (
-        f"{study.label[study.control]} against each other method on {datasets} data sets. Its wins, ties and losses "
-        f"are by {significance_text(study)}. The difference is its score minus the other's, as a mean over data "
-        "sets. Wilcoxon's signed-rank test is across data sets, with p below 0.05 in bold."
+        f"{study.label[study.control]} against each other method on {datasets} data sets. Wins, ties and losses are "
+        f"decided by {significance_text(study)}. The difference is the control's score minus the other method's, "
+        "averaged over the data sets. Wilcoxon's signed-rank test compares the two across the data sets, and a "
+        "p-value below 0.05 is in bold."
     )
     if datasets < FEWEST_FOR_WILCOXON:
         caption += f" With fewer than {FEWEST_FOR_WILCOXON} data sets that test cannot reach 0.05."
@@ -80,8 +81,8 @@ def friedman_table(study: Study) -> Table | None:
         results = [number(test["statistic"], 1), p_value_text(test["p_value"]), number(test["critical_difference"], 2)]
         rows.append([study.metrics[metric].title, first, *sizes, *results])
     caption = (
-        "Friedman's test of whether the methods rank alike across data sets, and the difference in mean rank that "
-        "Nemenyi's test needs at 0.05."
+        "Friedman's test of whether the methods rank alike across data sets. The critical difference is the smallest "
+        "difference in mean rank that Nemenyi's test finds significant at 0.05."
     )
     header = ["Metric", "Best mean rank", "Methods", "Data sets", "χ²", "p", "Critical difference"]
     return Table("friedman", caption, header, rows, text_columns=2, data=study.with_remarks(study.friedman))

@@ -13,10 +13,9 @@ from lsmm.reporting.label_tables import label_table
 from lsmm.reporting.page import Block, Bullets, Code, Folded, Heading, Picture, Section, write_page
 from lsmm.reporting.protocol import protocol_text
 from lsmm.reporting.score_tables import comparisons, has_a_band_per_metric, score_table
-from lsmm.reporting.study import Study, counted
+from lsmm.reporting.study import Study, counted, listed
 from lsmm.reporting.study_tables import study_tables
 from lsmm.reporting.table import Table
-from lsmm.study.results import Provenance
 
 MANY_METHODS = 15  # beyond which the second table of counts is folded
 # For each output with a heading of its own: in any study, and in the LSMM paper's.
@@ -55,14 +54,14 @@ def write_report(study: Study, figures: PathLike, path: PathLike) -> None:
         Section("Reproduction", _reproduction(study, outputs) if study.of_the_paper else []),
         Section("Labels", _labels(study, outputs)),
         Section("Training", _training(study, outputs)),
-        Section("Provenance", _provenance(without_paths(study.provenance))),
+        Section("Provenance", _provenance(study)),
     ]
     numbering = (
         f"Table and figure numbers follow the LSMM paper by {reproduction.PAPER}. " if study.of_the_paper else ""
     )
     subtitle = (
         f"{counted(len(study.entry), 'multi-label method')} on {counted(len(study.dataset_names), 'data set')}, scored "
-        f"{protocol_text(study)}. {numbering}All scores are this study's own unless marked as published."
+        f"{protocol_text(study)}. {numbering}All scores were computed with lsmm, unless they are marked as published."
     )
     write_page(path, f"Study: {study.design.study}", subtitle, sections)
 
@@ -97,7 +96,7 @@ def _significance(study: Study, outputs: _Outputs) -> list[Block]:
     if len(study.entry) > MANY_METHODS:
         counts = _folded("The same with the stricter test", counts)
     if plain := outputs.table("win_tie_loss"):
-        counts = ["A blue cell has wins in most cases, and an orange one losses.", *plain, *counts]
+        counts = ["A cell is blue if most of its cases are wins, and orange if most are losses.", *plain, *counts]
     return [
         *_headed("Over test rows" if study.design.given else "Over folds", counts),
         *_headed("The control across data sets", _diagrams(study, outputs, "control") + outputs.table("control")),
@@ -120,9 +119,7 @@ def _reproduction(study: Study, outputs: _Outputs) -> list[Block]:
         for dataset, part in cells.groupby("dataset", sort=False)
     ]
     shown = outputs.table("reproduction_counts") + outputs.figure("reproduction")
-    blocks = [*_headed("Published cells", [*shown, *by_dataset]), *_headed("Claims", outputs.table("claims"))]
-    departures = reproduction.departures(study)
-    return [" ".join(departures), *blocks] if blocks and departures else blocks
+    return [*_headed("Published cells", [*shown, *by_dataset]), *_headed("Claims", outputs.table("claims"))]
 
 
 def _training(study: Study, outputs: _Outputs) -> list[Block]:
@@ -136,7 +133,8 @@ def _training(study: Study, outputs: _Outputs) -> list[Block]:
     ]
 
 
-def _provenance(record: Provenance) -> list[Block]:
+def _provenance(study: Study) -> list[Block]:
+    record = without_paths(study.provenance)
     facts = [
         ["Commit", record["commit"] or "unknown"],
         ["Processor", record["processor"] or "none, since no job ran"],
@@ -144,14 +142,25 @@ def _provenance(record: Provenance) -> list[Block]:
         ["Versions", _listed(record["versions"])],
         ["Seeds of the splits", _listed(record["seeds"])],
     ]
-    checksums = Table("checksums", "The data and the folds.", ["File", "SHA-256"], list(record["checksums"].items()), 2)
+    checksums = Table(
+        "checksums",
+        "The checksums of the data files and of the folds.",
+        ["File", "SHA-256"],
+        list(record["checksums"].items()),
+        2,
+    )
     blocks: list[Block] = [
         Table("provenance", "What produced these numbers.", ["Item", "Value"], facts, text_columns=2),
         Folded("Checksums", [checksums]),
         Folded("Configuration", [_as_yaml(record["config"])]),
     ]
     if stored := record.get("extends"):
-        blocks.append(f"Methods that this configuration does not list come from the stored study {stored['study']}.")
+        kept = set(study.fits.loc[study.fits["measured_in"] != "", "method"])
+        names = listed([study.label[method] for method in study.entry if method in kept]) or "no method"
+        blocks.append(
+            "The table above describes only the jobs that this study ran itself. It takes results for "
+            f"{names} from the stored study {stored['study']}."
+        )
         blocks.append(Folded("Provenance of the stored study", [_as_yaml(stored)]))
     return blocks
 

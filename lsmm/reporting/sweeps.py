@@ -13,8 +13,8 @@ from lsmm.reporting.table import Band, Row, Table, mean_std
 from lsmm.study.records import Setting
 
 CAVEAT = (
-    "Other settings stay as they were chosen. These are scores on test rows, so the best of them is an upper bound "
-    "and no way to choose the setting."
+    "The other settings stay as they were chosen. These are scores on test rows, so the best of them is an upper "
+    "bound, and must not be used to choose the setting."
 )
 
 

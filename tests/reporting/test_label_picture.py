@@ -52,7 +52,7 @@ def test_bad_input_is_named():
         plot_label(TwoMaps(), X, Y, 2)
     with pytest.raises(InputError, match="there are 2 names"):
         plot_label(TwoMaps(), X, Y, 0, ["a", "b"])
-    with pytest.raises(InputError, match="under two positive rows"):
+    with pytest.raises(InputError, match="fewer than two positive rows"):
         plot_label(TwoMaps(), X, 0 * Y, 0)
     with pytest.raises(InputError, match="pass its metric_"):
         plot_label(BRKNN(), X, Y, 0)

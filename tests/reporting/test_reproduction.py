@@ -1,4 +1,6 @@
+import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -7,6 +9,8 @@ from made_up_studies import add_tables, made_up_study, table_rows
 
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.reporting.claims import PUBLISHED_WINS, claim_table, judge_claims
+from lsmm.reporting.figures import reproduction_figure
+from lsmm.reporting.findings import findings
 from lsmm.reporting.reproduction import compare_cells, departures
 from lsmm.reporting.study import PUBLISHED
 from lsmm.reporting.study_tables import study_tables, write_tables
@@ -70,6 +74,32 @@ def test_departures_from_the_protocol_are_stated(tmp_path):
     assert "fixed settings" in fixed
 
 
+def searched_on(folder, lambda1, lambda2):
+    study = made_up_study(folder, ["emotions", "mine"], ["Euclidean", "LSMM-SE"], folds=10, study="paper-other")
+    grids = {"emotions": product(lambda1, lambda2), "mine": product([7, 8], [9])}
+    search = pd.DataFrame(
+        [
+            (dataset, method, json.dumps({"lambda1": one, "lambda2": two}))
+            for dataset, grid in grids.items()
+            for (one, two), method in product(grid, study.proposed)
+        ],
+        columns=["dataset", "method", "settings"],
+    )
+    search = search.assign(**dict.fromkeys(METRICS, 0.5), chosen=~search.duplicated(["dataset", "method"]))
+    return add_tables(folder, search=search, fits=study.fits.assign(settings=search["settings"][0]))
+
+
+def test_another_grid_than_the_papers_is_stated_beside_every_published_figure(tmp_path):
+    lambda1, lambda2 = [0.1, 1, 10, 100, 1000], [0.001, 0.01, 0.1, 1, 10]
+    assert departures(searched_on(tmp_path, lambda1, lambda2)) == []
+    study = searched_on(tmp_path, [4, 40000], lambda2)
+    (note,) = departures(study)
+    assert note.endswith("paper's text: λ₁ takes {4, 40000} where the paper has {0.1, 1, 10, 100, 1000}.")
+    tables, ((_, _, caption),) = study_tables(study), reproduction_figure(study)
+    captions = [tables[name].caption for name in ("reproduction", "reproduction_counts", "claims")]
+    assert all(note in text for text in [*captions, caption, findings(study)])
+
+
 def test_published_shares_are_counts_out_of_54():
     shares = np.array([share for rivals in PUBLISHED_WINS.values() for share in rivals.values()])
     np.testing.assert_allclose(np.round(shares * 0.54) / 0.54, shares, atol=0.05)
@@ -109,8 +139,8 @@ def test_sensitivity_is_judged_for_each_lambda_and_only_on_the_folds(tmp_path):
     on_folds = verdicts(made_up_study(tmp_path, ["image"], ["LSMM-SE"], score=score, grids=["sensitivity"]))
     on_holdout = verdicts(made_up_study(tmp_path, ["image"], ["LSMM-SE"], score=score, grids=["search"]))
     assert list(on_folds.values())[-2:] == [
-        ("holds", "", "0.099 against 0.010 (image)"),
-        ("does not hold", "", "0.000 against 0.010 (image)"),
+        ("holds", "", "range 0.099, SD 0.010 (image)"),
+        ("does not hold", "", "range 0.000, SD 0.010 (image)"),
     ]
     assert {verdict for verdict, *_ in on_holdout.values()} == {"not tested"}
 

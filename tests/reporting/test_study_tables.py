@@ -107,7 +107,7 @@ def test_undefined_cells_are_dashes_and_win_nothing(tmp_path):
     assert table_rows(tables["win_tie_loss"])["", "NA"] == [MISSING, "0 / 3 / 0"]
     assert findings(study) == [
         "All methods have the same mean rank.",
-        "Not defined on any fold, and so left out: Macro-AUC.",
+        "These metrics are not defined on any fold, and are left out: Macro-AUC.",
     ]
 
 

@@ -18,15 +18,16 @@ _DIGITS = {"skewness": 2, "accuracy": 3}
 def documents_section(results: pd.DataFrame, published: pd.DataFrame, figures: Path) -> Section:
     main = results[(results["preprocessing"] == MAIN.name) & results["measure"].isin(TITLES)]
     blocks: list[Block] = [
-        f"Each document takes the majority class of its {K} most similar others, by tf-idf rows of unit length "
-        "without stop words. The idf, the centroid and the graph come from all documents, without their classes. "
-        "β is relative: it is divided by the largest eigenvalue of the Laplacian. The slides do not give their "
-        "preprocessing, so their figures are a guide and not a target.",
+        f"Each document takes the majority class of its {K} nearest neighbours. Documents are tf-idf vectors of "
+        "unit length, without stop words. The idf, the centroid and the graph come from all documents, without their "
+        "classes. β is relative: it is divided by the largest eigenvalue of the Laplacian. The slides do not give "
+        "their preprocessing, so their figures are a guide and not a target.",
         _sizes(main, published),
         _scores(main, published),
         Picture(
             save(sweep_figure({"Measured": main}, published), figures, "documents"),
-            "From cosine through the regularised Laplacian kernel at each β to commute time, and centred cosine.",
+            "Skewness and accuracy along the sweep from cosine, through the regularised Laplacian kernel at each β, to "
+            "commute time. The separate point is centred cosine.",
         ),
         Folded("All measures of hubness", [_measures(main)]),
     ]
@@ -42,7 +43,10 @@ def _sizes(main: pd.DataFrame, published: pd.DataFrame) -> Table:
         graph = [str(ours["components"]), number(ours["largest_eigenvalue"], 0)]
         rows.append([SOURCES[name].title, *map(str, ours[columns]), cited, *graph])
     header = ["Corpus", "Documents", "Words", "Classes", "Published sizes", "Components", "Largest eigenvalue"]
-    caption = "The corpora, with the connected components of their graphs and their Laplacians' largest eigenvalues."
+    caption = (
+        "The corpora. The published sizes are documents / words / classes. The last two columns give the number of "
+        "connected components of the similarity graph, and the largest eigenvalue of its Laplacian."
+    )
     return Table("corpora", caption, header, rows)
 
 
@@ -82,8 +86,9 @@ def _measures(main: pd.DataFrame) -> Table:
             [TITLES[row["measure"]], *(number(row[c], n) for c, n in digits.items())] for _, row in results.iterrows()
         ]
     caption = (
-        f"Hubs have N{K} above {2 * K} and anti-hubs 0. The correlation is Spearman's, of N{K} with a document's "
-        "mean cosine to all. The last column is the share of neighbours from another class."
+        f"Hubs are the documents with N{K} above {2 * K}, and anti-hubs are those with N{K} = 0. The correlation is "
+        f"Spearman's, between N{K} and a document's mean cosine to all documents. The last column is the share of "
+        "neighbours from another class."
     )
     header = ["Similarity", f"Largest N{K}", "Hubs", "Anti-hubs", "Correlation", "Wrong class"]
     return Table("document_hubs", caption, header, rows, data=main)

@@ -18,8 +18,9 @@ from lsmm.reporting.table import Band, Cell, Row, Table, number
 
 _MARKS = {"win": (" ●", "good"), "loss": (" ○", "bad")}
 _LEGEND = (
-    "Each cell is the mean over the folds without → with centring. ● better and ○ worse with centring, by a "
-    f"paired t-test at {SIGNIFICANCE:g}, not corrected for the number of tests."
+    "Each cell gives the mean over the folds without centring → with centring. ● (○) marks where centring is "
+    f"significantly better (worse), by a paired t-test at the {SIGNIFICANCE:g} level that is not corrected for the "
+    "number of tests."
 )
 _HEADLINE = "average_precision"
 
@@ -28,8 +29,8 @@ def multilabel_section(comparison: pd.DataFrame, figures: Path) -> Section:
     scores = comparison[comparison["metric"] != SKEWNESS]
     blocks: list[Block] = [
         "Two studies share their folds and each searches its own settings. In the second, the prepared features "
-        "(after PCA, where there is one) are centred on the training rows' mean and scaled to one length. Skewness "
-        "is that of the training rows' k-occurrence, under a learned metric averaged over the labels.",
+        "(after PCA, where there is one) are centred on the training rows' mean and scaled to one length. The "
+        "skewness is that of the training rows' k-occurrence. Under a learned metric it is averaged over the labels.",
         _summary(comparison),
         Picture(
             save(_changes(comparison), figures, "centering"),
@@ -61,7 +62,7 @@ def _summary(comparison: pd.DataFrame) -> Table:
     cells = {(each.dataset, each.method, each.metric): _cell(each) for each in shown.itertuples()}
     return Table(
         "centering_summary",
-        f"Skewness (lower counts as better), and each method's average precision. {_LEGEND}",
+        f"The skewness under each distance, where lower is better, and each method's average precision. {_LEGEND}",
         ["Data set", *(_column_title(*column) for column in columns)],
         [[name, *(cells[name, *column] for column in columns)] for name in shown["dataset"].unique()],
         data=shown,
@@ -78,7 +79,8 @@ def _outcomes(scores: pd.DataFrame) -> Table:
     ]
     return Table(
         "centering_outcomes",
-        f"Data sets on which centring wins / ties / loses, by a paired t-test over the folds at {SIGNIFICANCE:g}.",
+        "The number of data sets on which centring wins / ties / loses, by a paired t-test over the folds at the "
+        f"{SIGNIFICANCE:g} level.",
         ["Method", *(metric.title for metric in METRICS.values()), "All"],
         rows,
     )

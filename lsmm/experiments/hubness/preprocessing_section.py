@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from lsmm.experiments.hubness.corpora import SOURCES
-from lsmm.experiments.hubness.settings import ABSOLUTE_KERNELS, BETAS, KERNELS, TITLES
+from lsmm.experiments.hubness.settings import ABSOLUTE_KERNELS, BETAS, KERNELS, TITLES, K
 from lsmm.experiments.hubness.sweep_figure import sweep_figure
 from lsmm.experiments.hubness.words import PREPROCESSINGS
 from lsmm.reporting.canvas import save
@@ -21,8 +21,8 @@ _BETA_HEADER = [f"β = {beta:g}" for beta in BETAS]
 def preprocessing_section(results: pd.DataFrame, published: pd.DataFrame, figures: Path) -> Section:
     blocks: list[Block] = [
         "The slides give their preprocessing only as word frequency, tf-idf and unit length. Each variant here "
-        "changes the main one in the way that its name says. Stems are Porter's, and a log count is 1 + ln(count). "
-        "All variants are shown, and none was chosen by its score.",
+        "changes the main preprocessing in the way that its name says. Stems come from Porter's stemmer, and a log "
+        "count is 1 + ln(count). All variants are shown, and none was chosen by its score.",
         _preprocessing(results, published),
     ]
     tabulated = results[results["corpus"].isin(published["corpus"])]
@@ -54,7 +54,8 @@ def _preprocessing(results: pd.DataFrame, published: pd.DataFrame) -> Table:
         if len(theirs := published[published["corpus"] == name]):
             rows.append(["Published", *pairs(theirs)])
     header = ["Preprocessing", *(TITLES[measure] for measure in _ENDS)]
-    return Table("preprocessing", "Skewness / accuracy under each preprocessing.", header, rows, data=results)
+    caption = f"Each cell is the skewness of N{K} / the accuracy. The row Counts is the main preprocessing."
+    return Table("preprocessing", caption, header, rows, data=results)
 
 
 def _published_fall(published: pd.DataFrame) -> Table:
@@ -64,7 +65,7 @@ def _published_fall(published: pd.DataFrame) -> Table:
         shares = [(cosine - value) / (cosine - commute_time) for value in sweep]
         title = f"{SOURCES[name].title}, {theirs['documents'].iloc[0]} documents"
         rows.append([title, *(f"{share:.0%}" for share in shares)])
-    caption = "In the published figures, the share of the fall in skewness from cosine to commute time at each β."
+    caption = "The published skewness falls from cosine to commute time. Each cell is the share of that fall at one β."
     return Table("published_fall", caption, ["Curve", *_BETA_HEADER], rows)
 
 

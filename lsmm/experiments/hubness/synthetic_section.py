@@ -19,20 +19,23 @@ _COLOR = {"cosine": COLORS[0], "centered": COLORS[1]}
 
 def synthetic_section(draws: pd.DataFrame, samples: pd.DataFrame, figures: Path) -> Section:
     blocks: list[Block] = [
-        f"{N_SAMPLES} points drawn uniformly from the unit cube. N{K} is the number of other points that have a "
-        f"point among their {K} most similar; its mean is always {K}, and a long right tail means hubs.",
+        f"Each draw has {N_SAMPLES} points that are uniform in the unit cube. A point's N{K}, or k-occurrence, is the "
+        f"number of other points that have it among their {K} nearest neighbours. The mean of N{K} is always {K}, and "
+        "a long right tail means that there are hubs.",
         _table(draws),
-        Picture(save(_histograms(samples), figures, "synthetic_histograms"), f"N{K} in the first draw."),
+        Picture(
+            save(_histograms(samples), figures, "synthetic_histograms"), f"The distribution of N{K} in the first draw."
+        ),
         Picture(
             save(_against_centroid(samples), figures, "synthetic_centroid"),
-            f"N{K} against each point's mean cosine to all points. That axis is taken before centring in every "
-            "panel, because afterwards each point's similarity to the centroid is 0.",
+            f"N{K} against each point's mean cosine to all points. Every panel takes that cosine before "
+            "centring, because afterwards each point's similarity to the centroid is 0.",
         ),
         Picture(
             save(_shift(samples), figures, "synthetic_shift"),
-            "How similar the other points are to h, the point most similar to the centroid, and to "
-            "\N{SCRIPT SMALL L}, the least. Dashed lines are the means. Centring brings the means together; it does "
-            "not equalise the spreads.",
+            "The similarities of the other points to h, the point most similar to the centroid, and to "
+            "\N{SCRIPT SMALL L}, the point least similar to it. Dashed lines are the means. Centring brings the means "
+            "together, but it does not equalise the spreads.",
         ),
     ]
     return Section("Synthetic data", blocks)
@@ -45,8 +48,8 @@ def _table(draws: pd.DataFrame) -> Table:
         for (dimensions, measure), each in draws.groupby(["dimensions", "measure"], sort=False)
     ]
     caption = (
-        f"Mean ± deviation over {draws['draw'].nunique()} draws. Anti-hubs have N{K} = 0. The correlation is "
-        f"Spearman's, of N{K} with the similarity to the centroid before centring."
+        f"Mean ± standard deviation over {draws['draw'].nunique()} draws. Anti-hubs are the points with N{K} = 0. The "
+        f"last column is Spearman's correlation between N{K} and the similarity to the centroid before centring."
     )
     header = ["Dimensions", "Similarity", "Skewness", f"Largest N{K}", "Anti-hubs", "Correlation"]
     return Table("synthetic", caption, header, rows, text_columns=2, data=draws)

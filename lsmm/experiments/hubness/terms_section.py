@@ -48,8 +48,9 @@ def _degrees(terms: pd.DataFrame) -> Table:
         shares = [MISSING if measure == "cosine" else f"{np.mean(signs == sign):.1%}" for sign in (-1, 0, 1)]
         rows.append([TITLES[measure], *summary(found), *shares])
     caption = (
-        "All terms, and their top-ranked neighbours under each similarity. The last three columns give the share "
-        "of terms whose neighbour has a lower, an equal or a higher degree than under cosine."
+        "The first row describes all terms, and each other row describes their top-ranked neighbours under one "
+        "similarity. The last three columns give the share of terms whose neighbour has a lower, an equal or a "
+        "higher degree than under cosine."
     )
     header = ["Similarity", "Mean degree", "Mean weighted degree", "Median mentions", "Lower", "Equal", "Higher"]
     return Table("common_terms", caption, header, rows, data=terms)

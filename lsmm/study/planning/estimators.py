@@ -44,7 +44,7 @@ def check_estimator(entry: Entry, points: list[Point]) -> None:
             estimator = build(entry, point, seed=0)
             _check_values(estimator)
         except (TypeError, ValueError, AttributeError) as error:
-            raise InputError(f"{entry.name} is no scikit-learn estimator with the settings {point}: {error}") from None
+            raise InputError(f"{entry.name} cannot be built with the settings {point}: {error}") from None
         if entry.kind == "classifier" and not gives_scores(estimator):
             raise InputError(
                 f"{entry.name} gives no scores, and four of the six metrics rank by them. "
