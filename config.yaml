@@ -2,12 +2,13 @@
 # The manual's workflow page (docs/workflow.md in the repository) lists every key.
 study: default
 
-# digits needs no download. The paper's sets are emotions, birds, medical, enron,
-# image, scene, slashdot, arts and education. bibtex, delicious and goemotions are named too.
+# digits needs no download. The LSMM paper's data sets are emotions, birds, medical, enron,
+# image, scene, slashdot, arts and education. You can also name bibtex, delicious and goemotions.
 datasets:
   - digits
   # - {name: My articles, path: articles.csv, tags: topics, text: abstract}
 
+# BR-KNN and ML-KNN use the Euclidean distance. BR-KNN-LSMM-SE is BR-KNN under the distance that LSMM-SE learns.
 methods:
   - BR-KNN
   - BR-KNN-LSMM-SE
@@ -17,19 +18,19 @@ methods:
   - ML-KNN-LSMM-CL
   # - {name: Forest, classifier: sklearn.ensemble.RandomForestClassifier, settings: {min_samples_leaf: [1, 3]}}
 
-# A list is searched on the hold-out, and a single value is fixed.
-# Whatever is left out follows the paper's grid.
+# Hyperparameters. The best value of a list is chosen on the hold-out rows, and a single value is fixed.
+# One that is left out keeps the paper's grid, or else the estimator's default.
 settings:
   LSMM-SE: {lambda1: [10, 100, 1000], lambda2: [0.01, 1]}
   LSMM-CL: {lambda1: [10, 100, 1000], lambda2: [0.01, 1]}
 
-holdout: 0.1   # share of the rows set aside for the search
-folds: 10      # cross-validation on the rest
-split: random  # or stratified, or given for each data set's own `test` file
+holdout: 0.1   # the fraction of the rows that is held out to choose the settings
+folds: 10      # the number of cross-validation folds on the remaining rows
+split: random  # random, stratified, or given (which tests on each data set's own `test` file)
 seed: 0
 
-# Changing these refits nothing.
-# metrics: [micro_f1, precision_at_3]   # reported after the paper's six
+# Changing these keys refits nothing.
+# metrics: [micro_f1, precision_at_3]   # metrics to report after the paper's six
 # show: [BR-KNN, BR-KNN-LSMM-SE]        # the methods in the tables and figures
 # control: BR-KNN-LSMM-SE               # the method that is tested against all others
 

@@ -1,4 +1,5 @@
-# From the top of the checkout: snakemake --cores 2 --configfile examples/own_methods.yaml
+# A study with methods of your own. Run it from the top of the checkout:
+#   snakemake --cores 2 --configfile examples/own_methods.yaml
 study: own-methods
 datasets:
   - {name: Tickets & réponses, path: examples/tickets.csv, tags: topics, text: message, id: ticket}
@@ -7,7 +8,7 @@ methods:
   - LSMM-CL
   - {name: Ridge <mine>, classifier: examples.my_methods.LabelRidge, settings: {alpha: [1e-1, 10]}}
   - {name: Feature_weights, learner: examples.my_methods.FeatureWeights, settings: {power: 0.5}}
-  # A learner with a metric for each label, and its ablation:
+  # A learner with one metric per label, and its ablation (the name ends in -N):
   # - {name: Label_weights, learner: examples.my_methods.LabelWeights}
   # - {name: Label_weights-N, learner: examples.my_methods.LabelWeights, settings: {per_label: false}}
 settings:

@@ -1,8 +1,8 @@
-# The parent's own keys.
+# The parent workflow's own keys.
 tickets: ../tickets.csv
 shortest_message: 50
 
-# Whatever lsmm's config.yaml can hold.
+# This section takes any key of lsmm's config.yaml.
 lsmm:
   study: tickets
   datasets:

@@ -11,6 +11,7 @@ import pandas as pd
 from lsmm._support.entries import EUCLIDEAN
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.registry import ENTRIES
+from lsmm.reporting.protocol import significance_text
 from lsmm.reporting.reproduction import departures
 from lsmm.reporting.sensitivity import PAPER_METHOD, find_sensitivity
 from lsmm.reporting.study import ABLATED, MAIN_METRIC, PROPOSED, Study, counted, listed
@@ -40,7 +41,7 @@ LEARNING = "The other metric learners beat the Euclidean distance (size: they wi
 INFERIOR = "Under the Euclidean distance, BR-KNN and ML-KNN are worse than the stand-alone classifiers"
 COMPARABLE = f"LSMM matches or beats the stand-alone classifiers (size: it loses at most {SLACK}% of the cases)"
 GLOBAL_MAP = "The global map improves BR-KNN (size: the full method wins most cases)"
-SENSITIVITY = "Each lambda matters (the score's range over the lambda exceeds its standard deviation over the folds)"
+SENSITIVITY = "Each lambda matters (the score's range over the lambda exceeds its standard deviation, SD, over folds)"
 
 
 class Claim(NamedTuple):
@@ -88,7 +89,7 @@ def claim_table(study: Study) -> Table | None:
             verdicts = [Cell(text or MISSING, tone=_TONES.get(text, "")) for text in (claim.verdict, claim.size)]
             rows.append([claim.claim, *verdicts, claim.published, claim.ours, str(claim.datasets)])
     sentences = [
-        "The claims of the paper's section 4, judged by the paper's own paired t-test. A case is one data set and one "
+        f"The claims of the paper's section 4, judged by {significance_text(study)}. A case is one data set and one "
         "of the paper's six metrics, and counts are wins / ties / losses. A claim's direction holds if more cases go "
         "the claimed way than the other way. Its size is as claimed if it meets the rule in the heading above it. A "
         "verdict on fewer than the paper's nine data sets applies to those data sets alone.",
