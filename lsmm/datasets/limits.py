@@ -7,6 +7,7 @@ from lsmm.errors import TooLargeError
 
 # Counting bytes overstates a file's size, which matters only where a limit is set this low.
 _COUNTED_EXACTLY = 100_000
+_ESTIMATE_MARGIN = 1.05
 _SEPARATORS = (b",", b"\t", b";", b"|", b":")
 
 
@@ -30,6 +31,15 @@ class Limits:
                     f"{source} would take {count} {noun}, and the limit is {limit}. "
                     f"If that is right and the memory is there, raise `{option}`."
                 )
+
+    def check_estimate(self, source: object, size: int) -> None:
+        """Refuse an archive whose estimated size, in bytes, is clearly past the limit."""
+        if size > self.max_megabytes * 10**6 * _ESTIMATE_MARGIN:
+            raise TooLargeError(
+                f"{source} would take about {size // 10**6} MB when unpacked, and the limit is {self.max_megabytes}. "
+                "This is an estimate from the start of the file. If it is too high, or the memory is there, "
+                "raise `max_megabytes`."
+            )
 
     def check_dense(self, source: object, rows: int, columns: int) -> None:
         self.check(source, rows=rows, columns=columns, cells=rows * columns)

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import random
 import tracemalloc
 import zipfile
 
@@ -15,6 +16,8 @@ from reader_support import assert_holds, read, workbook, write
 from scipy import sparse
 from scipy.io import savemat
 
+from lsmm.datasets.formats import sources
+from lsmm.datasets.limits import Limits
 from lsmm.errors import InputError, TooLargeError
 
 FRAME = pd.DataFrame({"u": [0.5, 2, 3], "v": [7.5, 1, 4], "a": [1, 0, 1]})
@@ -47,6 +50,30 @@ def test_each_limit_is_exact(tmp_path, suffix, option, size):
 def test_an_archive_is_unpacked_no_further_than_the_limit(tmp_path, module):
     path = write(tmp_path, "a.csv.z", module.compress(bytes(10**6)) * 20_000)
     assert peak_of_refusal(path, "max_megabytes", max_megabytes=5) < 50e6
+
+
+@pytest.fixture
+def short_trials(monkeypatch):
+    monkeypatch.setattr(sources, "_CHUNK", 400_000)
+    monkeypatch.setattr(sources, "_COMPRESSIONS", [each._replace(trial_size=10**6) for each in sources._COMPRESSIONS])
+
+
+def packed_text(module):
+    """50 kB of text, which packs to about half."""
+    return module.compress(random.Random(0).randbytes(25_000).hex().encode())
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_an_archive_is_refused_on_an_estimate_before_its_end_is_reached(tmp_path, short_trials, module):
+    path = write(tmp_path, "a.csv.z", packed_text(module) * 400)
+    with pytest.raises(TooLargeError, match=r"about (1[3-9]|20) MB .* an estimate .* raise `max_megabytes`"):
+        read(path, max_megabytes=12)
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_an_archive_at_the_limit_is_read_though_its_start_packs_better(tmp_path, short_trials, module):
+    path = write(tmp_path, "a.csv.z", module.compress(bytes(700_000)) + packed_text(module) * 46)
+    assert len(sources.read_bytes(path, Limits(max_megabytes=3))) == 3 * 10**6
 
 
 def test_zipped_formats_are_judged_before_they_are_unpacked(tmp_path):

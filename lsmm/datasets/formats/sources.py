@@ -10,14 +10,32 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from lsmm.datasets.cells import single_spaced, tidy
 from lsmm.datasets.limits import Limits
-from lsmm.datasets.messages import notice
+from lsmm.datasets.messages import notice, shown
 from lsmm.errors import DataWarning, InputError
 
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
+
 FORMATS = "CSV, TSV, Excel (.xlsx), Parquet, JSON Lines, fastText, ARFF, MAT, NPZ or LIBSVM"
-_COMPRESSIONS: dict[bytes, Callable] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
+ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]  # in order of preference
+_CHUNK = 2**22
+
+
+class _Compression(NamedTuple):
+    magic: bytes
+    open: Callable
+    trial_size: int  # as many bytes of text as it unpacks in a few seconds
+
+
+_COMPRESSIONS = (
+    _Compression(rb"\x1f\x8b", gzip.open, 300 * 10**6),
+    _Compression(rb"\xfd7zXZ", lzma.open, 80 * 10**6),
+    _Compression(rb"BZh\d1AY", bz2.open, 40 * 10**6),
+)
 
 
 def read_bytes(path: Path, limits: Limits) -> bytes:
@@ -31,22 +49,30 @@ def read_bytes(path: Path, limits: Limits) -> bytes:
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     with file:
-        packed_size = path.stat().st_size
-        limits.check(path, size=packed_size)
-        stream = next((unpack(file) for magic, unpack in _COMPRESSIONS.items() if re.match(magic, file.peek())), file)
-        content = io.BytesIO()
+        limits.check(path, size=path.stat().st_size)
         try:
-            while chunk := stream.read(2**22):
-                content.write(chunk)
-                limits.check(path, size=content.tell())
-                # bzip2 is too slow to be unpacked up to the limit, where its start shows that it is far past it.
-                if content.tell() > 10**8 and file.seekable():
-                    expected_size = content.tell() * packed_size // file.tell()
-                    limits.check(f"{path}, to judge by its start,", size=expected_size // 4)
+            content = _unpacked(path, file, limits)
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             raise InputError(f"{path} cannot be unpacked ({error}). Copy or compress it again.") from None
-    if not content.tell():
+    if not content:
         raise InputError(f"{path} is empty. Export or copy it again.")
+    return content
+
+
+def _unpacked(path: Path, file: io.BufferedReader, limits: Limits) -> bytes:
+    """Unpacking up to the limit can take minutes, so after a trial the size of the rest is estimated."""
+    compression = next((each for each in _COMPRESSIONS if re.match(each.magic, file.peek())), None)
+    stream = compression.open(file) if compression else file
+    content, position, largest_step = io.BytesIO(), 0, 0
+    while chunk := stream.read(_CHUNK):
+        content.write(chunk)
+        limits.check(path, size=content.tell())
+        if compression and file.seekable():
+            largest_step, position = max(largest_step, file.tell() - position), file.tell()
+            if content.tell() > compression.trial_size:
+                # The rest is taken to be packed as poorly as the worst chunk so far, so the estimate errs low.
+                rest = (path.stat().st_size - position) * _CHUNK // largest_step
+                limits.check_estimate(path, content.tell() + rest)
     return content.getvalue()
 
 
@@ -69,36 +95,39 @@ def decode(path: Path, content: bytes, encoding: str | None) -> str:
         raise InputError(f"`encoding` is {encoding!r}, which is not known. Try cp1251 or shift_jis.") from None
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(
-            f"{path}, line {line}: this is not {encoding or 'UTF-8 or Windows-1252'} text. "
-            f"Save it as UTF-8 or set `encoding`. The formats are {FORMATS}."
-        ) from None
+        raise InputError(f"{path}, line {line}: this is not {encoding} text. Correct `encoding`.") from None
+    text = tidy(text.removesuffix("\x1a"))
     start = text[:4096]
-    if len(re.findall(r"[\x01-\x08\x0e-\x19]", start)) > len(start) / 50:
-        raise InputError(f"{path} is not in a format that is read. Use {FORMATS}.")
-    return tidy(text.removesuffix("\x1a"))
+    is_binary = len(re.findall(r"[\x01-\x08\x0e-\x19]", start)) > len(start) / 50
+    if is_binary or (b"\n" in content and "\n" not in text):
+        raise _not_text(path)
+    return text
 
 
 def _detected(path: Path, content: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    # The library judges a sample by how much it looks like prose, and takes a sheet of marks in UTF-8 for Chinese
-    # in UTF-16. So UTF-16 needs a byte order mark or zero bytes, and the sample only tells its byte orders apart.
-    if re.search(rb"\0[^\0]\0", content[:400]):
-        encodings, sample = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"], 512
-    else:
-        encodings, sample = ["utf_16", "utf_32", "utf_8", "cp1252"], 1
-    match = from_bytes(
-        content, steps=1, chunk_size=sample, threshold=math.inf, cp_isolation=encodings, preemptive_behaviour=False
-    ).best()
-    if match is None or (match.encoding == "cp1252" and _is_mostly_utf8(content)):
-        return content.decode()  # this raises the error that has the place
-    if match.encoding == "cp1252":
-        notice(f"{path} is not UTF-8, so it was read as Windows-1252. If letters look wrong, set `encoding`.")
-    return str(match)
+    matches = from_bytes(content, threshold=math.inf, cp_isolation=ENCODINGS, preemptive_behaviour=False)
+    readings = [reading for match in matches for reading in (match, *match.submatch)]
+    if not readings:
+        raise _not_text(path)
+    best = max(readings, key=_rank)
+    if best.encoding == "cp1252" and (word := re.search(r"\w{0,20}[^\x00-\x7f]+\w{0,20}", str(best))):
+        notice(
+            f"{path} is not valid UTF-8, so it was read as Windows-1252, which gives {shown(word[0])}. "
+            "If that looks wrong, set `encoding` or save the file again as UTF-8."
+        )
+    return str(best)
 
 
-def _is_mostly_utf8(content: bytes) -> bool:
-    """Such a file is damaged, and Windows-1252 would garble all its sound accents."""
-    text = content.decode(errors="replace")
-    return text.startswith("\ufeff") or len(re.findall(r"[^\x00-\x7f\ufffd]", text)) >= text.count("\ufffd")
+def _rank(reading: "CharsetMatch") -> tuple[float, int]:
+    """By line ends per character. The library ranks by likeness to prose, and takes a small table for Chinese."""
+    text = str(reading)
+    return (text.count("\n") + text.count("\r")) / max(len(text), 1), -ENCODINGS.index(reading.encoding)
+
+
+def _not_text(path: Path) -> InputError:
+    return InputError(
+        f"{path} is not in a format that is read. If it is text, save it as UTF-8 or set `encoding`. "
+        f"The formats are {FORMATS}."
+    )

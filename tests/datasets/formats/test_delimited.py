@@ -101,7 +101,8 @@ def test_a_guess_is_reported(tmp_path, form, words):
         (CLEAN.replace("-0.25", "-inf"), "line 3: 'price' is infinite"),
         (CLEAN.replace("-0.25", "5k"), "'5k' in column 'price' has another unit"),
         (CLEAN.replace("kind", "price"), "2 columns are named 'price'"),
-        (CLEAN.encode().replace(b"bar", b"b\xe4r"), "line 3: this is not UTF-8"),
+        ("v,t\n2,あ、い\n".encode("shift_jis"), "set `encoding`"),
+        ("v,t\n2,あ、い\r\n".encode("shift_jis"), "set `encoding`"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be unpacked"),
         ('[{"a": 1}]', "holds JSON"),
         (bytes(range(1, 32)) * 9, "not in a format that is read"),
@@ -143,6 +144,20 @@ def test_an_encoding_is_found_whatever_the_text_looks_like(tmp_path, tag, encodi
     for end in "", "\n":
         path = write(tmp_path, "a.csv", f"v,t\n2,{tag}\n5,{tag}{end}".encode(encoding))
         assert read(path, tags="t").label_names == [tag]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("tag", ["✓", "½°±", "MAÇÃ”", "новости"])
+def test_the_byte_order_of_text_that_is_unlike_prose(tmp_path, tag, encoding):
+    path = write(tmp_path, "a.csv", f"# ---- *** ----\rv,t\r2,{tag}\r5,{tag}\r".encode(encoding))
+    assert read(path, tags="t").label_names == [tag]
+
+
+def test_a_mix_of_encodings_gets_a_notice_that_shows_the_damage(tmp_path):
+    path = write(tmp_path, "a.csv", CLEAN.encode().replace(b"bar", b"b\xe4r"))
+    assert "which gives 'cafÃ©'. If that looks wrong, set `encoding`" in read(path, labels=-2).notices
+    with pytest.raises(InputError, match="line 3: this is not utf-8 text"):
+        read(path, labels=-2, encoding="utf-8")
 
 
 def test_another_encoding_can_be_named(tmp_path):
