@@ -65,12 +65,12 @@ def looks_like_labels(column: Column) -> bool:
 def _crosses_for_no(table: CellTable, words: dict[Column, set[str]]) -> set[str]:
     """The crosses that share a column with ticks, or a sheet that has ticks and no other way to say no."""
     found: set[str] = set()
-    says_no = {c: any(cell in BLANKS or _value(cell) <= 0 for cell in set(c.cells)) for c in words}
+    says_no = {c: any(cell in BLANKS or label_value(cell) <= 0 for cell in set(c.cells)) for c in words}
     all_kinds = {MARK_KINDS.get(word) for written in words.values() for word in written}
     only_ticks_and_crosses = bool(all_kinds - {None, "cross", "no"}) and not any(says_no.values())
     for column, written in words.items():
         crosses = {word for word in written if MARK_KINDS.get(word) == "cross"}
-        yeses = {word for word in written - crosses if _value(word) == 1}
+        yeses = {word for word in written - crosses if label_value(word) == 1}
         ticks = {MARK_KINDS[word] for word in yeses & MARK_KINDS.keys()}
         # Beside y or t, an x may be another letter. Beside a 1 and nothing else, it may be the no.
         cross_is_unclear = yeses & {"y", "t"} or (yeses and not says_no[column])
@@ -86,7 +86,7 @@ def _crosses_for_no(table: CellTable, words: dict[Column, set[str]]) -> set[str]
     return found
 
 
-def _value(cell: str) -> float:
+def label_value(cell: str) -> float:
     """1, 0 or -1; NaN for a missing label; any other number, or infinity, for a cell that is no label."""
     if mark := MARK_KINDS.get(key(cell)):
         return float(mark != "no")
@@ -101,7 +101,7 @@ def _value(cell: str) -> float:
 def _values(column: Column, crosses_for_no: Sequence[str] = ()) -> np.ndarray:
     if column.is_typed:
         return column.dense().astype(np.float64)
-    meanings = {cell: 0.0 if key(cell) in crosses_for_no else _value(cell) for cell in set(column.cells)}
+    meanings = {cell: 0.0 if key(cell) in crosses_for_no else label_value(cell) for cell in set(column.cells)}
     return np.array([meanings[cell] for cell in column.cells])
 
 

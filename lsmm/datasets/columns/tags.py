@@ -1,49 +1,20 @@
 """The label matrix, from columns that list each row's tags."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from lsmm.datasets.cells import (
-    DASHES,
-    MISSING,
-    is_punctuated,
-    key,
-    single_spaced,
-    spellings,
-    tag_key,
-    tidy,
-    without_surrogates,
-)
+from lsmm.datasets.cells import DASHES, MISSING, key, spellings, tag_key
 from lsmm.datasets.columns.labels import WAYS_OUT, Labels, from_columns, looks_like_labels
+from lsmm.datasets.columns.tag_cells import DECIMAL, FLAGS, split_cells
+from lsmm.datasets.columns.tag_checks import check_tags
 from lsmm.datasets.messages import counted, listed, notice, shown
 from lsmm.datasets.options import ReaderOptions
-from lsmm.datasets.structures import Value, parse
 from lsmm.datasets.table import CellTable, Column, matrix_columns
 from lsmm.errors import InputError
 
-# The first that occurs splits the column, together with its forms in Chinese, Japanese and Arabic.
-SEPARATORS = (";\uff1b\u061b", "|\uff5c", "\n", ",\uff0c\u3001\u060c\uff1b\u061b\uff5c")
 _UNKNOWN = MISSING - DASHES - {"", "none", "missing", "unknown"}
-# The field of an object that names its tag or lists its tags, in order of preference.
-_NAMING_FIELDS = ("name", "label", "tag", "choices", "labels", "tags", "value", "title", "term")
-_ANGLED = re.compile(r"(?:<[^<>]+>\s*)+")
-_FLAGS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0, "none": 0.0, "": 0.0}
-_DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
-_PIECE_OF_LIST = re.compile(
-    r"""^[\[{][^\]}]*$ | ^[^\[{]*[\]}]$  # a bracket without its partner
-    | ^"[^"]*$ | ^['"].*['"]$ | [\[{]['"] | ['"][\]}]  # quotes as a list has them
-    | ^\.\.\.$  # what NumPy writes for the middle of a long one""",
-    re.VERBOSE,
-)
-_JOINT = re.compile(r"[ /+#&:~^*\\\u00b7\u2022]")
-_ODD_MARKS = re.compile(
-    r"""^[(<'] | '$ | [(=]' | ["\u2018\u201c\u300c] | [\[\]{}\u3010] | >< | &[lg]t  # quotes and brackets
-    | ^[^(]*\) | \([^)]*$  # a parenthesis without its partner
-    | [:=]\s*(?:[01]|[01]?\.\d+|[Tt]rue|[Ff]alse)$  # a name with its value""",
-    re.VERBOSE,
-)
 
 
 def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, known: Sequence[str] = ()) -> Labels:
@@ -63,7 +34,7 @@ def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, k
                 f"{table.places[row]}: {shown(cell)} in {name} says that the tags are missing. "
                 f"Fill them in, or {WAYS_OUT}."
             )
-    tags_of = _split({cell: places[cell] for cell in places if cell not in blank}, options.tag_separator, known)
+    tags_of = split_cells({cell: places[cell] for cell in places if cell not in blank}, options.tag_separator, known)
     if len(columns) == 1 and (vectors := _vectors(table, columns[0], tags_of, options)):
         return from_columns(table, vectors, options.empty_labels)
     tags = [[tag for cell in row for tag in tags_of.get(cell, [])] for row in rows]
@@ -72,7 +43,7 @@ def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, k
         raise InputError(f"{table.source}: the column {name} holds no tags. Tag some rows first.")
     options.limits.check_dense(f"{table.source}, as a column for each tag,", len(table), len(names))
     places_of = _first_places(zip(tags, table.places, strict=True))
-    _check_tags(places_of, set(known), max(map(len, tags)), is_told=bool(options.tag_separator))
+    check_tags(places_of, set(known), max(map(len, tags)), is_told=bool(options.tag_separator))
     position = {tag: index for index, tag in enumerate(names)}
     Y = np.zeros((len(table), len(names)), dtype=np.int64)
     for row, row_tags in enumerate(tags):
@@ -96,83 +67,15 @@ def _first_places(rows: Iterable[tuple[Sequence[str], str]]) -> dict[str, str]:
     return places
 
 
-def _split(places: dict[str, str], separator: str | None, known: Sequence[str]) -> dict[str, list[str]]:
-    """The tags of each of the cells, which come with their places."""
-    whole = set(known)
-    tags = {cell: [cell] for cell in places if cell in whole}
-    for cell, place in places.items():
-        if cell not in whole and (structure := parse(cell)) is not None:
-            tags[cell] = list(_tags_in(structure, place))
-    plain = {cell: place for cell, place in places.items() if cell not in tags}
-    if separator:
-        marks = re.escape(separator.strip() or separator)
-        pattern = re.escape(separator) if marks.isalpha() else f"[{marks}]"
-    elif all(map(_ANGLED.fullmatch, plain)):
-        pattern = "[<>]"
-    else:
-        pattern = f"[{_separator(plain)}]"
-    for cell in places:
-        if cell in plain:
-            tags[cell] = re.split(pattern, cell)
-        elif separator and len(tags[cell]) == 1 and not re.search("['\"]", cell):  # as in [a b]
-            tags[cell] = re.split(pattern, tags[cell][0])
-    return {cell: [single_spaced(tag) for tag in found if tag.strip()] for cell, found in tags.items()}
-
-
-def _tags_in(value: Value, place: str) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from _tags_in(_tags_of_object(value, place), place)
-    elif isinstance(value, list):
-        for item in value:
-            if isinstance(item, list) and len({bool(_DECIMAL.fullmatch(str(part))) for part in item}) > 1:
-                raise InputError(f"{place}: the tags come with positions or scores. Give `tags` their names alone.")
-            yield from _tags_in(item, place)
-    elif value is not None:
-        yield tidy(without_surrogates(str(value)))
-
-
-def _tags_of_object(fields: dict[str, Value], place: str) -> Value:
-    """As in {"news": true, "sport": false}, {"id": 7, "name": "news"} and {"accept": ["news"]}."""
-    items = {field.lower(): item for field, item in fields.items()}
-    if items.keys() - {"id", *_NAMING_FIELDS} and all(key(str(item)) in _FLAGS for item in fields.values()):
-        return [field for field, item in fields.items() if _FLAGS[key(str(item))]]
-    found = [items[field] for field in _NAMING_FIELDS if field in items]
-    if not found and len(fields) == 1:
-        found = [item for item in fields.values() if isinstance(item, list | dict)]
-    if fields and (not found or False in fields.values()):
-        raise InputError(
-            f"{place}: it is not clear which field of an object names the tags that apply ({listed(fields)}). "
-            "Give `tags` a column that lists just their names."
-        )
-    return found[:1]
-
-
-def _separator(places: dict[str, str]) -> str:
-    """The first separator that occurs. Another may stand inside a tag, unless it too seems to separate."""
-    first, *others = [marks for marks in SEPARATORS if any(marks[0] in cell for cell in places)] or SEPARATORS[-1:]
-    if not others:
-        return first
-    tags = {tag: place for cell, place in places.items() for tag in re.split(f"[{first}]", cell)}
-    keys, rest = set(map(tag_key, tags)) - {""}, "".join(marks[0] for marks in others)
-    for tag, place in tags.items():
-        pieces = re.split(f"[{rest}]", tag)
-        if len(pieces) > 1 and keys.intersection(map(tag_key, pieces)):
-            raise InputError(
-                f"{place}: {shown(tag.strip())} could be one tag or several. "
-                f"Set `tag_separator` to {first[0]!r} for one, or {first[0] + rest!r}."
-            )
-    return first
-
-
 def _vectors(table: CellTable, column: Column, tags: dict[str, list[str]], options: ReaderOptions) -> list[Column]:
     """A column for each position, if the cells are rows of 0 and 1 rather than lists of label numbers."""
     rows = {cell: found[0].split() if len(found) == 1 else found for cell, found in tags.items() if found}
     if all(re.fullmatch("[01]{3,}", cell) for cell in rows) and any(cell[0] == "0" for cell in rows):
         rows = {cell: list(cell) for cell in rows}
     items = {item for row in rows.values() for item in row}
-    if not items or not all(_DECIMAL.fullmatch(item) or item.lower() in _FLAGS for item in items):
+    if not items or not all(DECIMAL.fullmatch(item) or item.lower() in FLAGS for item in items):
         return []
-    values = {item: _FLAGS[item.lower()] if item.isalpha() else float(item) for item in items}
+    values = {item: FLAGS[item.lower()] if item.isalpha() else float(item) for item in items}
     widths, repeating = set(map(len, rows.values())), sum(len(set(row)) < len(row) for row in rows.values())
     # A list of label numbers seldom repeats one.
     if max(map(abs, values.values())) > 1 and (len(widths) > 1 or repeating <= len(rows) / 2):
@@ -188,43 +91,3 @@ def _vectors(table: CellTable, column: Column, tags: dict[str, list[str]], optio
     numbers = {cell: [values[item] for item in row] for cell, row in rows.items()}
     matrix = np.array([numbers.get(cell, [np.nan] * width) for cell in column.text()])
     return matrix_columns(matrix, [f"{column.name}_{number + 1}" for number in range(width)])
-
-
-def _check_tags(places: dict[str, str], known: set[str], most_per_row: int, is_told: bool) -> None:
-    """Whatever the spelling was, a failure to split it shows in the tags. `is_told`: the user gave the separator."""
-    keys = {tag_key(tag).strip("#@") for tag in (*places, *known)}
-    tags = [tag for tag in places if tag not in known]
-    pieces = list(filter(_PIECE_OF_LIST.search, tags))
-    if is_told:
-        _report_doubtful(pieces, places)
-        return
-    if pieces:
-        raise InputError(
-            f"{places[pieces[0]]}: the tag {shown(pieces[0])} has stray brackets or quotes, like a piece of a list. "
-            "Mend the cell or, if they belong to the tag, set `tag_separator`."
-        )
-    joined = [tag for tag in tags if _is_joined(tag, keys)]
-    if most_per_row == 1 and sum("." not in tag for tag in joined) > 1:
-        raise InputError(
-            f"{places[joined[0]]}: no row has two tags, and some look like others joined ({listed(joined, 3)}). "
-            "Set `tag_separator` to the mark between them, or to ';' if each is one tag."
-        )
-    marked = [tag for tag in tags if _ODD_MARKS.search(tag) or is_punctuated(tag, keys)]
-    unsplit = [tag for tag in tags if most_per_row == 1 and _JOINT.search(tag)]
-    _report_doubtful(joined or marked or unsplit, places)
-
-
-def _report_doubtful(tags: list[str], places: dict[str, str]) -> None:
-    if tags:
-        notice(
-            f"{places[tags[0]]}: some tags may be lists, or hold stray marks ({listed(tags, 3)}). "
-            "If so, mend them or set `tag_separator` to the mark between tags."
-        )
-
-
-def _is_joined(tag: str, keys: set[str]) -> bool:
-    for joint in set(re.findall(r" (?:and|AND) |[\W_]+", tag)):
-        pieces = {tag_key(piece).strip("#@") for piece in tag.split(joint)} - {""}
-        if len(pieces) > 1 and pieces <= keys:
-            return True
-    return False

@@ -87,6 +87,8 @@ def test_lists_of_label_numbers_are_no_vectors():
         (("[" * 900 + '"a"' + "]" * 900, "a"), "stray brackets"),
         (("[0.9, 0.1]", "[0.2, 0.8]"), "'0.9' in 't_1' is not a yes or no"),
         (('[[0, 4, "a"]]', "[]"), "positions or scores"),
+        (('[["a", false], ["b", true]]', "[]"), "positions or scores"),
+        (('{"accept": ["a"]}', '{"reject": ["b"]}'), "which tags apply ('accept', 'reject')"),
         (('{"a": 0.9, "b": 0.1}', "{}"), "not clear which field"),
         (('[{"name": "a", "chosen": false}]', "[]"), "not clear which field"),
     ],
@@ -95,6 +97,46 @@ def test_doubtful_structures_are_refused(cells, words):
     with pytest.raises(InputError) as caught:
         tagged(*cells)
     assert words in str(caught.value)
+
+
+def read_objects(folder, form, cells):
+    frame = pd.DataFrame({"v": [0.5, 2], "t": cells})
+    writers = {
+        "csv": lambda path: frame.to_csv(path, index=False),
+        "jsonl": lambda path: frame.to_json(path, orient="records", lines=True),
+        "parquet": frame.to_parquet,
+    }
+    if form == "frame":
+        return read(frame, tags="t")
+    writers[form](folder / f"a.{form}")
+    return read(folder / f"a.{form}", tags="t")
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl", "parquet", "frame"])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        *(
+            [[{"name": "a", "chosen": no}], [{"name": "b", "chosen": yes}]]
+            for no, yes in [(False, True), (0, 1), (-1, 1), ("no", "yes"), (None, True), (0.02, 0.97)]
+        ),
+        [[{"label": "a", "value": False}], [{"label": "b", "value": True}]],
+        [[{"label": 0, "chosen": False}], [{"label": 1, "chosen": True}]],
+        [[{"name": "a", "review": {"by": "x", "ok": False}}], []],
+        [{"labels": ["a", "b"], "scores": [0.9, 0.1]}, None],
+    ],
+)
+def test_a_field_that_may_say_no_is_never_passed_over(tmp_path, form, cells):
+    with pytest.raises(InputError, match=r"(line|row) [12]: it is not clear which field .* Give `tags` a column"):
+        read_objects(tmp_path, form, cells)
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl", "parquet", "frame"])
+def test_other_fields_of_a_tag_are_named_in_a_notice(tmp_path, form):
+    cells = [[{"id": n, "name": name, "default": False, "start": 9 * n, "state": name}] for n, name in enumerate("ab")]
+    data = read_objects(tmp_path, form, cells)
+    assert (data.label_names, data.Y.tolist()) == (["a", "b"], [[1, 0], [0, 1]])
+    assert "whatever its other fields say ('start', 'state')" in data.notices
 
 
 @pytest.mark.parametrize("joint", ["#", " ", "/", " + ", " & ", "::", "~", "_", "-", " and ", "\u00b7"])
