@@ -35,28 +35,28 @@ _STAGES = 5
 class AutoLSMM(MultiLabelClassifier):
     """A multi-label classifier that chooses its own settings from the training rows.
 
-    It scales and centres the features, and lets kernel ridge regression, a soft vote of neighbours and a linear
-    model for each label vote. A learned metric joins their distance where the training rows show that it pays.
-    The voters' scores on rows that they took for new are calibrated into probabilities. This is the project's own
-    method, not the LSMM paper's.
+    It scales and centres the features, and stacks three base models: kernel ridge regression, a weighted vote of
+    the nearest neighbours, and a logistic regression per label. A learned metric is added to the distance if it
+    helps on held-out training rows. The base models' held-out scores are calibrated into probabilities. This is the
+    project's own method, not the LSMM paper's.
 
     Parameters
     ----------
     threshold : str or float
-        What `predict` aims at. It can be changed after the fit. "hamming_loss" predicts a label whose probability
-        is above 0.5, and a number replaces that. "macro_f1" gives each label a threshold of its own. "micro_f1",
-        "precision=0.8" and "recall=0.9" find one threshold for all labels from the held-out scores.
+        The rule by which `predict` decides, which can be changed after the fit. "hamming_loss" is a threshold of
+        0.5, and a number is used as the threshold itself. "macro_f1" chooses one threshold per label. "micro_f1",
+        "precision=0.8" and "recall=0.9" choose one threshold for all labels, from the held-out scores.
     n_jobs : int, optional
-        Threads; None follows BLAS's limit. Results do not depend on it.
+        The number of threads, which does not affect the results. None uses as many as BLAS is allowed.
     verbose : True, False or "auto"
-        "auto" shows progress once a fit has proved long.
+        Whether to show a progress bar. "auto" shows it when a fit takes long.
     random_state : int, RandomState or None
-        Seeds the dealing of rows into folds.
+        Seeds the assignment of rows to folds.
 
     Attributes
     ----------
     settings_ : dict
-        What it chose: scaling, unit_length, sharpness, ridge, prior_variance and learned_metric.
+        The settings that the fit chose: scaling, unit_length, sharpness, ridge, prior_variance and learned_metric.
     thresholds_ : ndarray
         For each label, the probability above which it is predicted.
 
@@ -95,7 +95,7 @@ class AutoLSMM(MultiLabelClassifier):
         n_threads = self._fit_threads()
         X, Y = self._checked(X, Y)
         if len(Y) < N_FOLDS:
-            raise InputError(f"AutoLSMM needs at least {N_FOLDS} training rows, but n_samples={len(Y)}. Give it more.")
+            raise InputError(f"AutoLSMM needs at least {N_FOLDS} training rows, but n_samples={len(Y)}. Add rows.")
         X, order, n_scored = working_form(X), self._shuffle(len(Y)), rows_to_score(*Y.shape)
         _require_room(X, Y.shape[1], n_scored, n_threads)
         with task_map(n_threads) as run, progress_bar("Fitting AutoLSMM", _STAGES, "stage", self.verbose) as bar:
@@ -122,28 +122,28 @@ class AutoLSMM(MultiLabelClassifier):
         return find_thresholds(rule, held_out.scores, self.Y_train_[held_out.rows], calibrated=True)
 
     def predict_proba(self, X: MatrixLike) -> Matrix:
-        """Each label's calibrated probability, rows x labels."""
+        """Return the calibrated probabilities, rows x labels."""
         check_is_fitted(self, "_voters_")
         probabilities = self._calibration_.probabilities
         return np.vstack(self._by_block(X, lambda panel, queries: probabilities(panel.scores(queries))))
 
     def predict(self, X: MatrixLike) -> NDArray[np.int64]:
-        """0/1, rows x labels."""
+        """Return the predicted labels as 0/1, rows x labels."""
         return self._decide(self.predict_proba(X)).astype(np.int64)
 
     def held_out_scores(self, all_rows: bool = False) -> HeldOut:
-        """Probabilities of training rows as if they were new.
+        """Return the probabilities of training rows as if they were new.
 
         Parameters
         ----------
         all_rows : bool
-            By default these are the rows that the fit scored, which on large data are a random sample. To score
-            the others too takes as long as a fit, or longer.
+            Whether to score every row. By default, the result has the rows that the fit scored, which on large data
+            are a random sample. Scoring the rest takes at least as long as a fit.
 
         Returns
         -------
         HeldOut
-            The ascending positions `rows` among the training rows, and their `scores`, rows x labels.
+            The indices of the scored training rows as `rows`, and their `scores`.
         """
         check_is_fitted(self, "_voters_")
         Y = self.Y_train_
@@ -154,36 +154,36 @@ class AutoLSMM(MultiLabelClassifier):
         return HeldOut(self._held_out_rows_.copy(), self._held_out_scores_.astype(np.float64))
 
     def explain(self, X: MatrixLike, n_neighbors: int = 10) -> Vote:
-        """The training rows that weigh most in each row's soft vote, which is one of the three voters.
+        """Return each row's nearest training rows, with their weights in the neighbours' vote.
 
-        `explain_labels` tells what made a label's score.
+        That vote is one of the three base models. `explain_labels` explains a label's score through all three.
 
         Returns
         -------
         Vote
-            The arrays `rows`, `distances` and `weights`. Each is rows x neighbours, the nearest first, and holds
-            for all labels. The weights are shares of the vote, in which 50 rows take part (all but one, if there
-            are no more). No more than those are returned.
+            The arrays `rows`, `distances` and `weights`. Each is rows x neighbours, with the nearest first, and is
+            the same for all labels. The weights are shares of the vote. Only rows that vote are returned: 50, or
+            one fewer than the number of training rows if that is less.
         """
         check_integer("n_neighbors", n_neighbors, 1)
         votes = self._by_block(X, lambda panel, queries: [each[:, :n_neighbors] for each in panel.vote(queries)])
         return Vote(*map(np.vstack, zip(*votes, strict=True)))
 
     def explain_labels(self, X: MatrixLike, labels: Sequence[int] | None = None) -> Iterator[Influence]:
-        """How far each training row and each feature push a label's score up or down, through all three voters.
+        """Return the effect of each training row and each feature on the labels' scores.
 
         Parameters
         ----------
         X : array, DataFrame or sparse matrix
             The rows to explain.
         labels : list of int, optional
-            Columns of Y. By default, all of them.
+            The columns of Y to explain. By default, all of them.
 
         Returns
         -------
         iterator of Influence
-            One for each row of X, with the effects in log-odds of the training `rows` (labels x training rows) and
-            of the `features` (labels x features), and its `distances` to the training rows.
+            One record per row of X. It has the effects in log-odds of the training `rows` (labels x training rows)
+            and of the `features` (labels x features), and the row's `distances` to the training rows.
         """
         X = self._queries(X)
         panel = Panel(self._voters_, self.Y_train_)

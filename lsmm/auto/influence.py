@@ -24,16 +24,16 @@ _LEAST_DEPARTURE = 1e-6
 
 
 class Influence(NamedTuple):
-    """What made one row's scores. Effects are in log-odds, and a positive one pushes its label up.
+    """The explanation of one row's scores. Effects are in log-odds, and a positive effect raises the label's score.
 
     Attributes
     ----------
     rows : ndarray, labels x training rows
-        Only rows that a voter finds more like this one than the average row have an effect through that voter.
+        Each training row's effect. A base model credits only the rows that it finds more similar than average.
     features : ndarray, labels x features
-        The effect of the row's value, against the training rows' mean.
+        The effect of each feature's value, compared with its mean over the training rows.
     distances : ndarray, training rows
-        As the soft vote measures them, not squared.
+        The distances to the training rows that the neighbours' vote uses, not squared.
     """
 
     rows: Matrix

@@ -1,4 +1,4 @@
-"""The three fitted voters: kernel ridge and a soft vote on one distance, and a linear model for each label."""
+"""The three fitted base models, or voters: kernel ridge, a soft vote, and a linear model per label."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

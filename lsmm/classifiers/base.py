@@ -34,12 +34,12 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def score(self, X: MatrixLike, y: MatrixLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of rows whose labels are all predicted right. `y` may be coded in any way that `fit` takes."""
+        """Return the subset accuracy: the share of rows with every label right. `y` is coded as for `fit`."""
         return super().score(X, check_labels(y, "y"), sample_weight)
 
     def _checked(self, X: MatrixLike, Y: MatrixLike) -> tuple[Features, Labels]:
         X, Y = check_training_data(self, X, Y)
-        # One row a label: scikit-learn's scorers would take arange(2) for a single binary target.
+        # One row per label: scikit-learn's scorers would take arange(2) for a single binary target.
         self.classes_ = np.tile([0, 1], (Y.shape[1], 1))
         return X, Y
 
@@ -52,7 +52,7 @@ class NeighborClassifier(MultiLabelClassifier):
     _spare_rows = 0
 
     def fit(self, X: MatrixLike, Y: MatrixLike) -> Self:
-        """Fit a copy of `metric`, if any, and keep the rows. Wrap a fitted metric in FrozenEstimator to reuse it."""
+        """Fit a copy of `metric`, if any, and store the rows. To reuse a fitted metric, wrap it in FrozenEstimator."""
         self._check_settings()
         X, Y = self._checked(X, Y)
         if len(Y) < (needed := self._rows_needed()):
@@ -72,7 +72,7 @@ class NeighborClassifier(MultiLabelClassifier):
         return self
 
     def predict_proba(self, X: MatrixLike) -> Matrix:
-        """Each label's score from 0 to 1, rows x labels."""
+        """Return the scores, from 0 to 1, rows x labels."""
         X = self._queries(X)
         scores = np.empty((X.shape[0], len(self.classes_)))
         for block, space, found in self._search(X):
@@ -80,7 +80,7 @@ class NeighborClassifier(MultiLabelClassifier):
         return scores
 
     def predict(self, X: MatrixLike) -> NDArray[np.int64]:
-        """0/1, rows x labels."""
+        """Return the predicted labels as 0/1, rows x labels."""
         X = self._queries(X)
         predictions = np.empty((X.shape[0], len(self.classes_)), np.int64)
         for block, space, found in self._search(X):
@@ -88,16 +88,16 @@ class NeighborClassifier(MultiLabelClassifier):
         return predictions
 
     def explain(self, X: MatrixLike, n_neighbors: int = 10, *, labels: Sequence[int] | None = None) -> Explanation:
-        """The training rows behind each score.
+        """Return the training rows behind each score.
 
         Parameters
         ----------
         X : array, DataFrame or sparse matrix
             The rows to explain.
         n_neighbors : int
-            How many training rows to give for each label. No more are given than vote.
+            How many training rows to return per label, up to the number that vote.
         labels : list of int, optional
-            Columns of Y. By default, all of them.
+            The columns of Y to explain. By default, all of them.
 
         Returns
         -------
@@ -117,19 +117,19 @@ class NeighborClassifier(MultiLabelClassifier):
         return Explanation(rows, self.Y_train_[rows, chosen[:, None]], distances, weights)
 
     def held_out_scores(self, all_rows: bool = False) -> HeldOut:
-        """Scores of the training rows as if they were new, from refits on five folds.
+        """Return the scores of training rows as if they were new, by five-fold cross-validation.
 
-        A frozen metric is not refitted, so it flatters the rows that it has seen.
+        A frozen metric is not refitted, so the scores are too optimistic for rows that it was fitted on.
 
         Parameters
         ----------
         all_rows : bool
-            By default, no further fold is scored once 4,000 rows have been.
+            Whether to score every row. By default, scoring stops after the fold that reaches 4,000 rows.
 
         Returns
         -------
         HeldOut
-            The positions `rows` among the training rows, and their `scores`.
+            The indices of the scored training rows as `rows`, and their `scores`.
         """
         check_is_fitted(self)
         return cross_validated(self, self.X_train_, self.Y_train_, all_rows)

@@ -11,19 +11,22 @@ from lsmm.neighbors.spaces import Learner, Space
 
 
 class BRKNN(NeighborClassifier):
-    """A label's score is the share of the vote that its positives hold; it is predicted from 0.5 up.
+    """Binary relevance k-nearest neighbours: a separate vote of the nearest rows on each label.
+
+    A label's score is the share of the vote held by the neighbours that have the label. The label is predicted if
+    its score is at least 0.5.
 
     Parameters
     ----------
     n_neighbors : int
         How many rows vote. Among equal distances the lower row index comes first.
     metric : metric learner or None
-        None for Euclidean, or a metric learner such as LSMM(). The fitted one is `metric_`.
+        None for the Euclidean distance, or a learner such as LSMM(). Its fitted copy is `metric_`.
     weights : {"distance", "uniform"}
-        "distance" weighs a neighbour by 1 - D / sum(D) on squared distances, as the LSMM paper's code does (equally if
-        all are 0, and for one neighbour); "uniform" gives plain votes.
+        "distance" weighs a neighbour at squared distance D by 1 - D / sum(D), as the LSMM authors' code does. The
+        weights are equal if all distances are 0, or if there is one neighbour. "uniform" always weighs equally.
     n_jobs : int or None
-        Threads; None follows BLAS's limit. Results do not depend on it.
+        The number of threads, which does not affect the results. None uses as many as BLAS is allowed.
 
     Examples
     --------

@@ -11,18 +11,18 @@ from lsmm.errors import InputError
 
 
 class Explanation(NamedTuple):
-    """Each array is queries x labels x neighbours, with the weightiest neighbour first.
+    """The training rows behind each score. Each array is queries x labels x neighbours, with the nearest first.
 
     Attributes
     ----------
     rows : ndarray of int
-        Positions among the training rows.
+        The neighbours' indices among the training rows.
     has_label : ndarray of int
-        1 where that row has the label, and 0 elsewhere.
+        1 where the neighbour has the label, and 0 elsewhere.
     distances : ndarray of float
-        Under that label's metric, not squared.
+        The distances under that label's metric, not squared.
     weights : ndarray of float
-        Shares of the vote.
+        The neighbours' shares of the vote.
     """
 
     rows: Indices

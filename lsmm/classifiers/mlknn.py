@@ -12,22 +12,29 @@ from lsmm.neighbors.spaces import Learner, Space
 
 
 class MLKNN(NeighborClassifier):
-    """A label's score is its posterior given how many neighbours have it; it is predicted above 0.5.
+    """Multi-label k-nearest neighbours (Zhang and Zhou, 2007).
 
-    The counts behind the posterior come from each training row's neighbours, itself left out, under that
-    label's metric. They are kept as `posteriors_`, labels x (n_neighbors + 1). `skewness_` tells for each label
-    how unevenly rows turn up in those lists: a large value means hubs.
+    A label's score is its posterior probability, given how many neighbours have the label. The label is predicted
+    if its score is above 0.5. The posteriors are estimated from the training rows' leave-one-out neighbours, under
+    that label's metric.
 
     Parameters
     ----------
     n_neighbors : int
-        How many rows are counted. Among equal distances the lower row index comes first.
+        How many neighbours are counted. Among equal distances the lower row index comes first.
     metric : metric learner or None
-        None for Euclidean, or a metric learner such as LSMM(). The fitted one is `metric_`.
+        None for the Euclidean distance, or a learner such as LSMM(). Its fitted copy is `metric_`.
     smoothing : float
-        Added to every count.
+        The Laplace smoothing, which is added to every count.
     n_jobs : int or None
-        Threads; None follows BLAS's limit. Results do not depend on it.
+        The number of threads, which does not affect the results. None uses as many as BLAS is allowed.
+
+    Attributes
+    ----------
+    posteriors_ : ndarray of shape (n_labels, n_neighbors + 1)
+        Each label's posterior probability, for each number of neighbours that have it.
+    skewness_ : ndarray of shape (n_labels,)
+        The skewness of how often each training row is a neighbour, per label. A large value indicates hubs.
 
     Examples
     --------

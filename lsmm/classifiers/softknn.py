@@ -32,32 +32,32 @@ _QUERIES_PER_TALLY = 512
 
 
 class SoftKNN(NeighborClassifier):
-    """A soft vote of the nearest rows on each label. A label is predicted from a score of 0.5 up.
+    """A vote of many neighbours on each label, with weights that fall with their distance.
 
-    A neighbour's weight is in proportion to exp(-sharpness x its squared distance). A label's score is
-    ``(1 - prior_share) * vote + prior_share * frequency``, where the vote is the share of the weight that the
-    label's positives hold.
+    A neighbour's weight is proportional to exp(-sharpness x its squared distance). A label's score is
+    ``(1 - prior_share) * vote + prior_share * frequency``, where the vote is the share of the weight held by the
+    neighbours that have the label. The label is predicted if its score is at least 0.5.
 
     Parameters
     ----------
     n_neighbors : int
         How many rows vote, or all of them if there are fewer. Among equal distances the lower row index comes first.
     metric : learner, optional
-        None for Euclidean, or a metric learner such as VoteLSMM(). The fitted one is `metric_`.
+        None for the Euclidean distance, or a learner such as VoteLSMM(). Its fitted copy is `metric_`.
     sharpness : float or "auto"
-        "auto" takes the one with the least squared error on up to 1,000 training rows, each left out in turn.
-        VoteLSMM has already scaled its distances for the vote, so under it "auto" is 1.
+        How fast the weights fall. "auto" minimises the leave-one-out squared error on up to 1,000 training rows.
+        VoteLSMM's distances are already scaled for the vote, so with VoteLSMM "auto" means 1.
     prior_share : float
         The share of the label's frequency in its score, from 0 to 1.
     n_jobs : int, optional
-        Threads; None follows BLAS's limit. Results do not depend on it.
+        The number of threads, which does not affect the results. None uses as many as BLAS is allowed.
 
     Attributes
     ----------
     sharpness_ : ndarray of float
-        For each label.
+        The sharpness used for each label.
     frequencies_ : ndarray of float
-        For each label, (its positives + 0.5) / (the training rows + 1).
+        Each label's smoothed frequency: (its positives + 0.5) / (the training rows + 1).
 
     Examples
     --------
@@ -83,7 +83,7 @@ class SoftKNN(NeighborClassifier):
         self.n_jobs = n_jobs
 
     def predict_proba(self, X: MatrixLike) -> Matrix:
-        """Each label's score from 0 to 1, rows x labels."""
+        """Return the scores, from 0 to 1, rows x labels."""
         X = self._queries(X)
         scores, labels = np.empty((X.shape[0], len(self.classes_))), sparse_labels(self.Y_train_)
         for block, space, found in self._search(X):
@@ -99,22 +99,22 @@ class SoftKNN(NeighborClassifier):
         return scores
 
     def predict(self, X: MatrixLike) -> NDArray[np.int64]:
-        """0/1, rows x labels."""
+        """Return the predicted labels as 0/1, rows x labels."""
         return self._decide(self.predict_proba(X)).astype(np.int64)
 
     def explain(self, X: MatrixLike, n_neighbors: int = 10, *, labels: Sequence[int] | None = None) -> Explanation:
-        """The training rows behind each score.
+        """Return the training rows behind each score.
 
-        Over all the voters, the weights add up to 1, and those of the rows with the label add up to its vote.
+        The weights of all the neighbours add up to 1. Those of the neighbours with the label add up to its vote.
 
         Parameters
         ----------
         X : array, DataFrame or sparse matrix
             The rows to explain.
         n_neighbors : int
-            How many training rows to give for each label. No more are given than vote.
+            How many training rows to return per label, up to the number that vote.
         labels : list of int, optional
-            Columns of Y. By default, all of them.
+            The columns of Y to explain. By default, all of them.
 
         Returns
         -------

@@ -107,7 +107,7 @@ class LinearLearner(TransformerMixin, Method):
     map_: Matrix
 
     def transform(self, X: MatrixLike) -> Matrix:
-        """Rows whose Euclidean distances are the learned ones."""
+        """Map the rows so that their Euclidean distances are the learned distances."""
         return product(self._queries(X), self.map_)
 
 
@@ -118,9 +118,9 @@ class LinearClassifier(MultiLabelClassifier, Method):
     intercept_: Matrix
 
     def decision_function(self, X: MatrixLike) -> Matrix:
-        """Each label's score, rows x labels. It is predicted above 0."""
+        """Return the scores, rows x labels. A label is predicted if its score is above 0."""
         return product(self._queries(X), self.coef_.T) + self.intercept_
 
     def predict(self, X: MatrixLike) -> NDArray[np.int64]:
-        """0/1, rows x labels."""
+        """Return the predicted labels as 0/1, rows x labels."""
         return (self.decision_function(X) > 0).astype(np.int64)

@@ -35,7 +35,7 @@ _COMMANDS = {
         ],
     ),
     "predict": (
-        "Give new rows their labels and scores.",
+        "Predict the labels and scores of new rows.",
         [
             "predict news.lsmm today.csv",
             "predict news.lsmm today.xlsx --threshold precision=0.8 -o tagged.xlsx",
@@ -70,13 +70,16 @@ _PLACEHOLDERS = {
     "encoding": "NAME",
     "label_names": "FILE",
 }
-_DATA_HELP = "CSV, TSV, Excel, Parquet, JSON Lines, fastText, ARFF, MAT, NPZ or LIBSVM. Several files are stacked."
+_DATA_HELP = (
+    "A CSV, TSV, Excel, Parquet, JSON Lines, fastText, ARFF, MAT, NPZ or LIBSVM file. "
+    "The rows of several files are stacked."
+)
 _READING = {
     **dict.fromkeys(("describe", "evaluate", "fit", "audit"), tuple(READER_OPTIONS)),
     **dict.fromkeys(("predict", "explain"), NEW_ROW_OPTIONS),
     "score": LABELLED_ROW_OPTIONS,
 }
-_RULES = "hamming_loss, macro_f1, micro_f1, a number, or a promise such as precision=0.8 or recall=0.9"
+_RULES = "hamming_loss, macro_f1, micro_f1, a number, or a target such as precision=0.8 or recall=0.9"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -177,20 +180,28 @@ def _add_reading(command: argparse.ArgumentParser, options: Iterable[str]) -> No
 
 def _add_preparation(command: argparse.ArgumentParser, with_center: bool) -> None:
     group = command.add_argument_group("preparing the features (learned from training rows only)")
-    group.add_argument("--standardize", action="store_true", help="Give every feature but words mean 0 and variance 1.")
+    group.add_argument(
+        "--standardize",
+        action="store_true",
+        help="Give every feature mean 0 and variance 1, except the words of a text.",
+    )
     group.add_argument(
         "--reduce",
         choices=("auto", "none", "pca", "svd"),
         default="auto",
-        help="pca keeps 95%% of the variance, and svd the leading directions. "
-        "The default, auto, is svd where there are too many features for the method.",
+        help="The dimensionality reduction. pca keeps 95%% of the variance, and svd keeps --max-components components. "
+        "The default, auto, uses svd if there are too many features for the method.",
     )
     group.add_argument(
-        "--max-components", type=_integer(1), metavar="N", help="Directions that svd keeps (default: 300)."
+        "--max-components", type=_integer(1), metavar="N", help="The number of components that svd keeps. Default: 300."
     )
     if with_center:
-        group.add_argument("--center", action="store_true", help="Centre rows and give them one length, against hubs.")
-    group.add_argument("--seed", type=_integer(0, 2**32 - 1), default=0, metavar="N", help="Seeds all that is random.")
+        group.add_argument(
+            "--center", action="store_true", help="Centre the rows and scale them to equal length, to reduce hubness."
+        )
+    group.add_argument(
+        "--seed", type=_integer(0, 2**32 - 1), default=0, metavar="N", help="The random seed. Default: 0."
+    )
 
 
 def _add_settings(command: argparse.ArgumentParser) -> None:
@@ -200,7 +211,7 @@ def _add_settings(command: argparse.ArgumentParser) -> None:
         default=[],
         dest="settings",
         metavar="NAME=VALUE",
-        help="A method's setting as in Python, such as n_neighbors=15. Repeat it for more.",
+        help="A setting (hyperparameter) by its name in Python, such as n_neighbors=15. Repeat the flag for several.",
     )
     methods = ", ".join(
         f"{method} ({entry.remark})" if entry.remark else method
@@ -212,34 +223,43 @@ def _add_settings(command: argparse.ArgumentParser) -> None:
 
 
 def _add_output(command: argparse.ArgumentParser, what: str) -> None:
-    command.add_argument("-o", "--output", metavar="TABLE", help=f"{what}: .csv, .tsv or .xlsx, or - for CSV.")
+    command.add_argument(
+        "-o", "--output", metavar="TABLE", help=f"{what}: a .csv, .tsv or .xlsx file, or - to print CSV."
+    )
 
 
 def _add_evaluate(command: argparse.ArgumentParser) -> None:
     compared = ", ".join(COMPARED_BY_DEFAULT)
-    command.add_argument("--methods", "--method", action="append", metavar="A,B", help=f"Default: {compared}.")
+    command.add_argument(
+        "--methods", "--method", action="append", metavar="A,B", help=f"The methods to compare. Default: {compared}."
+    )
     _add_settings(command)
-    command.add_argument("--folds", type=_integer(2), default=5, metavar="N", help="Default: 5.")
+    command.add_argument("--folds", type=_integer(2), default=5, metavar="N", help="The number of folds. Default: 5.")
     command.add_argument("--stratify", action="store_true", help="Spread each label evenly over the folds.")
-    _add_metrics(command, "the LSMM paper's six")
+    _add_metrics(command, "the six metrics of the LSMM paper")
     _add_output(command, "Also write each fold's scores here")
 
 
 def _add_fit(command: argparse.ArgumentParser) -> None:
-    command.add_argument("-o", "--output", required=True, metavar="MODEL", help="The file to write, such as a.lsmm.")
+    command.add_argument("-o", "--output", required=True, metavar="MODEL", help="The file to write, such as news.lsmm.")
     _add_method(command)
-    command.add_argument("--threshold", metavar="RULE", help=f"How the saved model decides: {_RULES}.")
-    command.add_argument("--held-out", metavar="TABLE", help="Also write every training row's held-out scores here.")
+    command.add_argument("--threshold", metavar="RULE", help=f"The saved model's threshold rule: {_RULES}.")
+    command.add_argument(
+        "--held-out", metavar="TABLE", help="Also write every training row's held-out (cross-validated) scores here."
+    )
 
 
 def _add_method(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--method", default=DEFAULT_METHOD, metavar="NAME", help=f"Default: {DEFAULT_METHOD}.")
+    command.add_argument(
+        "--method", default=DEFAULT_METHOD, metavar="NAME", help=f"One of the methods below. Default: {DEFAULT_METHOD}."
+    )
     _add_settings(command)
     command.add_argument(
         "--folds",
         type=lambda text: 0 if text == "0" else _integer(2)(text),
         metavar="N",
-        help="Find the held-out scores by N refits, on folds that follow --group. AutoLSMM needs none; 0 skips them.",
+        help="Compute the held-out scores by N-fold cross-validation, with each --group kept in one fold. "
+        "AutoLSMM has held-out scores without this. 0 skips the cross-validation.",
     )
 
 
@@ -248,30 +268,33 @@ def _add_metrics(command: argparse.ArgumentParser, default: str) -> None:
         "--metrics",
         action="append",
         metavar="A,B",
-        help=f"Names such as micro_f1 or precision_at_3, or your own module.function. Default: {default}.",
+        help=f"Metrics such as micro_f1 or precision_at_3, or your own as module.function. Default: {default}.",
     )
 
 
 def _add_decisions(command: argparse.ArgumentParser) -> None:
-    group = command.add_argument_group("deciding (with no refit)")
-    group.add_argument("--threshold", metavar="RULE", help=f"{_RULES}. Default: as the model was fitted.")
+    group = command.add_argument_group("turning scores into labels (without fitting again)")
+    group.add_argument("--threshold", metavar="RULE", help=f"The rule: {_RULES}. Default: the model's own rule.")
     group.add_argument(
-        "--top", type=_integer(1), metavar="K", help="Each row's K best labels. With --threshold, at most K."
+        "--top",
+        type=_integer(1),
+        metavar="K",
+        help="Predict each row's K highest-scoring labels. With --threshold, predict at most K.",
     )
-    group.add_argument("--at-least-one", action="store_true", help="Give a row that has no label its best one.")
+    group.add_argument(
+        "--at-least-one", action="store_true", help="Predict the highest-scoring label for a row that would get none."
+    )
 
 
 def _add_predict(command: argparse.ArgumentParser) -> None:
     _add_decisions(command)
-    command.add_argument(
-        "--best", type=_integer(1), metavar="N", help="Write each row's N highest scores, not one for every label."
-    )
+    command.add_argument("--best", type=_integer(1), metavar="N", help="Write only each row's N highest scores.")
     _add_output(command, "Write the table here instead of standard output")
 
 
 def _add_score(command: argparse.ArgumentParser) -> None:
     _add_decisions(command)
-    _add_metrics(command, "micro_f1 and the LSMM paper's six")
+    _add_metrics(command, "micro_f1 and the six metrics of the LSMM paper")
     command.add_argument(
         "--html", metavar="PAGE", help="Also write a page with precision-recall and reliability plots."
     )
@@ -280,16 +303,25 @@ def _add_score(command: argparse.ArgumentParser) -> None:
 
 def _add_audit(command: argparse.ArgumentParser) -> None:
     _add_method(command)
-    command.add_argument("--top", type=_integer(1), default=30, metavar="N", help="Rows to list. Default: 30.")
+    command.add_argument(
+        "--top", type=_integer(1), default=30, metavar="N", help="The number of rows to list. Default: 30."
+    )
     _add_output(command, "Write a table here instead of text")
 
 
 def _add_explain(command: argparse.ArgumentParser) -> None:
     command.add_argument(
-        "--row", action="append", metavar="A,B", help="Rows, by identifier or by number from 1. Default: all."
+        "--row",
+        action="append",
+        metavar="A,B",
+        help="The rows to explain, by identifier or by number from 1. Default: all.",
     )
-    command.add_argument("--label", action="append", metavar="A,B", help="Labels to explain. Default: all.")
+    command.add_argument("--label", action="append", metavar="A,B", help="The labels to explain. Default: all.")
     command.add_argument(
-        "--top", type=_integer(1), default=10, metavar="N", help="Training rows for each label, at most. Default: 10."
+        "--top",
+        type=_integer(1),
+        default=10,
+        metavar="N",
+        help="The number of training rows to show per label. Default: 10.",
     )
     _add_output(command, "Write a table here instead of text")

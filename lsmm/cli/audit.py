@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> None:
     target, recipe = table_path(arguments), training.recipe(arguments.method, arguments)
     data = training_rows(arguments)
     if lone := [name for name, count in zip(data.label_names, data.Y.sum(axis=0), strict=True) if count == 1]:
-        notice(f"Only one row has {listed(lone)}, so no other row can judge that. Check the spelling.")
+        notice(f"Only one row has {listed(lone)}, and a label cannot be audited from a single row. Check the spelling.")
     with training.fitting(recipe.method, arguments):
         model = with_held_out(fit_recipe(recipe, data), recipe, data, arguments.folds, all_rows=True)
         scores = model.held_out_scores(all_rows=True).scores
@@ -103,7 +103,7 @@ def _as_text(finding: Finding, heading: str) -> Iterator[str]:
         rival = f", against {finding.best_absent_score:.3f} for {finding.best_absent_label}"
     yield f"{finding.label} may be {finding.problem}: it scores {finding.score:.3f}{rival}."
     if finding.neighbors_against:
-        state = "absent from" if finding.problem == "wrong" else "on"
-        yield f"It is {state} {finding.neighbors_against} of the {finding.neighbors} nearest rows, such as:"
+        state = "absent from" if finding.problem == "wrong" else "present in"
+        yield f"That label is {state} {finding.neighbors_against} of the {finding.neighbors} nearest rows, such as:"
         text = f": {finding.nearest_text}" if finding.nearest_text else ""
         yield f"{heading} {finding.nearest} ({finding.nearest_tags or 'no tags'}){text}"

@@ -48,10 +48,10 @@ def _label_sets(data: Dataset) -> list[tuple[str, str]]:
     rare = [name for name, count in zip(data.label_names, data.Y.sum(axis=0), strict=True) if count < RARE_BELOW]
     return [
         ("Labels", f"{data.Y.shape[1]:,}"),
-        ("Cardinality", f"{in_a_row.mean():.3f} labels per row"),
-        ("Label sets", f"{len(np.unique(np.packbits(data.Y, axis=1), axis=0)):,}"),
+        ("Label cardinality", f"{in_a_row.mean():.3f} labels per row"),
+        ("Distinct label sets", f"{len(np.unique(np.packbits(data.Y, axis=1), axis=0)):,}"),
         ("Rows without labels", f"{np.count_nonzero(in_a_row == 0):,}"),
-        ("Rare labels", f"{len(rare):,} on under {RARE_BELOW} rows" + (f": {listed(rare)}" if rare else "")),
+        ("Rare labels", f"{len(rare):,} with fewer than {RARE_BELOW} rows" + (f": {listed(rare)}" if rare else "")),
     ]
 
 
@@ -66,17 +66,17 @@ def _labels(data: Dataset) -> list[str]:
 
 def _hubness(X: np.ndarray, data: Dataset) -> list[str]:
     if len(data) <= NEIGHBORS:
-        return [f"Hubness needs more than {NEIGHBORS} rows."]
+        return [f"Measuring hubness needs more than {NEIGHBORS} rows."]
     columns = [
         (
-            f"Hubness of the {NEIGHBORS} nearest rows",
+            f"Hubness, with {NEIGHBORS} nearest neighbours",
             f"Skewness of N{NEIGHBORS} (near 0 without hubs)",
-            f"Hubs (on over {2 * NEIGHBORS} lists)",
-            "Anti-hubs (on no list)",
-            "Neighbours' labels that differ",
+            f"Hubs (neighbours of over {2 * NEIGHBORS} rows)",
+            "Anti-hubs (neighbours of no row)",
+            "Label disagreement with neighbours",
         )
     ]
-    for title, rows in (("As it is", X), ("With --center", UnitCentering().fit_transform(X))):
+    for title, rows in (("Uncentred", X), ("With --center", UnitCentering().fit_transform(X))):
         found = measure_hubness(rows, data.Y, k=NEIGHBORS)
         counts = f"{len(found.hubs):,}", f"{len(found.antihubs):,}"
         columns.append((title, f"{found.skewness:.2f}", *counts, f"{found.wrong_label_share:.1%}"))

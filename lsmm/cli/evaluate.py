@@ -87,7 +87,7 @@ def _summary(recipes: list[Recipe], metrics: list[FoundMetric], values: Matrix) 
     lower = [metric.title for metric in metrics if not metric.higher_is_better]
     notes = [f"Lower is better for {', '.join(lower)}; higher for the rest." if lower else "Higher is better."]
     if len(recipes) > 1:
-        notes.append(f"* the best mean, or not worse than it by a paired t-test at {SIGNIFICANCE}")
+        notes.append(f"* marks the best mean, and any not significantly worse (paired t-test at {SIGNIFICANCE}).")
     return [*aligned(list(zip(["Method", *(recipe.title for recipe in recipes)], *columns, strict=True))), "", *notes]
 
 

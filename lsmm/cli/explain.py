@@ -117,7 +117,9 @@ def _as_text(verdict: Verdict, pushes: bool) -> list[str]:
         )
         for each in verdict.neighbors
     ]
-    lines = aligned([("Training row", "Has it", "Distance", "Push" if pushes else "Weight", ""), *rows], right=(2, 3))
+    lines = aligned(
+        [("Training row", "Has label", "Distance", "Effect" if pushes else "Weight", ""), *rows], right=(2, 3)
+    )
     for title, sign in (("For:", 1), ("Against:", -1)):
         features = sorted(verdict.features.items(), key=lambda item: -abs(item[1]))
         if side := [f"{name!r} {push:+.2f}" for name, push in features if sign * round(push, 2) > 0]:

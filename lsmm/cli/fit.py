@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> None:
     try:
         model = model if rule is None else with_rule(model, rule)
     except OutOfReachError as error:  # the fit may have taken long, so it is kept
-        unmet = InputError(f"{error} The model was saved without that rule, and `lsmm predict` can take another.")
+        unmet = InputError(f"{error} The model was saved without that rule, and `lsmm predict` can be given another.")
     with writing(target):
         save_model(model, target)
     sizes = f"{counted(len(data), 'row')} and {counted(data.Y.shape[1], 'label')}"
@@ -55,7 +55,7 @@ def run(arguments: Namespace) -> None:
 
 def _model_path(arguments: Namespace) -> Path:
     if arguments.output == STANDARD_OUTPUT:
-        raise InputError("A model is not written to standard output. Name a file, as in -o model.lsmm.")
+        raise InputError("A model cannot be written to standard output. Name a file, as in -o model.lsmm.")
     target = output_path(arguments)
     if target.exists() and target.stat().st_size and not is_model_file(target):
         raise InputError(f"-o {arguments.output} would overwrite a file that is not a model. Choose another name.")
@@ -65,10 +65,13 @@ def _model_path(arguments: Namespace) -> Path:
 def _show_expectations(model: NamedModel, data: Dataset, chosen: Rule | None) -> None:
     if not model.cross_validation:
         if not is_auto(model):
-            show("For the precision and recall to expect under each --threshold, fit with --folds 5.")
+            show("To estimate the precision and recall under each --threshold, fit with --folds 5.")
             return
         if data.groups is not None:
-            notice("AutoLSMM's own held-out scores ignore the groups, and may flatter it. `folds=5` follows them.")
+            notice(
+                "AutoLSMM's own held-out scores ignore the groups, so they may be too optimistic. "
+                "Use `folds=5` to keep each group in one fold."
+            )
     scores, Y = held_out_and_labels(model)
     rows = [["--threshold", "Precision", "Recall", "Micro-F1", "Macro-F1", "Untagged rows"]]
     for name in dict.fromkeys([*_SHOWN_RULES, *([str(chosen)] if chosen else [])]):
@@ -77,7 +80,7 @@ def _show_expectations(model: NamedModel, data: Dataset, chosen: Rule | None) ->
             rows.append([name, *map(figure, shares), figure(untagged, ".1%")])
         except OutOfReachError:
             rows.append([name, "out of reach", "", "", "", ""])
-    show(f"To expect on new rows, from the held-out scores of {len(Y):,} training rows:", "")
+    show(f"What to expect on new rows, estimated from the held-out scores of {len(Y):,} training rows:", "")
     show(*aligned(rows, right=range(1, 6)))
 
 

@@ -14,4 +14,4 @@ def run(arguments: Namespace) -> None:
     if target.exists() or target.is_symlink():
         raise InputError(f"{target} is already here. Edit it, or move it away to start afresh.")
     write_text(target, (ROOT / target).read_text(encoding="utf-8"))
-    tell(f"wrote {target}. Edit it, then: lsmm run --cores 2")
+    tell(f"wrote {target}. Edit it, and then run: lsmm run --cores 2")

@@ -41,7 +41,7 @@ def model_and_new_rows(arguments: Namespace, labelled: bool = False) -> tuple[Na
             raise
         raise InputError(
             f"{error} {arguments.model} was fitted in Python on an array, so its columns are x1, x2 and so on. "
-            "For names, fit on a DataFrame or with `lsmm fit`."
+            "To use column names, fit on a DataFrame or with `lsmm fit`."
         ) from None
 
 

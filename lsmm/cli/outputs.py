@@ -54,7 +54,7 @@ def table_path(arguments: Namespace, option: str = "output") -> Path | None:
     target = output_path(arguments, option)
     if target.suffix.lower() not in (*_DELIMITERS, ".xlsx"):
         raise InputError(
-            f"{_OUTPUT_FLAGS[option]} {given}: a table is not written as {target.suffix}. Use .csv, .tsv or .xlsx."
+            f"{_OUTPUT_FLAGS[option]} {given}: a table cannot be written as {target.suffix}. Use .csv, .tsv or .xlsx."
         )
     return target
 

@@ -131,7 +131,7 @@ class LogHandler(LogHandlerBase):
     def _end_dry_run(self) -> None:
         for report in reports_among(self._planned_files):
             self._show(f"The run would write {report}")
-        self._show("This was a dry run. --full-output shows each job and why it is due.")
+        self._show("This was a dry run. --full-output shows each job and why it would run.")
 
     def close(self) -> None:
         self._end_bar()

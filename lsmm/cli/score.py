@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> None:
     known = len(model.label_names)
     unseen = dict(zip(data.label_names[known:], data.Y[:, known:].sum(axis=0).tolist(), strict=True))
     if unseen:
-        notice(f"The model has never seen {listed(unseen)}. The figures cover its own labels only.")
+        notice(f"The model has never seen {listed(unseen)}. The figures cover only the labels that it knows.")
     _notice_training_rows(model, data)
     with step(PREDICTING):
         blocks = predicted_blocks(model, data, arguments.threshold, arguments.top, arguments.at_least_one)
@@ -57,7 +57,7 @@ def _page_path(arguments: Namespace) -> Path | None:
         return None
     page = output_path(arguments, "html")
     if page.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--html {arguments.html}: the name of a page ends in .html, as in --html scores.html.")
+        raise InputError(f"--html {arguments.html}: the file's name must end in .html, as in --html scores.html.")
     return page
 
 
@@ -65,14 +65,16 @@ def _notice_training_rows(model: NamedModel, data: Dataset) -> None:
     """Some repeated texts are natural, so it takes most of the rows."""
     trained = set(model.excerpts or [])
     if 2 * sum(text in trained for text in excerpts(data) or []) > len(data):
-        notice("Most of these rows have the text of a training row, which flatters the figures. Score other rows.")
+        notice(
+            "Most of these rows have the text of a training row, so the figures are too optimistic. Score other rows."
+        )
 
 
 def _how_decided(model: NamedModel, arguments: Namespace) -> str:
     rule = arguments.threshold or (None if arguments.top else model.threshold)
     flags = [f"--threshold {rule}"] * bool(rule) + [f"--top {arguments.top}"] * bool(arguments.top)
     flags += ["--at-least-one"] * arguments.at_least_one
-    return f"with {' '.join(flags)}" if flags else "with the model's own decisions"
+    return f"with {' '.join(flags)}" if flags else "with the model's own threshold rule"
 
 
 def _long_rows(card: Scorecard) -> Iterator[list[Cell]]:

@@ -15,9 +15,7 @@ from lsmm.reporting.page import Block, Picture, Section, write_page
 from lsmm.reporting.table import Table
 
 _MOST_PANELS, _BINS, _TITLE_LENGTH = 30, 10, 22
-_CURVE = (
-    "The curve shows the precision and recall of every threshold, and the dot those of the decisions that were scored."
-)
+_CURVE = "The curve shows the precision and recall at every threshold, and the dot marks the scored predictions."
 _RELIABILITY = (
     "The reliability plot sorts the scores into ten bins, and shows how often the label was present in each, with a "
     "95% interval. Scores on the diagonal can be read as probabilities."
@@ -35,7 +33,9 @@ def write_score_page(path: Path, title: str, summary: str, card: Scorecard) -> N
         )
     ]
     unseen_headings, *unseen_rows = card.unseen_cells()
-    unseen = Table("unseen", "The model cannot predict these, and no figure counts them.", unseen_headings, unseen_rows)
+    unseen = Table(
+        "unseen", "The model cannot predict these labels, and no figure includes them.", unseen_headings, unseen_rows
+    )
     with TemporaryDirectory() as folder, style():
         if card.Y.any():
             overall.append(_pooled_picture(card, folder))
@@ -58,7 +58,7 @@ def _pooled_picture(card: Scorecard, folder: str) -> Picture:
     second = (
         _RELIABILITY if are_probabilities else "These scores are not probabilities, so there is no reliability plot."
     )
-    return Picture(save(figure, folder, "overall"), f"All labels together. {_CURVE} {second}")
+    return Picture(save(figure, folder, "overall"), f"All labels are counted together. {_CURVE} {second}")
 
 
 def _label_picture(card: Scorecard, folder: str) -> Picture:
@@ -73,8 +73,8 @@ def _label_picture(card: Scorecard, folder: str) -> Picture:
         panel.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     figure.supxlabel("Recall", size=9)
     figure.supylabel("Precision", size=9)
-    which = "Each label that occurs" if shown == present else f"The {len(shown)} commonest labels"
-    return Picture(save(figure, folder, "labels"), f"{which}. {_CURVE}")
+    which = "label that occurs" if shown == present else f"of the {len(shown)} commonest labels"
+    return Picture(save(figure, folder, "labels"), f"There is one panel for each {which}. {_CURVE}")
 
 
 def _curve(axes: Axes, y: Labels, scores: Matrix, chosen_recall: float, chosen_precision: float) -> None:

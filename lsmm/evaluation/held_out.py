@@ -14,7 +14,15 @@ ENOUGH_ROWS = 4000
 
 
 class HeldOut(NamedTuple):
-    """`scores[i]` holds the score of each label for the training row `rows[i]`."""
+    """The scores of training rows, each from a model that was fitted without that row's labels.
+
+    Attributes
+    ----------
+    rows : ndarray of int
+        The indices of the training rows that were scored, in ascending order.
+    scores : ndarray of shape (len(rows), n_labels)
+        `scores[i]` holds each label's score for the training row `rows[i]`.
+    """
 
     rows: Indices
     scores: Matrix

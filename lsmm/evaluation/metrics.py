@@ -168,21 +168,23 @@ def evaluate(
         The predicted labels.
     metrics : list of str or callable, optional
         Built-in names, functions of ``(Y, scores, predictions)`` that return a number, or import paths of such
-        functions. By default the first six below, which are those of the LSMM paper.
+        functions. The default is the first six below, which are the metrics of the LSMM paper.
 
     Returns
     -------
     dict of str to float
-        Each metric by its name, its import path or its function's name. One that nothing defines is NaN.
+        Each metric's value, under its name, its import path or its function's name. An undefined value is NaN.
 
     Notes
     -----
-    A mixed row has both a relevant and an irrelevant label. Scikit-learn also counts the other rows.
+    A row is called mixed if it has both a relevant and an irrelevant label. Some metrics average over mixed
+    rows only, whereas scikit-learn counts all rows.
 
     - ``hamming_loss``: the share of wrong decisions.
-    - ``ranking_loss``: the share of a mixed row's (relevant, irrelevant) pairs in the wrong order. A tie is wrong.
+    - ``ranking_loss``: the share of a mixed row's (relevant, irrelevant) pairs in the wrong order. A tie counts as
+      wrong.
     - ``coverage``: (the worst rank of a relevant label - 1) / labels, over mixed rows. Tied labels all take the
-      worst rank. Scikit-learn neither subtracts nor divides.
+      worst rank. Scikit-learn neither subtracts 1 nor divides by the number of labels.
     - ``average_precision``: the mean precision at the ranks of a mixed row's relevant labels, with ties as above.
     - ``macro_f1``: the mean F1 of the labels that are present or predicted at least once.
     - ``macro_auc``: the mean AUC of the labels with a positive and a negative row. A tie counts half.
@@ -194,8 +196,8 @@ def evaluate(
     - ``precision_at_K``, for any K: the relevant labels among a row's top K, divided by K.
     - ``ndcg_at_K``: the normalised discounted cumulative gain of a row's top K.
 
-    The last three take the mean over all orders of tied labels, so the order of the columns never matters. In the
-    last two, a row with no label counts as 0.
+    The last three metrics take the mean over all orders of tied labels, so the order of the columns never matters.
+    In the last two, a row with no label counts as 0.
 
     Examples
     --------

@@ -55,7 +55,7 @@ def _divide(
     Y: NDArray[np.integer], shares: list[float], stratify: bool, seed: int, groups: Groups | None
 ) -> NDArray[np.intp]:
     if groups is not None and stratify:
-        raise InputError("Folds can follow groups or be stratified, but not both. Use random splits.")
+        raise InputError("Folds can keep groups together or be stratified, but not both. Use random splits.")
     if groups is not None:
         return _by_group(groups, shares, seed)
     return _stratified(Y, shares, seed) if stratify else _at_random(len(Y), shares, seed)

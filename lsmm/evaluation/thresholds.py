@@ -14,15 +14,15 @@ from lsmm.errors import InputError
 Decisions = NDArray[np.bool_]
 Truth = NDArray[np.integer] | Decisions
 
-_AIMS, _PROMISES = ("hamming_loss", "macro_f1", "micro_f1"), ("precision", "recall")
-# A promise is made only if new rows fall short of it by at most the tolerance, with 95% confidence.
+_AIMS, _TARGETS = ("hamming_loss", "macro_f1", "micro_f1"), ("precision", "recall")
+# A target counts as reached only if new rows fall short of it by at most the tolerance, with 95% confidence.
 _TOLERANCE, _NORMAL_QUANTILE = 0.03, 1.645
 # With fewer held-out positives, a label's own best threshold is mostly luck.
 _LEAST_POSITIVES = 5
 
 
 class OutOfReachError(InputError):
-    """A precision or recall that the held-out scores cannot promise."""
+    """A target precision or recall that the held-out scores cannot support."""
 
 
 class Rule(NamedTuple):
@@ -64,11 +64,11 @@ def parse_rule(given: object) -> Rule:
         with suppress(ValueError):
             if not equals and math.isfinite(float(name)):
                 return Rule("number", float(name))
-            if name in _PROMISES and 0 < float(value) <= 1:
+            if name in _TARGETS and 0 < float(value) <= 1:
                 return Rule(name, float(value))
     raise InputError(
         f"threshold={given!r} is not allowed. Set `threshold` to {', '.join(_AIMS)}, a number such as 0.3, "
-        "or a promise above 0 and at most 1, such as precision=0.8 or recall=0.9."
+        "or a target above 0 and at most 1, such as precision=0.8 or recall=0.9."
     )
 
 
@@ -90,8 +90,8 @@ def find_thresholds(rule: Rule, scores: Matrix, Y: Truth, calibrated: bool = Fal
     if not present.any():
         raise OutOfReachError(f"{rule} is out of reach: no held-out row has a label. Set `threshold` to a number.")
     cuts = _cuts(scores, present)
-    if rule.name in _PROMISES:
-        return np.full(n_labels, _promised(rule, cuts, scores.size))
+    if rule.name in _TARGETS:
+        return np.full(n_labels, _reaching(rule, cuts, scores.size))
     if rule.name == "hamming_loss":
         gains = 2 * cuts.hits - cuts.predicted  # errors saved over predicting nothing
         return np.full(n_labels, cuts.thresholds[gains.argmax()] if gains.max() > 0 else float(scores.max()))
@@ -155,8 +155,8 @@ def _best_f1(cuts: _Cuts) -> float:
     return float(cuts.thresholds[np.argmax(cuts.hits / (cuts.predicted + cuts.hits[-1]))])
 
 
-def _promised(rule: Rule, cuts: _Cuts, n_scores: int) -> float:
-    """The lowest threshold that keeps a promised precision, or the highest that keeps a promised recall."""
+def _reaching(rule: Rule, cuts: _Cuts, n_scores: int) -> float:
+    """The lowest threshold that reaches a target precision, or the highest that reaches a target recall."""
     trials = cuts.predicted if rule.name == "precision" else np.full_like(cuts.hits, cuts.hits[-1])
     safe = np.minimum(cuts.hits / trials, _wilson_lower_bound(cuts.hits, trials) + _TOLERANCE)
     if rule.name == "recall":

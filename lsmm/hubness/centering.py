@@ -20,17 +20,17 @@ _ROUNDING = 8 * np.finfo(np.float64).eps
 class UnitCentering(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Subtract the training rows' mean, then scale each row to `length`.
 
-    Centring alone moves no Euclidean distance. With the scaling, no row is nearer to the centre than another,
-    which is what made it a hub. A row at the mean has no direction and becomes 0.
+    Rows near the centre tend to be hubs. Centring alone changes no Euclidean distance, but after the scaling no row
+    is nearer to the centre than another. A row at the mean has no direction, and becomes 0.
 
     Centred rows are dense, so sparse input gives a dense result, or is refused if that cannot fit in memory.
-    A row's result depends neither on the rows beside it nor on their being sparse, to the last bit.
+    A row's result is bit-identical whichever rows are transformed with it, and for dense and sparse input.
 
     Parameters
     ----------
     length : float or "rms", default=1.0
-        The length of each result. "rms" is the root-mean-square length of the centred training rows. That keeps
-        the scale of the features, and with it the meaning of LSMM's penalties.
+        The length of each transformed row. "rms" is the root-mean-square length of the centred training rows. That
+        keeps the scale of the features, and with it the meaning of LSMM's penalties.
 
     Attributes
     ----------

@@ -75,7 +75,7 @@ class SimilarityKNN(ClassifierMixin, BaseEstimator):
             raise InputError(f"X has {X.shape[0]} rows but y has {len(codes)}. Give each row its class.")
         if len(codes) < self.n_neighbors:
             raise InputError(
-                f"n_neighbors={self.n_neighbors} needs as many training rows, but n_samples={len(codes)}. "
+                f"n_neighbors={self.n_neighbors} needs at least that many training rows, but n_samples={len(codes)}. "
                 "Lower n_neighbors or give more rows."
             )
         self.X_train_, self.y_train_, self.classes_ = X.copy(), codes, classes

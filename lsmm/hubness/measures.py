@@ -34,8 +34,8 @@ class Hubness:
     antihubs : ndarray of int
         The indices of the rows with N_k = 0.
     centroid_similarity : ndarray of shape (n_rows,)
-        Minus each row's distance to the centroid. Under the four similarities it is the row's mean cosine to all
-        rows, since three of them make their own similarity to the centroid equal for all.
+        The negative of each row's distance to the centroid. Under the measures of `similarity_matrix`, it is the
+        row's mean cosine to all rows, because three of them give every row the same similarity to the centroid.
     centroid_correlation : float
         Spearman's correlation of N_k with `centroid_similarity`. It is NaN where either is constant.
     wrong_label_share : float
@@ -112,7 +112,7 @@ def measure_hubness(
     X : array-like or sparse matrix of shape (n_rows, n_features)
         The rows to measure.
     y : array-like of shape (n_rows,) or (n_rows, n_labels), optional
-        A class per row, or labels in 0/1. LSMM needs the latter.
+        One class per row, or a matrix of 0/1 labels. LSMM needs the matrix.
     k : int, default=10
         The number of neighbours per row.
     metric : str or fitted learner, optional
@@ -123,7 +123,7 @@ def measure_hubness(
     relative_beta : bool, default=False
         Whether beta is divided by the Laplacian's largest eigenvalue.
     label : int, optional
-        The one column of y to measure for. It is needed where the metric differs from label to label.
+        The column of y whose metric is used. It is needed where the metric differs from label to label.
 
     Returns
     -------

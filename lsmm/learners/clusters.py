@@ -26,7 +26,9 @@ def cluster_rows(X: Matrix, n_clusters: int, random_state: Seed) -> NDArray[np.i
     from threadpoolctl import threadpool_limits
 
     if len(X) < n_clusters:
-        raise InputError(f"n_clusters={n_clusters} needs as many rows, but n_samples={len(X)}. Lower n_clusters.")
+        raise InputError(
+            f"n_clusters={n_clusters} needs at least that many rows, but n_samples={len(X)}. Lower n_clusters."
+        )
     with serial_blas, threadpool_limits(1, user_api="openmp"), warnings.catch_warnings():
         # Fewer distinct rows than clusters leaves a part empty, which does no harm.
         warnings.simplefilter("ignore", ConvergenceWarning)

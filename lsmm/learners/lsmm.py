@@ -43,50 +43,52 @@ _WAY_OUT = 'Rescale the features (as with StandardScaler), or use dtype="float64
 class LSMM(BaseEstimator):
     """One global metric plus local metrics for each label, for use as the `metric` of BRKNN or MLKNN.
 
-    Under label p, the squared distance from a query x to training row j is |(L0 + Lpm)^T (x - x_j)|^2,
-    where m is row j's part. A label with under 2 positives or negatives has no pairs and uses L0 alone, or
-    the Euclidean distance where there is no L0.
+    For each label, the training rows are partitioned into a few parts, and each part has a local map. Under that
+    label, the squared distance from a query x to training row j is |(L0 + Lp)^T (x - x_j)|^2, where L0 is the
+    global map and Lp is the local map of row j's part. A label with fewer than 2 positives or 2 negatives uses L0
+    alone, or the Euclidean distance if there is no L0.
 
     Parameters
     ----------
     partition : {"semantic", "cluster"}
-        A label's negatives and positives (Eq. 4), or the clusters of k-means (Eq. 7).
+        Whether the parts are the label's negatives and positives (Eq. 4 of the paper) or k-means clusters (Eq. 7).
     lambda1, lambda2 : float
-        Penalties on the local maps and on the global map.
+        The penalties on the local maps and on the global map.
     n_components : int, str or None
-        Columns of each map: an integer, "auto" for min(d, 32), or "full" (or None) for d.
+        The rank of each map. With d features, "auto" means min(d, 32), and "full" or None means d.
     use_global_map : bool
         False gives the variants LSMM-SE-N and LSMM-CL-N, which ignore lambda2.
     n_clusters : int
-        Parts of the cluster partition, the paper's C.
+        The number of k-means clusters, the paper's C.
     n_targets, n_imposters : int
-        Nearest agreeing and disagreeing partners of each row, the paper's k_t and k_i.
+        Each row is paired with this many nearest rows that agree with it on the label, and this many that
+        disagree. They are the paper's k_t and k_i.
     gamma, alpha : float
-        A pair's margin is gamma - alpha x its squared distance.
+        A pair's margin is gamma minus alpha times its squared distance.
     max_iter, tol : int, float
-        L-BFGS stops after max_iter steps, or once three steps in a row have lowered the objective by less than tol of
-        its value on average.
+        L-BFGS stops after max_iter steps, or when the last three steps have lowered the objective by less than tol of
+        its value per step.
     dtype : {"float32", "float64"}
         The precision of the optimisation.
     n_jobs : int or None
-        Threads; None follows BLAS's limit. Results do not depend on it.
+        The number of threads, which does not affect the results. None uses as many as BLAS is allowed.
     verbose : bool or "auto"
-        With "auto", progress shows once a fit has proved long.
+        Whether to show a progress bar. "auto" shows it when a fit takes long.
     random_state : int, RandomState or None
         Seeds k-means. Nothing else is random.
 
     Attributes
     ----------
     global_map_ : ndarray
-        Features x rank.
+        The global map, features x rank.
     local_maps_ : ndarray
-        Labels x parts x features x rank. Semantic part 1 holds the positives.
+        The local maps, labels x parts x features x rank. In the semantic partition, part 1 holds the positives.
     parts_ : ndarray
-        Rows x labels, each training row's part.
+        Each training row's part under each label, rows x labels.
     objective_, objective_curve_ : float, ndarray
-        Eq. 4 or 7 at those maps; at the start and after each step.
+        The final value of the objective (Eq. 4 or 7), and its values at the start and after each step.
     n_iter_, stop_reason_ : int, str
-        Steps taken, and "converged", "max_iter" or "failed". Only the last warns.
+        The number of steps, and why the fit stopped: "converged", "max_iter" or "failed". Only "failed" warns.
 
     Examples
     --------
@@ -141,7 +143,7 @@ class LSMM(BaseEstimator):
         return needing_labels(super().__sklearn_tags__())
 
     def find_pairs(self, X: MatrixLike, Y: MatrixLike) -> PairedRows:
-        """The work that fits on these rows can share, whatever their penalties, rank and partition."""
+        """Find each row's targets and imposters. Fits with any penalties, rank and partition can share the result."""
         return self._pair(*clone(self)._checked(X, Y))
 
     def fit(
@@ -158,9 +160,9 @@ class LSMM(BaseEstimator):
         Parameters
         ----------
         X : array, DataFrame or sparse matrix
-            Sparse features are made dense.
+            The features. Sparse ones are made dense.
         Y : array, DataFrame or sparse matrix
-            As 0/1, booleans or -1/+1.
+            The labels, as 0/1, booleans or -1/+1.
         clusters : array of int, optional
             Each row's cluster, in place of k-means.
         pairs : optional
@@ -178,12 +180,12 @@ class LSMM(BaseEstimator):
         return self
 
     def spaces(self, X: Features, Y: Labels) -> list[Space]:
-        """How each label measures the distance to the reference rows X, whose labels are Y."""
+        """Return how each label measures the distance to a classifier's training rows X, whose labels are Y."""
         check_is_fitted(self)
         return map_spaces(self.global_map_, self.local_maps_, X, Y, lambda: self._parts_of(X, Y))
 
     def mahalanobis(self, label: int) -> Matrix:
-        """A label's Mahalanobis matrices M = (L0 + Lp)(L0 + Lp)^T, one for each part of the rows.
+        """Return a label's Mahalanobis matrices M = (L0 + Lp)(L0 + Lp)^T, one for each part of the rows.
 
         Parameters
         ----------
@@ -199,12 +201,12 @@ class LSMM(BaseEstimator):
         return maps @ maps.transpose(0, 2, 1)
 
     def distances(self, queries: MatrixLike, X: MatrixLike, Y: MatrixLike, label: int) -> Matrix:
-        """The distances, not squared, by which a classifier that holds X and Y finds a label's neighbours.
+        """Return the distances, not squared, by which a classifier trained on X and Y finds a label's neighbours.
 
         Parameters
         ----------
         queries : array, DataFrame or sparse matrix
-            Rows x features.
+            The rows to measure from.
         X, Y : array, DataFrame or sparse matrix
             The rows to measure to, and their labels. Each row's part decides which local map is used.
         label : int
@@ -339,7 +341,7 @@ class LSMM(BaseEstimator):
         if self.stop_reason_ == "failed":
             warnings.warn(
                 f"LSMM failed after {self.n_iter_} steps: no step lowers the objective ({self.objective_:.6g}), "
-                f"though this is no minimum. {_WAY_OUT}",
+                f"although it is not at a minimum. {_WAY_OUT}",
                 ConvergenceWarning,
                 stacklevel=3,
             )

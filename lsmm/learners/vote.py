@@ -27,36 +27,36 @@ from lsmm.neighbors.spaces import Space
 
 
 class VoteLSMM(TransformerMixin, BaseEstimator):
-    """A metric learned for the vote that uses it, as the `metric` of SoftKNN, BRKNN or MLKNN.
+    """A metric learner trained on the loss of the neighbours' vote. Use it as `metric` in SoftKNN, BRKNN or MLKNN.
 
-    It takes raw features, dense or sparse, and needs no settings. The squared distance to a training row blends
-    three terms: that of a learned global embedding, that of the scaled rows, and a penalty on hubs. Under SoftKNN,
-    each label's local map also moves the rows on one side of that label further away. The weights of all four are
-    chosen on held-out training rows.
+    It takes raw features, dense or sparse, and needs no tuning. The squared distance to a training row is a weighted
+    sum of three terms: the squared distance in a learned global embedding, the squared distance between the scaled
+    rows, and a penalty on hubs. SoftKNN adds a fourth term from each label's local map, which moves either the
+    label's positives or its negatives away from the query. The four weights are chosen on held-out training rows.
 
     Parameters
     ----------
     n_components : int
-        Dimensions of the global embedding.
+        The number of dimensions of the global embedding.
     use_local_maps : bool
         With False, only the global map is learned.
     n_epochs : int
-        Passes over the rows. Small data sets get more, to make 120 steps.
+        The number of passes over the rows. Small data sets get more, so that training has at least 120 steps.
     n_jobs : int, optional
-        Threads; None follows BLAS's limit. Results do not depend on it.
+        The number of threads, which does not affect the results. None uses as many as BLAS is allowed.
     verbose : bool or "auto"
-        With "auto", progress is shown once a fit has proved long.
+        Whether to show a progress bar. "auto" shows it when a fit takes long.
     random_state : int, RandomState or None
-        Seeds the start, the batches and the held-out rows.
+        Seeds the initial maps, the batches and the choice of held-out rows.
 
     Attributes
     ----------
     blend_ : record
-        The weights `learned`, `plain`, `hub` and `local`.
+        The weights of the four terms, as the attributes `learned`, `plain`, `hub` and `local`.
     hubs_ : ndarray of float
-        For each training row, how near it lies to the others, from 0 up.
+        Each training row's hub term. It is at least 0, and is larger the nearer the row is to the other rows.
     n_iter_ : int
-        Steps taken on all the rows.
+        The number of gradient steps in the fit on all rows.
 
     Examples
     --------
@@ -114,17 +114,17 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: MatrixLike) -> Matrix:
-        """The global embedding, rows x n_components. Each row has length 1."""
+        """Return the global embedding, rows x n_components. Each row has length 1."""
         check_is_fitted(self)
         return self.maps_.embed(self.scaling_(check_features(self, X, fitting=False)))
 
     def spaces(self, X: Features, Y: Labels) -> list[Space]:
-        """How the labels measure the distance to the reference rows X, whose labels are Y."""
+        """Return how the labels measure the distance to a classifier's training rows X, whose labels are Y."""
         check_is_fitted(self)
         if X.shape[1] != self.n_features_in_ or Y.shape[1] != self.n_labels_:
             raise InputError(
                 f"The metric was fitted on {self.n_features_in_} features and {self.n_labels_} labels, "
-                f"but here are {X.shape[1]} and {Y.shape[1]}. Refit it."
+                f"but these rows have {X.shape[1]} and {Y.shape[1]}. Refit it."
             )
         rows = self._place(X)
         is_own = len(Y) == len(self.hubs_) and _fingerprint(working_rows(X)) == self.fingerprint_

@@ -47,7 +47,7 @@ def find_partners(distances: Matrix, similar: NDArray[np.bool_], set_of: NDArray
 
 
 class TripletObjective:
-    """|w|^2 / 2 + C x the mean over triplets of max(0, 1 + d_w(row, target) - d_w(row, impostor))^2. O(n k d)."""
+    """|w|^2 / 2 + C x the mean over triplets of max(0, 1 + d_w(row, target) - d_w(row, imposter))^2. O(n k d)."""
 
     def __init__(self, X: Matrix, partners: Indices, C: float) -> None:
         self._real = (partners[:, 0, :, None] >= 0) & (partners[:, 1, None, :] >= 0)
@@ -77,27 +77,30 @@ class _Prepared(NamedTuple):
 
 
 class COMMU(TransformerMixin, Method):
-    """A weight for each feature, fitted to triplets of a row, a near row with similar labels and a near one without.
+    """A metric with one weight per feature, reconstructed from the abstract of Sun and Zhang (2021).
+
+    It is fitted to triplets of a row, a target (a near row with similar labels) and an imposter (a near row with
+    dissimilar labels).
 
     Parameters
     ----------
     alpha : float
-        From 0 to 1; at 1 only shared labels make sets similar, below it labels that co-occur do too.
+        From 0 to 1. At 1, only shared labels make two label sets similar. Below 1, co-occurring labels count too.
     theta : float
-        The similarity from which a row is a target and below which it is an impostor.
+        Rows whose label sets are at least this similar can be targets. The others can be imposters.
     C : float
-        Weight of the loss.
+        The weight of the loss.
     n_neighbors : int
-        Targets of each row, and impostors.
+        The number of targets per row, and the number of imposters.
     max_iter : int
-        Limit on the steps of L-BFGS-B.
+        The maximum number of steps of L-BFGS-B.
 
     Attributes
     ----------
     weights_ : ndarray
         Each feature's factor in the squared distance.
     objective_curve_, n_iter_, stop_reason_ : ndarray, int, str
-        As for LSMM.
+        The objective at the start and after each step, the number of steps, and why the fit stopped, as in LSMM.
 
     Examples
     --------
@@ -122,7 +125,7 @@ class COMMU(TransformerMixin, Method):
         self.max_iter = max_iter
 
     def transform(self, X: MatrixLike) -> Matrix:
-        """Rows whose Euclidean distances are the learned ones."""
+        """Map the rows so that their Euclidean distances are the learned distances."""
         return self._queries(X) * np.sqrt(self.weights_)
 
     def _check_settings(self) -> None:

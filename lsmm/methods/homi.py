@@ -46,7 +46,7 @@ class _Prepared(NamedTuple):
 
 
 class HOMI(LinearClassifier):
-    """A linear model (W, z) of whitened features, followed by a model (B, t) of the labels by themselves.
+    """A linear model (W, z) of whitened features, followed by a linear model (B, t) from labels to labels.
 
     With G = (X W + z) B + t, and L the Laplacian of a graph of correlated rows, it minimises half of
 
@@ -57,21 +57,21 @@ class HOMI(LinearClassifier):
     Parameters
     ----------
     beta, gamma, penalty : float
-        As above; the last is the paper's lambda.
+        The weights in the objective above. `penalty` is the paper's lambda.
     n_neighbors : int
-        Rows that each row is tied to in the graph, the paper's s.
+        The number of neighbours per row in the graph, the paper's s.
     max_iter, tol : int, float
-        It stops after max_iter rounds, or one that changes the authors' monitor (the sum above with its norms
-        unsquared) by at most tol.
+        The fit stops after max_iter rounds, or after a round that changes the authors' stopping criterion by at
+        most tol. That criterion is the sum above with its norms not squared.
     random_state : int, RandomState or None
-        Seeds the start.
+        Seeds the initial values of B and t.
 
     Attributes
     ----------
     coef_, intercept_ : ndarray
         The whole model, for the features as they were passed.
     objective_curve_, n_iter_, stop_reason_ : ndarray, int, str
-        The objective after each round; rounds; "converged" or "max_iter".
+        The objective after each round, the number of rounds, and "converged" or "max_iter".
 
     Examples
     --------

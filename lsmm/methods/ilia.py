@@ -86,30 +86,30 @@ def leading_eigenpairs(K: Matrix) -> tuple[Matrix, Matrix]:
 class ILIA(TransformerMixin, Method):
     """Kernel regression onto real-valued label importances, alternating with a metric on its outputs.
 
-    The kernel's constants are absolute, so the scale of the features matters.
+    The kernel's constants are fixed, so the scale of the features matters.
 
     Parameters
     ----------
     n_neighbors : int
-        Neighbours for the importances and for the metric, the paper's k.
+        The number of neighbours used for the importances and for the metric, the paper's k.
     mu : float
         How closely the importances follow the labels.
     eta, gamma : float
-        Penalties on the regression and on the metric.
+        The penalties on the regression and on the metric.
     reindex_kernel : bool
         True follows the authors' program, which re-indexes both arguments of the kernel for the outputs of a row's
         neighbours. False takes those neighbours' own outputs.
     max_iter, tol : int, float
-        It stops after max_iter rounds, or once the metric moves by at most tol in Frobenius norm.
+        The fit stops after max_iter rounds, or once the metric moves by at most tol in Frobenius norm.
 
     Attributes
     ----------
     mean_, rows_ : ndarray
         The training mean, and the centred training rows.
     dual_coef_ : ndarray
-        Rows x labels; it takes kernel values to the embedding, the metric included.
+        The matrix, rows x labels, that maps kernel values to the embedding. It includes the metric.
     n_iter_, stop_reason_ : int, str
-        Rounds run, and "converged" or "max_iter".
+        The number of rounds, and "converged" or "max_iter".
 
     Examples
     --------
@@ -142,7 +142,7 @@ class ILIA(TransformerMixin, Method):
         self.tol = tol
 
     def transform(self, X: MatrixLike) -> Matrix:
-        """Rows whose Euclidean distances are the learned ones, with a column a label."""
+        """Map the rows, to one column per label, so that their Euclidean distances are the learned distances."""
         X = self._queries(X)
         first, group_of = distinct_rows(X)  # BLAS would round equal rows differently
         with serial_blas:

@@ -40,9 +40,9 @@ class LIFT(MultiLabelClassifier, Method):
     Parameters
     ----------
     ratio : float
-        Each class gets ceil(ratio x the smaller class's size) centres; the paper's r.
+        The paper's r. The positives and the negatives each get ceil(ratio x the smaller group's size) centres.
     n_jobs : int or None
-        Threads; None follows BLAS's limit. Results do not depend on it.
+        The number of threads, which does not affect the results. None uses as many as BLAS is allowed.
     random_state : int, RandomState or None
         Seeds k-means and the calibration folds.
 
@@ -51,7 +51,7 @@ class LIFT(MultiLabelClassifier, Method):
     mean_, centres_ : ndarray
         The training mean, and all labels' centres relative to it.
     label_of_centre_, coef_, intercept_ : ndarray
-        Each centre's label and weight in that label's log-odds; each label's offset.
+        Each centre's label, each centre's weight in that label's log-odds, and each label's intercept.
     stop_reason_ : str
         "converged", or "failed" if an SVM fell short of its tolerance, which also warns.
 
@@ -70,7 +70,7 @@ class LIFT(MultiLabelClassifier, Method):
         self.random_state = random_state
 
     def predict_proba(self, X: MatrixLike) -> Matrix:
-        """Each label's calibrated probability, rows x labels."""
+        """Return the calibrated probabilities, rows x labels."""
         X = self._queries(X)
         odds = np.tile(self.intercept_, (len(X), 1))
         labels, starts = np.unique(self.label_of_centre_, return_index=True)
@@ -80,7 +80,7 @@ class LIFT(MultiLabelClassifier, Method):
         return expit(odds)
 
     def predict(self, X: MatrixLike) -> NDArray[np.int64]:
-        """0/1, rows x labels."""
+        """Return the predicted labels as 0/1, rows x labels."""
         return self._decide(self.predict_proba(X)).astype(np.int64)
 
     def _decide(self, scores: Matrix) -> NDArray[np.bool_]:

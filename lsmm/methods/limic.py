@@ -88,35 +88,35 @@ def gradient_descent(function: Function, point: Floats, max_iter: int, tol: floa
 
 
 class LIMIC(Method):
-    """A global map L0 and a map Lp for each label, which measures |(L0 + Lp)^T (x - x')|^2.
+    """A global map L0 and one map Lp per label. A label's squared distance is |(L0 + Lp)^T (x - x')|^2.
 
-    A label with under 2 positives or negatives takes no part in the fit and uses L0 alone. If all labels are like
-    that, distances are Euclidean.
+    A label with fewer than 2 positives or 2 negatives takes no part in the fit, and uses L0 alone. If that is true
+    of all labels, distances are Euclidean.
 
     Parameters
     ----------
     lambda1, lambda2 : float
-        Penalties on the local maps, and on their differences between labels that co-occur.
+        The penalties on the labels' maps, and on the differences between the maps of co-occurring labels.
     gamma : float
-        The squared distance that should part agreeing from disagreeing pairs.
+        The squared distance that should separate pairs that agree on a label from pairs that disagree.
     n_neighbors : int
-        Nearest agreeing partners of each row, and disagreeing ones.
+        Each row is paired with this many nearest rows that agree with it on the label, and as many that disagree.
     solver : {"lbfgs", "descent"}
-        "lbfgs" is our variant: LSMM's low-rank maps, start and optimiser. "descent" is the authors' own gradient
-        descent on square maps from the identity, which is far slower on many features.
+        "lbfgs" is our variant: LSMM's low-rank maps, initialisation and optimiser. "descent" is the authors' own
+        gradient descent on square maps, starting from the identity. It is far slower on many features.
     n_components : int
-        Most columns of each map; "descent" ignores it.
+        The maximum rank of each map. "descent" ignores it.
     max_iter, tol : int, float
-        "lbfgs" stops as LSMM does; "descent" once a step past the 50th gains less than tol.
+        "lbfgs" stops as LSMM does. "descent" stops when a step after the 50th lowers the objective by less than tol.
     n_jobs : int or None
-        Threads; None follows BLAS's limit. Results do not depend on it.
+        The number of threads, which does not affect the results. None uses as many as BLAS is allowed.
 
     Attributes
     ----------
     global_map_, local_maps_ : ndarray
-        Features x rank, and labels x features x rank.
+        The global map, features x rank, and the labels' maps, labels x features x rank.
     objective_curve_, n_iter_, stop_reason_ : ndarray, int, str
-        As for LSMM.
+        The objective at the start and after each step, the number of steps, and why the fit stopped, as in LSMM.
 
     Examples
     --------
@@ -155,7 +155,7 @@ class LIMIC(Method):
         self.n_jobs = n_jobs
 
     def spaces(self, X: Features, Y: Labels) -> list[Space]:
-        """How each label measures distance."""
+        """Return how each label measures distance."""
         check_is_fitted(self)
         return map_spaces(self.global_map_, self.local_maps_[:, None], X, Y)
 
@@ -199,8 +199,8 @@ class LIMIC(Method):
         self.objective_curve_, self.n_iter_ = np.array(values), len(values) - 1
         if self.stop_reason_ == "failed":
             warnings.warn(
-                f"LIMIC failed after {self.n_iter_} steps: no step lowers the objective, though this is no minimum. "
-                "Rescale the features, as with StandardScaler.",
+                f"LIMIC failed after {self.n_iter_} steps: no step lowers the objective, although it is not at a "
+                "minimum. Rescale the features, as with StandardScaler.",
                 ConvergenceWarning,
                 stacklevel=3,
             )

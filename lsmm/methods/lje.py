@@ -52,25 +52,25 @@ def run_epoch(
 class LJE(LinearLearner):
     """A linear map under which squared distances estimate the Jaccard distances between label sets.
 
-    Its start and step size are absolute, so the scale of the features matters.
+    Its initial map and step size are fixed, so the scale of the features matters.
 
     Parameters
     ----------
     n_components : int
-        Dimensions of the embedding, the paper's t. It may exceed the number of features.
+        The dimension of the embedding, the paper's t. It may exceed the number of features.
     patience, max_iter : int
-        It stops after `patience` epochs in a row without a new lowest loss, or max_iter epochs.
+        The fit stops after `patience` epochs in a row without a new lowest loss, or after max_iter epochs.
     random_state : int, RandomState or None
-        Seeds the start and the pairs.
+        Seeds the initial map and the pairs.
 
     Attributes
     ----------
     map_ : ndarray
-        Features x n_components.
+        The learned map, features x n_components.
     objective_curve_ : ndarray
         Each epoch's loss, on that epoch's random pairs.
     n_iter_, stop_reason_ : int, str
-        Epochs run, and "converged" or "max_iter".
+        The number of epochs, and "converged" or "max_iter".
 
     Examples
     --------

@@ -42,27 +42,30 @@ def _semidefinite_root(matrix: Matrix) -> Matrix:
 
 
 class LM(LinearLearner):
-    """Least squares into label space, then a large-margin metric Q there that minimises tr(Q) / 2 + `MarginLoss`.
+    """Least-squares regression into label space, followed by a large-margin metric Q in that space.
+
+    Under Q, a row's fitted labels should be nearer to its own labels than to its neighbours' labels, by a margin.
+    Q minimises tr(Q) / 2 plus C times the mean over rows of the squared worst violation of that margin.
 
     Parameters
     ----------
     C : float
-        Weight of the loss.
+        The weight of the loss.
     eta : float
-        Factor on the curvature estimate of the line search, between 0 and 1.
+        The factor on the curvature estimate of the line search, between 0 and 1.
     n_neighbors : int
-        Euclidean neighbours whose labels each row is kept away from.
+        The number of Euclidean neighbours whose labels each row is kept away from.
     max_iter, tol : int, float
-        It stops after max_iter steps, or three in a row that change the objective by at most tol of it.
+        The fit stops after max_iter steps, or after three in a row that change the objective by at most tol of it.
 
     Attributes
     ----------
     map_ : ndarray
-        Features x labels.
+        The learned map, features x labels.
     objective_curve_ : ndarray
-        At the start and after each step. It need not fall; the lowest iterate is kept.
+        The objective at the start and after each step. It can rise, so the iterate with the lowest value is kept.
     n_iter_, stop_reason_ : int, str
-        Steps taken, and "converged" or "max_iter".
+        The number of steps, and "converged" or "max_iter".
 
     Examples
     --------

@@ -68,16 +68,16 @@ class RELIAB(MultiLabelClassifier, Method):
     tau : float
         The threshold label's importance before propagation, where a relevant label has 1.
     ranking_weight : float
-        Weight of the term that ranks relevant labels over the threshold and others under it; the paper's lambda.
+        The paper's lambda. It weighs the term that ranks relevant labels above the threshold, and others below it.
     max_iter : int
-        Limit on the steps of L-BFGS. There is no penalty, so it also regularises.
+        The maximum number of steps of L-BFGS. There is no penalty, so this limit also regularises the fit.
 
     Attributes
     ----------
     coef_, intercept_ : ndarray
-        (1 + labels) x features, and 1 + labels. The threshold label comes first.
+        The weights, (1 + labels) x features, and the 1 + labels intercepts. The threshold label comes first.
     objective_curve_, n_iter_, stop_reason_ : ndarray, int, str
-        As for LSMM.
+        The objective at the start and after each step, the number of steps, and why the fit stopped, as in LSMM.
 
     Examples
     --------
@@ -96,11 +96,11 @@ class RELIAB(MultiLabelClassifier, Method):
         self.max_iter = max_iter
 
     def predict_proba(self, X: MatrixLike) -> Matrix:
-        """Each label's share of the row's importance, rows x labels. The threshold label has the rest, up to 1."""
+        """Return each label's share of the row's importance, rows x labels. The threshold label has the rest."""
         return softmax(self._logits(X), axis=1)[:, 1:]
 
     def predict(self, X: MatrixLike) -> NDArray[np.int64]:
-        """0/1, rows x labels: whether a label's share is above the threshold label's."""
+        """Return 0/1, rows x labels. A label is predicted if its share is above the threshold label's."""
         logits = self._logits(X)
         return (logits[:, 1:] > logits[:, :1]).astype(np.int64)
 

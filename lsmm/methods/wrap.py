@@ -49,7 +49,9 @@ def improve_models(U: Matrix, gram: Matrix, cross: Matrix, coupling: Matrix, lam
 
 
 class WRAP(LinearClassifier):
-    """A shared embedding V followed by a sparse linear model a label, the columns of U. With Y as -1/+1 it minimises
+    """An embedding V that all labels share, followed by one sparse linear model per label.
+
+    The labels' models are the columns of U. With Y coded as -1/+1, the fit minimises
 
         |X V U + b - Y|^2 / 2 + lambda1 tr(U L U^T) / 2 + lambda2 |V|^2 / 2 + lambda3 |U|_1,
 
@@ -58,11 +60,11 @@ class WRAP(LinearClassifier):
     Parameters
     ----------
     lambda1, lambda2, lambda3 : float
-        As above.
+        The weights in the objective above.
     alpha : float
         V has ceil(alpha x min(features, labels)) columns.
     max_iter, tol : int, float
-        It stops after max_iter rounds, or one that changes the objective by less than tol of it.
+        The fit stops after max_iter rounds, or after one that changes the objective by less than tol of it.
 
     Attributes
     ----------
@@ -71,7 +73,7 @@ class WRAP(LinearClassifier):
     coef_, intercept_ : ndarray
         (V U)^T and b.
     objective_curve_, n_iter_, stop_reason_ : ndarray, int, str
-        The objective after each round; rounds; "converged" or "max_iter".
+        The objective after each round, the number of rounds, and "converged" or "max_iter".
 
     Examples
     --------

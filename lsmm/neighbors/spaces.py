@@ -23,19 +23,20 @@ Embedding = Callable[[Features], MatrixLike]
 
 @dataclass(frozen=True)
 class Space:
-    """How some labels measure distance: from a query x to training row j, it is the length of e(x) - e(x_j).
+    """How a group of labels measures distance.
 
-    A learner with a metric for each label has a method `spaces(X, Y)`, which gets the classifier's training rows and
-    returns a list of these. Each label must stand in exactly one of them.
+    The distance from a query x to training row j is the length of e(x) - e(x_j), where e is the embedding of row j's
+    part. A learner with one metric per label has a method `spaces(X, Y)`, which receives the classifier's training
+    rows and returns a list of Space objects. Each label must be in exactly one of them.
 
     Parameters
     ----------
     labels : list of int
         The columns of Y that use this space.
     embeddings : list of functions
-        Each takes rows x features to rows x dimensions. Without any, the distance is Euclidean.
+        Each function maps rows x features to rows x dimensions. With an empty list, the distance is Euclidean.
     parts : ndarray of int, optional
-        For each training row, the embedding e that measures distances to it. By default it is the first.
+        For each training row, the index of the embedding that measures distances to it. The default is the first.
 
     Examples
     --------

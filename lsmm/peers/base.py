@@ -68,7 +68,7 @@ class Peer(MultiLabelClassifier, Method):
         return scores
 
     def predict(self, X: MatrixLike) -> Array:
-        """0/1, rows x labels."""
+        """Return the predicted labels as 0/1, rows x labels."""
         return (self._scores(X) > 0.5).astype(np.int64)
 
     def _fit_rows(self, rows: Array, Y: Labels) -> None:

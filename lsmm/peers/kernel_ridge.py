@@ -96,5 +96,5 @@ class KernelRidge(Peer):
         return self.means_[self.varying_] + np.vstack(parts)
 
     def decision_function(self, X: MatrixLike) -> Matrix:
-        """Each label's score, rows x labels. It is predicted above 0."""
+        """Return the scores, rows x labels. A label is predicted if its score is above 0."""
         return self._scores(X) - 0.5

@@ -44,14 +44,14 @@ class FeaturePreparation(BaseEstimator):
     variance : float in (0, 1]
     max_components : int
     standardize : bool
-        Give every feature but the words of a text mean 0 and variance 1. Features that stay sparse keep their mean.
+        Give every feature mean 0 and variance 1, except the words of a text. Sparse output is scaled but not centred.
     random_state : int
         Seeds the randomized SVD of large data.
     keep_sparse : bool
         Return sparse features that are not reduced as a CSR matrix, of any size. Otherwise the result is dense.
     rich_text : bool
-        Add to the words of each text column its punctuation and emoji, its pairs of words and, if its texts are
-        short, its runs of 2 to 5 characters. It is meant for AutoLSMM and VoteLSMM, with `keep_sparse`.
+        Add each text column's punctuation and emoji, its word bigrams and, if its texts are short, its character
+        n-grams of length 2 to 5. This is meant for AutoLSMM and VoteLSMM, with `keep_sparse`.
 
     Attributes
     ----------

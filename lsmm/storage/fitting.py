@@ -43,21 +43,21 @@ def fit_model(
     method : str
         A name that `lsmm fit --help` lists.
     settings : dict, optional
-        Parameters of the classifier or of its metric learner, such as ``{"n_neighbors": 15}``.
+        Settings (hyperparameters) of the classifier or its metric learner, such as ``{"n_neighbors": 15}``.
     threshold : str or float, optional
-        The rule by which the model decides, unless `predict` is given another.
+        The model's threshold rule, such as "macro_f1" or "precision=0.8". `predict` can be given another.
     folds : int, optional
-        Find the held-out scores of all rows by cross-validation with that many folds, which follow the data's groups.
-        0 makes no refit that the fit itself does not need.
+        Compute the held-out scores of all rows by cross-validation with this many folds, keeping each of the data's
+        groups in one fold. 0 skips any cross-validation that would run by default.
     standardize, reduce, max_components, center
-        The preparation, as with the flags of those names.
+        How the features are prepared, as with the flags of the same names of `lsmm fit`.
     seed : int
         Seeds the reduction, the method and the folds.
 
     Returns
     -------
     NamedModel
-        It has `predict`, `predict_proba`, `held_out_scores` and `label_names`, and `save_model` takes it.
+        A model with `predict`, `predict_proba`, `held_out_scores` and `label_names`, which `save_model` can save.
 
     Examples
     --------
@@ -86,7 +86,7 @@ def fit_model(
 
 def fit_recipe(recipe: Recipe, data: Dataset) -> NamedModel:
     if unused := [name for name, count in zip(data.label_names, data.Y.sum(axis=0), strict=True) if not count]:
-        notice(f"No row has {listed(unused)}, so the model cannot learn to predict that.")
+        notice(f"No row has {listed(unused)}. The model cannot learn a label without examples.")
     preparation = recipe.preparation(data)
     classifier = recipe.centered_classifier().fit(preparation.fit_transform(data), data.Y)
     ids = None if data.ids is None else list(map(str, data.ids))

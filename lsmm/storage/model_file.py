@@ -41,9 +41,9 @@ class _NewerFormatError(Exception):
 
 
 def save_model(model: object, path: PathLike) -> None:
-    """Write a fitted model to one file, which replaces `path` only once it is whole.
+    """Write a fitted model to one file, which replaces `path` only once it is completely written.
 
-    A nearest-neighbour model holds its training rows, so share the file only as you would share them.
+    Most models hold their training rows, so share the file only as you would share the data.
 
     Parameters
     ----------
@@ -87,7 +87,7 @@ def save_model(model: object, path: PathLike) -> None:
 
 
 def load_model(path: PathLike) -> Any:
-    """Read what `save_model` or `lsmm fit` wrote. Nothing in the file is run, and only listed classes are built.
+    """Read a model that `save_model` or `lsmm fit` wrote. No code from the file is run.
 
     Parameters
     ----------

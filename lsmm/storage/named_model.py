@@ -50,19 +50,19 @@ class CrossValidation:
 
 @dataclass(eq=False, repr=False)
 class NamedModel:
-    """What `fit_model` returns and `lsmm fit` saves.
+    """A classifier that knows its columns and labels by name. `fit_model` returns one, and `lsmm fit` saves one.
 
-    New rows are a file's path or a DataFrame, whose columns are matched by name; a list of strings, for a model
-    with one text column; or a Dataset or matrix with the model's `feature_names`.
+    Pass new rows as the path of a file or as a DataFrame, whose columns are matched by name. A model with one text
+    column also takes a list of strings. A Dataset or a matrix must have exactly the model's `feature_names`.
 
     Attributes
     ----------
     label_names : list of str
-        The columns of every result.
+        The labels' names, in the order of the columns of all scores and predictions.
     classifier : estimator
         The fitted classifier, which takes prepared features.
     threshold : str or None
-        The rule that was chosen for the fit, by which `predict` decides. With None, the method decides.
+        The threshold rule that was given to the fit, which `predict` uses. None means the classifier's own rule.
     """
 
     method: str
@@ -86,49 +86,52 @@ class NamedModel:
         return feature_names(self.layout["columns"])
 
     def predict_proba(self, rows: NewRows) -> Matrix:
-        """Each label's score, rows x labels. For a method without probabilities, it is its decision function."""
+        """Return the scores, rows x labels. A method without probabilities gives its decision function."""
         return np.vstack([_scores(self, X) for X in _prepared_blocks(self, _dataset(self, rows))])
 
     def predict(
         self, rows: NewRows, *, threshold: str | float | None = None, top: int | None = None, at_least_one: bool = False
     ) -> NDArray[np.int64]:
-        """0/1, rows x labels.
+        """Return the predicted labels as 0/1, rows x labels.
 
         Parameters
         ----------
         rows : path, DataFrame, list of str, Dataset or matrix
+            The rows to predict.
         threshold : str or float, optional
-            "hamming_loss", "macro_f1", "micro_f1", a number, or a promise such as "precision=0.8" or "recall=0.9".
-            A promise that the held-out scores cannot support raises InputError.
+            "hamming_loss", "macro_f1", "micro_f1", a number, or a target such as "precision=0.8" or "recall=0.9".
+            A target that the held-out scores cannot support raises InputError.
         top : int, optional
-            Give each row that many of its best labels. With `threshold`, at most that many.
+            Predict this many highest-scoring labels per row. With `threshold`, predict at most this many.
         at_least_one : bool
-            Give a row that would have no label its best one.
+            Predict the highest-scoring label for a row that would otherwise get none.
         """
         found = predicted_blocks(self, _dataset(self, rows), threshold, top, at_least_one)
         return np.vstack([block.decisions for block in found]).astype(np.int64)
 
     def held_out_scores(self, all_rows: bool = False) -> HeldOut:
-        """Scores of training rows as if they were new.
+        """Return the scores of training rows as if they were new.
 
         Parameters
         ----------
         all_rows : bool
-            By default, a large training set has scores for some thousands of its rows only.
+            Whether to score every row. By default, only some thousands of the rows of a large training set are scored.
 
         Returns
         -------
         HeldOut
-            The positions `rows` among the training rows, and their `scores`.
+            The indices of the scored training rows as `rows`, and their `scores`.
         """
         stored, classifier = self.cross_validation, last_step(self.classifier)
         if stored and not (all_rows and self.row_numbers is not None and len(stored.rows) < len(self.row_numbers)):
             return HeldOut(stored.rows, stored.scores)
         way_out = "Fit it again with `folds=5` to store them"
         if not hasattr(classifier, "held_out_scores") or isinstance(getattr(classifier, "metric", 0), FrozenEstimator):
-            raise InputError(f"This {self.method} model holds no held-out scores. {way_out}, or decide by a number.")
+            raise InputError(
+                f"This {self.method} model holds no held-out scores. {way_out}, or set `threshold` to a number."
+            )
         if not is_auto(self):
-            notice(f"This {self.method} model lacks the held-out scores, so refits will find them. {way_out}.")
+            notice(f"This {self.method} model lacks held-out scores, so it is cross-validated now. {way_out}.")
         return classifier.held_out_scores(all_rows)
 
 

@@ -100,5 +100,5 @@ def _notice_dominant_feature(data: Dataset) -> None:
     if variances.max() > _DOMINANT_SHARE * variances.sum():
         notice(
             f"{data.feature_names[variances.argmax()]!r} holds {variances.max() / variances.sum():.0%} of the "
-            "variance, so it all but decides which rows are near. Set `standardize` if the units differ."
+            "variance, so it dominates the distances. Set `standardize` if the features have different units."
         )

@@ -111,7 +111,7 @@ def test_a_model_without_held_out_scores_refits_or_names_the_way_out(lsmm, songs
     assert lsmm("predict m.lsmm new.csv --threshold 0").table == lsmm("predict m.lsmm new.csv").table
 
     result = lsmm(f"predict {DATA}/model-v1.lsmm {DATA}/model-v1-rows.csv --threshold micro_f1")
-    assert (len(result.table), "refits will find them" in result.err) == (4, True)
+    assert (len(result.table), "is cross-validated now" in result.err) == (4, True)
 
     frozen = BRKNN(metric=FrozenEstimator(LSMM(max_iter=1).fit(songs.X, songs.Y)))
     save_model(frozen.fit(songs.train[list("abcd")], songs.Y), "m.lsmm")

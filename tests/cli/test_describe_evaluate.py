@@ -27,11 +27,11 @@ def test_describe_counts(lsmm):
     result = lsmm("describe a.csv --tags tags --id id")
     shown = cells(result.out)
     assert [shown[name][0] for name in ("Rows", "Features", "Missing values", "Labels")] == ["4", "3", "1", "2"]
-    assert shown["Cardinality"] == ["1.250 labels per row"]
-    assert (shown["Label sets"], shown["Rows without labels"]) == (["3"], ["1"])
-    assert shown["Rare labels"] == ["2 on under 10 rows: 'x', 'y'"]
+    assert shown["Label cardinality"] == ["1.250 labels per row"]
+    assert (shown["Distinct label sets"], shown["Rows without labels"]) == (["3"], ["1"])
+    assert shown["Rare labels"] == ["2 with fewer than 10 rows: 'x', 'y'"]
     assert (shown["x"], shown["y"]) == (["3", "75.0%"], ["2", "50.0%"])
-    assert "Hubness needs more than 10 rows" in result.out
+    assert "Measuring hubness needs more than 10 rows" in result.out
     assert "set --empty-labels to 'untagged'" in result.err
 
 

@@ -42,8 +42,8 @@ def test_unseen_labels_are_named_and_the_page_keeps_text_as_text(lsmm, tickets):
     lsmm(f"fit train.csv {TICKETS} --method BR-KNN -o m.lsmm")
     result = lsmm("score m.lsmm checked.csv --html page.html")
     assert "never seen '<i>legal'" in result.err
-    assert "flatters" not in result.err
-    assert "flatters" in lsmm("score m.lsmm train.csv").err
+    assert "too optimistic" not in result.err
+    assert "too optimistic" in lsmm("score m.lsmm train.csv").err
     assert result.out.startswith(lsmm("score m.lsmm plain.csv").out)
     assert re.search(r"<i>legal +2\n", result.out)
     page = Path("page.html").read_text(encoding="utf-8")

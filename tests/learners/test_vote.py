@@ -137,9 +137,9 @@ def test_bad_input_is_named(settings, rows, labels, message):
 
 
 def test_a_frozen_learner_refuses_other_features_and_labels(learner):
-    with pytest.raises(InputError, match="fitted on 120 features and 6 labels, but here are 120 and 2"):
+    with pytest.raises(InputError, match="fitted on 120 features and 6 labels, but these rows have 120 and 2"):
         scores(learner, labels=Y[:, :2])
-    with pytest.raises(InputError, match="but here are 9 and 6"):
+    with pytest.raises(InputError, match="but these rows have 9 and 6"):
         scores(learner, X[:, :9], queries=QUERIES[:, :9])
 
 
