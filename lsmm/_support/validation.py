@@ -107,6 +107,14 @@ def dense(X: MatrixLike) -> Matrix:
     return np.ascontiguousarray(X, dtype=np.float64)
 
 
+def sparse_copy(X: Features) -> sparse.csr_array:
+    """A float64 copy in which each non-zero value is stored once, in column order, and no zero is."""
+    copy = sparse.csr_array(X, dtype=np.float64, copy=True)
+    copy.sum_duplicates()
+    copy.eliminate_zeros()
+    return copy
+
+
 def check_integer(name: str, value: object, least: int) -> None:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise InputError(f"{name}={value!r} is not allowed. Use an integer of at least {least}.")

@@ -14,8 +14,9 @@ from scipy.special import expit, logit
 
 from lsmm._support.arrays import Indices, Labels, Matrix
 from lsmm._support.threads import blocks
-from lsmm.auto.linear import label_priors, log_loss
+from lsmm.auto.linear import log_loss
 from lsmm.auto.voters import Scores
+from lsmm.preparation.moments import label_frequencies
 from lsmm.preparation.rows import Array
 
 N_INPUTS = 11
@@ -145,7 +146,7 @@ def _standardize(inputs: Matrix, means: Matrix, deviations: Matrix) -> None:
 
 def fit_calibration(scores: Scores, Y: Labels, scored: Indices) -> Calibration:
     """`scores` are those of the rows `scored` of Y, which the voters must have taken for new."""
-    priors, stretches, truth = label_priors(Y), Stretches(), np.ascontiguousarray(Y[scored].T)
+    priors, stretches, truth = label_frequencies(Y), Stretches(), np.ascontiguousarray(Y[scored].T)
     inputs = _inputs(scores, priors, stretches)
     means, deviations = inputs.mean(axis=(1, 2)), np.array([max(each.std(), _LEAST_DEVIATION) for each in inputs])
     means[0], deviations[0] = 0, 1  # the intercept

@@ -11,6 +11,7 @@ from lsmm._support.threads import blocks
 from lsmm.auto.selection import sample_of_labels
 from lsmm.auto.split_rows import SplitRows
 from lsmm.learners.lbfgs import minimize
+from lsmm.preparation.moments import label_frequencies
 from lsmm.preparation.rows import Array
 
 LABELS_PER_BLOCK = 32
@@ -20,10 +21,6 @@ _LEAST_RELEVANCE, _INTERCEPT_PENALTY = 0.02, 0.1
 _MOST_STEPS, _TOLERANCE = 30, 1e-3
 # Keeps float32 clear of subnormal numbers, which are slow to compute with.
 _FLATTEST_LOGIT = 50
-
-
-def label_priors(Y: Labels) -> Array:
-    return (Y.sum(axis=0) + 0.5) / (len(Y) + 1)
 
 
 def log_loss(logits: Array, Y: Array) -> tuple[float, Array]:
@@ -50,7 +47,7 @@ def weight_variances(rows: SplitRows, Y: Array, spread: Array, prior_variance: f
 def _fit_block(rows: SplitRows, Y: Array, spread: Array, prior_variance: float) -> Array:
     variances = weight_variances(rows, Y, spread, prior_variance)
     penalties = np.vstack([1 / variances, np.full(Y.shape[1], _INTERCEPT_PENALTY)], dtype=np.float32)
-    priors = label_priors(Y).astype(np.float32)
+    priors = label_frequencies(Y).astype(np.float32)
     offsets, ones = logit(priors), np.ones(len(Y), np.float32)
 
     def objective(weights: Array, gradient: Array) -> float:

@@ -13,8 +13,8 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from lsmm._support.arrays import Indices
-from lsmm.compiled.lanes import aligned_zeros, padded
 from lsmm.compiled.sparse_rows import add_sparse_product, add_times, add_transposed_times
+from lsmm.neighbors.products import padded_columns
 from lsmm.preparation.rows import Array, Rows
 
 # A column that this share of the rows fill costs about the same either way.
@@ -117,9 +117,5 @@ class SplitRows:
 
     def _padded(self, matrix: Array) -> Array:
         """In the rows' precision and, for the sparse loops, a whole number of vectors wide."""
-        width = matrix.shape[1]
-        if not self._is_sparse or width == padded(width):
-            return np.ascontiguousarray(matrix, self.dense.dtype)
-        wide = aligned_zeros((len(matrix), padded(width)), self.dense.dtype)
-        wide[:, :width] = matrix
-        return wide
+        dtype = self.dense.dtype
+        return padded_columns(matrix, dtype) if self._is_sparse else np.ascontiguousarray(matrix, dtype)

@@ -14,16 +14,9 @@ from lsmm.classifiers.explanation import Explanation, chosen_labels
 from lsmm.errors import InputError
 from lsmm.neighbors.blend import BlendedSpace
 from lsmm.neighbors.index import Neighbors
-from lsmm.neighbors.soft_vote import (
-    N_VOTERS,
-    PRIOR_SHARE,
-    label_frequencies,
-    leaned,
-    soft_weights,
-    sparse_labels,
-    tally,
-)
+from lsmm.neighbors.soft_vote import N_VOTERS, PRIOR_SHARE, leaned, soft_weights, sparse_labels, tally
 from lsmm.neighbors.spaces import Learner, Space
+from lsmm.preparation.moments import label_frequencies
 
 _TRIAL_ROWS = 1000
 # The sharpnesses tried, over a space's usual gap between the nearest voter and the furthest.

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from lsmm._support.arrays import Indices, Labels, Matrix
 from lsmm.errors import InputError
+from lsmm.preparation.moments import label_frequencies
 
 _LEAST_PROBABILITY = 1e-6
 _MOST_FITTED_ENTRIES = 2**20
@@ -30,7 +31,7 @@ def find_suspects(scores: Matrix, Y: Labels, calibrated: bool) -> Suspects:
     """
     if not Y.any() or Y.all():
         raise InputError("Every label is absent from all rows, or present in all. There are no tags to compare.")
-    rarity = np.broadcast_to(logit((Y.sum(axis=0) + 0.5) / (len(Y) + 1)), Y.shape)
+    rarity = np.broadcast_to(logit(label_frequencies(Y)), Y.shape)
     alone = _bounded(scores) if calibrated else _probabilities([scores, rarity], Y)
     in_context = _probabilities([logit(alone), rarity, *_other_tags(alone, Y)], Y)
     rival = np.where(Y, 0, alone).max(axis=1, keepdims=True)
@@ -49,7 +50,7 @@ def _other_tags(probabilities: Matrix, Y: Labels) -> list[Matrix]:
     slopes = weighted.T @ surprise
     np.fill_diagonal(slopes, 0)
     implied = surprise @ slopes - surprise * _rest_of_row(surprise * weighted)
-    shares = (Y.sum(axis=0) + 0.5) / (len(Y) + 1)
+    shares = label_frequencies(Y)
     return [np.log1p(_rest_of_row(Y)), _rest_of_row(expected), implied / np.sqrt(shares * (1 - shares))]
 
 

@@ -28,21 +28,21 @@ class HeldOut(NamedTuple):
     scores: Matrix
 
 
+def folds_to_score(folds: Indices, all_rows: bool) -> int:
+    """How many of the first folds to score: all of them, or the fewest that hold ENOUGH_ROWS."""
+    scored = np.bincount(folds).cumsum()
+    return len(scored) if all_rows else min(len(scored), 1 + int(np.searchsorted(scored, ENOUGH_ROWS)))
+
+
 def cross_validated(
     classifier: BaseEstimator, X: Features, Y: Labels, all_rows: bool = False, n_folds: int = 5
 ) -> HeldOut:
-    """Each fold's scores from a copy of the classifier that was fitted on the other folds.
-
-    Without `all_rows`, it stops after the fold that brings the scored rows to ENOUGH_ROWS.
-    """
-    n_folds = min(n_folds, len(Y))
-    folds, parts = assign_folds(Y, n_folds), []
-    for fold in range(n_folds):
+    """Each fold's scores from a copy of the classifier that was fitted on the other folds."""
+    folds, scores = assign_folds(Y, min(n_folds, len(Y))), np.empty(Y.shape)
+    n_scored = folds_to_score(folds, all_rows)
+    for fold in range(n_scored):
         seen, new = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         fitted = clone(classifier).fit(X[seen], Y[seen])
-        parts.append(HeldOut(new, scores_and_predictions(fitted, X[new])[0]))
-        if not all_rows and sum(len(part.rows) for part in parts) >= ENOUGH_ROWS:
-            break
-    rows = np.concatenate([part.rows for part in parts])
-    order = np.argsort(rows)
-    return HeldOut(rows[order], np.vstack([part.scores for part in parts])[order])
+        scores[new] = scores_and_predictions(fitted, X[new])[0]
+    rows = np.flatnonzero(folds < n_scored)
+    return HeldOut(rows, scores[rows])

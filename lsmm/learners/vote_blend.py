@@ -16,7 +16,8 @@ from lsmm._support.threads import blocks
 from lsmm.learners.vote_training import Maps
 from lsmm.neighbors.blend import Blend, Points, hub_terms, nearest_blended
 from lsmm.neighbors.products import FloatRows
-from lsmm.neighbors.soft_vote import N_VOTERS, PRIOR_SHARE, label_frequencies, leaned, soft_weights
+from lsmm.neighbors.soft_vote import N_VOTERS, PRIOR_SHARE, leaned, soft_weights
+from lsmm.preparation.moments import label_frequencies
 
 _LEAST_ROWS = 20
 _ENOUGH_QUERIES, _MOST_QUERIES = 600, 1500

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lsmm._support.arrays import Features, Indices, Matrix, Sparse
-from lsmm._support.validation import dense
+from lsmm._support.arrays import Features, Indices, Matrix
+from lsmm._support.validation import dense, sparse_copy
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.neighbors.products import FloatRows, compacted, inner_products, squared_lengths
-from lsmm.preparation.scaling import Scaling, fit_scaling, scaled_rows, suitable_kinds
+from lsmm.preparation.scaling import Scaling, filled_share, fit_scaling, scaled_rows, suitable_kinds
 from lsmm.preparation.unit_length import unit_rows
 
 _TRIAL_ROWS, _TRIAL_LABELS = 800, 100
@@ -21,13 +21,7 @@ _HANDICAP = 1.01
 
 def working_rows(X: Features) -> FloatRows:
     """Sparse unless over half of the cells are filled. The values decide, so the format given changes no result."""
-    filled = X.count_nonzero() if isinstance(X, Sparse) else np.count_nonzero(X)
-    if filled > X.shape[0] * X.shape[1] / 2:
-        return dense(X)
-    rows = sparse.csr_array(X, dtype=np.float64, copy=True)
-    rows.sum_duplicates()
-    rows.eliminate_zeros()
-    return rows
+    return dense(X) if filled_share(X) > 0.5 else sparse_copy(X)
 
 
 @dataclass(frozen=True)

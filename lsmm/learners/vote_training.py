@@ -11,7 +11,7 @@ from lsmm.compiled.lanes import aligned_zeros, padded
 from lsmm.learners.vote_loss import LARGEST_LEANING, batch_gradient
 from lsmm.learners.vote_rows import mostly_filled
 from lsmm.neighbors.products import FloatRows, add_transposed, compacted, times, transposed_times
-from lsmm.neighbors.soft_vote import label_frequencies
+from lsmm.preparation.moments import label_frequencies
 
 _MEASURE_EVERY = 8
 

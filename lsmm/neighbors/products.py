@@ -15,7 +15,7 @@ from lsmm.errors import InputError
 FloatRows: TypeAlias = Floats | sparse.csr_array
 
 
-def _padded(matrix: Floats, dtype: DTypeLike) -> Floats:
+def padded_columns(matrix: Floats, dtype: DTypeLike) -> Floats:
     """With columns of zeros up to whole vectors. It is copied only where it has to be."""
     if matrix.shape[1] % WIDTH == 0 and matrix.dtype == dtype and matrix.flags.c_contiguous:
         return matrix
@@ -38,7 +38,7 @@ def times(rows: FloatRows, matrix: Floats) -> Floats:
     """rows @ matrix, in the precision of the rows."""
     n, d = rows.shape
     _check_inner(d, len(matrix))
-    right = _padded(matrix, rows.dtype)
+    right = padded_columns(matrix, rows.dtype)
     product = aligned_zeros((n, right.shape[1]), rows.dtype)
     if isinstance(rows, sparse.csr_array):
         add_times(*_csr_parts(rows), right, product)
@@ -50,7 +50,7 @@ def times(rows: FloatRows, matrix: Floats) -> Floats:
 def transposed_times(rows: sparse.csr_array, matrix: Floats) -> Floats:
     """rows.T @ matrix, in the precision of the rows."""
     _check_inner(rows.shape[0], len(matrix))
-    right = _padded(matrix, rows.dtype)
+    right = padded_columns(matrix, rows.dtype)
     product = aligned_zeros((rows.shape[1], right.shape[1]), rows.dtype)
     add_transposed_times(*_csr_parts(rows), right, product)
     return product[:, : matrix.shape[1]]

@@ -17,11 +17,6 @@ def sparse_labels(Y: Labels) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows), np.float32), (rows, labels)), shape=Y.shape)
 
 
-def label_frequencies(labels: sparse.csr_array) -> Matrix:
-    """With half a row added on each side, so that none is 0 or 1."""
-    return (np.bincount(labels.indices, minlength=labels.shape[1]) + 0.5) / (labels.shape[0] + 1)
-
-
 def soft_weights(distances: Matrix) -> Matrix:
     """Shares in proportion to exp(-distances), along the last axis."""
     weights = np.exp(distances.min(axis=-1, keepdims=True) - distances)

@@ -1,9 +1,14 @@
-"""The mean and variance of each column."""
+"""Statistics of columns: the mean and variance of each feature, and the frequency of each label."""
 
 import numpy as np
 from scipy import sparse
 
 from lsmm._support.arrays import Features, Matrix, Sparse
+
+
+def label_frequencies(Y: Features) -> Matrix:
+    """Of 0/1 labels, dense or sparse. Half a row is added on each side, so that no frequency is 0 or 1."""
+    return (Y.sum(axis=0, dtype=np.float64) + 0.5) / (Y.shape[0] + 1)
 
 
 def column_moments(X: Features) -> tuple[Matrix, Matrix]:

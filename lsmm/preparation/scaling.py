@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from lsmm._support.arrays import Features, Matrix
-from lsmm._support.validation import dense
+from lsmm._support.validation import dense, sparse_copy
 from lsmm.preparation.moments import column_moments
 from lsmm.preparation.rows import Array, Rows
 from lsmm.preparation.unit_length import unit_rows
@@ -38,20 +38,13 @@ def _stored(X: Features) -> Array:
     return X if isinstance(X, np.ndarray) else X.data
 
 
-def _filled_share(X: Features) -> float:
+def filled_share(X: Features) -> float:
     return (np.count_nonzero(X) if isinstance(X, np.ndarray) else X.count_nonzero()) / (X.shape[0] * X.shape[1])
-
-
-def _as_sparse(X: Features) -> Features:
-    X = sparse.csr_array(X, dtype=np.float64, copy=True)
-    X.sum_duplicates()
-    X.eliminate_zeros()
-    return X
 
 
 def working_form(X: Features) -> Features:
     """Sparse if wide and mostly zero, else dense. The values decide, so the format given changes no result."""
-    return _as_sparse(X) if X.shape[1] > _MOST_DENSE_FEATURES and _filled_share(X) < _SPARSE_SHARE else dense(X)
+    return sparse_copy(X) if X.shape[1] > _MOST_DENSE_FEATURES and filled_share(X) < _SPARSE_SHARE else dense(X)
 
 
 def suitable_kinds(X: Features) -> list[str]:
@@ -60,7 +53,7 @@ def suitable_kinds(X: Features) -> list[str]:
     kinds = ["none", "standard"]
     if not ((values == 0) | (values == 1)).all():
         kinds += ["root"] if sparse.issparse(X) else ["root", "rank"]
-    return [*kinds, "idf"] if _filled_share(X) < 0.5 else kinds
+    return [*kinds, "idf"] if filled_share(X) < 0.5 else kinds
 
 
 def _ranks(X: Array, quantiles: Array) -> Array:
@@ -76,7 +69,7 @@ def _reshaped(X: Features, kind: str, as_sparse: bool, quantiles: Matrix | None)
     """A copy of X after the scaling's non-linear step."""
     if quantiles is not None:
         return _ranks(dense(X), quantiles)
-    X = _as_sparse(X) if as_sparse else dense(X).copy()
+    X = sparse_copy(X) if as_sparse else dense(X).copy()
     if kind in ("root", "idf"):
         values = _stored(X)
         np.copysign(np.sqrt(np.abs(values)), values, out=values)

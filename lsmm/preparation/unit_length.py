@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from lsmm._support.arrays import Features, MatrixLike
-from lsmm._support.validation import check_features, dense
+from lsmm._support.validation import check_features, dense, sparse_copy
 
 
 def check_rows(X: MatrixLike) -> Features:
@@ -20,9 +20,7 @@ def unit_rows(X: Features) -> Features:
     Each row is first divided by its largest entry, so that no square underflows.
     """
     if sparse.issparse(X):
-        unit = sparse.csr_array(X, dtype=np.float64, copy=True)
-        unit.sum_duplicates()
-        unit.eliminate_zeros()
+        unit = sparse_copy(X)
         rows = np.repeat(np.arange(unit.shape[0]), np.diff(unit.indptr))
         unit.data /= abs(unit).max(axis=1).toarray().ravel()[rows]
         unit.data /= np.sqrt(np.bincount(rows, unit.data**2))[rows]

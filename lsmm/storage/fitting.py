@@ -12,7 +12,7 @@ from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import listed, notice
 from lsmm.errors import InputError
 from lsmm.evaluation.fold import prepare_fold, run_fold
-from lsmm.evaluation.held_out import ENOUGH_ROWS
+from lsmm.evaluation.held_out import folds_to_score
 from lsmm.evaluation.splits import assign_folds
 from lsmm.evaluation.thresholds import Rule, needs_held_out, parse_rule
 from lsmm.storage.named_model import CrossValidation, NamedModel, excerpts, is_auto, rule_thresholds
@@ -127,16 +127,15 @@ def with_rule(model: NamedModel, rule: Rule) -> NamedModel:
 
 
 def cross_validate(recipe: Recipe, data: Dataset, n_folds: int, all_rows: bool) -> CrossValidation:
-    """Without `all_rows`, it stops after the fold that brings the scored rows to ENOUGH_ROWS."""
+    """Unlike a classifier's own `held_out_scores`, this follows the groups and prepares each fold's features anew."""
     folds = assign_folds(data.Y, n_folds, seed=recipe.seed, groups=data.groups)
-    if not all_rows:
-        n_folds = min(n_folds, 1 + int(np.searchsorted(np.bincount(folds).cumsum(), ENOUGH_ROWS)))
+    n_scored = folds_to_score(folds, all_rows)
     scores, preparation = np.empty(data.Y.shape), recipe.preparation(data)
-    with progress_bar("Cross-validating", n_folds, "fold") as bar:
-        for number in range(n_folds):
+    with progress_bar("Cross-validating", n_scored, "fold") as bar:
+        for number in range(n_scored):
             test = folds == number
             fold = prepare_fold(str(number), data, ~test, test, clone(preparation), center=recipe.center)
             scores[test] = run_fold(recipe.classifier(), fold).scores
             bar.update()
-    rows = np.flatnonzero(folds < n_folds)
+    rows = np.flatnonzero(folds < n_scored)
     return CrossValidation(rows, scores[rows], data.Y[rows].astype(np.int8))

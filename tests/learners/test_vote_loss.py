@@ -10,7 +10,8 @@ from lsmm.learners.vote_blend import choose_blend, held_out_parts, rehearse, squ
 from lsmm.learners.vote_loss import SHARPNESS, SMOOTHING
 from lsmm.learners.vote_training import Maps, VoteRecipe, output_gradient
 from lsmm.neighbors.blend import Blend, Points, hub_terms
-from lsmm.neighbors.soft_vote import PRIOR_SHARE, label_frequencies, sparse_labels
+from lsmm.neighbors.soft_vote import PRIOR_SHARE, sparse_labels
+from lsmm.preparation.moments import label_frequencies
 
 RECIPE = VoteRecipe(rank=4)
 

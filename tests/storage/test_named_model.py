@@ -44,7 +44,7 @@ def test_every_string_gets_a_row(model):
 
 
 def test_a_large_set_is_cross_validated_in_part_unless_all_rows_are_asked_for(data, monkeypatch):
-    monkeypatch.setattr("lsmm.storage.fitting.ENOUGH_ROWS", 40)
+    monkeypatch.setattr("lsmm.evaluation.held_out.ENOUGH_ROWS", 40)
     part, whole = fit_model(data, "BR-KNN").held_out_scores(), fit_model(data, "BR-KNN", folds=5).held_out_scores()
     assert (len(part.rows), len(whole.rows)) == (48, 120)
     assert np.array_equal(part.scores, whole.scores[part.rows])
