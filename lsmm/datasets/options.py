@@ -48,7 +48,7 @@ READER_OPTIONS: dict[str, OptionSchema] = {
     "empty_labels": {
         "type": "string",
         "enum": ["absent", "untagged"],
-        "description": "An empty tag or label cell means the label is absent, or the row not yet tagged.",
+        "description": "Whether an empty tag or label cell means an absent label or a row not yet tagged.",
     },
     "tag_separator": {"type": "string", "description": "What stands between tags, if the file leaves doubt."},
     "decimal": {
@@ -56,7 +56,7 @@ READER_OPTIONS: dict[str, OptionSchema] = {
         "enum": [".", ","],
         "description": "The decimal mark, if the file leaves doubt (1,234).",
     },
-    "encoding": {"type": "string", "description": "The text encoding, if not UTF-8, UTF-16 or Windows-1252."},
+    "encoding": {"type": "string", "description": "The text encoding, if not UTF-8, UTF-16, UTF-32 or Windows-1252."},
     "header_row": {
         "type": "integer",
         "minimum": 0,

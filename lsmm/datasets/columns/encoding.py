@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from lsmm.datasets.cells import BLANKS, MISSING_ANYWHERE, is_punctuated, key, number, single_spaced, spellings, truth
+from lsmm.datasets.cells import BLANKS, MISSING_ANYWHERE, key, single_spaced
 from lsmm.datasets.columns.kinds import doubt_about
 from lsmm.datasets.columns.numerals import NumberReader
 from lsmm.datasets.columns.words import count_words
@@ -25,16 +25,10 @@ MAX_DENSE_CATEGORIES = 1000
 
 
 class ColumnEncoder:
-    """Encodes a table's columns. In training, it also completes their entries from what it finds.
+    """Encodes a table's columns by their entries. In training, it adds the words and units that it finds."""
 
-    `guessed` names the columns whose kinds no option gave. It is None for new rows.
-    """
-
-    def __init__(
-        self, table: CellTable, columns: list[Column], options: ReaderOptions, guessed: set[str] | None
-    ) -> None:
-        self.table, self.columns, self.limits = table, columns, options.limits
-        self.training, self.guessed = guessed is not None, guessed or set()
+    def __init__(self, table: CellTable, columns: list[Column], options: ReaderOptions, training: bool) -> None:
+        self.table, self.columns, self.limits, self.training = table, columns, options.limits, training
         self.numbers = NumberReader(table, columns, options.decimal)
         self.missing: dict[str, int] = {}
         self.doubts: dict[str, str] = {}
@@ -47,10 +41,13 @@ class ColumnEncoder:
             encoder = encoders.get(entry["kind"], self._numeric)
             blocks += self._matrix(column) if "numbers" in entry else encoder(column, entry)
         if self.numbers.comma_columns:
-            notice(f"{self.table.source}: {listed(self.numbers.comma_columns)} read with a decimal comma.")
+            notice(
+                f"{self.table.source}: the features include {listed(self.numbers.comma_columns)} "
+                "read with a decimal comma. Confirm that with `decimal`."
+            )
         if self.missing:
             notice(
-                f"{self.table.source}: {counted(sum(self.missing.values()), 'missing value')} in "
+                f"{self.table.source} has {counted(sum(self.missing.values()), 'missing value')} in "
                 f"{listed(self.missing)}. Each stays NaN until it is imputed with the training rows' mean."
             )
         if all(isinstance(block, Column) and block.rows is None for block in blocks):
@@ -77,12 +74,8 @@ class ColumnEncoder:
                 f"{self.table.source}: {column.name!r} is in {unit!r}, but had {trained} in training. "
                 "Write it as it was then."
             )
-        if entry["kind"] == "binary" and not column.is_typed:
-            written = set(column.cells) - BLANKS
-            if self.training and all(truth(cell) and not number(cell) for cell in written):
-                self._mark_ticks(column, entry)
-            if entry.get("blank_is_no"):
-                values[[cell not in written for cell in column.cells]] = 0
+        if entry.get("blank_is_no") and not column.is_typed:
+            values[[cell in BLANKS for cell in column.cells]] = 0
         self._count_missing(column, np.isnan(values))
         if self.training and len(values) == len(self.table) and (doubt := doubt_about(values)):
             self.doubts[column.name] = doubt
@@ -90,12 +83,6 @@ class ColumnEncoder:
 
     def _nominal(self, column: Column, entry: ColumnLayout) -> list[Block]:
         cells = column.text()
-        if self.training:
-            entry["values"] = column.levels or self._categories(column)
-            if len(set(map(key, entry["values"]))) < len(entry["values"]):
-                entry["exact"] = True
-            if len(entry["values"]) == 1 and not column.levels and "" in cells:
-                self._mark_ticks(column, entry)
         exact = {value: index for index, value in enumerate(entry["values"])}
         form = single_spaced if entry.get("exact") else key
         loose = {form(value): index for value, index in exact.items()}
@@ -122,24 +109,6 @@ class ColumnEncoder:
         ones = sparse.csr_matrix((np.ones(len(rows)), (rows, codes[rows])), (len(cells), len(exact)))
         return [ones + sparse.kron(sparse.csr_matrix(missing[:, None]), np.full((1, len(exact)), np.nan), "csr")]
 
-    def _categories(self, column: Column) -> list[str]:
-        known = [single_spaced(cell) for cell in column.text() if key(cell) not in MISSING_ANYWHERE]
-        if column.name not in self.guessed:
-            return sorted(set(known), key=lambda category: (key(category), category))
-        categories = list(spellings(known).values())
-        if merged := sorted(set(known) - set(categories)):
-            notice(
-                f"{self.table.source}: categories of {column.name!r} that differ from others only in case or form "
-                f"were merged ({listed(merged)}). To keep them apart, name the column in `nominal`."
-            )
-        keys = set(map(key, categories))
-        if punctuated := [category for category in categories if is_punctuated(category, keys)]:
-            notice(
-                f"{self.table.source}: categories of {column.name!r} that differ from others only in punctuation "
-                f"were kept apart ({listed(punctuated)}). Mend them, or confirm that with `nominal`."
-            )
-        return categories
-
     def _text(self, column: Column, entry: ColumnLayout) -> list[Block]:
         counts, entry["values"] = count_words(column.text(), entry.get("values"))
         wordless = np.flatnonzero(np.diff(counts.indptr) == 0)
@@ -148,11 +117,6 @@ class ColumnEncoder:
             what = "words" if self.training else "word that training had"
             notice(f"{place}: {column.name!r} has no {what} ({count} in all).")
         return [counts]
-
-    def _mark_ticks(self, column: Column, entry: ColumnLayout) -> None:
-        if not BLANKS.isdisjoint(column.text()):
-            entry["blank_is_no"] = True
-            notice(f"{self.table.source}: {column.name!r} holds one mark or nothing, so empty was read as no.")
 
     def _count_missing(self, column: Column, missing: np.ndarray) -> None:
         if missing.any():

@@ -70,7 +70,10 @@ def aligned(labels: Labels, known: Sequence[str]) -> Labels:
 def _named(table: CellTable, labels: Labels, names: dict[str, str], known: Sequence[str]) -> Labels:
     if labels.numbers is None and not set(labels.names) <= set(names.values()):
         if len(labels.names) != len(names):
-            raise InputError(f"{table.source} has {len(labels.names)} labels, but `label_names` has {len(names)}.")
+            raise InputError(
+                f"{table.source} has {len(labels.names)} labels, but `label_names` has {len(names)}. "
+                "Name each label once."
+            )
         return labels._replace(names=list(names.values()))
     written = labels.numbers or labels.names
     if not known and (unnamed := [n for n in written if key(n) not in names and n not in names.values()]):
@@ -124,7 +127,10 @@ def _label_columns(table: CellTable, labels: list[str] | int, reserved: set[Colu
 def _counted_off(table: CellTable, free: list[Column], count: int) -> list[Column]:
     """The first `count` of the free columns, or the last if it is negative."""
     if not 0 < abs(count) <= len(free):
-        raise InputError(f"{table.source}: `labels` is {count}, but {len(free)} columns could be labels.")
+        raise InputError(
+            f"{table.source}: `labels` is {count}, but {len(free)} columns could be labels. "
+            "Correct the count, or name the columns."
+        )
     chosen, opposite = (free[:count], free[-count:]) if count > 0 else (free[count:], free[:-count])
     if not all(map(looks_like_labels, chosen)) and all(map(looks_like_labels, opposite)):
         raise InputError(

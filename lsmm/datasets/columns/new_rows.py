@@ -53,7 +53,7 @@ def new_rows(table: CellTable, layout: Layout, options: ReaderOptions) -> Datase
         if "numbers" in layout["columns"][0]:
             layout["columns"] = [{"name": name, "kind": "numeric"} for name in feature_names(layout["columns"])]
         columns = _by_position(table, layout) if table.positional else _by_name(table, layout["columns"])
-    X = ColumnEncoder(table, columns, options, guessed=None).encode(layout["columns"])
+    X = ColumnEncoder(table, columns, options, training=False).encode(layout["columns"])
     id_column = _id_column(table, options.id, layout.pop("id", None), set(columns))
     return as_dataset(X, columns, layout, id_column)
 
@@ -110,7 +110,9 @@ def _by_position(table: CellTable, layout: Layout) -> list[Column]:
             f"Give a table with the columns {listed(names)}."
         )
     if len(columns) > width or (len(columns) < width and table.positional != "libsvm"):
-        raise InputError(f"{table.source} has {len(columns)} features, but the training file had {width}.")
+        raise InputError(
+            f"{table.source} has {len(columns)} features, but the training file had {width}. Give the same features."
+        )
     if table.positional == trained_format:
         return _by_name(table, entries)
     if width != len(entries):

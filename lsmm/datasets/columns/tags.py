@@ -52,7 +52,7 @@ def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, k
         notice(f"{table.source}: tags that differ from others only in case were merged ({listed(respelt)}).")
     if options.empty_labels is None and untagged.any():
         notice(
-            f"{table.source}: {counted(untagged.sum(), 'row')} with an empty {name} cell, read as "
+            f"{table.source} has {counted(untagged.sum(), 'row')} with an empty {name} cell, which was read as "
             "no labels. If such rows are not yet tagged, set `empty_labels` to 'untagged'."
         )
     tagged = ~untagged if options.empty_labels == "untagged" else np.ones(len(table), bool)

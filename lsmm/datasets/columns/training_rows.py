@@ -2,23 +2,21 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 
 from lsmm.datasets.cells import key, number, spellings
 from lsmm.datasets.columns.encoding import ColumnEncoder, as_dataset
+from lsmm.datasets.columns.entries import layout_entry
 from lsmm.datasets.columns.kinds import LEFT_OUT, guess_kind, has_id_name
 from lsmm.datasets.columns.label_choice import read_labels
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.layout import LAYOUT_VERSION, ColumnLayout, Kind, Layout
+from lsmm.datasets.layout import LAYOUT_VERSION, Kind, Layout
 from lsmm.datasets.messages import counted, listed, notice
 from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
-
-if TYPE_CHECKING:
-    from lsmm._support.arrays import Features
 
 # A wider sparse matrix is taken as it is, unless an option names one of its columns.
 MOST_JUDGED_COLUMNS = 10_000
@@ -33,7 +31,9 @@ def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
     reserved = {*roles, *filter(None, (id_column, group_column))}
     labels, label_columns, label_layout = read_labels(table, options, reserved)
     if clashes := [column.name for column in label_columns if column in reserved]:
-        raise InputError(f"{table.source}: {clashes[0]!r} cannot both hold labels and have another role.")
+        raise InputError(
+            f"{table.source}: {clashes[0]!r} cannot both hold labels and have another role. Name it in one option."
+        )
     # A label that the file declares would leak as a feature, even when it was not chosen.
     reserved.update(label_columns, (table.find(name, "labels") for name in table.declared_labels))
     guessed = {column: guess_kind(column) for column in table.columns if column not in reserved}
@@ -42,10 +42,15 @@ def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
     kinds = {**guessed, **roles}
     columns = [c for c in table.columns if kinds.get(c, "ignore") not in ("ignore", *LEFT_OUT)]
     _check_distinct_names(table, columns if label_layout["are_tags"] else columns + label_columns)
-    entries = [ColumnLayout(name=column.name, kind=cast(Kind, kinds[column])) for column in columns]
-    if table.numbers:
-        entries[0]["numbers"] = [table.numbers.start, table.numbers.stop]
-    X = _features(table, columns, entries, options, {column.name for column in guessed})
+    entries = [layout_entry(table.source, c, cast(Kind, kinds[c]), is_guessed=c in guessed) for c in columns]
+    encoder = ColumnEncoder(table, columns, options, training=True)
+    X = encoder.encode(entries)
+    if not X.shape[1]:
+        raise InputError(
+            f"{table.source} has no features left among {listed(table.names)}. "
+            "Name the columns to use in `text`, `numeric` or `nominal`."
+        )
+    _report_doubts(table, {c.name: encoder.doubts[c.name] for c in guessed if c.name in encoder.doubts})
     layout = Layout(version=LAYOUT_VERSION, columns=entries, labels=label_layout)
     if table.positional:
         width = len(table.numbers or ()) or len(table.columns) - len(table.declared_labels) - len(table.roles)
@@ -62,7 +67,7 @@ def tagged_rows(table: CellTable, dataset: Dataset, tagged: np.ndarray) -> Datas
         raise InputError(f"{table.source}: no row is fully tagged. Tag some, or set `empty_labels` to 'absent'.")
     if tagged.all():
         return dataset
-    notice(f"{table.source}: {counted((~tagged).sum(), 'row')} left out as not yet tagged.")
+    notice(f"{table.source} had {counted((~tagged).sum(), 'row')} left out as not yet tagged.")
     return dataset.take(tagged)
 
 
@@ -78,7 +83,9 @@ def _named_roles(table: CellTable, options: ReaderOptions) -> dict[Column, str]:
     for role in "ignore", "text", "nominal", "numeric":
         for column in table.select(getattr(options, role), role, skip=[*roles, *taken]):
             if roles.setdefault(column, role) != role:
-                raise InputError(f"{table.source}: {column.name!r} is in both `{roles[column]}` and `{role}`.")
+                raise InputError(
+                    f"{table.source}: {column.name!r} is in both `{roles[column]}` and `{role}`. Name it in only one."
+                )
     return roles
 
 
@@ -96,34 +103,27 @@ def _report_guesses(table: CellTable, guessed: dict[Column, str], id_column: Col
         )
     for kind, reason in LEFT_OUT.items():
         if names := [column.name for column, guess in guessed.items() if guess == kind and column is not id_column]:
-            notice(f"{table.source}: columns left out of the features ({listed(names)}): {reason}.")
+            notice(f"{table.source}: some columns were left out of the features ({listed(names)}), because {reason}.")
     if names := [column.name for column, kind in guessed.items() if kind == "text"]:
-        notice(f"{table.source}: {listed(names)} read as free text. Confirm that with `text`, or set `ignore`.")
+        notice(
+            f"{table.source}: the features include {listed(names)} read as free text. "
+            "Confirm that with `text`, or set `ignore`."
+        )
     nominal = [column for column, kind in guessed.items() if kind == "nominal" and not column.levels]
     if names := [column.name for column in nominal if any(map(number, set(column.cells)))]:
         notice(
-            f"{table.source}: {listed(names)} read as categories, though some cells are numbers. "
+            f"{table.source}: the features include {listed(names)} read as categories, though some cells are numbers. "
             "Confirm that with `nominal`."
         )
 
 
-def _features(
-    table: CellTable, columns: list[Column], entries: list[ColumnLayout], options: ReaderOptions, guessed: set[str]
-) -> "Features":
-    encoder = ColumnEncoder(table, columns, options, guessed)
-    X = encoder.encode(entries)
-    if not X.shape[1]:
-        raise InputError(
-            f"{table.source} has no features left among {listed(table.names)}. "
-            "Name the columns to use in `text`, `numeric` or `nominal`."
+def _report_doubts(table: CellTable, doubts: dict[str, str]) -> None:
+    for doubt in dict.fromkeys(doubts.values()):
+        names = [name for name in doubts if doubts[name] == doubt]
+        notice(
+            f"{table.source}: some features may be {doubt} ({listed(names)}). "
+            "Confirm them with `numeric`, or name them in `id` or `ignore`."
         )
-    for doubt in dict.fromkeys(encoder.doubts.values()):
-        if names := [name for name, cause in encoder.doubts.items() if cause == doubt and name in guessed]:
-            notice(
-                f"{table.source}: some features may be {doubt} ({listed(names)}). "
-                "Confirm them with `numeric`, or name them in `id` or `ignore`."
-            )
-    return X
 
 
 def _groups(table: CellTable, column: Column, tagged: np.ndarray) -> np.ndarray:
@@ -153,6 +153,6 @@ def _warn_of_duplicates(table: CellTable, dataset: Dataset) -> None:
         repeat, original = (table.places[dataset.row_numbers[row] - 1] for row in repeats[0])
         notice(
             f"{repeat} has the same features as {original.removeprefix(table.source + ', ')} "
-            f"({counted(len(repeats), 'duplicate row')} in all). Duplicates leak across folds and flatter "
-            "the scores: remove them, or keep them together with `group`."
+            f"({counted(len(repeats), 'duplicate row')} in all). Duplicates that fall in different folds make the "
+            "scores too optimistic. If the file is your own, remove them or keep them in one fold with `group`."
         )

@@ -81,7 +81,9 @@ def _declared_labels(path: Path, relation: str, table: CellTable) -> list[str]:
     flags = dict(reversed(_MEKA_FLAG.findall(relation)))  # the first of each counts
     count = int(flags.get("C") or flags.get("c") or 0)
     if abs(count) > len(table.columns):
-        raise InputError(f"{path}: @relation says -C {count}, but there are {len(table.columns)} attributes.")
+        raise InputError(
+            f"{path}: @relation says -C {count}, but there are {len(table.columns)} attributes. Correct the count."
+        )
     return table.names[:count] if count >= 0 else table.names[count:]
 
 

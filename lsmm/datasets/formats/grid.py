@@ -89,7 +89,7 @@ def _split(source: str, rows: list[Row], request: Request, unit: str) -> tuple[R
     elif header_row in lines:
         start, has_header = lines.index(header_row), True
     else:
-        raise InputError(f"{source}: `header_row` is {header_row}, but that {unit} is empty.")
+        raise InputError(f"{source}: `header_row` is {header_row}, but that {unit} is empty. Count from 1.")
     if has_header:
         return rows[start], rows[start + 1 :]
     body = rows[start:]
@@ -111,8 +111,8 @@ def _guess_start(source: str, rows: list[Row], wanted: set[str], unit: str) -> t
         has_header = not _is_data(rows[start], rows[start + 1 : start + 20])
     if start:
         notice(
-            f"{source}: the {'header' if has_header else 'table'} was found in {unit} {rows[start].line}, and "
-            f"{counted(start, unit)} above it left out. If that is wrong, set `header_row`."
+            f"{source}: the {'header' if has_header else 'table'} was found in {unit} {rows[start].line}, which "
+            f"leaves out {counted(start, unit)} above it. If that is wrong, set `header_row`."
         )
     if not has_header:
         notice(
@@ -142,6 +142,6 @@ def _check_widths(source: str, body: list[Row], width: int) -> None:
     short = [row for row in body if len(row.cells) < width]
     if short:
         notice(
-            f"{source}: {counted(len(short), 'line')} with too few cells, first line {short[0].line}. "
-            "The last cells were read as empty."
+            f"{source} has {counted(len(short), 'line')} with too few cells, starting at line {short[0].line}. "
+            "The missing cells at the end were read as empty."
         )

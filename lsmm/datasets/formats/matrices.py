@@ -101,13 +101,17 @@ def read_matrices(path: Path, variables: Variables, request: Request) -> CellTab
     pairs = _pairs(path, variables, label_variable, request.with_labels)
     tables = [_table(path, variables, pair, _labels_first(variables, pairs), request, len(pairs) > 1) for pair in pairs]
     if len({len(table.columns) + len(table.numbers or [0]) for table in tables}) > 1:
-        raise InputError(f"{path}: its parts ({listed(name for name, _ in pairs)}) differ in their columns.")
+        raise InputError(
+            f"{path}: its parts ({listed(name for name, _ in pairs)}) differ in their columns. Give them the same ones."
+        )
     table = replace(stack(tables), labels_settled=bool(label_variable))
     for role in "id", "group":
         cells = _strings(variables, f"{role}s")
         if cells is not None:
             if len(cells) != len(table):
-                raise InputError(f"{path}: {role}s has {len(cells)} entries for {len(table)} rows.")
+                raise InputError(
+                    f"{path}: {role}s has {len(cells)} entries for {len(table)} rows. Correct or remove it."
+                )
             columns = [*table.columns, Column(f"{role}s", cells)]
             table = replace(table, columns=columns, roles={**table.roles, role: f"{role}s"})
     return table
@@ -181,7 +185,8 @@ def _table(
             raise InputError(f"{path}: {pair.labels!r} is empty. Save the labels in it.")
         if X.shape[0] not in Y.shape:
             raise InputError(
-                f"{path}: {pair.features!r} is {X.shape} and {pair.labels!r} is {Y.shape}: their rows differ."
+                f"{path}: {pair.features!r} is {X.shape} and {pair.labels!r} is {Y.shape}: their rows differ. "
+                "Save one row of labels for each row of features."
             )
     names = _names(path, variables, "feature_names", X.shape[1])
     places = [f"{path}, row {row + 1}" + (f" of {pair.features}" if is_part else "") for row in range(X.shape[0])]
