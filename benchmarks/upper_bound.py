@@ -14,6 +14,7 @@ from benchmarks.authors_code import SHORT, Options, reference_folds
 from benchmarks.common import scores_under
 from lsmm._support.entries import build
 from lsmm._support.locations import ROOT
+from lsmm._support.validation import dense
 from lsmm.evaluation.splits import derive_seed
 from lsmm.learners.clusters import cluster_rows
 from lsmm.learners.penalty_path import fit_apart
@@ -37,7 +38,7 @@ def part_file(number: int, name: str, learner: str) -> Path:
     assert unfitted is not None
     clusters = None
     if unfitted.partition == "cluster":
-        clusters = cluster_rows(fold.X_train, unfitted.n_clusters, unfitted.random_state)
+        clusters = cluster_rows(dense(fold.X_train), unfitted.n_clusters, unfitted.random_state)
     rows = []
     for grid, settings in GRIDS.items():
         points = grid_points(entry, settings)

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.frozen import FrozenEstimator
 
-from benchmarks.auto_common import NINE, Split, raw_splits
-from benchmarks.vote_common import given_split
+from benchmarks.auto_common import NINE, Split
+from benchmarks.vote_common import given_split, unseen_splits
 from lsmm import LSMM, SoftKNN, VoteLSMM
 from lsmm._support.arrays import Indices
 from lsmm._support.threads import TaskMap
@@ -70,7 +70,7 @@ def main() -> None:
     """One split of each set, or three of those under 1,000 rows, and the test rows of Bibtex."""
     columns = {}
     for name in [*NINE, "bibtex"]:
-        splits = raw_splits(name) if name in NINE else [given_split(name)]
+        splits = unseen_splits(name) if name in NINE else [given_split(name)]
         chosen = splits[: 3 if len(splits[0].Y) < 1000 else 1]
         columns[name] = pd.concat([pd.Series(dict(_measure(split))) for split in chosen], axis=1).mean(axis=1)
     table = pd.DataFrame(columns).loc[columns[NINE[0]].index]

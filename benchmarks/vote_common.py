@@ -1,19 +1,17 @@
 """Data for VoteLSMM's benchmarks."""
 
 import warnings
-from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from benchmarks.auto_common import Split
 from benchmarks.common import data_files
 from lsmm import SoftKNN, VoteLSMM, load_dataset
-from lsmm._support.locations import ROOT
+from lsmm._support.validation import dense
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import DataWarning
-from lsmm.evaluation.splits import HELD_OUT
+from lsmm.evaluation.splits import assign_folds
 
 _WORDS_PER_LABEL, _LABELS_PER_TOPIC = 40, 20
 
@@ -23,15 +21,12 @@ def _load(files: str | list[str]) -> Dataset:
         return load_dataset(files)
 
 
-def paper_splits(name: str) -> Iterator[Split]:
-    """The raw features of one of the paper's sets, in the ten folds of the reference study. Its hold-out is unused."""
+def unseen_splits(name: str) -> list[Split]:
+    """The raw features of one of the paper's sets in five folds, under a seed that the design did not use."""
     data = _load(data_files(name))
-    table = pd.read_csv(ROOT / "results/reference/folds.csv")
-    folds = table[table.dataset == name].sort_values("row").fold.to_numpy()
-    Y = data.Y[:, data.Y.any(axis=0)]
-    for fold in range(10):
-        train, test = np.flatnonzero((folds != fold) & (folds != HELD_OUT)), np.flatnonzero(folds == fold)
-        yield Split(data.X[train], Y[train], data.X[test], Y[test])
+    X, Y = dense(data.X), data.Y[:, data.Y.any(axis=0)].astype(np.int8)
+    folds = assign_folds(Y, 5, seed=2000)
+    return [Split(X[folds != fold], Y[folds != fold], X[folds == fold], Y[folds == fold]) for fold in range(5)]
 
 
 def given_split(name: str) -> Split:
