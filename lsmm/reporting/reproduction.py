@@ -16,6 +16,7 @@ PUBLISHED_FOLDS = 10
 ROUNDING_VARIANCE = 0.001**2 / 12  # the paper prints three decimals
 AGREEMENT = 2  # standard errors
 VERDICTS = {"agrees": "", "better": "good", "worse": "bad"}
+AGREEMENT_HEADER = ["Cells", "Agree", "Ours better", "Ours worse", "Within one SD"]
 NOTHING_PUBLISHED = "This study is compared with no published figure."
 _LAMBDAS = {"lambda1": "λ₁", "lambda2": "λ₂"}
 
@@ -67,27 +68,26 @@ def cell_table(study: Study, cells: pd.DataFrame) -> Table:
     return Table("reproduction", " ".join([caption, *departures(study)]), header, rows, data=cells)
 
 
-def agreement_table(study: Study, cells: pd.DataFrame) -> Table:
-    def line(title: str, part: pd.DataFrame) -> list[str]:
-        counts = [
-            len(part),
-            *((part["verdict"] == each).sum() for each in VERDICTS),
-            part["within_published_std"].sum(),
-        ]
-        return [title, *map(str, counts)]
+def agreement_counts(cells: pd.DataFrame) -> list[str]:
+    """The cells of a table's row under AGREEMENT_HEADER."""
+    verdicts = [(cells["verdict"] == each).sum() for each in VERDICTS]
+    return [str(count) for count in (len(cells), *verdicts, cells["within_published_std"].sum())]
 
+
+def agreement_table(study: Study, cells: pd.DataFrame) -> Table:
     rows: list[Row] = []
     entries = cells["method"].map(study.entry).map(study.entry_label)
     for title, keys in (("By data set", cells["dataset"]), ("By learner or classifier", entries)):
-        rows += [Band(title), *(line(name, part) for name, part in cells.groupby(keys, sort=False))]
+        rows.append(Band(title))
+        rows += [[name, *agreement_counts(part)] for name, part in cells.groupby(keys, sort=False)]
+    rows += [Band("In all"), ["All", *agreement_counts(cells)]]
     start = (
         "Our scores against the published cells. A cell is one method's mean score on one data set and metric. The "
         f"two agree if their difference is within {AGREEMENT} standard errors. The last column counts the cells in "
         "which our mean lies within one published standard deviation (SD) of the published mean."
     )
     caption = " ".join(filter(None, [start, subset_note(study, cells), *departures(study)]))
-    header = ["Group", "Cells", "Agree", "Ours better", "Ours worse", "Within one SD"]
-    return Table("reproduction_counts", caption, header, [*rows, Band("In all"), line("All", cells)])
+    return Table("reproduction_counts", caption, ["Group", *AGREEMENT_HEADER], rows)
 
 
 def subset_note(study: Study, cells: pd.DataFrame) -> str:
