@@ -50,6 +50,8 @@ rule reference_page:
     localrule: True
     input:
         **{name: path.format(study=REBUILT) for name, path in STUDY_FILES.items()},
+        authors_grid=[str(REFERENCE / f"authors-grid/{table}.csv") for table in ("scores", "search")],
+        upper_bound=str(REFERENCE / "upper_bound.csv"),
     output:
         page=f"{REBUILT_FOLDER}/results.md",
         headline=directory(f"{REBUILT_FOLDER}/headline"),

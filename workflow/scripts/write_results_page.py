@@ -9,5 +9,6 @@ from lsmm.study.steps.jobs import job
 
 with job(snakemake):
     study, jobs = read_study(Path(snakemake.input.provenance).parent), read_table(snakemake.input.jobs)
-    write_text(snakemake.output.page, results_page(study, jobs))
+    authors_grid, test_points = Path(snakemake.input.authors_grid[0]).parent, read_table(snakemake.input.upper_bound)
+    write_text(snakemake.output.page, results_page(study, jobs, authors_grid, test_points))
     write_headline(study, snakemake.output.headline)

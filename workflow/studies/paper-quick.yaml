@@ -9,5 +9,6 @@ methods:
   - ML-KNN
   - ML-KNN-LSMM-SE
   - ML-KNN-LSMM-CL
+  - SoftKNN
 sensitivity: [emotions, image]
 warm_search: false

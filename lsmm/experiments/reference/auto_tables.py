@@ -1,11 +1,11 @@
-"""AutoLSMM against the best published cells, and against its peers."""
+"""This package's own methods against the best published cells, and against general-purpose classifiers."""
 
 import pandas as pd
 
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.registry import ENTRIES
 from lsmm.reporting.protocol import WIN_AND_LOSS_MARKS
-from lsmm.reporting.score_tables import overall_means
+from lsmm.reporting.score_tables import MARKS, overall_means
 from lsmm.reporting.study import MAIN_METRIC, Study
 from lsmm.reporting.table import Band, Cell, Row, Table, number, ranked
 
@@ -67,7 +67,7 @@ def peer_means_table(study: Study) -> Table:
         for metric in METRICS
     ]
     rows = [[method, *cells] for method, *cells in zip(means.index, *columns, strict=True)]
-    caption = f"{AUTO} and its peers, as means over the data sets. Best in bold, second underlined."
+    caption = f"The methods that take the raw features, as means over the data sets. {MARKS}."
     return Table("peer_means", caption, ["Method", *(metric.heading for metric in METRICS.values())], rows)
 
 
@@ -76,16 +76,12 @@ def peer_tests_table(study: Study) -> Table:
     tests = study.outcomes([AUTO], _on_raw_features(study))
     outcomes = tests[tests["metric"] == MAIN_METRIC].set_index(["against", "dataset"])["outcome"]
 
-    def marked(peer: str, name: str) -> str:
-        return f"{WIN_AND_LOSS_MARKS.get(outcomes.get((peer, name)), '')} {number(means[peer, name])}".strip()
+    def marked(method: str, name: str) -> str:
+        return f"{WIN_AND_LOSS_MARKS.get(outcomes.get((method, name)), '')} {number(means[method, name])}".strip()
 
-    rows = [
-        [peer, *(marked(peer, name) for name in study.dataset_names)]
-        for peer in _on_raw_features(study)
-        if peer != AUTO
-    ]
+    rows = [[method, *(marked(method, name) for name in study.dataset_names)] for method in _on_raw_features(study)]
     caption = (
-        f"The peers' average precision. • (◦) marks where {AUTO} is significantly better (worse), by the paired "
-        "t-test at 0.05."
+        f"The same methods' average precision on each data set. • (◦) marks where {AUTO} is significantly better "
+        "(worse), by the paired t-test at 0.05."
     )
     return Table("peer_tests", caption, ["Method", *study.dataset_names], rows)

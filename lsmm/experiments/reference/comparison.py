@@ -19,10 +19,11 @@ _CELL = ["dataset", "method", "metric"]
 
 
 def _summary(folder: PathLike) -> pd.DataFrame:
-    """Only on the package's own copies of the data; a user's file may merely share a name."""
+    """The paper's metrics, on the package's own copies of the data; a user's file may merely share a name."""
     scores, datasets = (read_table(Path(folder, f"{name}.csv")) for name in ("scores", "datasets"))
     built_in = datasets.loc[datasets["published"].astype(bool), "dataset"]
-    return summarize(scores[scores["dataset"].isin(built_in)]).dropna(subset="mean")
+    compared = scores["dataset"].isin(built_in) & scores["metric"].isin(list(METRICS))
+    return summarize(scores[compared]).dropna(subset="mean")
 
 
 def compare_with_reference(folders: Sequence[PathLike], reference: PathLike) -> pd.DataFrame:
@@ -62,7 +63,16 @@ def count_table(cells: pd.DataFrame) -> Table:
         f"Each finished study against the reference results. A cell agrees within {AGREEMENT} standard errors (SE) of "
         "the difference. Under another seed, about one cell in twenty or more will not."
     )
-    header = ["Study", "Config differs in", "Cells", "Identical", "Agree", "Better", "Worse", "Largest in SE"]
+    header = [
+        "Study",
+        "Config differs in",
+        "Cells",
+        "Identical",
+        "Agree",
+        "Better",
+        "Worse",
+        "Largest, in SE",
+    ]
     return Table("counts", caption, header, rows, text_columns=2)
 
 
@@ -82,5 +92,5 @@ def cell_table(cells: pd.DataFrame) -> Table:
             for cell in part.itertuples()
         ]
     caption = "Your mean ± standard deviation beside the reference's, and their difference in standard errors (SE)."
-    header = ["Method", "Metric", "Yours", "Reference", "In SE", "Verdict"]
+    header = ["Method", "Metric", "Yours", "Reference", "Difference in SE", "Verdict"]
     return Table("cells", caption, header, rows, text_columns=2, data=cells)

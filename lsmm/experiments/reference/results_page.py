@@ -1,40 +1,29 @@
 """The manual's page of results, in Markdown."""
 
+from pathlib import Path
+
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
 from lsmm._support.locations import ROOT
-from lsmm.evaluation.metric_names import METRICS
-from lsmm.experiments.reference import auto_tables, time_tables
+from lsmm.experiments.reference import auto_tables, grid_tables, time_tables
+from lsmm.experiments.reference.upper_bound import upper_bound_table
 from lsmm.reporting.claims import claim_table
 from lsmm.reporting.findings import findings
 from lsmm.reporting.reproduction import agreement_table, compare_cells
 from lsmm.reporting.score_tables import overview_table
 from lsmm.reporting.study import Study
-from lsmm.reporting.table import Band, Row, Table, number
 
 TEMPLATE = ROOT / "workflow" / "report" / "results.md"
-_MARKS = {"better": "▲ ", "worse": "▼ "}
 
 
-def _lsmm_table(study: Study, cells: pd.DataFrame) -> Table:
-    rows: list[Row] = []
-    for metric, of_metric in cells[cells["method"].isin(study.proposed)].groupby("metric", sort=False):
-        rows.append(Band(METRICS[metric].heading))
-        for method, part in of_metric.groupby("method", sort=False):
-            ours = [_MARKS.get(cell.verdict, "") + number(cell.mean) for cell in part.itertuples()]
-            rows += [[method, *ours], ["published", *map(number, part["published_mean"])]]
-    caption = (
-        "Each row of ours above the published one. ▲ (▼) marks where ours is better (worse) by over two standard "
-        "errors."
-    )
-    return Table("lsmm", caption, ["", *study.dataset_names], rows)
-
-
-def results_page(study: Study, jobs: pd.DataFrame) -> str:
-    cells = compare_cells(study)
+def results_page(study: Study, jobs: pd.DataFrame, authors_grid: Path, test_points: pd.DataFrame) -> str:
+    """`authors_grid` is the folder of that study, and `test_points` holds the scores behind the upper bounds."""
+    cells, lsmm_cells = compare_cells(study), grid_tables.cells_by_grid(study, authors_grid)
     tables = [
-        _lsmm_table(study, cells),
+        grid_tables.lsmm_table(study, lsmm_cells),
+        grid_tables.grid_agreement_table(lsmm_cells),
+        upper_bound_table(study, test_points),
         agreement_table(study, cells),
         claim_table(study),
         overview_table(study),
