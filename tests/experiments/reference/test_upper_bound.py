@@ -11,7 +11,7 @@ from lsmm.study.planning.methods import grid_points
 from lsmm.study.results import read_table
 
 AUTHORS = read_config(ROOT / "workflow/studies/paper-authors-grid.yaml")["settings"]
-N_FOLDS = 2
+N_FOLDS = 3
 
 
 def test_a_bound_is_the_best_mean_of_one_point_in_the_metrics_direction():
