@@ -1,5 +1,6 @@
 """How large a file may be. A reader checks each size as soon as it is known, or merely claimed."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,7 +8,6 @@ from lsmm.errors import TooLargeError
 
 # Counting bytes overstates a file's size, which matters only where a limit is set this low.
 _COUNTED_EXACTLY = 100_000
-_ESTIMATE_MARGIN = 1.05
 _SEPARATORS = (b",", b"\t", b";", b"|", b":")
 
 
@@ -33,12 +33,12 @@ class Limits:
                 )
 
     def check_estimate(self, source: object, size: int) -> None:
-        """Refuse an archive whose estimated size, in bytes, is clearly past the limit."""
-        if size > self.max_megabytes * 10**6 * _ESTIMATE_MARGIN:
+        """Refuse an archive whose estimated size, in bytes, is past the limit."""
+        if size > self.max_megabytes * 10**6:
             raise TooLargeError(
-                f"{source} would take about {size // 10**6} MB when unpacked, and the limit is {self.max_megabytes}. "
-                "This is an estimate from the start of the file. If it is too high, or the memory is there, "
-                "raise `max_megabytes`."
+                f"{source} would take about {math.ceil(size / 10**6)} MB or more when unpacked, and the limit is "
+                f"{self.max_megabytes}. This is an estimate from the start of the file. If it is too high, or the "
+                "memory is there, raise `max_megabytes`."
             )
 
     def check_dense(self, source: object, rows: int, columns: int) -> None:

@@ -71,9 +71,16 @@ def test_an_archive_is_refused_on_an_estimate_before_its_end_is_reached(tmp_path
 
 
 @pytest.mark.parametrize("module", [gzip, bz2, lzma])
-def test_an_archive_at_the_limit_is_read_though_its_start_packs_better(tmp_path, short_trials, module):
-    path = write(tmp_path, "a.csv.z", module.compress(bytes(700_000)) + packed_text(module) * 46)
-    assert len(sources.read_bytes(path, Limits(max_megabytes=3))) == 3 * 10**6
+def test_the_estimate_catches_an_archive_just_past_the_limit(tmp_path, short_trials, module):
+    path = write(tmp_path, "a.csv.z", packed_text(module) * 412)
+    with pytest.raises(TooLargeError, match=r"about 21 MB .* an estimate"):
+        read(path, max_megabytes=20)
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_an_archive_near_the_limit_is_read_though_its_start_packs_better(tmp_path, short_trials, module):
+    path = write(tmp_path, "a.csv.z", module.compress(bytes(700_000)) + packed_text(module) * 44)
+    assert len(sources.read_bytes(path, Limits(max_megabytes=3))) == 2_900_000
 
 
 def test_zipped_formats_are_judged_before_they_are_unpacked(tmp_path):

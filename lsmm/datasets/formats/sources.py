@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 from lsmm.datasets.cells import single_spaced, tidy
@@ -63,16 +64,17 @@ def _unpacked(path: Path, file: io.BufferedReader, limits: Limits) -> bytes:
     """Unpacking up to the limit can take minutes, so after a trial the size of the rest is estimated."""
     compression = next((each for each in _COMPRESSIONS if re.match(each.magic, file.peek())), None)
     stream = compression.open(file) if compression else file
-    content, position, largest_step = io.BytesIO(), 0, 0
+    content, steps = io.BytesIO(), []
     while chunk := stream.read(_CHUNK):
         content.write(chunk)
         limits.check(path, size=content.tell())
         if compression and file.seekable():
-            largest_step, position = max(largest_step, file.tell() - position), file.tell()
+            steps.append(file.tell() - sum(steps))
             if content.tell() > compression.trial_size:
-                # The rest is taken to be packed as poorly as the worst chunk so far, so the estimate errs low.
-                rest = (path.stat().st_size - position) * _CHUNK // largest_step
-                limits.check_estimate(path, content.tell() + rest)
+                # A header may pack far better than the rows, so the latest quarter counts alone if it packs worse.
+                packed_chunk = max(fmean(steps), fmean(steps[len(steps) * 3 // 4 :]))
+                rest = (path.stat().st_size - file.tell()) / packed_chunk * _CHUNK
+                limits.check_estimate(path, content.tell() + int(rest))
     return content.getvalue()
 
 
