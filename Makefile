@@ -33,7 +33,8 @@ reference: $(INSTALLED)
 	cp results/many-labels/*.csv results/many-labels/provenance.json results/reference/many-labels/
 	cp results/hubness/measured/*.csv results/reference/hubness/measured/
 	for half in plain centered; do \
-		cp $(addprefix results/hubness-$$half/,scores.csv fits.csv provenance.json) results/reference/hubness/$$half/; done
+		cp $(addprefix results/hubness-$$half/,scores.csv all_metrics.csv fits.csv search.csv provenance.json) \
+			results/reference/hubness/$$half/; done
 	rm -rf results/upper-bound
 	$(BIN)/python -m benchmarks upper_bound
 	cp results/upper-bound/upper_bound.csv results/reference/
