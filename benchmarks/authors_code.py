@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.preprocessing import StandardScaler
 
-from benchmarks.common import reduced_folds, scores_under
+from benchmarks.common import prepared_folds, scores_under
 from lsmm import LSMM
 from lsmm._support.arrays import Matrix
 from lsmm._support.locations import REFERENCE
@@ -28,9 +29,10 @@ class Options:
     full_rank: bool = False
     pca_on_all_rows: bool = False
     drop_rare_labels: bool = False
-    # These two are not the authors'.
+    # These three are not the authors'.
     no_holdout: bool = False
     center: bool = False
+    standardize: bool = False
 
 
 class _Unconditioned(PairedRows):
@@ -45,7 +47,11 @@ def reference_folds(name: str, batch: str, options: Options) -> Iterator[Fold]:
         numbers = np.where(numbers == HELD_OUT, numbers.max(), numbers)
     seed = read_provenance(REFERENCE)["seeds"][name]
     preparation = options.pca_on_all_rows, options.center, options.drop_rare_labels
-    return reduced_folds(name, numbers, seed, batch, *preparation)
+    for fold in prepared_folds(name, numbers, seed, batch, *preparation):
+        if options.standardize:
+            scaler = StandardScaler().fit(fold.X_train)
+            fold = fold._replace(X_train=scaler.transform(fold.X_train), X_test=scaler.transform(fold.X_test))
+        yield fold
 
 
 def _chosen_lambdas(name: str, their_grid: bool) -> dict[str, float]:

@@ -6,7 +6,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -15,13 +15,22 @@ from lsmm import BRKNN, evaluate, load_dataset
 from lsmm._support.arrays import Indices
 from lsmm._support.entries import Entry
 from lsmm._support.locations import ROOT
-from lsmm.datasets.catalog import sources
+from lsmm.datasets.catalog import known_datasets, sources
 from lsmm.datasets.download import fetch
 from lsmm.errors import DataWarning
 from lsmm.evaluation.fold import Fold, run_fold
 from lsmm.evaluation.splits import assign_folds
 from lsmm.study.planning.plan import DOWNLOADS
-from lsmm.study.records import EntrySpec, Point, PreparationSpec, Source, SplitSpec, TaskSpec
+from lsmm.study.records import (
+    EntrySpec,
+    FeatureSettings,
+    Point,
+    PreparationSpec,
+    Reduction,
+    Source,
+    SplitSpec,
+    TaskSpec,
+)
 from lsmm.study.steps.preparing import prepare_folds
 from lsmm.study.steps.splitting import split_dataset
 from lsmm.study.steps.task import Task
@@ -39,14 +48,14 @@ def data_files(name: str) -> list[str]:
 
 
 def folds_of(name: str, batch: str = "0-0") -> Iterator[Fold]:
-    """Folds of one of the paper's sets after PCA, under the paper's protocol."""
+    """Folds of one of the paper's sets, under the paper's protocol."""
     files = data_files(name)
     with warnings.catch_warnings(action="ignore", category=DataWarning):
         Y = load_dataset(files).Y
-    return reduced_folds(name, assign_folds(Y, 10, 0.1, seed=_SEED), _SEED, batch)
+    return prepared_folds(name, assign_folds(Y, 10, 0.1, seed=_SEED), _SEED, batch)
 
 
-def reduced_folds(
+def prepared_folds(
     name: str,
     folds: Indices,
     seed: int,
@@ -55,14 +64,15 @@ def reduced_folds(
     center: bool = False,
     drop_rare_labels: bool = False,
 ) -> Iterator[Fold]:
-    """A study's preparation with PCA, on the given folds."""
+    """A study's preparation of that data set, on the given folds."""
     source = Source(name=name, files=data_files(name), options={})
     spec = SplitSpec(split="random", folds=10, repeats=1, holdout=0.1, nested=False, seed=seed)
     with warnings.catch_warnings(action="ignore", category=DataWarning):
         split = split_dataset(source, spec, [])
     split["folds"], split["seed"] = [folds.tolist()], seed
+    features = FeatureSettings(reduce=cast(Reduction, known_datasets()[name].reduce))
     preparation = PreparationSpec(
-        features={"reduce": "pca"}, all_rows=all_rows, center=center, drop_rare_labels=drop_rare_labels
+        features=features, all_rows=all_rows, center=center, drop_rare_labels=drop_rare_labels
     )
     return prepare_folds(source, split, preparation, batch, [])
 
