@@ -139,9 +139,9 @@ class Study:
         return {variant: full for variant, full in variants.items() if variant}
 
     def few(self, methods: list[str]) -> list[str]:
-        """All of `methods` if they fit side by side, or else the foreground, its baselines and the first others."""
-        baselines = [self.baseline(method) for method in self.foreground]
-        preferred = [each for each in dict.fromkeys([*self.foreground, *baselines, *methods]) if each in methods]
+        """As many of `methods` as fit side by side: first the foreground, each with its baseline."""
+        paired = [each for method in self.foreground for each in (method, self.baseline(method))]
+        preferred = [each for each in dict.fromkeys([*paired, *methods]) if each in methods]
         return [method for method in methods if method in preferred[:MOST_COMPARED]]
 
     def method(self, entry: str, classifier: str = "") -> str | None:

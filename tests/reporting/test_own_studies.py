@@ -139,6 +139,13 @@ def test_many_labels_and_methods_are_cut_down_but_not_in_the_csv_file(tmp_path):
     assert rows["x, the 20 least frequent of 100", "0"][2] == MISSING
 
 
+def test_the_baselines_stay_when_methods_are_cut_down(tmp_path):
+    study = made_up_study(tmp_path, ["x"], learners=["Euclidean", *"ABCD"], folds=2)
+    assert study.few(list(study.entry)) == [
+        f"{classifier}{learner}" for learner in ("", "-A", "-B", "-C") for classifier in ("BR-KNN", "ML-KNN")
+    ]
+
+
 def test_every_sweep_is_drawn_and_tabled(study, tables):
     drawn = {name: figure.axes for name, figure, _ in figures.sweep_figures(study)}
     assert set(drawn) == {"sweep_neighbors", "sweep_kernel"}
