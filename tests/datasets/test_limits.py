@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import random
+import re
 import tracemalloc
 import zipfile
 
@@ -81,6 +82,36 @@ def test_the_estimate_catches_an_archive_just_past_the_limit(tmp_path, short_tri
 def test_an_archive_near_the_limit_is_read_though_its_start_packs_better(tmp_path, short_trials, module):
     path = write(tmp_path, "a.csv.z", module.compress(bytes(700_000)) + packed_text(module) * 44)
     assert len(sources.read_bytes(path, Limits(max_megabytes=3))) == 2_900_000
+
+
+def packed_rows(module):
+    """5,000 rows of three cells, in 45 kB."""
+    cells = random.Random(0).randbytes(15_000)
+    return module.compress("".join(cells[at : at + 3].hex(",") + "\n" for at in range(0, 15_000, 3)).encode())
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+@pytest.mark.parametrize(("option", "counted"), [("max_rows", 2_000_000), ("max_cells", 4_000_000)])
+def test_an_archive_s_rows_and_cells_are_estimated_too(tmp_path, short_trials, module, option, counted):
+    path = write(tmp_path, "a.csv.z", packed_rows(module) * 400)
+    with pytest.raises(TooLargeError, match=f"an estimate .* raise `{option}`") as refusal:
+        sources.read_bytes(path, Limits(**{option: int(0.9 * counted)}))
+    assert int(re.search(r"about (\d+)", str(refusal.value))[1]) == pytest.approx(counted, rel=0.06)
+    assert len(sources.read_bytes(path, Limits(**{option: int(1.1 * counted)}))) == 18_000_000
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_an_archive_s_columns_are_counted_before_its_end_is_reached(tmp_path, short_trials, module):
+    cut_short = (module.compress(b"," * 200_000 + b"\n") + packed_rows(module) * 100)[:-50]
+    with pytest.raises(TooLargeError, match="200001 columns"):
+        read(write(tmp_path, "a.csv.z", cut_short), max_columns=150_000)
+
+
+def test_a_packed_binary_file_has_no_lines_to_count(tmp_path, short_trials):
+    matrices = io.BytesIO()
+    savemat(matrices, {"X": np.random.default_rng(0).choice(np.uint8([0, 10]), (4000, 500)), "Y": np.ones((4000, 1))})
+    path = write(tmp_path, "a.mat.gz", gzip.compress(matrices.getvalue(), 1))
+    assert sources.read_bytes(path, Limits(max_rows=4000)) == matrices.getvalue()
 
 
 def test_zipped_formats_are_judged_before_they_are_unpacked(tmp_path):

@@ -61,21 +61,31 @@ def read_bytes(path: Path, limits: Limits) -> bytes:
 
 
 def _unpacked(path: Path, file: io.BufferedReader, limits: Limits) -> bytes:
-    """Unpacking up to the limit can take minutes, so after a trial the size of the rest is estimated."""
+    """Unpacking up to a limit can take minutes, so after a trial the rest is judged by the start."""
     compression = next((each for each in _COMPRESSIONS if re.match(each.magic, file.peek())), None)
     stream = compression.open(file) if compression else file
     content, steps = io.BytesIO(), []
     while chunk := stream.read(_CHUNK):
         content.write(chunk)
         limits.check(path, size=content.tell())
-        if compression and file.seekable():
-            steps.append(file.tell() - sum(steps))
-            if content.tell() > compression.trial_size:
-                # A header may pack far better than the rows, so the latest quarter counts alone if it packs worse.
-                packed_chunk = max(fmean(steps), fmean(steps[len(steps) * 3 // 4 :]))
-                rest = (path.stat().st_size - file.tell()) / packed_chunk * _CHUNK
-                limits.check_estimate(path, content.tell() + int(rest))
+        if not compression or not file.seekable():
+            continue
+        steps.append(file.tell() - sum(steps))
+        past_trial = content.tell() - compression.trial_size
+        if past_trial > 0:
+            size = content.tell() + _size_of_rest(path.stat().st_size, steps)
+            limits.check(path, size=size, estimated=True)
+            is_text = b"\0" not in chunk
+            if is_text and past_trial <= len(chunk):  # once, since counting takes long
+                limits.check_text(path, content.getvalue(), scale=size / content.tell())
     return content.getvalue()
+
+
+def _size_of_rest(packed_size: int, steps: list[int]) -> int:
+    """The bytes still to be unpacked. `steps` holds the packed size of each chunk so far."""
+    # A header may pack far better than the rows, so the latest quarter counts alone if it packs worse.
+    packed_chunk = max(fmean(steps), fmean(steps[len(steps) * 3 // 4 :]))
+    return int((packed_size - sum(steps)) / packed_chunk * _CHUNK)
 
 
 @contextmanager
