@@ -13,8 +13,8 @@ from lsmm.errors import InputError
 
 # The first that occurs splits the column, together with its forms in Chinese, Japanese and Arabic.
 SEPARATORS = (";\uff1b\u061b", "|\uff5c", "\n", ",\uff0c\u3001\u060c\uff1b\u061b\uff5c")
-FLAGS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0, "none": 0.0, "": 0.0}
-DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
+_FLAGS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0, "none": 0.0, "": 0.0}
+_DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
 _ANGLED = re.compile(r"(?:<[^<>]+>\s*)+")
 # The field of an object that names its tag or lists its tags, in order of preference.
 _NAMING_FIELDS = ("name", "label", "tag", "choices", "labels", "tags", "value", "title", "term")
@@ -23,7 +23,7 @@ _DESCRIBING_FIELDS = ("id", "default")
 
 
 def split_cells(places: dict[str, str], separator: str | None, known: Sequence[str]) -> dict[str, list[str]]:
-    """The tags of each of the cells, which come with their places."""
+    """The tags of each of the cells, which come with their places. A null in a list is an empty tag."""
     whole = set(known)
     tags = {cell: [cell] for cell in places if cell in whole}
     structures = _StructureReader()
@@ -41,10 +41,14 @@ def split_cells(places: dict[str, str], separator: str | None, known: Sequence[s
         pattern = f"[{_separator(plain)}]"
     for cell in places:
         if cell in plain:
-            tags[cell] = re.split(pattern, cell)
+            tags[cell] = _split(pattern, cell)
         elif separator and len(tags[cell]) == 1 and not re.search("['\"]", cell):  # as in [a b]
-            tags[cell] = re.split(pattern, tags[cell][0])
-    return {cell: [single_spaced(tag) for tag in found if tag.strip()] for cell, found in tags.items()}
+            tags[cell] = _split(pattern, tags[cell][0])
+    return {cell: list(map(single_spaced, found)) for cell, found in tags.items()}
+
+
+def _split(pattern: str, text: str) -> list[str]:
+    return [tag for tag in re.split(pattern, text) if tag.strip()]
 
 
 def _separator(places: dict[str, str]) -> str:
@@ -79,8 +83,8 @@ class _StructureReader:
                 if isinstance(item, list) and len(set(map(_is_score, item))) > 1:
                     raise InputError(f"{place}: the tags come with positions or scores. Give `tags` their names alone.")
                 yield from self.tags_in(item, place)
-        elif value is not None:
-            yield tidy(without_surrogates(str(value)))
+        else:
+            yield "" if value is None else tidy(without_surrogates(str(value)))
 
     def check_unread_fields(self) -> None:
         """A field of yes and no, or of scores, may say that a tag does not apply."""
@@ -98,7 +102,7 @@ class _StructureReader:
 
     def _tags_of_object(self, fields: dict[str, Value], place: str) -> Value:
         if _are_flags(fields):
-            return [field for field, item in fields.items() if FLAGS[key(str(item))]]
+            return [field for field, item in fields.items() if _FLAGS[key(str(item))]]
         items = {field.lower(): item for field, item in fields.items()}
         naming = next((field for field in _NAMING_FIELDS if field in items), None)
         if naming is None:
@@ -128,7 +132,7 @@ def _are_flags(fields: dict[str, Value]) -> bool:
     if items and items.keys() <= {"id", *_NAMING_FIELDS}:
         return False
     has_name = any(field in items and not _is_boolean(items[field]) for field in ("name", "label", "tag"))
-    return not has_name and all(key(str(item)) in FLAGS for item in fields.values())
+    return not has_name and all(key(str(item)) in _FLAGS for item in fields.values())
 
 
 def _is_boolean(value: Value) -> bool:
@@ -136,7 +140,7 @@ def _is_boolean(value: Value) -> bool:
 
 
 def _is_score(value: Value) -> bool:
-    return _is_boolean(value) or bool(DECIMAL.fullmatch(str(value)))
+    return _is_boolean(value) or bool(_DECIMAL.fullmatch(str(value)))
 
 
 def _unclear(place: str, fields: Iterable[str]) -> InputError:

@@ -1,13 +1,14 @@
 """The label matrix, from columns that list each row's tags."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from lsmm.datasets.cells import DASHES, MISSING, key, spellings, tag_key
-from lsmm.datasets.columns.labels import WAYS_OUT, Labels, from_columns, looks_like_labels
-from lsmm.datasets.columns.tag_cells import DECIMAL, FLAGS, split_cells
+from lsmm.datasets.cells import DASHES, MISSING, key, number, spellings, tag_key
+from lsmm.datasets.columns.labels import WAYS_OUT, Labels, from_columns, label_value, looks_like_labels
+from lsmm.datasets.columns.tag_cells import split_cells
 from lsmm.datasets.columns.tag_checks import check_tags
 from lsmm.datasets.messages import counted, listed, notice, shown
 from lsmm.datasets.options import ReaderOptions
@@ -37,7 +38,7 @@ def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, k
     tags_of = split_cells({cell: places[cell] for cell in places if cell not in blank}, options.tag_separator, known)
     if len(columns) == 1 and (vectors := _vectors(table, columns[0], tags_of, options)):
         return from_columns(table, vectors, options.empty_labels)
-    tags = [[tag for cell in row for tag in tags_of.get(cell, [])] for row in rows]
+    tags = [[tag for cell in row for tag in tags_of.get(cell, []) if tag] for row in rows]
     names = spellings((tag for row in tags for tag in row), tag_key)
     if not names and not known:
         raise InputError(f"{table.source}: the column {name} holds no tags. Tag some rows first.")
@@ -69,14 +70,20 @@ def _first_places(rows: Iterable[tuple[Sequence[str], str]]) -> dict[str, str]:
 
 def _vectors(table: CellTable, column: Column, tags: dict[str, list[str]], options: ReaderOptions) -> list[Column]:
     """A column for each position, if the cells are rows of 0 and 1 rather than lists of label numbers."""
-    rows = {cell: found[0].split() if len(found) == 1 else found for cell, found in tags.items() if found}
+    rows = {cell: found[0].split() if len(found) == 1 else found for cell, found in tags.items() if any(found)}
     if all(re.fullmatch("[01]{3,}", cell) for cell in rows) and any(cell[0] == "0" for cell in rows):
         rows = {cell: list(cell) for cell in rows}
-    items = {item for row in rows.values() for item in row}
-    if not items or not all(DECIMAL.fullmatch(item) or item.lower() in FLAGS for item in items):
+    items = {item for row in rows.values() for item in row if item}
+    widths = set(map(len, rows.values()))
+    repeating = sum(len(set(row) - {""}) < sum(map(bool, row)) for row in rows.values())
+    values = _label_values(items)
+    if not values:
+        if repeating and len(widths) == 1 and len(items) <= 3:  # yes, no and unknown
+            notice(
+                f"{table.source}: every cell of {column.name!r} has {max(widths)} entries, out of "
+                f"{listed(sorted(items))}, which were read as `tags`. If each position is a label, write 1 and 0."
+            )
         return []
-    values = {item: FLAGS[item.lower()] if item.isalpha() else float(item) for item in items}
-    widths, repeating = set(map(len, rows.values())), sum(len(set(row)) < len(row) for row in rows.values())
     # A list of label numbers seldom repeats one.
     if max(map(abs, values.values())) > 1 and (len(widths) > 1 or repeating <= len(rows) / 2):
         return []
@@ -88,6 +95,14 @@ def _vectors(table: CellTable, column: Column, tags: dict[str, list[str]], optio
     if len(widths) > 1 or (width := widths.pop()) == 1:
         return []
     options.limits.check_dense(table.source, len(table), width)
-    numbers = {cell: [values[item] for item in row] for cell, row in rows.items()}
+    numbers = {cell: [values.get(item, np.nan) for item in row] for cell, row in rows.items()}
     matrix = np.array([numbers.get(cell, [np.nan] * width) for cell in column.text()])
-    return matrix_columns(matrix, [f"{column.name}_{number + 1}" for number in range(width)])
+    return matrix_columns(matrix, [f"{column.name}_{position + 1}" for position in range(width)])
+
+
+def _label_values(items: set[str]) -> dict[str, float]:
+    """Each item's value, if all are numbers, or words with one spelling for yes and one for no."""
+    values = {item: label_value(item) for item in items}
+    words = {key(item): value for item, value in values.items() if not number(item)}
+    is_clear = all(map(math.isfinite, values.values())) and len(set(words.values())) == len(words)
+    return values if is_clear else {}

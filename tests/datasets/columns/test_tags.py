@@ -64,10 +64,36 @@ def test_a_vector_is_a_row_of_labels(spell, option):
         ("yes;no;no", "No;Yes;Yes"),
         ("[1, -1, -1]", "[-1, 1, 1]"),
         ("[True, False, False]", "[false, true, true]"),
+        ("{t,f,f}", "{f,t,t}"),
+        ("[Y, N, N]", "[n, y, y]"),
+        ("wahr;falsch;falsch", "falsch;wahr;wahr"),
+        ("[\u2713, \u2717, \u2717]", "[\u2717, \u2713, \u2713]"),
     ],
 )
 def test_other_vectors(cells):
     assert tagged(*cells).Y.tolist() == [[1, 0, 0], [0, 1, 1]]
+
+
+@pytest.mark.parametrize(("yes", "no"), [("1L", "0L"), ("1.0f", "0.0f"), ("present", "absent"), ("\u2713", "x")])
+def test_a_vector_in_unknown_words_gets_a_notice(yes, no):
+    data = tagged(f"[{yes}, {no}, {no}]", f"[{no}, {yes}, {yes}]")
+    assert set(data.label_names) == {yes, no}
+    assert "every cell of 't' has 3 entries" in data.notices
+
+
+@pytest.mark.parametrize("gap", ["null", "None", "nan", "NULL"])
+def test_a_gap_in_a_vector_keeps_its_position(gap):
+    cells = f"[1, {gap}, 0]", f"[{gap}, 1, 0]", f"[0, {gap}, 1]"
+    with pytest.raises(InputError, match=r"row 1: the label 't_2' is missing .* `empty_labels`"):
+        tagged(*cells)
+    assert tagged(*cells, empty_labels="absent").Y.tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
+    assert tagged(f"[2, {gap}, {gap}]", f"[0, 5, {gap}]").label_names == ["0", "2", "5"]
+
+
+def test_tags_that_could_be_answers_stay_tags():
+    assert tagged("x;y", "y;x").label_names == ["x", "y"]
+    assert tagged("N;T", "N;F").label_names == ["F", "N", "T"]
+    assert tagged("ja;no", "no", "ja").Y.tolist() == [[1, 1], [0, 1], [1, 0]]
 
 
 def test_lists_of_label_numbers_are_no_vectors():
