@@ -51,6 +51,8 @@ def from_tags(table: CellTable, columns: list[Column], options: ReaderOptions, k
         Y[row, [position[tag_key(tag)] for tag in row_tags]] = 1
     if respelt := [tag for tag in places_of if tag != names[tag_key(tag)]]:
         notice(f"{table.source}: tags that differ from others only in case were merged ({listed(respelt)}).")
+    if len(columns) > 1:
+        _report_traces_of_gaps(places_of)
     if options.empty_labels is None and untagged.any():
         notice(
             f"{table.source} has {counted(untagged.sum(), 'row')} with an empty {name} cell, which was read as "
@@ -66,6 +68,16 @@ def _first_places(rows: Iterable[tuple[Sequence[str], str]]) -> dict[str, str]:
         for text in texts:
             places.setdefault(text, place)
     return places
+
+
+def _report_traces_of_gaps(places: dict[str, str]) -> None:
+    """A program may write None in an unused column, and 4.0 for 4 in a column that has gaps."""
+    traces = [tag for tag in places if key(tag) in MISSING or (tag.endswith(".0") and tag[:-2] in places)]
+    if traces:
+        notice(
+            f"{places[traces[0]]}: some tags may come from gaps in their columns ({listed(traces, 3)}). Each was "
+            "read as a label of its own. If that is wrong, leave unused cells empty and write each tag in one way."
+        )
 
 
 def _vectors(table: CellTable, column: Column, tags: dict[str, list[str]], options: ReaderOptions) -> list[Column]:

@@ -64,7 +64,8 @@ def _unpacked(path: Path, file: io.BufferedReader, limits: Limits) -> bytes:
     """Unpacking up to a limit can take minutes, so after a trial the rest is judged by the start."""
     compression = next((each for each in _COMPRESSIONS if re.match(each.magic, file.peek())), None)
     stream = compression.open(file) if compression else file
-    content, steps = io.BytesIO(), []
+    content = io.BytesIO()
+    steps: list[int] = []
     while chunk := stream.read(_CHUNK):
         content.write(chunk)
         limits.check(path, size=content.tell())

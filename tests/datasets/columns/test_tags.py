@@ -90,6 +90,13 @@ def test_a_gap_in_a_vector_keeps_its_position(gap):
     assert tagged(f"[2, {gap}, {gap}]", f"[0, 5, {gap}]").label_names == ["0", "2", "5"]
 
 
+@pytest.mark.parametrize(("second", "trace"), [(("4.0", ""), "4.0"), (("4", "None"), "None")])
+def test_traces_of_gaps_in_several_columns_of_tags_get_a_notice(second, trace):
+    data = read(pd.DataFrame({"v": [0.5, 2], "first": ["3", "4"], "second": second}), tags="first,second")
+    assert data.label_names == ["3", "4", trace]
+    assert f"may come from gaps in their columns ('{trace}')" in data.notices
+
+
 def test_tags_that_could_be_answers_stay_tags():
     assert tagged("x;y", "y;x").label_names == ["x", "y"]
     assert tagged("N;T", "N;F").label_names == ["F", "N", "T"]
