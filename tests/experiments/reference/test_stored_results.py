@@ -36,6 +36,14 @@ def test_every_published_cell_has_ten_folds_beside_it():
     assert not provenance["commit"].endswith("dirty")
 
 
+@pytest.mark.parametrize("study", ["", "authors-grid", "many-labels", "hubness/plain", "hubness/centered"])
+def test_every_stored_result_has_the_further_metrics(study):
+    results = ["dataset", "method", "fold"]
+    scored = read_table(REFERENCE / study / "scores.csv").set_index(results).index.unique()
+    further = read_table(REFERENCE / study / "all_metrics.csv").set_index(results)
+    assert further.loc[scored, ["micro_f1", "precision_at_3"]].notna().all(axis=None)
+
+
 def test_the_manuals_results_are_those_of_the_stored_files(rebuilt):
     assert (rebuilt / "results.md").read_text("utf-8") == (ROOT / "docs/results.md").read_text("utf-8")
     for page in rebuilt.glob("hubness-*.md"):
