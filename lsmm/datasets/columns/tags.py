@@ -114,7 +114,10 @@ def _vectors(table: CellTable, column: Column, tags: dict[str, list[str]], optio
 
 def _label_values(items: set[str]) -> dict[str, float]:
     """Each item's value, if all are numbers, or words with one spelling for yes and one for no."""
-    values = {item: label_value(item) for item in items}
+    values = {}
+    for item in items:
+        values[item] = label_value(item)
+        if not math.isfinite(values[item]):
+            return {}
     words = {key(item): value for item, value in values.items() if not number(item)}
-    is_clear = all(map(math.isfinite, values.values())) and len(set(words.values())) == len(words)
-    return values if is_clear else {}
+    return values if len(set(words.values())) == len(words) else {}
