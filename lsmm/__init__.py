@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from lsmm.evaluation.metrics import evaluate
     from lsmm.learners.lsmm import LSMM
     from lsmm.learners.vote import VoteLSMM
+    from lsmm.model.fitting import fit_model
     from lsmm.neighbors.spaces import Space
     from lsmm.reporting.label_picture import plot_label
-    from lsmm.storage.fitting import fit_model
     from lsmm.storage.model_file import load_model, save_model
 
 __version__ = "0.1.0"
@@ -49,7 +49,7 @@ _HOMES = {
     "Space": "lsmm.neighbors.spaces",
     "VoteLSMM": "lsmm.learners.vote",
     "evaluate": "lsmm.evaluation.metrics",
-    "fit_model": "lsmm.storage.fitting",
+    "fit_model": "lsmm.model.fitting",
     "load_dataset": "lsmm.datasets.loading",
     "load_model": "lsmm.storage.model_file",
     "plot_label": "lsmm.reporting.label_picture",

@@ -16,9 +16,9 @@ from lsmm.cli.outputs import rounded, show, table_path, write_table
 from lsmm.cli.tags import TagCells
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import counted, listed, notice
-from lsmm.evaluation.audit import find_suspects
-from lsmm.storage.fitting import fit_recipe, with_held_out
-from lsmm.storage.named_model import NamedModel, is_auto, prepared
+from lsmm.model.audit import find_suspects
+from lsmm.model.fitting import fit_recipe, with_held_out
+from lsmm.model.named_model import NamedModel, is_auto, prepared
 
 NEIGHBORS = 10
 

@@ -22,8 +22,8 @@ from lsmm.evaluation.metric_names import METRICS
 from lsmm.evaluation.metrics import FoundMetric, evaluate
 from lsmm.evaluation.splits import assign_folds
 from lsmm.evaluation.statistics import SIGNIFICANCE, paired_t_test
+from lsmm.model.recipe import Recipe
 from lsmm.preparation.features import FeaturePreparation
-from lsmm.storage.recipe import Recipe
 
 # Each preparation, with the methods that share it.
 Preparations = list[tuple[FeaturePreparation, list[Recipe]]]

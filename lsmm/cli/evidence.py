@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from lsmm._support.arrays import Indices, Matrix, MatrixLike
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import InputError
-from lsmm.storage.named_model import NamedModel, is_auto
+from lsmm.model.named_model import NamedModel, is_auto
 
 _MOST_FEATURES = 8
 

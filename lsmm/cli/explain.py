@@ -17,8 +17,8 @@ from lsmm.datasets.cells import key
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import counted, listed
 from lsmm.errors import InputError
+from lsmm.model.named_model import NamedModel, decide, excerpts, is_auto, prepared, rows_per_block
 from lsmm.registry import suggestion
-from lsmm.storage.named_model import NamedModel, decide, excerpts, is_auto, prepared, rows_per_block
 
 _NEIGHBORS_PER_BLOCK = 2**21
 

@@ -13,9 +13,9 @@ from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import counted, notice
 from lsmm.errors import InputError
 from lsmm.evaluation.thresholds import OutOfReachError, Rule, parse_rule, rates
-from lsmm.storage.fitting import fit_recipe, with_held_out, with_rule
+from lsmm.model.fitting import fit_recipe, with_held_out, with_rule
+from lsmm.model.named_model import NamedModel, held_out_and_labels, is_auto, rule_thresholds
 from lsmm.storage.model_file import check_savable, is_model_file, save_model
-from lsmm.storage.named_model import NamedModel, held_out_and_labels, is_auto, rule_thresholds
 
 _SHOWN_RULES = ("hamming_loss", "micro_f1", "macro_f1", "precision=0.8", "precision=0.9", "recall=0.9")
 

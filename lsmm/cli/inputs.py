@@ -14,8 +14,8 @@ from lsmm.datasets.loading import load_dataset, load_labelled_rows, load_new_row
 from lsmm.datasets.options import LABELLED_ROW_OPTIONS, NEW_ROW_OPTIONS, READER_OPTIONS
 from lsmm.errors import InputError
 from lsmm.evaluation.metrics import FoundMetric, check_metric
+from lsmm.model.named_model import NamedModel
 from lsmm.storage.model_file import is_model_file, load_model
-from lsmm.storage.named_model import NamedModel
 
 
 def training_rows(arguments: Namespace) -> Dataset:

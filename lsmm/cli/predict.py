@@ -11,7 +11,7 @@ from lsmm.cli.outputs import Cell, rounded, table_path, write_table
 from lsmm.cli.tags import TagCells
 from lsmm.datasets.messages import counted
 from lsmm.evaluation.thresholds import best_labels, parse_rule
-from lsmm.storage.named_model import PredictedBlock, predicted_blocks
+from lsmm.model.named_model import PredictedBlock, predicted_blocks
 
 
 def run(arguments: Namespace) -> None:

@@ -16,7 +16,7 @@ from lsmm.datasets.messages import counted, listed, notice
 from lsmm.errors import InputError
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.evaluation.thresholds import parse_rule
-from lsmm.storage.named_model import NamedModel, excerpts, predicted_blocks
+from lsmm.model.named_model import NamedModel, excerpts, predicted_blocks
 
 
 def run(arguments: Namespace) -> None:

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 
 from lsmm.cli.failures import FITTING, step
 from lsmm.errors import InputError
+from lsmm.model.recipe import Recipe, check_settings, method_name
 from lsmm.preparation.features import FeaturePreparation
-from lsmm.storage.recipe import Recipe, check_settings, method_name
 
 _WORDS = {"true": True, "false": False, "none": None}
 

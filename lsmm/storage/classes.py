@@ -7,8 +7,8 @@ attributes are its whole state, and are plain data, arrays or other listed class
 from lsmm._support.entries import resolve
 
 CLASSES = {
-    "NamedModel": "lsmm.storage.named_model.NamedModel",
-    "CrossValidation": "lsmm.storage.named_model.CrossValidation",
+    "NamedModel": "lsmm.model.named_model.NamedModel",
+    "CrossValidation": "lsmm.model.named_model.CrossValidation",
     "FeaturePreparation": "lsmm.preparation.features.FeaturePreparation",
     "UnitCentering": "lsmm.hubness.centering.UnitCentering",
     "LSMM": "lsmm.learners.lsmm.LSMM",

@@ -22,9 +22,9 @@ from lsmm import __version__
 from lsmm._support.files import PathLike, atomic_path
 from lsmm._support.memory import require_memory
 from lsmm.errors import DataWarning, InputError, TooLargeError
+from lsmm.model.named_model import NamedModel
 from lsmm.storage.classes import CLASSES, stored_name
 from lsmm.storage.migrations import FORMAT_VERSION
-from lsmm.storage.named_model import NamedModel
 from lsmm.storage.shapes import count, require
 from lsmm.storage.tree import Decoder, Encoder, UnlistedError
 

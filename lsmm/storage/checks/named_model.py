@@ -6,7 +6,7 @@ from lsmm.storage.classes import stored_name
 from lsmm.storage.shapes import Sizes, count, require
 
 if TYPE_CHECKING:
-    from lsmm.storage.named_model import CrossValidation, NamedModel
+    from lsmm.model.named_model import CrossValidation, NamedModel
 
 
 def _texts(sizes: Sizes, name: str, value: object, axis: str) -> None:
@@ -26,7 +26,7 @@ def _check_cross_validation(found: "CrossValidation") -> None:
 def _check_named_model(model: "NamedModel") -> None:
     from lsmm.datasets.layout import check_layout
     from lsmm.evaluation.thresholds import parse_rule
-    from lsmm.storage.named_model import last_step
+    from lsmm.model.named_model import last_step
 
     require(isinstance(model.method, str), "method is not text")
     require(hasattr(model.classifier, "predict"), "its classifier cannot predict")

@@ -12,10 +12,10 @@ from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import notice
 from lsmm.errors import InputError
 from lsmm.hubness.centering import UnitCentering
+from lsmm.model.named_model import MOST_UNPACKED_ENTRIES
 from lsmm.preparation.features import FeaturePreparation
 from lsmm.preparation.moments import column_moments
 from lsmm.registry import ENTRIES, build_method, find_method, suggestion
-from lsmm.storage.named_model import MOST_UNPACKED_ENTRIES
 
 _DOMINANT_SHARE = 0.9
 

@@ -15,8 +15,8 @@ from lsmm.evaluation.fold import prepare_fold, run_fold
 from lsmm.evaluation.held_out import folds_to_score
 from lsmm.evaluation.splits import assign_folds
 from lsmm.evaluation.thresholds import Rule, needs_held_out, parse_rule
-from lsmm.storage.named_model import CrossValidation, NamedModel, excerpts, is_auto, rule_thresholds
-from lsmm.storage.recipe import Recipe, check_settings, method_name
+from lsmm.model.named_model import CrossValidation, NamedModel, excerpts, is_auto, rule_thresholds
+from lsmm.model.recipe import Recipe, check_settings, method_name
 
 DEFAULT_FOLDS = 5
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import softmax
 
 from lsmm.errors import InputError
-from lsmm.evaluation.audit import _RIDGE, _other_tags, find_suspects
+from lsmm.model.audit import _RIDGE, _other_tags, find_suspects
 
 
 def topics(seed):
