@@ -39,7 +39,7 @@ def _compared(name: str, kind: Kind, remark: str = "", **grid: list[object]) -> 
 
 def _peer(name: str, estimator: str, **grid: list[object]) -> Entry:
     path = "lsmm.classifiers.staged.fit_path" if grid else None
-    return Entry(name, "classifier", f"lsmm.peers.{estimator}", {}, grid, path, raw_features=True)
+    return Entry(name, "classifier", f"lsmm.methods.{estimator}", {}, grid, path, raw_features=True)
 
 
 ENTRIES = {

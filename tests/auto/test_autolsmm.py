@@ -12,7 +12,7 @@ from lsmm._support import memory
 from lsmm.auto import cross_fit
 from lsmm.errors import InputError, TooLargeError
 from lsmm.evaluation.scoring import scores_and_predictions
-from lsmm.peers.kernel_ridge import KernelRidge
+from lsmm.methods.kernel_ridge import KernelRidge
 
 pytestmark = pytest.mark.filterwarnings("error")
 

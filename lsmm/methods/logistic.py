@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from lsmm._support.arrays import Seed
 from lsmm._support.validation import check_number
 from lsmm.classifiers.staged import Labels, Matrix
-from lsmm.peers.base import ProbabilisticPeer
+from lsmm.methods.general import ProbabilisticPeer
 from lsmm.preparation.rows import Array
 
 

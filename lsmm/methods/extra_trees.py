@@ -7,7 +7,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from lsmm._support.arrays import Seed
 from lsmm._support.validation import check_choice, check_integer
 from lsmm.classifiers.staged import Labels, Matrix
-from lsmm.peers.base import ProbabilisticPeer, ScaledData
+from lsmm.methods.general import ProbabilisticPeer, ScaledData
 from lsmm.preparation.rows import Array
 
 _SPARSE_SHARE = 0.1

@@ -11,7 +11,7 @@ from lsmm.classifiers.ridge import solve_ridge
 from lsmm.classifiers.staged import Labels, Matrix
 from lsmm.evaluation.choice import mean_ranks
 from lsmm.evaluation.metrics import evaluate
-from lsmm.peers.base import Peer
+from lsmm.methods.general import Peer
 from lsmm.preparation.rows import Array, query_blocks
 
 Point = tuple[str, float, float]  # kernel, gamma, ridge
