@@ -13,8 +13,8 @@ from lsmm._support.arrays import Matrix
 from lsmm._support.locations import REFERENCE
 from lsmm.evaluation.fold import Fold
 from lsmm.evaluation.splits import HELD_OUT, derive_seed
-from lsmm.learners.geometry import PairedRows
-from lsmm.learners.lsmm import AUTO_RANK
+from lsmm.learners.lsmm.estimator import AUTO_RANK
+from lsmm.learners.lsmm.geometry import PairedRows
 from lsmm.study.results import read_provenance, read_table
 
 # The data sets on which LSMM falls short of its published scores.

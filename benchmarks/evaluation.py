@@ -9,7 +9,7 @@ import scipy.optimize
 from benchmarks.common import best_times, folds_of, show, timed
 from lsmm import LSMM
 from lsmm.learners import lbfgs
-from lsmm.learners.objective import Constants, Objective, stack_maps
+from lsmm.learners.lsmm.objective import Constants, Objective, stack_maps
 
 _RANK, _STEPS = 32, 15
 

@@ -15,8 +15,8 @@ from lsmm import LSMM, SoftKNN, VoteLSMM
 from lsmm._support.arrays import Indices
 from lsmm._support.threads import TaskMap
 from lsmm.evaluation.metrics import average_precision
-from lsmm.learners.vote_blend import Rehearsal, choose_blend
-from lsmm.learners.vote_training import Maps
+from lsmm.learners.vote.blend import Rehearsal, choose_blend
+from lsmm.learners.vote.training import Maps
 from lsmm.neighbors.occurrence import occurrences, skewness
 from lsmm.neighbors.products import FloatRows
 from lsmm.neighbors.search import nearest

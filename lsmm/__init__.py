@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from lsmm.classifiers.softknn import SoftKNN
     from lsmm.datasets.loading import load_dataset
     from lsmm.evaluation.metrics import evaluate
-    from lsmm.learners.lsmm import LSMM
-    from lsmm.learners.vote import VoteLSMM
+    from lsmm.learners.lsmm.estimator import LSMM
+    from lsmm.learners.vote.estimator import VoteLSMM
     from lsmm.model.fitting import fit_model
     from lsmm.neighbors.spaces import Space
     from lsmm.reporting.label_picture import plot_label
@@ -43,11 +43,11 @@ __all__ = [
 _HOMES = {
     "AutoLSMM": "lsmm.auto.estimator",
     "BRKNN": "lsmm.classifiers.brknn",
-    "LSMM": "lsmm.learners.lsmm",
+    "LSMM": "lsmm.learners.lsmm.estimator",
     "MLKNN": "lsmm.classifiers.mlknn",
     "SoftKNN": "lsmm.classifiers.softknn",
     "Space": "lsmm.neighbors.spaces",
-    "VoteLSMM": "lsmm.learners.vote",
+    "VoteLSMM": "lsmm.learners.vote.estimator",
     "evaluate": "lsmm.evaluation.metrics",
     "fit_model": "lsmm.model.fitting",
     "load_dataset": "lsmm.datasets.loading",

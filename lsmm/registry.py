@@ -23,11 +23,11 @@ def _lsmm(name: str, partition: str, use_global_map: bool) -> Entry:
     return Entry(
         name,
         "learner",
-        "lsmm.learners.lsmm.LSMM",
+        "lsmm.learners.lsmm.estimator.LSMM",
         fixed,
         grid,
-        path="lsmm.learners.penalty_path.fit_apart",
-        warm_path="lsmm.learners.penalty_path.fit_path",
+        path="lsmm.learners.lsmm.penalty_path.fit_apart",
+        warm_path="lsmm.learners.lsmm.penalty_path.fit_path",
         ablation=not use_global_map,
     )
 
@@ -60,7 +60,12 @@ ENTRIES = {
         _lsmm("LSMM-SE-N", "semantic", False),
         _lsmm("LSMM-CL-N", "cluster", False),
         Entry(
-            "VoteLSMM", "learner", "lsmm.learners.vote.VoteLSMM", raw_features=True, accepts_sparse=True, soft_vote=True
+            "VoteLSMM",
+            "learner",
+            "lsmm.learners.vote.estimator.VoteLSMM",
+            raw_features=True,
+            accepts_sparse=True,
+            soft_vote=True,
         ),
         Entry("AutoLSMM", "classifier", "lsmm.auto.estimator.AutoLSMM", raw_features=True, accepts_sparse=True),
         _peer("Kernel-ridge", "kernel_ridge.KernelRidge"),

@@ -10,7 +10,7 @@ from lsmm._support.arrays import Indices, Labels, Matrix
 from lsmm.auto.selection import Choice
 from lsmm.auto.split_rows import SplitRows
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
-from lsmm.learners.vote_training import VoteRecipe, train_maps
+from lsmm.learners.vote.training import VoteRecipe, train_maps
 from lsmm.neighbors.soft_vote import sparse_labels
 from lsmm.preparation.rows import Array, Rows
 from lsmm.preparation.unit_length import unit_rows

@@ -16,8 +16,8 @@ from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.staged import Method
 from lsmm.errors import DataWarning, InputError
-from lsmm.learners.geometry import fingerprint
 from lsmm.learners.lbfgs import Minimum
+from lsmm.learners.lsmm.geometry import fingerprint
 from lsmm.methods.algebra import distinct_rows, label_affinity, squared_distances
 from lsmm.methods.scipy_lbfgs import minimize_with_scipy
 from lsmm.neighbors.search import smallest

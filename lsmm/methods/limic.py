@@ -12,12 +12,12 @@ from lsmm._support.threads import TaskMap, task_map, thread_count
 from lsmm._support.validation import check_choice, check_integer, check_number
 from lsmm.classifiers.staged import Method
 from lsmm.compiled.lanes import aligned_zeros, padded
-from lsmm.learners.footprint import FitSize
-from lsmm.learners.geometry import PairedRows, pair_rows
 from lsmm.learners.lbfgs import Function, Minimum, minimize
-from lsmm.learners.map_spaces import map_spaces
-from lsmm.learners.objective import Constants, Objective, stack_maps
-from lsmm.learners.pairs import Pairs, mine_pairs
+from lsmm.learners.lsmm.footprint import FitSize
+from lsmm.learners.lsmm.geometry import PairedRows, pair_rows
+from lsmm.learners.lsmm.map_spaces import map_spaces
+from lsmm.learners.lsmm.objective import Constants, Objective, stack_maps
+from lsmm.learners.lsmm.pairs import Pairs, mine_pairs
 from lsmm.methods.algebra import label_affinity
 from lsmm.neighbors.spaces import Space
 

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from lsmm import BRKNN, LSMM, MLKNN, SoftKNN, VoteLSMM
-from lsmm.learners.vote_training import VoteRecipe
+from lsmm.learners.vote.training import VoteRecipe
 
 ONE_DIMENSIONAL = "it expects one class a row, in or out"
 NOT_FOR_MULTI_LABEL = {

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from lsmm._support.threads import task_map
 from lsmm.errors import InputError
-from lsmm.learners.pairs import mine_pairs
+from lsmm.learners.lsmm.pairs import mine_pairs
 from lsmm.neighbors import search
 from lsmm.neighbors.search import nearest, smallest
 from lsmm.neighbors.spaces import LinearMap, Space

@@ -8,7 +8,7 @@ from lsmm.storage.shapes import Sizes, classifier_sizes, count, fitted_width, re
 if TYPE_CHECKING:
     from lsmm.classifiers.base import NeighborClassifier
     from lsmm.classifiers.mlknn import MLKNN
-    from lsmm.learners.lsmm import LSMM
+    from lsmm.learners.lsmm.estimator import LSMM
 
 
 def check_neighbor_classifier(model: "NeighborClassifier") -> Sizes | None:

@@ -8,9 +8,9 @@ from lsmm.storage.shapes import Sizes, count, fitted_width, number, require
 
 if TYPE_CHECKING:
     from lsmm.classifiers.softknn import SoftKNN
-    from lsmm.learners.vote import VoteLSMM
-    from lsmm.learners.vote_rows import RowScaling
-    from lsmm.learners.vote_training import Maps
+    from lsmm.learners.vote.estimator import VoteLSMM
+    from lsmm.learners.vote.rows import RowScaling
+    from lsmm.learners.vote.training import Maps
     from lsmm.neighbors.blend import Blend
 
 # Far beyond any fitted weight, and small enough to keep every distance finite.

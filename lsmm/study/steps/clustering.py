@@ -6,7 +6,7 @@ from lsmm._support.arrays import Indices
 from lsmm._support.validation import dense
 from lsmm.evaluation.fold import Fold
 from lsmm.evaluation.splits import derive_seed
-from lsmm.learners.clusters import cluster_rows
+from lsmm.learners.lsmm.clusters import cluster_rows
 
 
 def cluster_folds(folds: Iterable[Fold], n_clusters: int, seed: int, dataset: str) -> Iterator[tuple[str, Indices]]:

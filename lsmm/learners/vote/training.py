@@ -8,8 +8,8 @@ from scipy import sparse
 
 from lsmm._support.arrays import Floats, Indices, Matrix
 from lsmm.compiled.lanes import aligned_zeros, padded
-from lsmm.learners.vote_loss import LARGEST_LEANING, batch_gradient
-from lsmm.learners.vote_rows import mostly_filled
+from lsmm.learners.vote.loss import LARGEST_LEANING, batch_gradient
+from lsmm.learners.vote.rows import mostly_filled
 from lsmm.neighbors.products import FloatRows, add_transposed, compacted, times, transposed_times
 from lsmm.preparation.moments import label_frequencies
 

@@ -17,9 +17,9 @@ from lsmm._support.progress import progress_bar
 from lsmm._support.threads import TaskMap, task_map, thread_count
 from lsmm._support.validation import check_choice, check_features, check_integer, check_training_data, needing_labels
 from lsmm.errors import InputError
-from lsmm.learners.vote_blend import Rehearsal, choose_blend, held_out_parts, rehearse
-from lsmm.learners.vote_rows import choose_row_scaling, working_rows
-from lsmm.learners.vote_training import Maps, VoteRecipe, train_maps
+from lsmm.learners.vote.blend import Rehearsal, choose_blend, held_out_parts, rehearse
+from lsmm.learners.vote.rows import choose_row_scaling, working_rows
+from lsmm.learners.vote.training import Maps, VoteRecipe, train_maps
 from lsmm.neighbors.blend import BlendedSpace, Points, hub_terms
 from lsmm.neighbors.products import FloatRows
 from lsmm.neighbors.soft_vote import N_VOTERS, sparse_labels

@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 
 from lsmm._support.arrays import Floats, Matrix
 from lsmm.compiled.lanes import aligned_zeros
-from lsmm.learners.pairs import Pairs
+from lsmm.learners.lsmm.pairs import Pairs
 
 _SAMPLED_PAIRS = 2048
 # Roughly the second derivative of a part's loss along a feature, for each unit of that feature's spread.

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from sklearn.frozen import FrozenEstimator
 
 from lsmm import BRKNN, LSMM, MLKNN, evaluate
-from lsmm.learners.objective import Constants, Objective, stack_maps, unstack_maps
-from lsmm.learners.pairs import mine_pairs
+from lsmm.learners.lsmm.objective import Constants, Objective, stack_maps, unstack_maps
+from lsmm.learners.lsmm.pairs import mine_pairs
 
 PRECISIONS = [("float64", 1e-9), ("float32", 1e-4)]
 

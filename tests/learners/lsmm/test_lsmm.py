@@ -13,9 +13,9 @@ from lsmm._support import memory
 from lsmm._support.threads import thread_count
 from lsmm.errors import InputError, TooLargeError
 from lsmm.learners import lsmm as module
-from lsmm.learners.clusters import cluster_rows
 from lsmm.learners.lbfgs import Minimum
-from lsmm.learners.penalty_path import fit_apart, fit_path
+from lsmm.learners.lsmm.clusters import cluster_rows
+from lsmm.learners.lsmm.penalty_path import fit_apart, fit_path
 
 VARIANTS = [(partition, shared) for partition in ("semantic", "cluster") for shared in (True, False)]
 X, Y = slow_twins.random_problem(0)

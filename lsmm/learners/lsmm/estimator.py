@@ -26,13 +26,13 @@ from lsmm._support.validation import (
     needing_labels,
 )
 from lsmm.errors import InputError
-from lsmm.learners.clusters import check_clusters, cluster_rows
-from lsmm.learners.footprint import FitSize
-from lsmm.learners.geometry import PairedRows, fingerprint, pair_rows
 from lsmm.learners.lbfgs import minimize
-from lsmm.learners.map_spaces import map_spaces
-from lsmm.learners.objective import Constants, Objective, stack_maps, unstack_maps
-from lsmm.learners.pairs import mine_pairs
+from lsmm.learners.lsmm.clusters import check_clusters, cluster_rows
+from lsmm.learners.lsmm.footprint import FitSize
+from lsmm.learners.lsmm.geometry import PairedRows, fingerprint, pair_rows
+from lsmm.learners.lsmm.map_spaces import map_spaces
+from lsmm.learners.lsmm.objective import Constants, Objective, stack_maps, unstack_maps
+from lsmm.learners.lsmm.pairs import mine_pairs
 from lsmm.neighbors.search import nearest
 from lsmm.neighbors.spaces import Space
 

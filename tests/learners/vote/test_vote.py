@@ -10,8 +10,8 @@ from sklearn.frozen import FrozenEstimator
 from lsmm import BRKNN, MLKNN, SoftKNN, VoteLSMM, load_model, save_model
 from lsmm.errors import InputError, TooLargeError
 from lsmm.evaluation.metrics import average_precision
-from lsmm.learners.vote_rows import fit_row_scaling, working_rows
-from lsmm.learners.vote_training import VoteRecipe, train_maps
+from lsmm.learners.vote.rows import fit_row_scaling, working_rows
+from lsmm.learners.vote.training import VoteRecipe, train_maps
 from lsmm.neighbors.blend import hub_terms
 from lsmm.neighbors.soft_vote import sparse_labels
 

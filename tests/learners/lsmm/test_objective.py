@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 from scipy.optimize import rosen, rosen_der
 
 from lsmm.learners.lbfgs import minimize
-from lsmm.learners.objective import Constants, Objective, stack_maps
-from lsmm.learners.pairs import mine_pairs
+from lsmm.learners.lsmm.objective import Constants, Objective, stack_maps
+from lsmm.learners.lsmm.pairs import mine_pairs
 
 
 @pytest.mark.parametrize(("n", "d", "rank", "n_parts"), [(45, 5, 3, 2), (70, 9, 9, 3), (21, 43, 37, 4)])

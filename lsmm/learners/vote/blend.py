@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 
 from lsmm._support.arrays import Indices, Matrix
 from lsmm._support.threads import blocks
-from lsmm.learners.vote_training import Maps
+from lsmm.learners.vote.training import Maps
 from lsmm.neighbors.blend import Blend, Points, hub_terms, nearest_blended
 from lsmm.neighbors.products import FloatRows
 from lsmm.neighbors.soft_vote import N_VOTERS, PRIOR_SHARE, leaned, soft_weights

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from lsmm._support.arrays import Matrix, MatrixLike
-from lsmm.learners.lsmm import LSMM
+from lsmm.learners.lsmm.estimator import LSMM
 
 _PENALTIES = ("lambda1", "lambda2")
 # A fit that starts near its minimum has no slow opening to get through, so it may stop sooner.

@@ -10,7 +10,7 @@ from lsmm._support.arrays import Floats, Indices
 from lsmm._support.threads import TaskMap
 from lsmm.compiled.lanes import WIDTH, aligned_zeros, padded
 from lsmm.compiled.pair_loss import add_penalties, mark_touched, part_loss
-from lsmm.learners.pairs import Pairs
+from lsmm.learners.lsmm.pairs import Pairs
 
 
 class Constants(NamedTuple):

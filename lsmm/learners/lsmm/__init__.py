@@ -1,0 +1,1 @@
+"""LSMM (Mao, Hang and Zhang, IJCAI 2024)."""

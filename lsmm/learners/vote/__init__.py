@@ -1,0 +1,1 @@
+"""VoteLSMM, a metric that is trained on the loss of the neighbours' vote."""
