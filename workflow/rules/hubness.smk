@@ -1,5 +1,5 @@
 from lsmm._support.locations import ROOT
-from lsmm.experiments.hubness.results_page import TEMPLATE as HUBNESS_TEMPLATE
+from lsmm.papers.hubness.results_page import TEMPLATE as HUBNESS_TEMPLATE
 from lsmm.reporting.page import TEMPLATE
 
 CORPORA = list(dict.fromkeys(SETTINGS["corpora"]))
@@ -56,7 +56,7 @@ rule hubness_synthetic:
     log:
         f"{MEASURED}/logs/synthetic.log",
     params:
-        code=code_digest("lsmm.experiments.hubness.synthetic"),
+        code=code_digest("lsmm.papers.hubness.synthetic"),
     conda:
         ENVIRONMENT
     resources:
@@ -74,7 +74,7 @@ rule hubness_documents:
     log:
         f"{MEASURED}/logs/documents-{{corpus}}.log",
     params:
-        code=code_digest("lsmm.experiments.hubness.documents"),
+        code=code_digest("lsmm.papers.hubness.documents"),
     conda:
         ENVIRONMENT
     resources:
@@ -92,7 +92,7 @@ rule hubness_terms:
     log:
         f"{MEASURED}/logs/terms.log",
     params:
-        code=code_digest("lsmm.experiments.hubness.common_terms"),
+        code=code_digest("lsmm.papers.hubness.common_terms"),
     conda:
         ENVIRONMENT
     resources:
@@ -112,7 +112,7 @@ rule hubness_slides_report:
     log:
         f"{SLIDES}/logs/report.log",
     params:
-        code=code_digest("lsmm.experiments.hubness.report", TEMPLATE),
+        code=code_digest("lsmm.papers.hubness.report", TEMPLATE),
     conda:
         ENVIRONMENT
     resources:
@@ -144,7 +144,7 @@ rule hubness_page:
     log:
         f"{RESULTS}/{REBUILT}/logs/hubness-page.log",
     params:
-        code=code_digest("lsmm.experiments.hubness.results_page", HUBNESS_TEMPLATE),
+        code=code_digest("lsmm.papers.hubness.results_page", HUBNESS_TEMPLATE),
     conda:
         ENVIRONMENT
     resources:

@@ -59,7 +59,7 @@ rule reference_page:
         f"{REBUILT_FOLDER}/logs/page.log",
     params:
         code=code_digest(
-            "lsmm.experiments.reference.results_page", "lsmm.experiments.reference.headline", PUBLISHED_CELLS, ROOT / "workflow/report/results.md"
+            "lsmm.papers.reference.results_page", "lsmm.papers.reference.headline", PUBLISHED_CELLS, ROOT / "workflow/report/results.md"
         ),
     conda:
         ENVIRONMENT
@@ -91,7 +91,7 @@ rule reference_comparison:
         f"{RESULTS}/{COMPARISON}/logs/comparison.log",
     params:
         studies=finished_studies,
-        code=code_digest("lsmm.experiments.reference.comparison"),
+        code=code_digest("lsmm.papers.reference.comparison"),
     conda:
         ENVIRONMENT
     resources:

@@ -1,5 +1,5 @@
 from lsmm._support.locations import REFERENCE
-from lsmm.experiments.reference.comparison import cell_table, compare_with_reference, count_table
+from lsmm.papers.reference.comparison import cell_table, compare_with_reference, count_table
 from lsmm.study.steps.jobs import job
 
 with job(snakemake):

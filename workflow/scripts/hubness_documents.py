@@ -1,5 +1,5 @@
-from lsmm.experiments.hubness.documents import classify_documents
-from lsmm.experiments.hubness.settings import write_frame
+from lsmm.papers.hubness.documents import classify_documents
+from lsmm.papers.hubness.settings import write_frame
 from lsmm.study.steps.jobs import job
 
 with job(snakemake):

@@ -1,5 +1,5 @@
 from lsmm._support.files import write_text
-from lsmm.experiments.hubness.results_page import results_page
+from lsmm.papers.hubness.results_page import results_page
 from lsmm.study.steps.jobs import job
 
 with job(snakemake):

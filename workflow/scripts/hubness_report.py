@@ -1,4 +1,4 @@
-from lsmm.experiments.hubness.report import write_report
+from lsmm.papers.hubness.report import write_report
 from lsmm.study.steps.jobs import job
 
 with job(snakemake):

@@ -1,5 +1,5 @@
-from lsmm.experiments.hubness import synthetic
-from lsmm.experiments.hubness.settings import write_frame
+from lsmm.papers.hubness import synthetic
+from lsmm.papers.hubness.settings import write_frame
 from lsmm.study.steps.jobs import job
 
 with job(snakemake):

@@ -1,5 +1,5 @@
-from lsmm.experiments.hubness.common_terms import top_neighbors
-from lsmm.experiments.hubness.settings import write_frame
+from lsmm.papers.hubness.common_terms import top_neighbors
+from lsmm.papers.hubness.settings import write_frame
 from lsmm.study.steps.jobs import job
 
 with job(snakemake):

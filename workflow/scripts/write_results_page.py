@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from lsmm._support.files import write_text
-from lsmm.experiments.reference.headline import write_headline
-from lsmm.experiments.reference.results_page import results_page
+from lsmm.papers.reference.headline import write_headline
+from lsmm.papers.reference.results_page import results_page
 from lsmm.reporting.study import read_study
 from lsmm.study.results import read_table
 from lsmm.study.steps.jobs import job

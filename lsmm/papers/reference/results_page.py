@@ -6,8 +6,8 @@ import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
 from lsmm._support.locations import ROOT
-from lsmm.experiments.reference import auto_tables, grid_tables, time_tables
-from lsmm.experiments.reference.upper_bound import upper_bound_table
+from lsmm.papers.reference import auto_tables, grid_tables, time_tables
+from lsmm.papers.reference.upper_bound import upper_bound_table
 from lsmm.reporting.claims import claim_table
 from lsmm.reporting.findings import findings
 from lsmm.reporting.reproduction import agreement_table, compare_cells

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from lsmm.experiments.hubness.corpora import SOURCES
-from lsmm.experiments.hubness.settings import BETAS, TITLES
+from lsmm.papers.hubness.corpora import SOURCES
+from lsmm.papers.hubness.settings import BETAS, TITLES
 from lsmm.reporting.canvas import COLORS, GREY, MARKERS, panels
 
 _TICKS = ["Cosine", *(f"β = {beta:g}" for beta in BETAS), "Commute", "Centred"]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lsmm.experiments.hubness.settings import KERNELS, TITLES
+from lsmm.papers.hubness.settings import KERNELS, TITLES
 from lsmm.reporting.canvas import GREY, panels, save
 from lsmm.reporting.page import Block, Picture, Section
 from lsmm.reporting.table import MISSING, Row, Table, number

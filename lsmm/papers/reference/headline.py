@@ -5,7 +5,7 @@ from matplotlib.artist import Artist
 from matplotlib.container import Container
 
 from lsmm._support.files import PathLike
-from lsmm.experiments.reference.auto_tables import AUTO, best_published
+from lsmm.papers.reference.auto_tables import AUTO, best_published
 from lsmm.reporting.canvas import COLORS, panels, save, style
 from lsmm.reporting.study import MAIN_METRIC, Study
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from lsmm.experiments.hubness.corpora import SOURCES
-from lsmm.experiments.hubness.settings import ABSOLUTE_KERNELS, BETAS, KERNELS, TITLES, K
-from lsmm.experiments.hubness.sweep_figure import sweep_figure
-from lsmm.experiments.hubness.words import PREPROCESSINGS
+from lsmm.papers.hubness.corpora import SOURCES
+from lsmm.papers.hubness.settings import ABSOLUTE_KERNELS, BETAS, KERNELS, TITLES, K
+from lsmm.papers.hubness.sweep_figure import sweep_figure
+from lsmm.papers.hubness.words import PREPROCESSINGS
 from lsmm.reporting.canvas import save
 from lsmm.reporting.page import Block, Picture, Section
 from lsmm.reporting.table import Band, Row, Table, number

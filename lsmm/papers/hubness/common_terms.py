@@ -5,11 +5,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from lsmm._support.files import PathLike
-from lsmm.experiments.hubness.genia import read_terms
-from lsmm.experiments.hubness.settings import KERNELS
-from lsmm.experiments.hubness.words import WordCounts
 from lsmm.hubness.cosine import Cosine
 from lsmm.hubness.laplacian import Graph
+from lsmm.papers.hubness.genia import read_terms
+from lsmm.papers.hubness.settings import KERNELS
+from lsmm.papers.hubness.words import WordCounts
 
 N_TERMS = 2700  # as in the slides
 N_SHOWN = 3

@@ -10,14 +10,14 @@ from scipy.io import savemat
 from lsmm._support.locations import REFERENCE, ROOT
 from lsmm.errors import InputError
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.experiments.hubness import synthetic
-from lsmm.experiments.hubness.corpora import SOURCES, read_corpus
-from lsmm.experiments.hubness.documents import classify_documents
-from lsmm.experiments.hubness.multilabel import compare_studies
-from lsmm.experiments.hubness.report import write_report
-from lsmm.experiments.hubness.settings import TITLES, read_frame, write_frame
-from lsmm.experiments.hubness.words import PREPROCESSINGS
 from lsmm.hubness import k_occurrence, measure_hubness, similarity_matrix
+from lsmm.papers.hubness import synthetic
+from lsmm.papers.hubness.corpora import SOURCES, read_corpus
+from lsmm.papers.hubness.documents import classify_documents
+from lsmm.papers.hubness.multilabel import compare_studies
+from lsmm.papers.hubness.report import write_report
+from lsmm.papers.hubness.settings import TITLES, read_frame, write_frame
+from lsmm.papers.hubness.words import PREPROCESSINGS
 
 PUBLISHED = ROOT / "data/hubness_published.csv"
 

@@ -3,7 +3,7 @@ import pytest
 
 from lsmm._support.locations import REFERENCE, ROOT
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.experiments.reference.upper_bound import upper_bounds
+from lsmm.papers.reference.upper_bound import upper_bounds
 from lsmm.registry import ENTRIES
 from lsmm.reporting.study import parsed
 from lsmm.study.planning.config import read_config

@@ -6,9 +6,9 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from lsmm.errors import InputError
-from lsmm.experiments.hubness.common_terms import top_neighbors
-from lsmm.experiments.hubness.genia import read_terms
 from lsmm.hubness import similarity_matrix
+from lsmm.papers.hubness.common_terms import top_neighbors
+from lsmm.papers.hubness.genia import read_terms
 
 
 def write_corpus(folder, sentences, name="GENIAcorpus3.02.xml"):

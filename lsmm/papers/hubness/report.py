@@ -6,13 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from lsmm._support.files import PathLike
-from lsmm.experiments.hubness.documents_section import documents_section
-from lsmm.experiments.hubness.multilabel import compare_studies
-from lsmm.experiments.hubness.multilabel_section import multilabel_section
-from lsmm.experiments.hubness.preprocessing_section import preprocessing_section
-from lsmm.experiments.hubness.settings import read_frame
-from lsmm.experiments.hubness.synthetic_section import synthetic_section
-from lsmm.experiments.hubness.terms_section import terms_section
+from lsmm.papers.hubness.documents_section import documents_section
+from lsmm.papers.hubness.multilabel import compare_studies
+from lsmm.papers.hubness.multilabel_section import multilabel_section
+from lsmm.papers.hubness.preprocessing_section import preprocessing_section
+from lsmm.papers.hubness.settings import read_frame
+from lsmm.papers.hubness.synthetic_section import synthetic_section
+from lsmm.papers.hubness.terms_section import terms_section
 from lsmm.reporting.canvas import style
 from lsmm.reporting.captions import write_captions, write_table_pages
 from lsmm.reporting.page import Block, Folded, Picture, write_page

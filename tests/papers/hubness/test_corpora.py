@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.io import savemat
 
 from lsmm.errors import InputError
-from lsmm.experiments.hubness.corpora import SOURCES, read_corpus
+from lsmm.papers.hubness.corpora import SOURCES, read_corpus
 
 
 def words_of(corpus, row):

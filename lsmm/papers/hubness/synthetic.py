@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from lsmm._support.arrays import Matrix
-from lsmm.experiments.hubness.settings import K
 from lsmm.hubness.measures import k_occurrence, measure_hubness
 from lsmm.hubness.similarities import COSINES, similarity_matrix
+from lsmm.papers.hubness.settings import K
 
 N_SAMPLES = 500
 DIMENSIONS = (10, 50)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element, parse
 
 from lsmm._support.files import PathLike
-from lsmm.experiments.hubness.corpora import reading
+from lsmm.papers.hubness.corpora import reading
 
 
 @dataclass(frozen=True)

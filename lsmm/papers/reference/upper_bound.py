@@ -3,7 +3,7 @@
 import pandas as pd
 
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.experiments.reference.grid_tables import GRID_TITLES
+from lsmm.papers.reference.grid_tables import GRID_TITLES
 from lsmm.reporting.study import Study
 from lsmm.reporting.table import Band, Row, Table, number
 

@@ -5,7 +5,7 @@ import pytest
 from made_up_studies import made_up_study, table_rows
 
 from lsmm.errors import InputError
-from lsmm.experiments.reference.comparison import compare_with_reference, count_table
+from lsmm.papers.reference.comparison import compare_with_reference, count_table
 from lsmm.study.planning.config import defaults
 
 

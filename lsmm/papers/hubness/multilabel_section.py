@@ -10,7 +10,7 @@ from matplotlib.ticker import FixedLocator
 
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.evaluation.statistics import SIGNIFICANCE
-from lsmm.experiments.hubness.multilabel import SKEWNESS, Change
+from lsmm.papers.hubness.multilabel import SKEWNESS, Change
 from lsmm.registry import find_method
 from lsmm.reporting.canvas import COLORS, GREY, literal, panels, save
 from lsmm.reporting.page import Block, Picture, Section

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from lsmm._support.locations import REFERENCE
-from lsmm.experiments.hubness.settings import KERNELS, read_frame
+from lsmm.papers.hubness.settings import KERNELS, read_frame
 
 MEASURED = REFERENCE / "hubness/measured"
 BETA = "regularized_laplacian_{}".format

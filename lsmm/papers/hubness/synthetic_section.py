@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lsmm.experiments.hubness.settings import TITLES, K
-from lsmm.experiments.hubness.synthetic import N_SAMPLES
+from lsmm.papers.hubness.settings import TITLES, K
+from lsmm.papers.hubness.synthetic import N_SAMPLES
 from lsmm.reporting.canvas import COLORS, GREY, panels, save
 from lsmm.reporting.page import Block, Picture, Section
 from lsmm.reporting.table import Table, mean_std

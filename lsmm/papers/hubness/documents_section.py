@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from lsmm.experiments.hubness.corpora import SOURCES
-from lsmm.experiments.hubness.settings import TITLES, K
-from lsmm.experiments.hubness.sweep_figure import sweep_figure
-from lsmm.experiments.hubness.words import MAIN
+from lsmm.papers.hubness.corpora import SOURCES
+from lsmm.papers.hubness.settings import TITLES, K
+from lsmm.papers.hubness.sweep_figure import sweep_figure
+from lsmm.papers.hubness.words import MAIN
 from lsmm.reporting.canvas import save
 from lsmm.reporting.page import Block, Folded, Picture, Section
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, number, ranked

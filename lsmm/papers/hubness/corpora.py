@@ -18,7 +18,7 @@ from scipy import io, sparse
 from lsmm._support.files import PathLike
 from lsmm._support.validation import check_choice
 from lsmm.errors import InputError
-from lsmm.experiments.hubness.words import WordCounts
+from lsmm.papers.hubness.words import WordCounts
 
 _DAMAGE = (
     *(OSError, EOFError, ValueError, LookupError),

@@ -1,1 +1,0 @@
-"""The hubness experiments, and the pages of the reference run."""
