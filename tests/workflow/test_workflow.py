@@ -120,7 +120,7 @@ def test_a_second_run_has_nothing_to_do_even_on_another_machine(project):
     ("change", "refits"),
     [
         (("lsmm/reporting/canvas.py",), {}),
-        (("lsmm/learners/objective.py",), {"search": 1, "train": 1, "evaluate": 1}),
+        (("lsmm/learners/lsmm/objective.py",), {"search": 1, "train": 1, "evaluate": 1}),
         (("examples/my_methods.py",), {"search": 1, "train": 2, "evaluate": 2}),
         (("examples/own_methods.yaml", "power: 0.5", "power: 2"), {"train": 1, "evaluate": 1}),
     ],

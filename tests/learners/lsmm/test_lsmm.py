@@ -12,8 +12,8 @@ from lsmm import BRKNN, LSMM, MLKNN, evaluate
 from lsmm._support import memory
 from lsmm._support.threads import thread_count
 from lsmm.errors import InputError, TooLargeError
-from lsmm.learners import lsmm as module
 from lsmm.learners.lbfgs import Minimum
+from lsmm.learners.lsmm import estimator as module
 from lsmm.learners.lsmm.clusters import cluster_rows
 from lsmm.learners.lsmm.penalty_path import fit_apart, fit_path
 
