@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.common import prepared_folds, scores_under
 from lsmm import LSMM
 from lsmm._support.arrays import Matrix
-from lsmm._support.locations import REFERENCE
+from lsmm._support.files import REFERENCE
 from lsmm.evaluation.fold import Fold
 from lsmm.evaluation.splits import HELD_OUT, derive_seed
 from lsmm.learners.lsmm.estimator import AUTO_RANK

@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks.common import data_files
 from lsmm import load_dataset
 from lsmm._support.arrays import Labels, Matrix
-from lsmm._support.locations import REFERENCE, ROOT
+from lsmm._support.files import REFERENCE, ROOT
 from lsmm._support.validation import dense
 from lsmm.datasets.catalog import known_datasets
 from lsmm.evaluation.splits import HELD_OUT

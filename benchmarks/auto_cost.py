@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.auto_common import run_lsmm, warm_up
 from benchmarks.common import data_files, show
 from lsmm import evaluate, load_dataset, load_model
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from benchmarks.auto_common import NINE, REFERENCE, raw_splits
 from lsmm import AutoLSMM, evaluate
 from lsmm._support.arrays import Labels, Matrix
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.reporting.canvas import GREY, panels, save, style
 
 _BINS, _FEWEST_PER_BIN = 10, 20

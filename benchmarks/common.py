@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator
 from lsmm import BRKNN, evaluate, load_dataset
 from lsmm._support.arrays import Indices
 from lsmm._support.entries import Entry
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.datasets.catalog import known_datasets, sources
 from lsmm.datasets.download import fetch
 from lsmm.errors import DataWarning

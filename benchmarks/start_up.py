@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.common import show, timed
 from benchmarks.synthetic import arts_like
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.study.planning.manifest import manifest
 from lsmm.study.planning.plan import Fit
 from lsmm.study.planning.studies import Studies

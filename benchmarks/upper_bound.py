@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks.authors_code import SHORT, Options, reference_folds
 from benchmarks.common import scores_under
 from lsmm._support.entries import build
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm._support.validation import dense
 from lsmm.evaluation.splits import derive_seed
 from lsmm.learners.lsmm.clusters import cluster_rows

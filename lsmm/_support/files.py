@@ -1,13 +1,24 @@
-"""Checksums, and writing files so that a reader never meets half of one."""
+"""Files: where the package's own are, writing one whole or not at all, and keeping users' text in it text."""
 
 import hashlib
 import os
+import re
+import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 PathLike = str | os.PathLike[str]
+Cell = TypeVar("Cell")
+
+PACKAGE = Path(__file__).resolve().parents[1]
+# The workflow and its tables are beside the package in a checkout, and inside it in a wheel.
+ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent
+REFERENCE = ROOT / "results" / "reference"
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 @contextmanager
@@ -31,3 +42,18 @@ def write_text(path: PathLike, text: str) -> None:
 def sha256(path: PathLike) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def spreadsheet_safe(value: Cell) -> Cell | str:
+    """One cell for a CSV file: text that a spreadsheet would run as a formula gets a leading apostrophe.
+
+    Numbers, text that is a plain number, and all other text come back unchanged.
+    """
+    if not isinstance(value, str) or _NUMBER.fullmatch(value):
+        return value
+    return "'" + value if value.startswith(("\t", "\r")) or value.lstrip().startswith(tuple("=+-@")) else value
+
+
+def one_line(text: str) -> str:
+    """The text with composed accents, and a space for each line break or other control character."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", unicodedata.normalize("NFC", text))

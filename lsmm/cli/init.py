@@ -3,8 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from lsmm._support.files import write_text
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT, write_text
 from lsmm.cli.messages import tell
 from lsmm.errors import InputError
 

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable
 
-from lsmm._support.text import one_line
+from lsmm._support.files import one_line
 from lsmm.datasets.options import READER_OPTIONS
 
 _OPTIONS = {

@@ -11,8 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from lsmm._support.files import atomic_path
-from lsmm._support.text import one_line, spreadsheet_safe
+from lsmm._support.files import atomic_path, one_line, spreadsheet_safe
 from lsmm.cli.failures import STANDARD_OUTPUT_NAME, writing
 from lsmm.datasets.options import READER_OPTIONS, input_files
 from lsmm.errors import InputError

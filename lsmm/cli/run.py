@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 
 FULL_OUTPUT = "--full-output"
 

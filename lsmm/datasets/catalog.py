@@ -5,7 +5,7 @@ import json
 from functools import cache
 from typing import NamedTuple
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 
 
 class NamedDataset(NamedTuple):

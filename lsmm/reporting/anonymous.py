@@ -4,7 +4,7 @@ import re
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar, cast
 
-from lsmm._support.locations import REFERENCE
+from lsmm._support.files import REFERENCE
 
 Value = TypeVar("Value")
 

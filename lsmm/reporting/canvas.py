@@ -18,8 +18,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from lsmm._support.files import PathLike, atomic_path
-from lsmm._support.text import one_line
+from lsmm._support.files import PathLike, atomic_path, one_line
 
 # Okabe and Ito's colours, which readers with a colour deficiency can tell apart.
 COLORS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]

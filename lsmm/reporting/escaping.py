@@ -2,7 +2,7 @@
 
 import re
 
-from lsmm._support.text import one_line
+from lsmm._support.files import one_line
 
 # pdfLaTeX stops at a character that it has no definition for, so there it gets the code point instead.
 LATEX_CHARACTER_MACRO = (

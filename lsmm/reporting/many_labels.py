@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.reporting.study import Study
 from lsmm.reporting.table import Band, Row, Table, number, ranked
 from lsmm.study.results import read_table

@@ -12,8 +12,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from lsmm._support.files import PathLike, write_text
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT, PathLike, write_text
 from lsmm.reporting.table import Table
 
 # A rule that writes a page puts this file into its code digest.

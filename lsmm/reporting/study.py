@@ -9,8 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from lsmm._support.entries import EUCLIDEAN
-from lsmm._support.files import PathLike
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT, PathLike
 from lsmm.evaluation.metric_names import Metric
 from lsmm.evaluation.ranks import friedman_tests
 from lsmm.evaluation.statistics import pairwise_tests, summarize

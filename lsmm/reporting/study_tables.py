@@ -3,8 +3,7 @@
 import textwrap
 from pathlib import Path
 
-from lsmm._support.files import PathLike, write_text
-from lsmm._support.text import one_line
+from lsmm._support.files import PathLike, one_line, write_text
 from lsmm.reporting import fit_tables, reproduction, score_tables, significance_tables
 from lsmm.reporting.captions import write_table_pages
 from lsmm.reporting.claims import claim_table

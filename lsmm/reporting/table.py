@@ -14,8 +14,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from lsmm._support.files import PathLike, write_text
-from lsmm._support.text import one_line, spreadsheet_safe
+from lsmm._support.files import PathLike, one_line, spreadsheet_safe, write_text
 from lsmm.reporting.escaping import LATEX_CHARACTER_MACRO, latex_text, markdown_text
 
 MISSING = "\N{EN DASH}"

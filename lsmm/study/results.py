@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NotRequired, TypedDict
 
-from lsmm._support.files import PathLike, atomic_path
-from lsmm._support.text import spreadsheet_safe
+from lsmm._support.files import PathLike, atomic_path, spreadsheet_safe
 from lsmm.errors import InputError
 from lsmm.evaluation.metric_names import BUILT_IN, METRICS, Metric
 from lsmm.study.records import Config

@@ -3,7 +3,7 @@ import runpy
 import numpy as np
 
 from lsmm import BRKNN
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 
 LabelWeights = runpy.run_path(str(ROOT / "examples/my_methods.py"))["LabelWeights"]
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from lsmm import load_model
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.cli import explain
 
 FIT = "fit songs.csv --labels -3 --id id -o m.lsmm"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 
 
 def test_init_copies_the_config_and_never_overwrites(lsmm):

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import f1_score, precision_recall_fscore_support, roc_auc_score
 
 from lsmm import load_model
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 
 LABELS = ["is_calm", "is_fast", "is_loud"]
 TICKETS = "--tags topics --text message --id ticket"

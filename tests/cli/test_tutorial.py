@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from lsmm import load_model
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 
 
 def steps():

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 import pytest
 
-from lsmm._support.locations import PACKAGE
+from lsmm._support.files import PACKAGE
 from lsmm.compiled import cache
 
 PROGRAM = """

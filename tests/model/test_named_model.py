@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from lsmm import fit_model, load_dataset, load_model, save_model
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.cli import main
 from lsmm.errors import DataWarning, InputError
 from lsmm.storage.checks import checks

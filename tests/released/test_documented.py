@@ -5,7 +5,7 @@ import pytest
 
 import lsmm
 import lsmm.methods
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 
 PUBLIC = {
     f"{module.__name__}.{name}": getattr(module, name)

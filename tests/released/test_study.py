@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 
 STORED = Path(__file__).parents[1] / "data" / "study-v1"
 CONFIG = """

@@ -6,7 +6,7 @@ import pytest
 from made_up_studies import table_rows
 from studies_in_process import planned, run
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.errors import InputError
 from lsmm.reporting.study import read_study, write_statistics
 from lsmm.reporting.study_tables import study_tables

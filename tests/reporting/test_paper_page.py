@@ -11,7 +11,7 @@ from zipfile import ZipFile
 import pandas as pd
 import pytest
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 
 PAGE = (ROOT / "docs/paper.md").read_text(encoding="utf-8")
 FILES = dict(re.findall(r"Save (?:it|this) as `(.*?)`\.\n\n```\w+\n(.*?)```", PAGE, re.DOTALL))

@@ -5,7 +5,7 @@ import pytest
 import yaml
 from made_up_studies import PROVENANCE, add_tables, made_up_study
 
-from lsmm._support.locations import REFERENCE
+from lsmm._support.files import REFERENCE
 from lsmm.errors import DataWarning
 from lsmm.reporting.anonymous import without_paths
 from lsmm.reporting.figures import write_figures

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from made_up_studies import AWKWARD_NAMES, made_up_study
 
-from lsmm._support.text import spreadsheet_safe
+from lsmm._support.files import spreadsheet_safe
 from lsmm.reporting.escaping import latex_text, markdown_text
 from lsmm.reporting.study_tables import write_tables
 from lsmm.reporting.table import MISSING, Band, Cell, Table, latex_document, mean_std, number, ranked

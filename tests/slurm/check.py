@@ -26,8 +26,7 @@ from single_node import (
     wait_for,
 )
 
-from lsmm._support.files import sha256
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT, sha256
 from lsmm.datasets.catalog import sources
 from lsmm.study.planning.plan import DOWNLOADS
 from lsmm.study.planning.resources import _INTERPRETER_MB

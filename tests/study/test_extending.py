@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from studies_in_process import fitted, planned, run
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.errors import InputError
 from lsmm.study.planning.manifest import manifest, manifest_files
 from lsmm.study.results import ADDED_TABLES, TABLES, open_table, read_design

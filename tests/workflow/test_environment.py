@@ -12,7 +12,7 @@ import yaml
 from packaging.requirements import Requirement
 
 from lsmm._support import memory, threads
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.study.planning import digest
 from lsmm.study.steps import jobs
 

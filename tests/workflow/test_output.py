@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.cli.run_log import LogHandler
 
 # The shipped closing words, around jobs that take no time.

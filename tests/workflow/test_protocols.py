@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import slow_twins
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.study.results import open_table
 
 CONFIG = """

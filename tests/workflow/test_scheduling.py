@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 
 WORKFLOW = f"""
 include: {str(ROOT / "workflow/rules/scheduling.smk")!r}

@@ -15,8 +15,7 @@ import pytest
 from sklearn.frozen import FrozenEstimator
 
 from lsmm import LSMM, MLKNN, evaluate
-from lsmm._support.files import sha256
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT, sha256
 from lsmm.datasets.catalog import sources
 from lsmm.evaluation.splits import derive_seed
 from lsmm.study.results import read_table

@@ -5,7 +5,7 @@ from pathlib import Path
 from lsmm.datasets.catalog import sources
 from lsmm.errors import InputError
 from lsmm._support.files import sha256
-from lsmm._support.locations import REFERENCE, ROOT
+from lsmm._support.files import REFERENCE, ROOT
 from lsmm.study.batches import BATCH_PATTERN
 from lsmm.study.planning.digest import code_digest
 from lsmm.study.planning.manifest import manifest, manifest_files

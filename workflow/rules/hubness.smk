@@ -1,4 +1,4 @@
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.papers.hubness.results_page import TEMPLATE as HUBNESS_TEMPLATE
 from lsmm.reporting.page import TEMPLATE
 

@@ -1,4 +1,4 @@
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 
 # Every study has these. The tables of later formats are read from beside provenance.json, which is written with them.
 STORED_STUDY = {

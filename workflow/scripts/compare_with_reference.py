@@ -1,4 +1,4 @@
-from lsmm._support.locations import REFERENCE
+from lsmm._support.files import REFERENCE
 from lsmm.papers.reference.comparison import cell_table, compare_with_reference, count_table
 from lsmm.study.steps.jobs import job
 

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from lsmm._support.files import PathLike
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT, PathLike
 
 TEMPLATE = ROOT / "workflow" / "report" / "hubness-results.md"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.papers.reference import auto_tables, grid_tables, time_tables
 from lsmm.papers.reference.upper_bound import upper_bound_table
 from lsmm.reporting.claims import claim_table

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, cast
 import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.datasets.options import READER_OPTIONS
 from lsmm.errors import InputError
 from lsmm.registry import suggestion

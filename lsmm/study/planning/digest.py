@@ -9,7 +9,7 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from lsmm import _HOMES
-from lsmm._support.locations import PACKAGE
+from lsmm._support.files import PACKAGE
 
 # Another version of one of these can change a score.
 NUMERICAL_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "scikit-multilearn")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.errors import InputError
 from lsmm.study.planning.config import checked, defaults, read_config
 from lsmm.study.records import Config

@@ -7,8 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lsmm._support.entries import Entry
-from lsmm._support.files import sha256
-from lsmm._support.locations import REFERENCE
+from lsmm._support.files import REFERENCE, sha256
 from lsmm.errors import InputError
 from lsmm.evaluation.metric_names import BUILT_IN
 from lsmm.registry import ENTRIES

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.errors import InputError
 from lsmm.study.planning.checks import check_study
 from lsmm.study.planning.config import MACHINE_KEYS, checked, defaults, merged, part_of, read_config

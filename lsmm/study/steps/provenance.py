@@ -7,8 +7,7 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution, version
 
 from lsmm import __version__
-from lsmm._support.files import PathLike, sha256
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT, PathLike, sha256
 from lsmm.evaluation.metrics import find_metrics
 from lsmm.study.planning.digest import library_versions
 from lsmm.study.planning.manifest import Listing

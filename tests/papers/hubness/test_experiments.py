@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse, stats
 from scipy.io import savemat
 
-from lsmm._support.locations import REFERENCE, ROOT
+from lsmm._support.files import REFERENCE, ROOT
 from lsmm.errors import InputError
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.hubness import k_occurrence, measure_hubness, similarity_matrix

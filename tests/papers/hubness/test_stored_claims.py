@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from lsmm._support.locations import REFERENCE
+from lsmm._support.files import REFERENCE
 from lsmm.papers.hubness.settings import KERNELS, read_frame
 
 MEASURED = REFERENCE / "hubness/measured"

@@ -7,8 +7,7 @@ import sys
 
 import pytest
 
-from lsmm._support.files import sha256
-from lsmm._support.locations import REFERENCE, ROOT
+from lsmm._support.files import REFERENCE, ROOT, sha256
 from lsmm.reporting.study import PUBLISHED
 from lsmm.study.results import read_table, write_table
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from lsmm._support.locations import REFERENCE, ROOT
+from lsmm._support.files import REFERENCE, ROOT
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.papers.reference.upper_bound import upper_bounds
 from lsmm.registry import ENTRIES

@@ -7,7 +7,7 @@ import pytest
 from studies_in_process import planned
 
 from lsmm._support.entries import resolve
-from lsmm._support.locations import ROOT
+from lsmm._support.files import ROOT
 from lsmm.errors import InputError
 from lsmm.evaluation.choice import mean_ranks
 from lsmm.study.planning.config import read_config, schema
