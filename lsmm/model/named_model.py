@@ -26,7 +26,6 @@ from lsmm.evaluation.held_out import HeldOut
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.evaluation.thresholds import Decisions, Rule, find_thresholds, limited, needs_held_out, parse_rule
 from lsmm.preparation.features import FeaturePreparation
-from lsmm.storage.classes import stored_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -198,7 +197,7 @@ def held_out_and_labels(model: NamedModel) -> tuple[Matrix, Labels]:
 
 def is_auto(model: NamedModel) -> bool:
     """AutoLSMM's scores are calibrated, and it has held-out scores of its own."""
-    return stored_name(type(last_step(model.classifier))) == "AutoLSMM"
+    return hasattr(last_step(model.classifier), "explain_labels")
 
 
 def last_step(classifier: BaseEstimator) -> BaseEstimator:
