@@ -28,14 +28,18 @@ def _unpacked(Y: sparse.sparray | sparse.spmatrix) -> np.ndarray:
     return (Y.astype(np.int8) if np.isin(Y.data, (0, 1)).all() else Y).toarray()
 
 
-def check_labels(Y: MatrixLike, name: str = "Y") -> Labels:
-    """Labels given as 0/1, booleans or -1/+1, dense or sparse, as 0/1."""
+def check_labels(Y: MatrixLike, name: str = "Y", *, allow_unknown: bool = False) -> np.ndarray:
+    """Labels given as 0/1, booleans or -1/+1, dense or sparse, as 0/1 in int8.
+
+    With `allow_unknown`, labels that have NaN, None or pandas.NA in some cells come back as float64 with NaN there.
+    """
     if Y is None:
         raise InputError(f"This estimator requires y to be passed, but the target y is None. Pass {name}.")
     if isinstance(Y, sparse.sparray | sparse.spmatrix):
         Y = _unpacked(Y)
     try:
-        labels = np.asarray(Y)
+        # pandas.NA has no number, but a DataFrame can say where it stands.
+        labels = Y.to_numpy(object, na_value=np.nan) if _has_gaps(Y) else np.asarray(Y)  # type: ignore[union-attr]
     except ValueError:
         raise InputError(f"{name} must be rows x labels, but its rows differ in length. {_FOR_TAGS}") from None
     if labels.ndim != 2 or not labels.size:
@@ -49,22 +53,33 @@ def check_labels(Y: MatrixLike, name: str = "Y") -> Labels:
             labels = labels.astype(np.float64)
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"Unknown label type: {name} holds text or missing values ({error}). Use 0/1, booleans or -1/+1. "
-                + _FOR_TAGS
+                f"Unknown label type: {name} holds text ({error}). Use 0/1, booleans or -1/+1. " + _FOR_TAGS
             ) from None
     if labels.dtype.kind in "biu" and labels.min() >= 0 and labels.max() <= 1:
         return np.array(labels, np.int8, order="C")
-    positive = labels == 1
+    positive, unknown = labels == 1, np.isnan(labels)
     negative = -1 if (labels == -1).any() and not (labels == 0).any() else 0
-    if (wrong := ~positive & (labels != negative)).any():
+    if (wrong := ~positive & ~unknown & (labels != negative)).any():
         row, column = np.argwhere(wrong)[0]
-        value = labels[row, column]
-        shown = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else value
+        shown = "infinity" if np.isinf(labels[row, column]) else labels[row, column]
         raise InputError(
             f"Unknown label type: {name}[{row}, {column}] is {shown}. Labels must be all 0/1, all booleans or "
-            f"all -1/+1; continuous, multiclass and missing labels are not supported. {_FOR_TAGS}"
+            f"all -1/+1; continuous and multiclass labels are not supported. {_FOR_TAGS}"
         )
-    return np.ascontiguousarray(positive, dtype=np.int8)
+    if not unknown.any():
+        return np.ascontiguousarray(positive, dtype=np.int8)
+    if not allow_unknown:
+        row, column = np.argwhere(unknown)[0]
+        raise InputError(
+            f"{name}[{row}, {column}] is NaN, and {unknown.sum():,} of {unknown.size:,} label cells are unknown. "
+            "Only AutoLSMM learns from partly known labels. Use it, or fill in those cells, as "
+            "`empty_labels=absent` does when a file is read."
+        )
+    return np.ascontiguousarray(np.where(unknown, np.nan, positive))
+
+
+def _has_gaps(Y: object) -> bool:
+    return hasattr(Y, "isna") and bool(np.asarray(Y.isna()).any())
 
 
 def check_features(estimator: "BaseEstimator", X: MatrixLike, *, fitting: bool) -> Features:
@@ -88,7 +103,9 @@ def check_features(estimator: "BaseEstimator", X: MatrixLike, *, fitting: bool) 
 
 
 def check_training_data(estimator: "BaseEstimator", X: MatrixLike, Y: MatrixLike) -> tuple[Features, Labels]:
-    X, Y = check_features(estimator, X, fitting=True), check_labels(Y)
+    """Y may have unknown cells only if the estimator has the attribute `takes_unknown_labels = True`."""
+    X = check_features(estimator, X, fitting=True)
+    Y = check_labels(Y, allow_unknown=getattr(estimator, "takes_unknown_labels", False))
     if X.shape[0] != len(Y):
         advice = "Transpose Y" if X.shape[0] == Y.shape[1] else "Give each row its labels"
         raise InputError(f"X has {X.shape[0]} rows but Y has {len(Y)}. {advice}: Y must be rows x labels.")

@@ -18,8 +18,9 @@ class Dataset:
     ----------
     X : float64 array or CSR matrix, rows x features
         Categories are one-hot, a text column is its word counts, and a missing value is NaN.
-    Y : int64 array of 0 and 1, rows x labels
-        It has no columns for new rows that are yet to be predicted.
+    Y : array of 0 and 1, rows x labels
+        It is int64, or float64 with NaN where some cells are unknown. It has no columns for new rows that are yet to
+        be predicted.
     feature_names, label_names : list of str
     ids, groups : array of str, or None
     texts : dict
@@ -28,6 +29,10 @@ class Dataset:
         Each row's place among the data rows that were read, from 1.
     layout : dict
         How the file's columns became features, as plain JSON data. `load_new_rows` takes it.
+    label_descriptions : list of str, or None
+        What each label means, in words, with "" for a label that has no description.
+    embeddings, label_embeddings : float32 arrays, or None
+        A sentence encoder's vectors of the rows' texts and of the labels, not centred, once they are attached.
 
     Examples
     --------
@@ -45,6 +50,9 @@ class Dataset:
     texts: dict[str, np.ndarray] = field(default_factory=dict)
     row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     layout: Layout = field(default_factory=lambda: Layout(version=LAYOUT_VERSION, columns=[]))
+    label_descriptions: list[str] | None = None
+    embeddings: np.ndarray | None = None
+    label_embeddings: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         if hasattr(self.X, "tocsr"):
@@ -52,9 +60,10 @@ class Dataset:
         else:
             self.X = np.asarray(self.X, dtype=np.float64)
         labels = np.asarray(self.Y.toarray() if hasattr(self.Y, "toarray") else self.Y)
-        if not ((labels == 0) | (labels == 1)).all():
-            raise InputError("Y must hold only 0 and 1.")
-        self.Y = labels.astype(np.int64, copy=False)
+        unknown = labels != labels
+        if not ((labels == 0) | (labels == 1) | unknown).all():
+            raise InputError("Y must hold only 0 and 1, and NaN where a label is unknown.")
+        self.Y = labels.astype(np.float64 if unknown.any() else np.int64, copy=False)
         self.feature_names, self.label_names = list(self.feature_names), list(self.label_names)
         rows = self.X.shape[0]
         for name, shape, names in (
@@ -63,6 +72,8 @@ class Dataset:
         ):
             if shape != (rows, len(names)):
                 raise InputError(f"{name} has shape {shape}, but there are {rows} rows and {len(names)} names.")
+        if self.label_descriptions is not None and len(self.label_descriptions) != len(self.label_names):
+            raise InputError(f"There are {len(self.label_descriptions)} descriptions of {self.Y.shape[1]} labels.")
         if not len(self.row_numbers):
             self.row_numbers = np.arange(1, rows + 1)
         if not self.layout.get("columns"):
@@ -106,4 +117,5 @@ class Dataset:
             groups=None if self.groups is None else np.asarray(self.groups)[index],
             texts={name: cells[index] for name, cells in self.texts.items()},
             row_numbers=self.row_numbers[index],
+            embeddings=None if self.embeddings is None else self.embeddings[index],
         )
