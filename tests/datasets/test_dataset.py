@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lsmm import BRKNN, Dataset
+from lsmm import BRKNN
 from lsmm._support.validation import check_labels, check_training_data
+from lsmm.datasets.dataset import Dataset
 from lsmm.errors import InputError
 
 X, PARTLY_KNOWN = [[0.0], [1.0], [2.0]], [[1, np.nan], [0, 1], [1, 0]]
