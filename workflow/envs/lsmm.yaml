@@ -11,7 +11,6 @@ dependencies:
   - scikit-learn==1.9.1
   - scipy==1.18.1
 
-  - charset-normalizer>=3.4
   - jinja2>=3.1
   - joblib>=1.3
   - jsonschema>=4.18
@@ -28,4 +27,6 @@ dependencies:
   - urllib3>=1.26
   - pip
   - pip:
+      - chardet>=7.8
+      - iterative-stratification>=0.1.9
       - scikit-multilearn==0.2.0
