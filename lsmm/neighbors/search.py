@@ -5,18 +5,21 @@ Ties go to the lower row index. A row is kept off its own list by index, so its 
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
+import joblib
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.base import BaseEstimator
 
-from lsmm._support.arrays import Features, Indices, Matrix
+from lsmm._support.arrays import Features, Indices, Labels, Matrix
 from lsmm._support.threads import TaskMap, blocks, task_map
 from lsmm._support.validation import check_integer, dense
 from lsmm.compiled.selection import select_smallest
 from lsmm.errors import InputError
 from lsmm.neighbors.index import Index, Neighbors, check_parts
-from lsmm.neighbors.spaces import Embedding, LinearMap, Space
+from lsmm.neighbors.spaces import Embedding, Learner, LinearMap, Space, spaces_of
 
 _QUERIES_PER_TASK = 512
 # Dense features of up to this many entries search faster than sparse ones.
@@ -28,6 +31,31 @@ class SearchingSpace(Space, ABC):
 
     @abstractmethod
     def nearest(self, queries: Features | None, k: int, run: TaskMap) -> Neighbors: ...
+
+
+@dataclass(frozen=True)
+class _RememberingSpace(Space):
+    found: dict[str, Neighbors] = field(default_factory=dict, repr=False)
+
+
+class SharedSearch(BaseEstimator):
+    """A fitted learner, or None, for classifiers with the same training rows. Equal queries are searched once."""
+
+    def __init__(self, learner: Learner | None) -> None:
+        self.learner = learner
+        self._spaces: list[Space] = []
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def fit(self, X: Features, Y: Labels) -> "SharedSearch":
+        return self
+
+    def spaces(self, X: Features, Y: Labels) -> list[Space]:
+        if not self._spaces:
+            for space in spaces_of(self.learner, X, Y):
+                self._spaces.append(_RememberingSpace(**vars(space)) if type(space) is Space else space)
+        return self._spaces
 
 
 def _check_count(k: int, n_rows: int, leave_out: bool) -> None:
@@ -126,9 +154,14 @@ def nearest_in_spaces(
     X: Features, queries: Features | None, k: int, spaces: Sequence[Space], n_threads: int
 ) -> Iterator[tuple[Space, Neighbors]]:
     """`nearest` in each space, in order. Threads take a space each, or share the queries of a single one."""
+    remembered = queries is not None and any(isinstance(space, _RememberingSpace) for space in spaces)
+    key = joblib.hash((queries, k)) if remembered else ""
+
+    def search(space: Space, run: TaskMap = map) -> tuple[Space, Neighbors]:
+        found = space.found if key and isinstance(space, _RememberingSpace) else {}
+        if key not in found:
+            found[key] = nearest(X, queries, k, space, run)
+        return space, found[key]
+
     with task_map(n_threads) as run:
-        if len(spaces) < n_threads:
-            for space in spaces:
-                yield space, nearest(X, queries, k, space, run)
-        else:
-            yield from run(lambda space: (space, nearest(X, queries, k, space)), spaces)
+        yield from (search(space, run) for space in spaces) if len(spaces) < n_threads else run(search, spaces)

@@ -1,5 +1,7 @@
 """Principal directions of dense or sparse rows. A sparse matrix is never made dense as a whole."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import linalg, sparse
 
@@ -8,6 +10,22 @@ from lsmm._support.arrays import Features, Matrix
 BLOCK_ROWS = 1024
 OVERSAMPLING = 20
 POWER_STEPS = 4
+# With a larger share of their cells filled, rows multiply no faster as a sparse matrix.
+_SPARSE_SHARE = 0.2
+
+
+class Factors(NamedTuple):
+    """Reduced rows as they were made: `rows @ directions`, less one row that is taken off them all."""
+
+    rows: sparse.csr_array
+    directions: Matrix
+
+
+def sparse_factors(X: Features, directions: Matrix) -> Factors | None:
+    """The factors of `project(X, directions)`, or None unless there are directions and X is mostly zeros."""
+    if not directions.size or (X != 0).sum() > _SPARSE_SHARE * X.shape[0] * X.shape[1]:
+        return None
+    return Factors(sparse.csr_array(X, dtype=np.float64), np.asarray(directions, np.float64))
 
 
 def dense(X: Features) -> Matrix:

@@ -3,7 +3,10 @@ import pytest
 import slow_twins
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.decomposition import PCA
+from sklearn.frozen import FrozenEstimator
 
+from lsmm import BRKNN, MLKNN
 from lsmm._support.threads import task_map
 from lsmm.errors import InputError
 from lsmm.learners.lsmm.pairs import mine_pairs
@@ -99,3 +102,16 @@ def test_rare_labels_share_their_target_lists():
     Y = np.zeros((600, 30), int)
     Y[np.arange(60), np.arange(60) // 2] = 1
     assert len(mine_pairs(draw.normal(size=(600, 4)), Y, 20, 20).target_lists) < Y.size / 5
+
+
+@pytest.mark.parametrize("learner", [None, PCA(3)], ids=["Euclidean", "PCA"])
+def test_classifiers_that_share_a_search_find_each_query_once_and_score_as_alone(learner, monkeypatch):
+    X, Y = slow_twins.random_problem(7)
+    fitted, searched = learner and FrozenEstimator(learner.fit(X)), []
+    trials = [(BRKNN(), X[:9]), (MLKNN(), X[:9]), (BRKNN(4), X[:9]), (BRKNN(), X[9:18])]
+    alone = [model.set_params(metric=fitted).fit(X, Y).predict_proba(queries) for model, queries in trials]
+    monkeypatch.setattr(search, "nearest", lambda *arguments: searched.append(arguments[1]) or nearest(*arguments))
+    shared = FrozenEstimator(search.SharedSearch(fitted))
+    for (model, queries), expected in zip(trials, alone, strict=True):
+        assert_array_equal(model.set_params(metric=shared).fit(X, Y).predict_proba(queries), expected)
+    assert sum(queries is not None for queries in searched) == 3
