@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsmm.errors import InputError
+from lsmm.evaluation.groups import Groups, group_sums
 
 # In place of a test fold: a row of the search's hold-out, and a training row of a given split.
 HELD_OUT, TRAINING = -1, -2
-Groups = NDArray[np.generic]
+_MOST_MOVED_GROUPS, _EVENING_PASSES = 300, 4
 
 
 def derive_seed(seed: int, *names: object) -> int:
@@ -33,40 +34,57 @@ def _by_group(groups: Groups, shares: list[float], seed: int) -> NDArray[np.intp
     return part_of_group[group_of_row]
 
 
-def _stratified(Y: NDArray[np.integer], shares: list[float], seed: int) -> NDArray[np.intp]:
-    from skmultilearn.model_selection import IterativeStratification
+def _stratified(Y: NDArray[np.number], shares: list[float], seed: int, groups: Groups | None) -> NDArray[np.intp]:
+    """Iterative stratification (Sechidis and others, 2011), which deals the rarest label first."""
+    from iterstrat.ml_stratifiers import IterativeStratification
 
-    # It has no seed of its own, and takes labels in the order that it meets them, so the rarest must come first.
-    Y = Y[:, np.argsort(Y.sum(axis=0), kind="stable")]
-    order, parts = np.random.default_rng(seed).permutation(len(Y)), np.empty(len(Y), np.intp)
-    order = order[np.argsort(np.where(Y.any(axis=1), Y.argmax(axis=1), Y.shape[1])[order], kind="stable")]
-    state = np.random.get_state()
-    np.random.seed(seed)
-    try:
-        splitter = IterativeStratification(len(shares), order=1, sample_distribution_per_fold=shares)
-        for part, (_, rows) in enumerate(splitter.split(np.zeros((len(Y), 1)), Y[order].astype(int))):
-            parts[order[rows]] = part
-    finally:
-        np.random.set_state(state)
-    return parts
+    unit_of_row = np.arange(len(Y)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    random = np.random.RandomState(seed)
+    unit_of_row = random.permutation(unit_of_row.max() + 1)[unit_of_row]
+    counts = group_sums(Y == 1, unit_of_row)
+    parts = IterativeStratification(counts > 0, np.array(shares), random)
+    if len(counts) < len(Y):
+        _even_out(parts, np.column_stack([np.bincount(unit_of_row), counts]), shares)
+    return parts[unit_of_row]
+
+
+def _even_out(parts: NDArray[np.intp], counts: NDArray[np.number], shares: list[float]) -> None:
+    """Move and swap the largest groups while that lowers the parts' chi-square. `counts` is groups x (size, labels).
+
+    The stratification sees which labels a group has, but not on how many rows.
+    """
+    weights = counts / np.sqrt(np.maximum(counts.sum(axis=0), 1))
+    excess = -np.outer(shares, weights.sum(axis=0))
+    np.add.at(excess, parts, weights)
+    movable = np.argsort(-counts[:, 0], kind="stable")[:_MOST_MOVED_GROUPS]
+    # To swap with a part's empty group is to move there.
+    weights = np.vstack([weights[movable], np.zeros_like(excess)])
+    places = np.concatenate([parts[movable], np.arange(len(shares))])
+    for group in np.tile(np.arange(len(movable)), _EVENING_PASSES):
+        moved = weights[group] - weights
+        change = (moved * (moved + excess[places] - excess[places[group]])).sum(axis=1).round(9)
+        if change[other := change.argmin()] < 0:
+            here, there = places[group], places[other]
+            excess[here] -= moved[other]
+            excess[there] += moved[other]
+            places[group], places[other] = there, here if other < len(movable) else there
+    parts[movable] = places[: len(movable)]
 
 
 def _divide(
-    Y: NDArray[np.integer], shares: list[float], stratify: bool, seed: int, groups: Groups | None
+    Y: NDArray[np.number], shares: list[float], stratify: bool, seed: int, groups: Groups | None
 ) -> NDArray[np.intp]:
-    if groups is not None and stratify:
-        raise InputError("Folds can keep groups together or be stratified, but not both. Use random splits.")
-    if groups is not None:
-        return _by_group(groups, shares, seed)
-    return _stratified(Y, shares, seed) if stratify else _at_random(len(Y), shares, seed)
+    if stratify:
+        return _stratified(Y, shares, seed, groups)
+    return _at_random(len(Y), shares, seed) if groups is None else _by_group(groups, shares, seed)
 
 
-def _units(Y: NDArray[np.integer], groups: Groups | None) -> str:
+def _units(Y: NDArray[np.number], groups: Groups | None) -> str:
     return f"{len(Y)} rows" if groups is None else f"{len(np.unique(groups))} groups"
 
 
 def hold_out(
-    Y: NDArray[np.integer], share: float, stratify: bool = False, seed: int = 0, groups: Groups | None = None
+    Y: NDArray[np.number], share: float, stratify: bool = False, seed: int = 0, groups: Groups | None = None
 ) -> NDArray[np.bool_]:
     """A mask of that share of the rows. Rows of a group stay together."""
     held = _divide(Y, [share, 1 - share], stratify, derive_seed(seed, "holdout"), groups) == 0
@@ -76,7 +94,7 @@ def hold_out(
 
 
 def assign_folds(
-    Y: NDArray[np.integer],
+    Y: NDArray[np.number],
     n_folds: int,
     holdout: float = 0.0,
     stratify: bool = False,

@@ -48,3 +48,21 @@ def test_scores_from_any_classifier(classifier, columns):
     scores, predictions = scores_and_predictions(classifier.fit(Y, labels), Y)
     assert_array_equal(predictions, labels)
     assert_array_equal(scores > 0, labels)
+
+
+@pytest.mark.parametrize("n_groups", [25, 60, 200])
+def test_stratified_groups_stay_together_and_share_out_each_label(n_groups):
+    groups = np.random.default_rng(1).integers(n_groups, size=300)
+    folds = assign_folds(Y, 5, stratify=True, groups=groups)
+    assert len(set(zip(groups, folds, strict=True))) == len(set(groups))
+    spread, unstratified = (
+        np.ptp(np.eye(5)[each].T @ Y, axis=0) for each in (folds, assign_folds(Y, 5, groups=groups))
+    )
+    assert spread.max() <= 4
+    assert spread.sum() < unstratified.sum() / 2
+    assert np.ptp(np.bincount(folds)) <= 10
+
+
+def test_a_label_on_as_many_rows_as_folds_is_in_each_fold():
+    labels = np.column_stack([Y, np.arange(300) % 60 == 0, np.full(300, np.nan)])
+    assert sorted(assign_folds(labels, 5, stratify=True)[::60]) == [0, 1, 2, 3, 4]

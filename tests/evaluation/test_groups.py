@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from lsmm.errors import InputError
+from lsmm.evaluation.groups import join_copies
+
+RANDOM = np.random.default_rng(0)
+ANSWERS = (RANDOM.random((600, 6)) < 0.5).astype(float)
+CITIES = RANDOM.integers(30, size=600)
+CATEGORIES = np.hstack([np.eye(5)[RANDOM.integers(5, size=600)] for _ in range(4)])
+WORDS = (RANDOM.random((100, 120)) < 0.1).astype(float)
+BY_NATURE = {
+    "yes or no": ANSWERS,
+    "rare yes": RANDOM.random((600, 12)) < 0.15,
+    "related answers": RANDOM.normal(size=(600, 1)) + RANDOM.normal(size=(600, 8)) > 0,
+    "derived columns": np.column_stack([ANSWERS, 1 - ANSWERS, ANSWERS.sum(axis=1)]),
+    "categories": CATEGORIES,
+    "standardized categories": (CATEGORIES - CATEGORIES.mean(axis=0)) / CATEGORIES.std(axis=0),
+    "country and city": np.column_stack([np.eye(6)[CITIES // 5], np.eye(30)[CITIES], ANSWERS[:, 0]]),
+    "grades": RANDOM.integers(-2, 3, size=(600, 4)),
+    "empty texts": np.vstack([WORDS, np.zeros((5, 120))]),
+    "a stock answer": np.vstack([WORDS, WORDS[[0] * 20]]),
+    "one row": ANSWERS[:1],
+    "all alike": np.ones((6, 2)),
+}
+ORIGINALS = {
+    "measurements": RANDOM.normal(size=(100, 3)),
+    "with gaps": np.where(RANDOM.random((100, 8)) < 0.2, np.nan, RANDOM.normal(size=(100, 8))),
+    "many answers": RANDOM.random((100, 24)) < 0.5,
+    "words": WORDS,
+}
+
+
+@pytest.mark.parametrize("name", BY_NATURE)
+def test_rows_that_repeat_by_nature_stand_alone(name):
+    assert join_copies(BY_NATURE[name]) is None
+    assert name.startswith("standardized") or join_copies(sparse.csr_matrix(BY_NATURE[name])) is None
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("name", ORIGINALS)
+def test_copies_share_a_group(name, form):
+    assert join_copies(form(ORIGINALS[name])) is None
+    for original in (np.repeat(np.arange(100), 4), np.r_[np.arange(100), 7]):
+        assert_array_equal(join_copies(form(ORIGINALS[name][original])), original)
+
+
+def test_copies_of_a_text_may_differ_in_a_word_of_their_own():
+    original = np.repeat(np.arange(100), 2)
+    texts = np.hstack([WORDS[original], np.ones((200, 3)), np.eye(200)])
+    assert_array_equal(join_copies(sparse.csr_array(texts)), original)
+
+
+def test_a_copy_joins_the_given_groups():
+    names = np.array([f"customer {row // 2}" for row in range(100)])
+    assert_array_equal(join_copies(WORDS, names), np.arange(100) // 2)
+    assert_array_equal(join_copies(WORDS[[*range(99), 0]], names), [*np.arange(98) // 2, 0, 0])
+    assert join_copies(WORDS, np.arange(100)) is None
+    with pytest.raises(InputError, match="100 rows, but `groups` has the shape"):
+        join_copies(WORDS, names[:5])
+
+
+def test_rows_that_recur_in_all_groups_do_not_make_them_one():
+    given = np.arange(100) // 5
+    rows = np.arange(100)
+    rows[5::5] -= 1
+    assert_array_equal(join_copies(WORDS[rows], given), given)
