@@ -1,58 +1,96 @@
-"""The only classes that a model file can hold.
+"""Checks of a Pipeline, and of the steps that may stand before its classifier."""
 
-Files hold the names on the left, so those never change; the import paths may. A class can be listed if its
-attributes are its whole state, and are plain data, arrays or other listed classes.
-"""
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from lsmm._support.entries import resolve
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.utils import check_array
 
-CLASSES = {
-    "NamedModel": "lsmm.model.named_model.NamedModel",
-    "CrossValidation": "lsmm.model.named_model.CrossValidation",
-    "FeaturePreparation": "lsmm.preparation.features.FeaturePreparation",
-    "UnitCentering": "lsmm.hubness.centering.UnitCentering",
-    "LSMM": "lsmm.learners.lsmm.estimator.LSMM",
-    "VoteLSMM": "lsmm.learners.vote.estimator.VoteLSMM",
-    "VoteLSMM.RowScaling": "lsmm.learners.vote.rows.RowScaling",
-    "VoteLSMM.Maps": "lsmm.learners.vote.training.Maps",
-    "VoteLSMM.Blend": "lsmm.neighbors.blend.Blend",
-    "SoftKNN": "lsmm.classifiers.softknn.SoftKNN",
-    "BRKNN": "lsmm.classifiers.brknn.BRKNN",
-    "MLKNN": "lsmm.classifiers.mlknn.MLKNN",
-    "AutoLSMM": "lsmm.auto.estimator.AutoLSMM",
-    "LM": "lsmm.methods.lm.LM",
-    "LJE": "lsmm.methods.lje.LJE",
-    "COMMU": "lsmm.methods.commu.COMMU",
-    "LIMIC": "lsmm.methods.limic.LIMIC",
-    "ILIA": "lsmm.methods.ilia.ILIA",
-    "LIFT": "lsmm.methods.lift.LIFT",
-    "RELIAB": "lsmm.methods.reliab.RELIAB",
-    "WRAP": "lsmm.methods.wrap.WRAP",
-    "HOMI": "lsmm.methods.homi.HOMI",
-    "Terms": "lsmm.preparation.terms.Terms",
-    "Scaling": "lsmm.preparation.scaling.Scaling",
-    "Rows": "lsmm.preparation.rows.Rows",
-    "AutoLSMM.Voters": "lsmm.auto.voters.Voters",
-    "AutoLSMM.Regression": "lsmm.auto.voters.Regression",
-    "AutoLSMM.Metric": "lsmm.auto.metric.LearnedMetric",
-    "AutoLSMM.VoteRule": "lsmm.auto.vote.VoteRule",
-    "AutoLSMM.Calibration": "lsmm.auto.calibration.Calibration",
-    "AutoLSMM.Stretches": "lsmm.auto.calibration.Stretches",
-    "sklearn.Pipeline": "sklearn.pipeline.Pipeline",
-    "sklearn.FrozenEstimator": "sklearn.frozen.FrozenEstimator",
-    "sklearn.StandardScaler": "sklearn.preprocessing.StandardScaler",
-    "sklearn.MinMaxScaler": "sklearn.preprocessing.MinMaxScaler",
-    "sklearn.MaxAbsScaler": "sklearn.preprocessing.MaxAbsScaler",
-    "sklearn.RobustScaler": "sklearn.preprocessing.RobustScaler",
-    "sklearn.Normalizer": "sklearn.preprocessing.Normalizer",
-    "sklearn.SimpleImputer": "sklearn.impute.SimpleImputer",
-    "sklearn.MissingIndicator": "sklearn.impute.MissingIndicator",
-    "sklearn.PCA": "sklearn.decomposition.PCA",
-    "sklearn.TruncatedSVD": "sklearn.decomposition.TruncatedSVD",
+from lsmm._support.arrays import MatrixLike
+from lsmm._support.memory import require_memory
+from lsmm.storage.shapes import Sizes, fitted_width, number, require
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+    from sklearn.frozen import FrozenEstimator
+    from sklearn.impute import MissingIndicator, SimpleImputer
+    from sklearn.pipeline import Pipeline
+
+    from lsmm.hubness.centering import UnitCentering
+
+
+def _trial_row(step: "BaseEstimator") -> MatrixLike:
+    """What scikit-learn's transformers read changes between its releases, so they are tried on a row."""
+    row = np.broadcast_to(1.0, (1, step.n_features_in_))
+    require_memory(4 * row.nbytes, "One row of its features", "Fit the model again.")
+    if not hasattr(step, "feature_names_in_"):
+        return row.copy()
+    import pandas as pd
+
+    return pd.DataFrame(row.copy(), columns=step.feature_names_in_)
+
+
+def _transformer(**arrays: str) -> Callable[["BaseEstimator"], None]:
+    """The check of a transformer whose arrays have these shapes. An option may leave any of them None."""
+
+    def check(step: "BaseEstimator") -> None:
+        if width := fitted_width(step):
+            sizes = Sizes(features=width)
+            for name, axes in arrays.items():
+                if getattr(step, name) is not None:
+                    sizes.array(name, getattr(step, name), axes, "f")
+            step.transform(_trial_row(step))
+
+    return check
+
+
+def _check_imputer(step: "SimpleImputer") -> None:
+    if width := fitted_width(step):
+        Sizes(features=width).array("statistics_", step.statistics_, "features", "biufO")
+        step.transform(_trial_row(step))
+
+
+def _check_indicator(step: "MissingIndicator") -> None:
+    if width := fitted_width(step):
+        Sizes().indices("features_", step.features_, "marked", width)
+
+
+def _check_centering(step: "UnitCentering") -> None:
+    if width := fitted_width(step):
+        Sizes(features=width).floats("mean_", step.mean_, "features")
+        number("length_", step.length_, least=np.finfo(float).tiny)
+
+
+def _check_pipeline(pipeline: "Pipeline") -> None:
+    pipeline._validate_params()
+    pipeline._validate_steps()
+    steps = [step for _, step in pipeline.steps if step not in (None, "passthrough")]
+    if not all(hasattr(step, "n_features_in_") for step in steps):
+        return
+    row = _trial_row(steps[0])
+    for step in steps[:-1]:
+        row = step.transform(row)
+    require(np.shape(row) == (1, steps[-1].n_features_in_), "the steps of its Pipeline do not fit each other")
+    if is_classifier(steps[-1]):
+        check_array(row, accept_sparse=True)
+
+
+def _check_frozen(frozen: "FrozenEstimator") -> None:
+    require(hasattr(vars(frozen)["estimator"], "fit"), "what is frozen is no estimator")
+
+
+CHECKS = {
+    "UnitCentering": _check_centering,
+    "sklearn.Pipeline": _check_pipeline,
+    "sklearn.FrozenEstimator": _check_frozen,
+    "sklearn.StandardScaler": _transformer(mean_="features", scale_="features"),
+    "sklearn.MinMaxScaler": _transformer(min_="features", scale_="features"),
+    "sklearn.MaxAbsScaler": _transformer(scale_="features"),
+    "sklearn.RobustScaler": _transformer(center_="features", scale_="features"),
+    "sklearn.Normalizer": _transformer(),
+    "sklearn.SimpleImputer": _check_imputer,
+    "sklearn.MissingIndicator": _check_indicator,
+    "sklearn.PCA": _transformer(components_="rank features", mean_="features", explained_variance_="rank"),
+    "sklearn.TruncatedSVD": _transformer(components_="rank features"),
 }
-
-
-def stored_name(kind: type) -> str | None:
-    """None for a class that is not listed. A subclass is not: it would come back as its parent."""
-    namesakes = (name for name, path in CLASSES.items() if path.endswith(f".{kind.__name__}"))
-    return next((name for name in namesakes if resolve(CLASSES[name]) is kind), None)
