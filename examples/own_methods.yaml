@@ -5,7 +5,8 @@ datasets:
   - {name: Tickets & réponses, path: examples/tickets.csv, tags: topics, text: message, id: ticket}
 methods:
   - BR-KNN
-  - LSMM-CL
+  - BR-KNN-LSMM-CL
+  - ML-KNN-LSMM-CL
   - {name: Ridge <mine>, classifier: examples.my_methods.LabelRidge, settings: {alpha: [1e-1, 10]}}
   - {name: Feature_weights, learner: examples.my_methods.FeatureWeights, settings: {power: 0.5}}
   # A learner with one metric per label, and its ablation (the name ends in -N):

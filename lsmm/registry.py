@@ -27,8 +27,8 @@ def _lsmm(name: str, partition: str, use_global_map: bool) -> Entry:
         fixed,
         grid,
         path="lsmm.learners.lsmm.penalty_path.fit_apart",
-        warm_path="lsmm.learners.lsmm.penalty_path.fit_path",
         ablation=not use_global_map,
+        revision=2,
     )
 
 
@@ -59,14 +59,7 @@ ENTRIES = {
         _lsmm("LSMM-CL", "cluster", True),
         _lsmm("LSMM-SE-N", "semantic", False),
         _lsmm("LSMM-CL-N", "cluster", False),
-        Entry(
-            "VoteLSMM",
-            "learner",
-            "lsmm.learners.vote.estimator.VoteLSMM",
-            raw_features=True,
-            accepts_sparse=True,
-            soft_vote=True,
-        ),
+        Entry("VoteLSMM", "learner", "lsmm.learners.vote.estimator.VoteLSMM", raw_features=True, accepts_sparse=True),
         Entry("AutoLSMM", "classifier", "lsmm.auto.estimator.AutoLSMM", raw_features=True, accepts_sparse=True),
         _peer("Kernel-ridge", "kernel_ridge.KernelRidge"),
         _peer("Logistic", "logistic.Logistic", C=[1, 3, 10, 30, 100]),
@@ -86,7 +79,7 @@ def suggestion(name: str, known: Collection[str]) -> str:
 
 def find_method(name: str, entries: Mapping[str, Entry] = ENTRIES) -> tuple[Entry, str | None]:
     """A method's entry and neighbour classifier."""
-    methods = {method: (entry, on_top) for entry in entries.values() for method, on_top in entry.all_methods().items()}
+    methods = {method: (entry, on_top) for entry in entries.values() for method, on_top in entry.methods().items()}
     if name not in methods:
         raise InputError(f"There is no method {name!r}. {suggestion(name, methods)}")
     return methods[name]

@@ -1,6 +1,6 @@
 """How a method is described and built. The table of methods is apart, so that adding one refits nothing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -20,6 +20,7 @@ NEIGHBOR_CLASSIFIERS = {
     "ML-KNN": "lsmm.classifiers.mlknn.MLKNN",
 }
 SOFT_KNN = "SoftKNN"
+VOTES = {**NEIGHBOR_CLASSIFIERS, SOFT_KNN: "lsmm.classifiers.softknn.SoftKNN"}
 
 
 @dataclass(frozen=True)
@@ -39,26 +40,19 @@ class Entry:
     raw_features: bool = False
     # Takes sparse features of any width without making them dense.
     accepts_sparse: bool = False
-    # A learner whose own name stands for its method under SoftKNN too.
-    soft_vote: bool = False
-    # Replaces `path` under `warm_search`. It is faster still, but its fits are only close to those.
-    warm_path: str | None = None
     # A learner that the paper runs under BR-KNN alone, to show what a part of it is worth.
     ablation: bool = False
+    # Raised whenever the same rows and settings come to give other scores, so that stored results are told apart.
+    revision: int = 1
 
     def methods(self) -> dict[str, str | None]:
         """The methods that the entry's name stands for, each with the neighbour classifier that it puts on top."""
-        return self.all_methods() if self.soft_vote else self._named(NEIGHBOR_CLASSIFIERS)
-
-    def all_methods(self) -> dict[str, str | None]:
-        """Those, and the ones that have to be asked for by their own name."""
-        return self._named([*NEIGHBOR_CLASSIFIERS, SOFT_KNN])
-
-    def _named(self, classifiers: Iterable[str]) -> dict[str, str | None]:
         if self.kind == "classifier":
             return {self.name: None}
         suffix = "" if self.name == EUCLIDEAN else f"-{self.name}"
-        return {classifier + suffix: classifier for classifier in classifiers}
+        return {classifier + suffix: classifier for classifier in VOTES}
+
+    all_methods = methods
 
 
 def resolve(import_path: str) -> Any:
@@ -79,5 +73,5 @@ def build(entry: Entry, settings: Mapping[str, object], seed: int) -> "BaseEstim
 def neighbor_classifier(name: str, metric: object, n_neighbors: int) -> "BaseEstimator":
     """BR-KNN or ML-KNN with that many neighbours, or SoftKNN, which keeps its own far larger number."""
     if name == SOFT_KNN:
-        return resolve("lsmm.classifiers.softknn.SoftKNN")(metric=metric)
-    return resolve(NEIGHBOR_CLASSIFIERS[name])(n_neighbors, metric=metric)
+        return resolve(VOTES[name])(metric=metric)
+    return resolve(VOTES[name])(n_neighbors, metric=metric)

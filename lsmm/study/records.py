@@ -61,7 +61,6 @@ class Config(TypedDict, total=False):
     datasets: list[str | DatasetItem]
     methods: list[str | MethodItem]
     settings: dict[str, Grid]
-    warm_search: bool
     sensitivity: list[str | SweepItem]
     extends: str
     metrics: list[str]
@@ -100,8 +99,8 @@ class Source(TypedDict):
 
 
 class StoredFolds(TypedDict):
-    file: str
-    checksum: str  # of that file
+    folder: str
+    checksum: str  # of its folds.csv
     contents: str  # of the data that it was made for
 
 

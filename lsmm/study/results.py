@@ -1,44 +1,34 @@
 """The long tables that a study leaves behind."""
 
+import csv
+import io
 import json
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, NotRequired, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict, cast
 
 from lsmm._support.files import PathLike, atomic_path, spreadsheet_safe
 from lsmm.errors import InputError
 from lsmm.evaluation.metric_names import BUILT_IN, METRICS, Metric
+from lsmm.study.migrations import Lines, migrated_provenance, migrated_table
 from lsmm.study.records import Config
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # Of a study's folder as a whole; provenance.json records it.
-FORMAT_VERSION = 2
-# Every study has these.
-TABLES = ("scores", "search", "sensitivity", "fits", "datasets", "methods", "folds", "jobs")
-# The tables that format 2 added, with their columns before those of the metrics.
-ADDED_TABLES = {
-    "all_metrics": ("dataset", "method", "fold"),
-    "bootstrap": ("dataset", "method", "resample"),
-    "sweeps": ("dataset", "method", "fold", "setting", "setting_value"),
-    "labels": ("dataset", "label", "name", "positives", "frequency"),
-    "label_counts": (
-        *("dataset", "method", "label"),
-        *("true_positives", "false_positives", "false_negatives", "true_negatives", "auc"),
-    ),
-    "holdouts": ("dataset", "fold", "row"),
-}
+FORMAT_VERSION = 3
+TABLES = (
+    *("scores", "search", "sensitivity", "fits", "datasets", "methods", "folds", "jobs"),
+    *("all_metrics", "bootstrap", "sweeps", "labels", "label_counts", "holdouts"),
+)
+ADDED_TABLES: tuple[str, ...] = ()
 PREDICTIONS = "predictions.parquet"
-# What the columns that format 2 added hold in a table of format 1.
-_ADDED_COLUMNS: dict[str, dict[str, int | str]] = {
-    "search": {"fold": -1, "near_tie": False},
-    "fits": {"measured_in": ""},
-}
 _NAME_COLUMNS = ("dataset", "method", "against", "entry", "name", "metric", "measured_in")
 _TEXT_COLUMNS = (
     *_NAME_COLUMNS,
     *("classifier", "remark", "domain", "note", "settings", "stop_reason", "objective_curve"),
-    *("preparation", "rule", "batch", "processor", "setting", "setting_value"),
+    *("preparation", "rule", "batch", "processor", "setting", "setting_value", "clock"),
 )
 
 
@@ -55,9 +45,11 @@ class Provenance(TypedDict):
     job_seconds: float
     extends: "Provenance | None"
     # The title of each reported metric, and whether higher is better, so that no report needs a user's code.
-    metrics: NotRequired[dict[str, tuple[str, bool]]]
+    metrics: dict[str, tuple[str, bool]]
     # For each data set, the methods that predictions.parquet holds.
-    predictions: NotRequired[dict[str, list[str]]]
+    predictions: dict[str, list[str]]
+    # The methods whose results were taken from a stored study, although this one would have fitted them differently.
+    outdated: list[str]
 
 
 class Design(NamedTuple):
@@ -71,20 +63,19 @@ class Design(NamedTuple):
     repeats: int
     given: bool
     nested: bool
+    outdated: list[str]  # as in the provenance
 
 
 def read_provenance(folder: PathLike) -> Provenance:
-    """Of any format so far. The keys that an older config lacks get the values that held then."""
+    """Of any format so far, with today's keys."""
     path = Path(folder, "provenance.json")
     try:
-        provenance: Provenance = json.loads(path.read_text(encoding="utf-8"))
-        version, config = provenance["format_version"], provenance["config"]
+        written = json.loads(path.read_text(encoding="utf-8"))
+        if (version := written["format_version"]) <= FORMAT_VERSION:
+            return cast(Provenance, migrated_provenance(written))
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(f"{path} cannot be read. Name the folder of a finished study.") from None
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path} has format {version}, and this lsmm reads up to {FORMAT_VERSION}. Upgrade.")
-    provenance["config"] = Config(metrics=[], show=[], control="", repeats=1, nested=False) | config
-    return provenance
+    raise InputError(f"{path} has format {version}, and this lsmm reads up to {FORMAT_VERSION}. Upgrade.")
 
 
 def read_design(folder: PathLike) -> Design:
@@ -93,13 +84,14 @@ def read_design(folder: PathLike) -> Design:
     given = config["split"] == "given"
     return Design(
         study=config["study"],
-        metrics=METRICS | {name: Metric(*each) for name, each in provenance.get("metrics", {}).items()},
+        metrics=METRICS | {name: Metric(*each) for name, each in provenance["metrics"].items()},
         show=config["show"],
         control=config["control"],
         folds=1 if given else config["folds"],
         repeats=config["repeats"],
         given=given,
         nested=config["nested"],
+        outdated=provenance["outdated"],
     )
 
 
@@ -115,13 +107,34 @@ def write_table(table: "pd.DataFrame", path: PathLike) -> None:
         table.assign(**guarded).to_csv(scratch, index=False, lineterminator="\n")
 
 
-def read_table(path: PathLike) -> "pd.DataFrame":
-    """Text stays text, empty where there is none. An empty number is NaN."""
+def _written_lines(folder: PathLike, name: str) -> Lines:
+    path = Path(folder, f"{name}.csv")
+    if not path.is_file():
+        return []
+    csv.field_size_limit(2**31 - 1)  # an objective curve can pass the default
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return [line for line in csv.reader(file) if line]
+
+
+def _lines(folder: PathLike, name: str) -> Lines:
+    lines = migrated_table(name, dict(read_provenance(folder)), partial(_written_lines, folder))
+    if not lines:
+        raise InputError(f"{Path(folder, name)}.csv is missing or empty. Restore it, or run that study again.")
+    return lines
+
+
+def open_rows(folder: PathLike, name: str) -> list[dict[str, str]]:
+    """A table of a study of any format, as text. It spares the import of pandas, which would slow every dry run."""
+    columns, *lines = _lines(folder, name)
+    return [dict(zip(columns, (cell.removeprefix("'") for cell in line), strict=False)) for line in lines]
+
+
+def _parsed(text: str) -> "pd.DataFrame":
     import pandas as pd
 
-    columns = pd.read_csv(path, nrows=0).columns
+    columns = next(csv.reader(io.StringIO(text)))
     table = pd.read_csv(
-        path,
+        io.StringIO(text),
         dtype={column: str for column in columns if column in _TEXT_COLUMNS},
         keep_default_na=False,
         na_values={column: [""] for column in columns if column not in _TEXT_COLUMNS},
@@ -131,12 +144,13 @@ def read_table(path: PathLike) -> "pd.DataFrame":
     return table.assign(**{name: table[name].str.removeprefix("'") for name in _NAME_COLUMNS if name in table})
 
 
-def open_table(folder: PathLike, name: str) -> "pd.DataFrame":
-    """A table of a study of any format. What format 1 lacks is empty, or has its default."""
-    import pandas as pd
+def read_table(path: PathLike) -> "pd.DataFrame":
+    """Text stays text, empty where there is none. An empty number is NaN."""
+    return _parsed(Path(path).read_bytes().decode("utf-8-sig"))
 
-    path = Path(folder, f"{name}.csv")
-    if name in ADDED_TABLES and not path.exists():
-        return pd.DataFrame(columns=list(ADDED_TABLES[name]))
-    table = read_table(path)
-    return table.assign(**{key: value for key, value in _ADDED_COLUMNS.get(name, {}).items() if key not in table})
+
+def open_table(folder: PathLike, name: str) -> "pd.DataFrame":
+    """A table of a study of any format, with today's columns, as `read_table` gives it."""
+    text = io.StringIO()
+    csv.writer(text).writerows(_lines(folder, name))
+    return _parsed(text.getvalue())

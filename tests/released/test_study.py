@@ -1,36 +1,101 @@
 """A stored study of a released format opens whole, and can be extended. Never write its files again."""
 
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
+from studies_in_process import fitted, planned, run
 
 from lsmm._support.files import ROOT
+from lsmm.errors import DataWarning
+from lsmm.reporting.study import read_study, write_statistics
+from lsmm.study.migrations import migrated_provenance, migrated_table
+from lsmm.study.planning.config import checked
+from lsmm.study.results import TABLES, open_table, read_design, read_provenance
 
-STORED = Path(__file__).parents[1] / "data" / "study-v1"
-CONFIG = """
-study: extended
-extends: stored
-methods: [{name: Again, classifier: lsmm.MLKNN}]
-"""
+DATA = Path(__file__).parents[1] / "data"
 CELL = ["dataset", "method", "fold", "metric"]
+EXTENDS = "study: extended\nextends: stored\n"
+
+pytestmark = pytest.mark.filterwarnings("ignore::lsmm.errors.DataWarning")
 
 
-def test_a_study_of_format_1_is_extended_on_its_own_folds(tmp_path):
-    shutil.copytree(STORED, tmp_path / "stored")
-    shutil.copy(ROOT / "examples/tickets.csv", tmp_path)
-    (tmp_path / "config.yaml").write_text(CONFIG)
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile"), "--cores", "1"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+@pytest.fixture(params=["study-v1", "study-v2"])
+def stored(request, tmp_path, monkeypatch):
+    """The second has copied rows and a column in other units, which were then neither grouped nor standardized."""
+    monkeypatch.chdir(tmp_path)
+    for data in (ROOT / "examples/tickets.csv", DATA / "study-v2/parcels.csv"):
+        shutil.copy(data, ".")
+    return Path(shutil.copytree(DATA / request.param, "stored"))
 
-    stored = pd.read_csv(STORED / "scores.csv").set_index(CELL)["value"]
-    merged = pd.read_csv(tmp_path / "results/extended/scores.csv").set_index(CELL)["value"]
-    pd.testing.assert_series_equal(merged[stored.index], stored)
-    # The same classifier under another name meets the same folds and features.
-    again, before = merged.xs("Again", level="method"), stored.xs("ML-KNN", level="method")
-    pd.testing.assert_series_equal(again[before.index], before)
-    page = (tmp_path / "results/extended/report.html").read_text()
-    assert all(name in page for name in ("Again", "BR-KNN-LSMM-SE", "HOMI"))
+
+def test_every_stored_cell_opens(stored):
+    for name in TABLES:
+        opened = open_table(stored, name)
+        if (file := stored / f"{name}.csv").exists():
+            written = pd.read_csv(file, dtype={"setting_value": str}).dropna(axis=1, how="all")
+            for column in written.select_dtypes("number"):
+                assert opened[column].tolist() == pytest.approx(written[column].tolist(), nan_ok=True)
+            assert len(opened) == len(written)
+    assert set(open_table(stored, "fits")["clock"]) == {"wall"}
+    write_statistics(stored)
+    assert set(read_study(stored).sensitivity["method"]) == {"BR-KNN-LSMM-SE"}
+
+
+def test_its_config_is_one_of_today_with_the_defaults_of_then(stored):
+    assert '"warm_search": true' in (stored / "provenance.json").read_text()
+    config = checked(read_provenance(stored)["config"], "stored")
+    assert config["datasets"][0].items() >= {"standardize": False, "empty_labels": "absent"}.items()
+
+
+@pytest.mark.parametrize("restated", [False, True])
+def test_a_new_method_meets_the_stored_folds_and_features(stored, restated):
+    (item,) = pd.read_json(stored / "provenance.json", typ="series")["config"]["datasets"]
+    methods = "methods: [{name: Again, classifier: lsmm.BRKNN, settings: {n_neighbors: [2, 6]}}, BR-KNN, "
+    config = EXTENDS + methods + "{name: Same, classifier: lsmm.MLKNN}]\n" + restated * f"datasets: [{item}]"
+    assert sum(fitted(planned(config)).values()) == 2
+    folder = run(config)
+    before, merged = (open_table(each, "scores").set_index(CELL)["value"] for each in (stored, folder))
+    before = before.drop("micro_f1", level="metric", errors="ignore")
+    pd.testing.assert_series_equal(merged[before.index], before)
+    for new, old in {"Same": "ML-KNN", "Again": "Vote"}.items():
+        if old in before.index.levels[1]:
+            pd.testing.assert_series_equal(merged.xs(new, level="method"), before.xs(old, level="method"))
+    for name in ("folds", "holdouts", "sensitivity"):
+        pd.testing.assert_frame_equal(open_table(folder, name), open_table(stored, name), check_dtype=False)
+
+
+def test_results_of_an_earlier_lsmm_are_named_or_fitted_anew(stored):
+    with pytest.warns(DataWarning, match="results of BR-KNN-LSMM-SE are taken from stored, where an earlier version"):
+        folder = run(EXTENDS)
+    assert read_design(folder).outdated == ["BR-KNN-LSMM-SE"]
+    assert planned(f"extends: {folder}").data[0].outdated == ["BR-KNN-LSMM-SE"]
+    anew = planned(EXTENDS + "methods: [BR-KNN-LSMM-SE, BR-KNN]")
+    assert ([list(fit.methods) for fit in anew.fits], anew.data[0].outdated) == ([["BR-KNN-LSMM-SE"]], [])
+
+
+def test_old_spellings_keep_their_meaning():
+    config = {
+        "datasets": [{"name": "emotions", "settings": {"LSMM-CL": {"n_components": None}}}],
+        "methods": ["LSMM-SE", "VoteLSMM"],
+        "settings": {"LSMM-SE": {"n_components": [8, None]}, "Mine": {"n_components": None}},
+    }
+    old = {"format_version": 2, "config": config, "extends": None}
+    migrated = migrated_provenance(old | {"extends": old})
+    assert migrated["config"] == migrated["extends"]["config"] == migrated_provenance(migrated)["config"]
+    assert migrated["config"] == {
+        "datasets": [{"name": "emotions", "settings": {"LSMM-CL": {"n_components": "full"}}}],
+        "methods": ["BR-KNN-LSMM-SE", "ML-KNN-LSMM-SE", "VoteLSMM"],
+        "settings": {"LSMM-SE": {"n_components": [8, "full"]}, "Mine": {"n_components": None}},
+    }
+
+
+def test_a_near_tie_that_was_never_computed_is_unknown():
+    assert open_table(DATA / "study-v1", "search")["near_tie"].isna().all()
+    tables = {
+        "search": [["dataset", "method", "near_tie"], ["a", "old", "False"], ["a", "new", "False"]],
+        "all_metrics": [["dataset", "method"], ["a", "new"]],
+    }
+    lines = migrated_table("search", {"format_version": 2, "extends": {"format_version": 1}}, tables.get)
+    assert [line[2] for line in lines] == ["near_tie", "", "False"]

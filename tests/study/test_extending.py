@@ -10,7 +10,7 @@ from studies_in_process import fitted, planned, run
 from lsmm._support.files import ROOT
 from lsmm.errors import InputError
 from lsmm.study.planning.manifest import manifest, manifest_files
-from lsmm.study.results import ADDED_TABLES, TABLES, open_table, read_design
+from lsmm.study.results import TABLES, open_table, read_design
 
 VOTE = "{name: Vote, classifier: lsmm.BRKNN, settings: {n_neighbors: [2, 6]}}"
 PROTOCOL = "folds: 2\nrepeats: 2\nholdout: 0.2\n"
@@ -20,7 +20,7 @@ BOTH = "datasets: [toy, {name: more, path: train.npz}]\n"
 
 @pytest.fixture
 def first(toy):
-    return run(PROTOCOL + f"study: first\ndatasets: [{{name: toy, path: toy.npz}}]\nmethods: [Euclidean, {VOTE}]")
+    return run(PROTOCOL + f"study: first\ndatasets: [{{name: toy, path: toy.npz}}]\nmethods: [BR-KNN, ML-KNN, {VOTE}]")
 
 
 @pytest.fixture
@@ -40,9 +40,9 @@ def test_further_data_and_methods_give_what_one_whole_study_gives(first):
     mine = run(config)
     whole = run(
         PROTOCOL + "datasets: [{name: toy, path: toy.npz}, {name: more, path: train.npz}]\n"
-        f"methods: [Euclidean, {VOTE}, {{name: New, classifier: lsmm.MLKNN}}]\nmetrics: [one_error, ndcg_at_2]"
+        f"methods: [BR-KNN, ML-KNN, {VOTE}, {{name: New, classifier: lsmm.MLKNN}}]\nmetrics: [one_error, ndcg_at_2]"
     )
-    for name in {*TABLES, *ADDED_TABLES} - {"fits", "jobs"}:
+    for name in set(TABLES) - {"fits", "jobs"}:
         pd.testing.assert_frame_equal(in_order(mine, name), in_order(whole, name), obj=name)
     assert len(pd.read_parquet(mine / "predictions.parquet")) == len(pd.read_parquet(whole / "predictions.parquet"))
     fits = open_table(mine, "fits")
@@ -74,7 +74,7 @@ def test_built_in_metrics_need_neither_predictions_nor_data(first):
 @pytest.mark.parametrize(
     ("more", "refits"),
     [
-        ("methods: [Vote, Euclidean]", {}),
+        ("methods: [Vote, BR-KNN]", {}),
         (f"methods: [{VOTE}]", {"toy": 1}),
         ("methods: [Vote]\nsettings: {Vote: {n_neighbors: 3}}", {"toy": 1}),
         ("methods: [Vote]\ndatasets: [{name: toy, path: toy.npz, standardize: true}]", {"toy": 1}),
@@ -112,14 +112,15 @@ def test_format_1_opens_and_says_what_it_cannot_give(format_1):
     assert (folder / "folds.csv").read_text() == Path(format_1, "folds.csv").read_text()
 
 
-def test_a_released_config_without_methods_still_gets_the_default_ones(format_1):
-    fitted_methods = {method for fit in planned("extends: old").fits for method in fit.methods}
-    assert fitted_methods >= {"ML-KNN-LSMM-SE", "BR-KNN-LSMM-CL", "ML-KNN-LSMM-CL"}
+def test_results_from_other_features_are_named(first):
+    changed = planned(EXTENDS + "datasets: [{name: toy, path: toy.npz, standardize: true}]\nmethods: [Vote]")
+    assert (changed.data[0].outdated, planned(EXTENDS).data[0].outdated) == (["BR-KNN", "ML-KNN"], [])
 
 
 def test_the_shipped_reference_is_extended_without_a_fit():
     study = planned("extends: results/reference\ndatasets: [emotions]\nshow: [LSMM-SE, LIFT]")
     assert (study.fits, study.shown) == ([], ["BR-KNN-LSMM-SE", "ML-KNN-LSMM-SE", "LIFT"])
+    assert {"BR-KNN-LSMM-SE", "ML-KNN-LSMM-SE"} <= set(study.data[0].outdated)
 
 
 def test_the_protocol_cannot_be_changed(format_1):

@@ -30,6 +30,7 @@ METHODS = [
     "Ridge <mine>",
     "BR-KNN-Feature_weights",
     "ML-KNN-Feature_weights",
+    "SoftKNN-Feature_weights",
 ]
 REPORTING = {"measure", "collect", "statistics", "tables", "figures", "report", "all"}
 
@@ -133,7 +134,15 @@ def test_an_edit_redoes_only_what_it_affects(project, change, refits):
 
 def test_a_killed_run_resumes_to_the_same_numbers_with_other_cores_and_batches(project, tmp_path):
     shutil.copytree(project / "examples", tmp_path / "examples")
-    arguments = ["scores", *CONFIG, "--config", "methods=LSMM-CL", "study=killed", "threads=2", "folds_per_job=2"]
+    arguments = [
+        "scores",
+        *CONFIG,
+        "--config",
+        "methods=BR-KNN-LSMM-CL,ML-KNN-LSMM-CL",
+        "study=killed",
+        "threads=2",
+        "folds_per_job=2",
+    ]
     running = subprocess.Popen(**command(project, "--cores", "1", *arguments, folder=tmp_path), start_new_session=True)
     while not list(tmp_path.glob("results/_shared/**/train-*.log")) and running.poll() is None:
         time.sleep(0.02)

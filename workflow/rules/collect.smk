@@ -28,7 +28,7 @@ rule collect:
     input:
         lambda wildcards: manifest_files(study_manifest(wildcards.study)),
     output:
-        **{table: f"{RESULTS}/{{study}}/{table}.csv" for table in (*TABLES, *ADDED_TABLES)},
+        **{table: f"{RESULTS}/{{study}}/{table}.csv" for table in TABLES},
         predictions=f"{RESULTS}/{{study}}/{PREDICTIONS}",
         provenance=f"{RESULTS}/{{study}}/provenance.json",
     log:

@@ -9,7 +9,7 @@ properties:
   datasets:
     type: array
     minItems: 1
-    default: [digit-pairs]
+    default: [digits]
     items:
       type: [string, object]
       additionalProperties: false
@@ -43,7 +43,6 @@ properties:
         settings: *settings
         raw_features: {type: boolean}
   settings: {<<: *settings_by_entry, default: {}}
-  warm_search: {type: boolean, default: true}
   sensitivity:
     type: array
     default: []

@@ -2,4 +2,3 @@
 datasets: [emotions, birds, medical, enron, image, scene, slashdot, arts, education]
 methods: [BR-KNN, BR-KNN-LSMM-SE, ML-KNN, ML-KNN-LSMM-SE]
 center: true
-warm_search: false

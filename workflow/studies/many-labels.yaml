@@ -6,10 +6,8 @@ datasets:
 split: given
 methods:
   - Euclidean
-  - SoftKNN
   # The plain baseline for words: the same votes on idf-weighted rows of unit length, which learns from no label.
   - {name: Tf-idf, learner: sklearn.feature_extraction.text.TfidfTransformer}
-  - SoftKNN-Tf-idf
   - BR-KNN-VoteLSMM
   - SoftKNN-VoteLSMM
   - AutoLSMM

@@ -9,6 +9,4 @@ methods:
   - ML-KNN
   - ML-KNN-LSMM-SE
   - ML-KNN-LSMM-CL
-  - SoftKNN
 sensitivity: [emotions, image]
-warm_search: false

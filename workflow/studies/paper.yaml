@@ -1,28 +1,24 @@
-# The LSMM paper's study: its nine data sets, methods and grids, and this project's own methods beside them.
+# The LSMM paper's study: its nine data sets, its methods and its grids.
 datasets: [emotions, birds, medical, enron, image, scene, slashdot, arts, education]
 methods:
-  # A metric learner's name stands for BR-KNN and ML-KNN under it.
-  - Euclidean
-  - LM
-  - LJE
-  - COMMU
-  - LIMIC
-  - ILIA
-  - LSMM-SE
-  - LSMM-CL
+  - BR-KNN
+  - ML-KNN
+  - BR-KNN-LM
+  - ML-KNN-LM
+  - BR-KNN-LJE
+  - ML-KNN-LJE
+  - BR-KNN-COMMU
+  - ML-KNN-COMMU
+  - BR-KNN-LIMIC
+  - ML-KNN-LIMIC
+  - BR-KNN-LSMM-SE
+  - ML-KNN-LSMM-SE
+  - BR-KNN-LSMM-CL
+  - ML-KNN-LSMM-CL
   - BR-KNN-LSMM-SE-N
   - BR-KNN-LSMM-CL-N
   - LIFT
   - RELIAB
   - WRAP
   - HOMI
-  - SoftKNN
-  - VoteLSMM
-  - AutoLSMM
-  - Kernel-ridge
-  - Logistic
-  - Extra-trees
-  - Classifier-chain
-  - Label-powerset
 sensitivity: [emotions, image]
-warm_search: false

@@ -8,6 +8,7 @@ from lsmm.datasets.options import READER_OPTIONS, input_files
 from lsmm.errors import InputError
 from lsmm.registry import suggestion
 from lsmm.study.planning.plan import DOWNLOADS, Data, Facts
+from lsmm.study.planning.stored import StoredStudy
 from lsmm.study.records import (
     Config,
     DatasetItem,
@@ -18,6 +19,18 @@ from lsmm.study.records import (
     Source,
     SplitSpec,
 )
+
+# Spelt out in every stored study, so that a change of default leaves it as it was.
+_OWN_DEFAULTS = {"reduce": "auto", "max_components": 300, "standardize": False, "rich_text": False}
+
+
+def completed(item: DatasetItem, stored: StoredStudy | None) -> DatasetItem:
+    """A user's data set with its defaults, which for one that the stored study has are the values that held there."""
+    if "path" not in item:
+        return item
+    before = (stored.item(item["name"]) if stored else None) or {}
+    inherited = {key: value for key, value in before.items() if key in (*_OWN_DEFAULTS, "empty_labels")}
+    return cast(DatasetItem, {**item, **_OWN_DEFAULTS, **inherited, **item})
 
 
 def _split(config: Config) -> SplitSpec:
@@ -75,9 +88,9 @@ def plan_preparation(item: DatasetItem, config: Config, raw_features: bool) -> P
     """Raw features skip every reduction but an SVD that the item asks for by name."""
     known = None if "path" in item else known_datasets()[item["name"]]
     reduce = item.get("reduce", cast(Reduction, known.reduce) if known else "auto")
-    features = FeatureSettings(reduce="none" if raw_features and reduce != "svd" else reduce)
-    if "standardize" in item:
-        features["standardize"] = item["standardize"]
+    features = FeatureSettings(
+        reduce="none" if raw_features and reduce != "svd" else reduce, standardize=item.get("standardize", False)
+    )
     if "max_components" in item:
         features["max_components"] = item["max_components"]
     if features["reduce"] == "pca":

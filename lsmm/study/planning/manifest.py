@@ -16,6 +16,7 @@ FileKind: TypeAlias = Literal["split", "widths", "measured", "search", "fits", "
 class FitListing(TypedDict):
     entry: str
     folder: str
+    revision: int
     clusters: int | None
     # The classifier of each method that the study takes from it, and of each that it sweeps.
     methods: dict[str, str]
@@ -48,6 +49,7 @@ class Listing(TypedDict):
     datasets: list[DatasetListing]
     methods: list[MethodRow]  # those that the config lists
     order: list[str]  # those, and the stored ones
+    outdated: list[str]
     batches: list[str]
     # The checksum of each file of the stored study. As inputs they would be brought up to date, which can take hours.
     stored: dict[str, str]
@@ -89,6 +91,7 @@ def _fit_listing(study: StudyPlan, fit: Fit) -> FitListing:
     return FitListing(
         entry=fit.entry.name,
         folder=fit.folder,
+        revision=fit.entry.revision,
         clusters=fit.n_clusters,
         methods=fit.methods,
         swept={name: classifier for name, classifier in of_entry.items() if classifier in swept},
@@ -143,6 +146,7 @@ def manifest(study: StudyPlan) -> Listing:
             for name, (entry, classifier) in listed.items()
         ],
         order=list(study.methods),
+        outdated=[name for name in study.methods if any(name in data.outdated for data in study.data)],
         batches=study.batches,
         stored=checksums([*study.stored.files, study.stored.predictions]) if study.stored else {},
     )

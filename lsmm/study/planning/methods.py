@@ -38,7 +38,7 @@ def known_entries(items: Iterable[str | MethodItem]) -> dict[str, Entry]:
     """The registry, and the entries that `items` define."""
     entries = dict(ENTRIES)
     for entry in (own_entry(item) for item in items if isinstance(item, dict)):
-        taken = {*entries, *(method for other in entries.values() for method in other.all_methods())}
+        taken = {*entries, *(method for other in entries.values() for method in other.methods())}
         if entries.get(entry.name) != entry and taken & {entry.name, *entry.methods()}:
             raise InputError(f"There is already a method called {entry.name!r}. Give yours another name.")
         entries[entry.name] = entry

@@ -7,7 +7,7 @@ it depends on. So studies share whatever they have in common, and a changed sett
 from dataclasses import dataclass, field
 from typing import TypedDict
 
-from lsmm._support.entries import NEIGHBOR_CLASSIFIERS, SOFT_KNN, Entry
+from lsmm._support.entries import VOTES, Entry
 from lsmm.evaluation.metric_names import BUILT_IN
 from lsmm.registry import ENTRIES
 from lsmm.study.batches import batches, searched_on
@@ -30,7 +30,6 @@ RESULTS = "results"
 SHARED = f"{RESULTS}/_shared"
 DOWNLOADS = "data/downloads"
 _PAPER_CLUSTERS = 3
-_VOTES = {**NEIGHBOR_CLASSIFIERS, SOFT_KNN: "lsmm.classifiers.softknn.SoftKNN"}
 
 
 class Facts(TypedDict):
@@ -51,6 +50,8 @@ class Data:
     # The methods whose results on it come from the stored study, and those of them that are measured again.
     kept: list[str] = field(default_factory=list)
     remeasured: list[str] = field(default_factory=list)
+    # Those of `kept` that this study would fit differently.
+    outdated: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -112,7 +113,7 @@ class Fit:
     @property
     def import_paths(self) -> list[str]:
         """What its jobs load by name, and what a search of their imports would therefore miss."""
-        paths = [self.entry.estimator, self.entry.path, *map(_VOTES.get, self.classifiers)]
+        paths = [self.entry.estimator, self.entry.path, *map(VOTES.get, self.classifiers)]
         return [path for path in paths if path]
 
     def search_batches(self, batches: list[str]) -> list[str]:

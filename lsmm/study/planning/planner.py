@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from lsmm._support.entries import NEIGHBOR_CLASSIFIERS, Entry
+from lsmm._support.entries import NEIGHBOR_CLASSIFIERS, SOFT_KNN, Entry
 from lsmm.datasets.catalog import known_datasets
 from lsmm.errors import InputError
 from lsmm.registry import ENTRIES, suggestion
 from lsmm.study.planning.config import defaults
-from lsmm.study.planning.datasets import plan_data, plan_preparation
+from lsmm.study.planning.datasets import completed, plan_data, plan_preparation
 from lsmm.study.planning.methods import (
     PlannedMethod,
     check_setting_names,
@@ -34,8 +34,7 @@ class _Recipe(NamedTuple):
 
 def _recipe(entry: Entry, config: Config, item: DatasetItem) -> _Recipe:
     points = grid_points(entry, config["settings"], item.get("settings", {}))
-    path = entry.warm_path if config["warm_search"] and entry.warm_path else entry.path
-    return _Recipe(replace(entry, path=path if len(points) > 1 else None), points)
+    return _Recipe(replace(entry, path=entry.path if len(points) > 1 else None), points)
 
 
 def _items(config: Config, definitions: Sequence[Config]) -> list[DatasetItem]:
@@ -63,15 +62,17 @@ def _stored_method(row: dict[str, str], entries: dict[str, Entry]) -> PlannedMet
     return PlannedMethod(entries.get(row["entry"], lost), row["classifier"])
 
 
-def _classifiers(study: StudyPlan, entry: Entry) -> list[str]:
-    """A learner serves both of the paper's, so that studies that want either one share its fits.
+def _classifiers(study: StudyPlan, entry: Entry, classifier: str) -> list[str]:
+    """Those that one fit serves, chosen so that studies share their fits.
 
-    An ablation serves only those that are asked for, and so does a learner that is meant for many labels.
+    A learner on the paper's features serves both of the paper's, and an ablation only those that are asked for. The
+    Euclidean distance has no training that SoftKNN could share.
     """
+    if entry.estimator is None:
+        return [SOFT_KNN] if classifier == SOFT_KNN else list(NEIGHBOR_CLASSIFIERS)
     wanted = sorted({each.classifier for each in study.methods.values() if each.entry.name == entry.name})
-    serves_both = entry.kind == "learner" and not (entry.soft_vote or entry.ablation)
-    always = NEIGHBOR_CLASSIFIERS if serves_both else ()
-    return list(dict.fromkeys([*always, *wanted]))
+    serves_both = entry.kind == "learner" and not (entry.raw_features or entry.ablation)
+    return list(dict.fromkeys([*(NEIGHBOR_CLASSIFIERS if serves_both else ()), *wanted]))
 
 
 def _sweeps(study: StudyPlan, data: Data, method: str) -> Iterator[SweepSpec]:
@@ -88,6 +89,15 @@ def _has_figure_1(study: StudyPlan, data: Data, method: str, recipe: _Recipe) ->
     return asked and recipe.entry.name in _SENSITIVITY_ENTRIES and len(recipe.points) > 1
 
 
+def _is_outdated(study: StudyPlan, stored: StoredStudy, data: Data, method: str) -> bool:
+    """Whether the stored result came from other code, or from other features, than this study would use."""
+    entry = study.methods[method].entry
+    items = (stored.item(data.name) or data.item, data.item)
+    before, now = (plan_preparation(item, study.config, entry.raw_features) for item in items)
+    is_revised = stored.revisions.get((data.name, method)) != entry.revision
+    return is_revised or before != now or method in stored.provenance["outdated"]
+
+
 def _is_kept(study: StudyPlan, data: Data, method: str, recipe: _Recipe, defined_here: bool) -> bool:
     """Whether the stored result stands. A listed method's does only if fitting it anew would give nothing new."""
     stored = study.stored
@@ -97,6 +107,8 @@ def _is_kept(study: StudyPlan, data: Data, method: str, recipe: _Recipe, defined
         return True
     # The code behind a method that the config defines may have changed.
     if defined_here or stored.item(data.name) != data.item or _has_figure_1(study, data, method, recipe):
+        return False
+    if _is_outdated(study, stored, data, method):
         return False
     lacking = set(study.config["metrics"]) - stored.metrics[data.name, method]
     has_metrics = not lacking or stored.has_predictions(data.name, method)
@@ -112,13 +124,15 @@ def _plan_fits(study: StudyPlan, data: Data, defined_here: set[str]) -> list[Fit
         kept = _is_kept(study, data, method, recipe, entry.name in defined_here)
         if kept:
             data.kept.append(method)
+            if stored and _is_outdated(study, stored, data, method):
+                data.outdated.append(method)
             if stored and study.unusual_metrics and stored.has_predictions(data.name, method):
                 data.remeasured.append(method)
         is_fitted = not kept and method in wanted
         if not (is_fitted or sweeps):
             continue
         preparation = plan_preparation(data.item, study.config, entry.raw_features)
-        fit = Fit(data, preparation, *recipe, _classifiers(study, entry), study.config["neighbors"])
+        fit = Fit(data, preparation, *recipe, _classifiers(study, entry, classifier), study.config["neighbors"])
         fit = fits.setdefault(fit.folder, fit)
         fit.sweeps += sweeps
         if is_fitted:
@@ -130,7 +144,7 @@ def _plan_fits(study: StudyPlan, data: Data, defined_here: set[str]) -> list[Fit
 def plan_study(given: Config, definitions: Sequence[Config] = ()) -> StudyPlan:
     """`definitions` are further configs, whose `datasets` and `methods` items this one may choose by name."""
     stored = StoredStudy(given["extends"]) if given.get("extends") else None
-    inherited = stored.inherited_by(given) if stored else Config()
+    inherited = stored.inherited if stored else Config()
     config = defaults() | inherited | given | Config(extends=stored.folder if stored else "")
 
     known = known_entries(item for each in (*definitions, config) for item in each.get("methods", []))
@@ -140,7 +154,7 @@ def plan_study(given: Config, definitions: Sequence[Config] = ()) -> StudyPlan:
     for name, row in stored.methods.items() if stored else ():
         methods.setdefault(name, _stored_method(row, entries))
 
-    items = _items(config, [inherited, *definitions])
+    items = [completed(item, stored) for item in _items(config, [inherited, *definitions])]
     for settings in (config["settings"], *(item.get("settings", {}) for item in items)):
         check_setting_names(settings, entries)
     study = StudyPlan(config["study"], config, [plan_data(item, config) for item in items], methods, listed, stored)

@@ -1,8 +1,6 @@
 """A finished study that another one extends: its protocol, its folds, and the results that it holds."""
 
-import csv
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -14,7 +12,7 @@ from lsmm.registry import ENTRIES
 from lsmm.study.planning.config import PROTOCOL_KEYS, part_of
 from lsmm.study.planning.methods import method_names, own_entry
 from lsmm.study.records import Config, DatasetItem, StoredFolds
-from lsmm.study.results import ADDED_TABLES, PREDICTIONS, TABLES, Provenance, read_provenance
+from lsmm.study.results import PREDICTIONS, TABLES, Provenance, open_rows, read_provenance
 
 
 def stored_folder(folder: str) -> str:
@@ -30,22 +28,18 @@ class StoredStudy:
         self.folder = stored_folder(folder)
         self.provenance = read_provenance(self.folder)
         self.config = self.provenance["config"]
-        added = ADDED_TABLES if self.provenance["format_version"] > 1 else ()
-        self.files = [f"{self.folder}/{table}.csv" for table in (*TABLES, *added)]
-        self.files.append(f"{self.folder}/provenance.json")
-        if missing := [file for file in self.files if not Path(file).is_file()]:
-            raise InputError(f"{missing[0]} is missing. Restore it: a study is extended from all of its CSV files.")
-        self._folds = f"{self.folder}/folds.csv"
-        if sha256(self._folds) != self.provenance["checksums"]["folds.csv"]:
-            raise InputError(f"{self._folds} is not the file that {self.folder} was scored on. Restore it.")
+        self.files = [f"{self.folder}/{name}" for name in (*(f"{table}.csv" for table in TABLES), "provenance.json")]
+        for table in TABLES:
+            if not Path(self.folder, f"{table}.csv").is_file():
+                open_rows(self.folder, table)  # refuses, unless a migration supplies the table
+        folds = f"{self.folder}/folds.csv"
+        if sha256(folds) != self.provenance["checksums"]["folds.csv"]:
+            raise InputError(f"{folds} is not the file that {self.folder} was scored on. Restore it.")
 
-    def inherited_by(self, given: Config) -> Config:
+    @property
+    def inherited(self) -> Config:
         """What a config that extends this study starts from."""
-        inherited = part_of(self.config, ["datasets", "warm_search", *PROTOCOL_KEYS])
-        # Such a config may date from the release of format 1, when leaving `methods` out asked for the default ones.
-        if self.provenance["format_version"] == 1 and not given.keys() & {"show", "control", "metrics"}:
-            return inherited
-        return inherited | Config(methods=[])
+        return part_of(self.config, ["datasets", *PROTOCOL_KEYS]) | Config(methods=[])
 
     def item(self, dataset: str) -> DatasetItem | None:
         items = (item for item in self.config["datasets"] if isinstance(item, dict))
@@ -55,7 +49,7 @@ class StoredStudy:
         if dataset not in self.provenance["contents"]:
             return None
         checksum, contents = self.provenance["checksums"]["folds.csv"], self.provenance["contents"][dataset]
-        return StoredFolds(file=self._folds, checksum=checksum, contents=contents)
+        return StoredFolds(folder=self.folder, checksum=checksum, contents=contents)
 
     @cached_property
     def _configs(self) -> list[Config]:
@@ -75,7 +69,7 @@ class StoredStudy:
     @cached_property
     def methods(self) -> dict[str, dict[str, str]]:
         """Each method's row of methods.csv."""
-        return {row["method"]: row for row in self._rows("methods")}
+        return {row["method"]: row for row in open_rows(self.folder, "methods")}
 
     def origin(self, method: str) -> Config:
         """The config that gave the method its settings."""
@@ -87,22 +81,20 @@ class StoredStudy:
     def metrics(self) -> dict[tuple[str, str], set[str]]:
         """For each data set and method with results, the metrics that its tables hold."""
         held = defaultdict(set)
-        for row in self._rows("scores"):
+        for row in open_rows(self.folder, "scores"):
             held[row["dataset"], row["method"]].add(row["metric"])
-        if self.provenance["format_version"] > 1:
-            for row in self._rows("all_metrics"):
-                held[row["dataset"], row["method"]].update(BUILT_IN)
+        for row in open_rows(self.folder, "all_metrics"):
+            held[row["dataset"], row["method"]].update(BUILT_IN)
         return dict(held)
+
+    @cached_property
+    def revisions(self) -> dict[tuple[str, str], int]:
+        """For each data set and method, the revision of the entry that fitted it."""
+        return {(row["dataset"], row["method"]): int(row["revision"]) for row in open_rows(self.folder, "fits")}
 
     @property
     def predictions(self) -> str:
         return f"{self.folder}/{PREDICTIONS}"
 
     def has_predictions(self, dataset: str, method: str) -> bool:
-        return method in self.provenance.get("predictions", {}).get(dataset, []) and Path(self.predictions).is_file()
-
-    def _rows(self, table: str) -> Iterator[dict[str, str]]:
-        """Without pandas, which would slow every dry run."""
-        with Path(self.folder, f"{table}.csv").open(encoding="utf-8-sig", newline="") as file:
-            for row in csv.DictReader(file):
-                yield {column: cell.removeprefix("'") for column, cell in row.items()}
+        return method in self.provenance["predictions"].get(dataset, []) and Path(self.predictions).is_file()

@@ -13,7 +13,6 @@ from lsmm.study.batches import fold_number
 from lsmm.study.planning.manifest import DatasetListing, FileKind, Listing
 from lsmm.study.predictions import Predicted, read_predictions
 from lsmm.study.records import FitRow, Measured, PointRow, SearchRow, Split, SweepRow, Width
-from lsmm.study.results import ADDED_TABLES
 from lsmm.study.steps.merging import after_stored
 from lsmm.study.steps.store import read_json, read_rows
 from lsmm.study.steps.usage import job_table
@@ -29,17 +28,22 @@ class _Result(NamedTuple, Generic[_Row]):
 
 
 def _columns(reported: list[str]) -> dict[str, list[str]]:
-    added = {name: list(columns) for name, columns in ADDED_TABLES.items()}
-    added["all_metrics"] += BUILT_IN
-    added["sweeps"] += BUILT_IN
-    added["bootstrap"] += dict.fromkeys([*BUILT_IN, *reported])
-    return added | {
+    return {
+        "all_metrics": ["dataset", "method", "fold", *BUILT_IN],
+        "bootstrap": ["dataset", "method", "resample", *dict.fromkeys([*BUILT_IN, *reported])],
+        "sweeps": ["dataset", "method", "fold", "setting", "setting_value", *BUILT_IN],
+        "labels": ["dataset", "label", "name", "positives", "frequency"],
+        "label_counts": [
+            *("dataset", "method", "label"),
+            *("true_positives", "false_positives", "false_negatives", "true_negatives", "auc"),
+        ],
+        "holdouts": ["dataset", "fold", "row"],
         "scores": ["dataset", "method", "fold", "metric", "value"],
         "search": ["dataset", "method", "settings", *METRICS, "mean_rank", "chosen", "fold", "near_tie"],
         "sensitivity": ["dataset", "method", "fold", "settings", *METRICS],
         "fits": [
             *("dataset", "method", "fold", "settings", "fit_seconds", "predict_seconds"),
-            *("n_iter", "stop_reason", "objective_curve", "skewness", "measured_in"),
+            *("n_iter", "stop_reason", "objective_curve", "skewness", "measured_in", "clock", "revision"),
         ],
         "datasets": [
             *("dataset", "rows", "features", "features_used", "variance_kept", "labels", "cardinality"),
@@ -63,9 +67,11 @@ def _results(dataset: DatasetListing, order: list[str], kind: FileKind, record: 
 
 
 def _fit_lines(dataset: DatasetListing, order: list[str]) -> Iterator[_Line]:
+    revisions = {method: fit["revision"] for fit in dataset["fits"] for method in fit["methods"]}
     for names, fit in _results(dataset, order, "fits", FitRow):
         curve = json.dumps(fit["objective_curve"]) if fit["objective_curve"] else ""
-        yield "fits", {**fit, **names, "objective_curve": curve, "measured_in": ""}
+        origin = {"measured_in": "", "clock": "cpu", "revision": revisions[str(names["method"])]}
+        yield "fits", {**fit, **names, "objective_curve": curve, **origin}
     for names, searched in _results(dataset, order, "search", SearchRow):
         yield "search", {**searched, **names, **searched["metrics"]}
     for names, point in _results(dataset, order, "sensitivity", PointRow):

@@ -1,7 +1,10 @@
 """A study's own tables, after the rows that it takes from the study that it extends."""
 
+import warnings
+
 import pandas as pd
 
+from lsmm.errors import DataWarning
 from lsmm.study.planning.manifest import Listing
 from lsmm.study.results import open_table, read_provenance
 
@@ -40,6 +43,13 @@ def _stored_scores(folder: str, reported: list[str]) -> pd.DataFrame:
 def after_stored(tables: dict[str, pd.DataFrame], listing: Listing, reported: list[str]) -> dict[str, pd.DataFrame]:
     folder, datasets = listing["config"]["extends"], [dataset["name"] for dataset in listing["datasets"]]
     cells = [(dataset["name"], method) for dataset in listing["datasets"] for method in dataset["kept"]]
+    if outdated := [name for name in listing["outdated"] if name in (listing["config"]["show"] or listing["order"])]:
+        warnings.warn(
+            f"The results of {', '.join(outdated)} are taken from {folder}, where an earlier version of the method or "
+            "other features gave them. List a method under `methods` to fit it anew.",
+            DataWarning,
+            stacklevel=2,
+        )
     merged = {}
     for name, new in tables.items():
         stored = _stored_scores(folder, reported) if name == "scores" else open_table(folder, name)

@@ -60,6 +60,7 @@ def provenance(listing: Listing, folds_file: PathLike) -> Provenance:
             dataset["name"]: list(dict.fromkeys(name for file in dataset["predictions"] for name in file["methods"]))
             for dataset in datasets
         },
+        "outdated": listing["outdated"],
         "seeds": seeds,
         "commit": _commit(),
         "versions": _versions(),

@@ -1,6 +1,7 @@
 """Dealing a data set's rows into folds, and finding a fold's rows again."""
 
-import csv
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -11,20 +12,28 @@ from lsmm.errors import InputError
 from lsmm.evaluation.splits import HELD_OUT, TRAINING, Groups, assign_folds, derive_seed, hold_out
 from lsmm.study.batches import fold_number
 from lsmm.study.records import HOLDOUT, Source, Split, SplitSpec, StoredFolds
+from lsmm.study.results import open_rows
 from lsmm.study.steps.reading import contents, read_source
 
 Mask = NDArray[np.bool_]
 
 
+def _stored_rows(stored: StoredFolds, table: str, name: str) -> list[tuple[int, int]]:
+    lines = open_rows(stored["folder"], table)
+    return [(int(line["fold"]), int(line["row"])) for line in lines if line["dataset"] == name]
+
+
 def _stored_folds(stored: StoredFolds, name: str, spec: SplitSpec, n_rows: int) -> list[list[int]]:
     # The file names a row of the hold-out once, and any other once per repeat.
     folds = [[HELD_OUT] * n_rows for _ in range(spec["repeats"])]
-    with Path(stored["file"]).open(encoding="utf-8", newline="") as file:
-        for line in csv.DictReader(file):
-            if line["dataset"].removeprefix("'") == name:
-                fold = int(line["fold"])
-                folds[max(fold, 0) // spec["folds"]][int(line["row"])] = fold
+    for fold, row in _stored_rows(stored, "folds", name):
+        folds[max(fold, 0) // spec["folds"]][row] = fold
     return folds
+
+
+def _stored_holdouts(stored: StoredFolds, name: str) -> list[list[int]]:
+    by_fold = groupby(sorted(_stored_rows(stored, "holdouts", name)), key=itemgetter(0))
+    return [[row for _, row in rows] for _, rows in by_fold]
 
 
 def _new_folds(Y: NDArray[np.integer], groups: Groups | None, spec: SplitSpec, seed: int) -> list[list[int]]:
@@ -63,7 +72,9 @@ def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
         raise InputError(f"{name}: no row has any label. Check which columns were read as labels.")
     Y, checksum, seed = data.Y[:, labels], contents(data), derive_seed(spec["seed"], name)
     if (stored := spec.get("stored")) and checksum != stored["contents"]:
-        raise InputError(f"{name} is not the data that {stored['file']} was made for. Use the same file and options.")
+        raise InputError(
+            f"{name} is not the data that {stored['folder']} was scored on. Use the same file and options."
+        )
     try:
         if stored:
             folds = _stored_folds(stored, name, spec, len(Y))
@@ -71,7 +82,7 @@ def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
             folds = [[TRAINING] * (len(Y) - n_test) + [0] * n_test]
         else:
             folds = _new_folds(Y, data.groups, spec, seed)
-        holdouts = _inner_holdouts(Y, data.groups, folds, spec, seed)
+        holdouts = _stored_holdouts(stored, name) if stored else _inner_holdouts(Y, data.groups, folds, spec, seed)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return Split(

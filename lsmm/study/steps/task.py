@@ -25,7 +25,7 @@ class Task:
         self.seed, self.dataset, self.threads = spec["seed"], spec["dataset"], threads
 
     def method(self, classifier: str) -> str:
-        return next(name for name, on_top in self.entry.all_methods().items() if (on_top or ALONE) == classifier)
+        return next(name for name, on_top in self.entry.methods().items() if (on_top or ALONE) == classifier)
 
     def estimator(self, point: Point, fold: Fold) -> BaseEstimator | None:
         """Unfitted; None for the Euclidean distance."""

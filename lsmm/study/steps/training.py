@@ -37,6 +37,6 @@ def train_folds(
         with task.working_on(stored) as fold:
             for key, point in {repr(point): point for point in points.values()}.items():
                 task.estimator(point, fold)  # so that importing its module is not timed
-                started = time.perf_counter()
-                fits[key] = Trained(task.fitted(point, fold, clusters), point, time.perf_counter() - started)
+                started = time.process_time()
+                fits[key] = Trained(task.fitted(point, fold, clusters), point, time.process_time() - started)
         yield {classifier: fits[repr(point)] for classifier, point in points.items()}

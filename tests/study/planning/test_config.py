@@ -7,12 +7,12 @@ import pytest
 from studies_in_process import planned
 
 from lsmm._support.entries import resolve
-from lsmm._support.files import ROOT
+from lsmm._support.files import REFERENCE, ROOT
 from lsmm.errors import InputError
 from lsmm.evaluation.choice import mean_ranks
 from lsmm.study.planning.config import read_config, schema
 from lsmm.study.planning.studies import Studies
-from lsmm.study.results import read_table, write_table
+from lsmm.study.results import open_table, read_table, write_table
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ from lsmm.study.results import read_table, write_table
         ("show: [MLKNN]", "`show` names 'MLKNN'.*Did you mean 'ML-KNN'"),
         ("metrics: [micro_f]", "Did you mean 'micro_f1'"),
         ("metrics: [math.sqrt]", "math.sqrt.*TypeError"),
-        ("split: given", "digit-pairs has no `test` file"),
+        ("split: given", "digits has no `test` file"),
         ("split: given\ndatasets: [bibtex]\nrepeats: 2", "cannot be repeated"),
         ("split: given\ndatasets: [{name: a, path: a.csv, test: ./a.csv}]", "in both `path` and `test`"),
         ("datasets: [{name: bibtex, test: a.csv}]", "built in, so 'test' does not apply"),
@@ -77,7 +77,7 @@ def test_text_becomes_what_the_schema_asks_for():
         methods="LSMM-SE",
     )
     assert [study.config[key] for key in ("holdout", "center", "split", "folds")] == [0.2, True, "stratified", 3]
-    assert list(study.methods) == ["BR-KNN-LSMM-SE", "ML-KNN-LSMM-SE"]
+    assert list(study.methods) == ["BR-KNN-LSMM-SE", "ML-KNN-LSMM-SE", "SoftKNN-LSMM-SE"]
     fixed = {"lambda1": 100.0, "n_components": "full", "use_global_map": False}
     assert study.fits[1].points == [{**fixed, "lambda2": 0.001}, {**fixed, "lambda2": 0.5}]
 
@@ -103,6 +103,13 @@ def test_a_subset_has_its_own_folder_over_the_same_fits():
     assert Studies([], {"methods": "BR-KNN"}).target("paper").name not in ("paper", subset.name)
     (enron,) = Studies([], {"datasets": "enron", "methods": "LSMM-SE"}).target("paper-fixed").fits
     assert enron.points[0]["lambda2"] == 0.1
+
+
+def test_the_paper_has_its_published_methods_alone_and_the_extended_study_shares_their_fits():
+    paper, extended = map(Studies([], {}).target, ("paper", "paper-extended"))
+    assert set(paper.methods) == set(read_table(ROOT / "data/published.csv")["method"])
+    assert set(extended.methods) >= set(open_table(REFERENCE, "methods")["method"])
+    assert {fit.folder for fit in paper.fits} < {fit.folder for fit in extended.fits}
 
 
 def test_the_config_file_leaves_the_paper_alone():

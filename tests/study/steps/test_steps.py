@@ -59,7 +59,7 @@ def test_a_file_put_in_place_by_hand_is_checked(tmp_path):
 
 
 def test_stored_folds_are_refused_for_other_data(tmp_path):
-    stored = {"file": "folds.csv", "contents": split_dataset(source(tmp_path), SPLIT, [])["contents"]}
+    stored = {"folder": "first", "contents": split_dataset(source(tmp_path), SPLIT, [])["contents"]}
     with pytest.raises(InputError, match="toy is not the data that"):
         split_dataset(source(tmp_path, X[::-1]), {**SPLIT, "stored": stored}, [])
 
