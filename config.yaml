@@ -2,10 +2,10 @@
 # The manual's workflow page (docs/workflow.md in the repository) lists every key.
 study: default
 
-# digits needs no download. The LSMM paper's data sets are emotions, birds, medical, enron,
+# digit-pairs and digits need no download. The LSMM paper's data sets are emotions, birds, medical, enron,
 # image, scene, slashdot, arts and education. You can also name bibtex, delicious and goemotions.
 datasets:
-  - digits
+  - digit-pairs   # two handwritten digits laid over each other, and the task is to name both
   # - {name: My articles, path: articles.csv, tags: topics, text: abstract}
 
 # BR-KNN and ML-KNN use the Euclidean distance. BR-KNN-LSMM-SE is BR-KNN under the distance that LSMM-SE learns.

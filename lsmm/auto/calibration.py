@@ -5,6 +5,7 @@ Each label then corrects it, under a strong penalty, and may draw on the probabi
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from scipy.optimize import lsq_linear
 from scipy.special import expit, logit
 
 from lsmm._support.arrays import Indices, Labels, Matrix
+from lsmm._support.stored import TINY, Stored
 from lsmm._support.threads import blocks
 from lsmm.auto.linear import log_loss
 from lsmm.auto.voters import Scores
@@ -34,25 +36,25 @@ _SCORES_PER_BLOCK = 2**20
 class Stretches:
     """How each voter's score is put on a logarithmic scale."""
 
-    ridge: float = 10.0
-    ridge_against_prior: float = 3.0
-    vote_prior_share: float = 0.2
-    least_vote: float = 0.002
-    surest_logit: float = 9.0
+    ridge: Annotated[float, Stored(least=TINY)] = 10.0
+    ridge_against_prior: Annotated[float, Stored(least=TINY)] = 3.0
+    vote_prior_share: Annotated[float, Stored(least=TINY)] = 0.2
+    least_vote: Annotated[float, Stored(least=TINY)] = 0.002
+    surest_logit: Annotated[float, Stored(least=TINY)] = 9.0
 
 
 @dataclass(frozen=True)
 class Calibration:
-    priors: Matrix
-    never: NDArray[np.bool_]  # labels that no training row has
-    always: NDArray[np.bool_]
+    priors: Annotated[Matrix, Stored("labels", TINY, np.nextafter(1, 0))]
+    never: Annotated[NDArray[np.bool_], Stored("labels")]  # labels that no training row has
+    always: Annotated[NDArray[np.bool_], Stored("labels")]
     stretches: Stretches
-    means: Matrix  # of the inputs, as are the next two
-    deviations: Matrix
-    shared: Matrix
-    related: Indices  # labels x related labels
+    means: Annotated[Matrix, Stored(f"{N_INPUTS}")]  # of the inputs, as are the next two
+    deviations: Annotated[Matrix, Stored(f"{N_INPUTS}", TINY)]
+    shared: Annotated[Matrix, Stored(f"{N_INPUTS}")]
+    related: Annotated[Indices, Stored("labels related?", below="labels")]
     related_scale: float
-    own: Matrix  # labels x (inputs + related labels)
+    own: Annotated[Matrix, Stored(f"labels {N_INPUTS}+related")]
 
     def logits(self, scores: Scores) -> Matrix:
         """Rows x labels."""

@@ -1,7 +1,7 @@
 """AutoLSMM: raw features in, calibrated probabilities out, and nothing to tune."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from lsmm._support.arrays import Features, Indices, Labels, Matrix, MatrixLike, Seed
 from lsmm._support.memory import require_memory
 from lsmm._support.progress import progress_bar
+from lsmm._support.stored import Sizes, Stored, require
 from lsmm._support.threads import TaskMap, task_map, thread_count
-from lsmm._support.validation import check_choice, check_features, check_integer
+from lsmm._support.validation import check_choice, check_features, check_integer, check_number
 from lsmm.auto.calibration import Calibration, fit_calibration
 from lsmm.auto.cross_fit import N_FOLDS, ROWS_PER_KERNEL, CrossFit, rows_to_score
 from lsmm.auto.influence import Explainer, Influence
@@ -26,7 +27,7 @@ from lsmm.errors import InputError
 from lsmm.evaluation.held_out import HeldOut
 from lsmm.evaluation.thresholds import f1_thresholds, find_thresholds, needs_held_out, parse_rule
 from lsmm.preparation.rows import Rows, query_blocks
-from lsmm.preparation.scaling import fit_scaling, scaled_rows, working_form
+from lsmm.preparation.scaling import Scaling, fit_scaling, scaled_rows, working_form
 
 _Result = TypeVar("_Result")
 _STAGES = 5
@@ -75,6 +76,15 @@ class AutoLSMM(MultiLabelClassifier):
     [0, 1]
     """
 
+    Y_train_: Annotated[Labels, Stored("rows labels", 0, 1)]
+    settings_: Annotated[dict[str, Any], Stored()]
+    _scaling_: Annotated[Scaling, Stored(key="scaling")]
+    _voters_: Annotated[Voters, Stored(key="voters")]
+    _calibration_: Annotated[Calibration, Stored(key="calibration")]
+    _f1_thresholds_: Annotated[Matrix, Stored("labels", 0, 1, key="f1_thresholds")]
+    _held_out_rows_: Annotated[Indices | None, Stored("scored", below="rows", ascending=True, key="held_out_rows")]
+    _held_out_scores_: Annotated[Matrix | None, Stored("scored labels", 0, 1, key="held_out_scores")]
+
     def __init__(
         self,
         *,
@@ -88,12 +98,12 @@ class AutoLSMM(MultiLabelClassifier):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: MatrixLike, Y: MatrixLike) -> Self:
-        """Learn from X (rows x features, dense or sparse) and Y (rows x labels)."""
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
+        """Learn from X (rows x features, dense or sparse) and y (rows x labels)."""
         parse_rule(self.threshold)
         check_choice("verbose", self.verbose, ("auto", True, False))
         n_threads = self._fit_threads()
-        X, Y = self._checked(X, Y)
+        X, Y = self._checked(X, y)
         if len(Y) < N_FOLDS:
             raise InputError(f"AutoLSMM needs at least {N_FOLDS} training rows, but n_samples={len(Y)}. Add rows.")
         X, order, n_scored = working_form(X), self._shuffle(len(Y)), rows_to_score(*Y.shape)
@@ -189,6 +199,17 @@ class AutoLSMM(MultiLabelClassifier):
         panel = Panel(self._voters_, self.Y_train_)
         explainer = Explainer(panel, self._calibration_, chosen_labels(labels, len(self.classes_)))
         return (explainer.influence(scaled_rows(X[row : row + 1], self._scaling_)) for row in range(X.shape[0]))
+
+    def _check_stored(self, sizes: Sizes) -> None:
+        parse_rule(self.threshold)
+        thread_count(self.n_jobs)
+        require(sizes["rows"] >= N_FOLDS, "there are too few training rows")
+        require(self._scaling_.sparse == (self._voters_.rows.centre is not None), "the rows do not fit the scaling")
+        require(self.settings_["scaling"] == self._scaling_.kind, "settings_ does not fit the scaling")
+        check_choice("unit_length", self.settings_["unit_length"], (True, False))
+        for name in ("sharpness", "ridge"):
+            check_number(name, self.settings_[name], zero_allowed=False)
+        require((self._held_out_rows_ is None) == (self._held_out_scores_ is None), "held-out rows lack their scores")
 
     def _fit_threads(self) -> int:
         return min(N_FOLDS, thread_count(self.n_jobs))

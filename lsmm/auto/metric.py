@@ -1,12 +1,14 @@
 """The learned part of AutoLSMM's distance, and the test of whether it pays."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
 from lsmm._support.arrays import Indices, Labels, Matrix
+from lsmm._support.stored import Stored
 from lsmm.auto.selection import Choice
 from lsmm.auto.split_rows import SplitRows
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
@@ -26,10 +28,10 @@ _ROWS_FOR_TEST, _LEAST_GAIN, _STANDARD_ERRORS = 1500, 0.02, 2
 
 @dataclass(frozen=True)
 class LearnedMetric:
-    columns: Indices
-    map: Array  # columns x dimensions
+    columns: Annotated[Indices, Stored("columns", below="features")]
+    map: Annotated[Array, Stored("columns rank")]
     unit_length: bool
-    share: float  # of the joined squared distance
+    share: Annotated[float, Stored(least=0, most=1)]  # of the joined squared distance
 
 
 def learn_metric(rows: Rows, Y: Labels, seed: int) -> LearnedMetric:

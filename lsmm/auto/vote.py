@@ -1,11 +1,12 @@
 """A soft vote of the nearest rows."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from lsmm._support.arrays import Indices, Labels, Matrix
+from lsmm._support.stored import TINY, Stored
 from lsmm.neighbors.search import smallest
 from lsmm.preparation.rows import Array
 
@@ -26,11 +27,12 @@ class Vote(NamedTuple):
 class VoteRule:
     """A row's weight falls exponentially with its squared distance beyond the nearest row's."""
 
-    n_votes: int = 50
+    n_votes: Annotated[int, Stored(least=1)] = 50
     # It falls by e over this share of the query's mean excess, plus the least reach.
-    reach: float = 0.5
-    least_reach: float = 1e-6
-    rounding: float = 1e-12  # what is left of the squared distance between equal rows
+    reach: Annotated[float, Stored(least=0)] = 0.5
+    least_reach: Annotated[float, Stored(least=TINY)] = 1e-6
+    # What is left of the squared distance between equal rows.
+    rounding: Annotated[float, Stored(least=0, most=1)] = 1e-12
 
     def vote(self, squared: Array, left_out: Indices | None = None) -> Vote:
         count = min(self.n_votes, squared.shape[1] - 1)

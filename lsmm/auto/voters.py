@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from lsmm._support.arrays import Labels, Matrix
+from lsmm._support.stored import TINY, Stored
 from lsmm.auto.metric import LearnedMetric, embed, joined_distances
 from lsmm.auto.split_rows import SplitRows
 from lsmm.auto.vote import Vote, VoteRule
@@ -27,18 +28,18 @@ class Regression:
     """Kernel ridge on the plain distance, or on that joined with a learned one."""
 
     metric: LearnedMetric | None
-    coefficients: Array  # training rows x labels
+    coefficients: Annotated[Array, Stored("rows labels")]
 
 
 @dataclass(frozen=True)
 class Voters:
     rows: Rows
-    label_means: Matrix
-    sharpness: float
-    regressions: list[Regression]  # averaged, as their distances are for the vote
+    label_means: Annotated[Matrix, Stored("labels", 0, 1)]
+    sharpness: Annotated[float, Stored(least=TINY)]
+    regressions: Annotated[list[Regression], Stored("regressions")]  # averaged, as their distances are for the vote
     vote_rule: VoteRule
-    linear: Array  # features x labels, and the intercepts as one more row
-    prior_variance: float  # of the linear weights
+    linear: Annotated[Array, Stored("features+1 labels")]  # the last row holds the intercepts
+    prior_variance: Annotated[float, Stored(least=TINY)]  # of the linear weights
 
 
 class Panel:

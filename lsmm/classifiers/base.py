@@ -1,7 +1,7 @@
 """What multi-label classifiers share, and what the nearest-neighbour ones share on top of that."""
 
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lsmm._support.arrays import Features, Indices, Labels, Matrix, MatrixLike
+from lsmm._support.stored import Sizes, Stored, Width, require
 from lsmm._support.threads import blocks, serial_blas, thread_count
 from lsmm._support.validation import check_features, check_integer, check_labels, check_training_data, dense
 from lsmm.classifiers.explanation import Explanation, chosen_labels
@@ -26,6 +27,9 @@ _QUERIES_PER_BLOCK = 8192
 
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     """Y and every prediction are rows x labels; predictions are 0/1 however Y was coded."""
+
+    n_features_in_: Width
+    classes_: Annotated[Indices, Stored("labels 2", 0, 1)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -48,13 +52,16 @@ class NeighborClassifier(MultiLabelClassifier):
     n_neighbors: int
     metric: Learner | None
     n_jobs: int | None
+    X_train_: Annotated[Features, Stored("rows features")]
+    Y_train_: Annotated[Labels, Stored("rows labels", 0, 1)]
+    metric_: Annotated[BaseEstimator | None, Stored()]
     # Rows needed beyond k.
     _spare_rows = 0
 
-    def fit(self, X: MatrixLike, Y: MatrixLike) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         """Fit a copy of `metric`, if any, and store the rows. To reuse a fitted metric, wrap it in FrozenEstimator."""
         self._check_settings()
-        X, Y = self._checked(X, Y)
+        X, Y = self._checked(X, y)
         if len(Y) < (needed := self._rows_needed()):
             raise InputError(
                 f"n_neighbors={self.n_neighbors} needs at least {needed} training rows, but n_samples={len(Y)}. "
@@ -142,6 +149,14 @@ class NeighborClassifier(MultiLabelClassifier):
                 f"metric={self.metric!r} is not a metric learner. Use None for Euclidean, LSMM(), "
                 "or an estimator with fit and transform."
             )
+
+    def _check_stored(self, sizes: Sizes) -> None:
+        thread_count(self.n_jobs)
+        require(self._rows_needed() <= sizes["rows"], "n_neighbors exceeds the training rows")
+        require((self.metric is None) == (self.metric_ is None), "metric_ does not match metric")
+        if self.metric_ is not None:
+            require(hasattr(self.metric_, "spaces") or hasattr(self.metric_, "transform"), "metric_ is no learner")
+            require(self.metric_.n_features_in_ == sizes["features"], "metric_ was fitted on other features")
 
     def _rows_needed(self) -> int:
         return self.n_neighbors + self._spare_rows

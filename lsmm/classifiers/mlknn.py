@@ -1,9 +1,12 @@
 """ML-KNN (Zhang and Zhou, 2007)."""
 
+from typing import Annotated
+
 import numpy as np
 from numpy.typing import NDArray
 
 from lsmm._support.arrays import Matrix
+from lsmm._support.stored import Sizes, Stored, require
 from lsmm._support.validation import check_number
 from lsmm.classifiers.base import NeighborClassifier
 from lsmm.neighbors.index import Neighbors
@@ -44,6 +47,9 @@ class MLKNN(NeighborClassifier):
     array([[0.8, 0.2]])
     """
 
+    posteriors_: Annotated[Matrix, Stored("labels counts", 0, 1)]
+    skewness_: Annotated[Matrix, Stored("labels", gaps=True)]
+
     _spare_rows = 1
 
     def __init__(
@@ -57,6 +63,10 @@ class MLKNN(NeighborClassifier):
     def _check_settings(self) -> None:
         super()._check_settings()
         check_number("smoothing", self.smoothing, zero_allowed=False)
+
+    def _check_stored(self, sizes: Sizes) -> None:
+        super()._check_stored(sizes)
+        require(sizes["counts"] == self.n_neighbors + 1, "posteriors_ does not fit n_neighbors")
 
     def _fit_votes(self) -> None:
         (n, n_labels), outcomes = self.Y_train_.shape, self.n_neighbors + 1

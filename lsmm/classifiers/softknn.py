@@ -1,12 +1,14 @@
 """SoftKNN: a vote of many neighbours, whose weights fall with their distance."""
 
 from collections.abc import Iterator, Sequence
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from lsmm._support.arrays import Features, Indices, Matrix, MatrixLike
+from lsmm._support.stored import HUGE, Stored
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.base import NeighborClassifier
@@ -59,6 +61,9 @@ class SoftKNN(NeighborClassifier):
     >>> model.predict_proba([[0.5]]).round(2)
     array([[1. , 0.5]])
     """
+
+    sharpness_: Annotated[Matrix, Stored("labels", 0, HUGE)]
+    frequencies_: Annotated[Matrix, Stored("labels", 0, 1)]
 
     def __init__(
         self,

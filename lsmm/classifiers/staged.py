@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lsmm._support.arrays import Features, Labels, Matrix, MatrixLike
 from lsmm._support.memory import require_memory
+from lsmm._support.stored import Curve, Steps, StopReason, Stored, Width
 from lsmm._support.threads import serial_blas
 from lsmm._support.validation import check_features, check_training_data, dense, needing_labels
 from lsmm.classifiers.base import MultiLabelClassifier
@@ -22,15 +23,18 @@ from lsmm.neighbors.spaces import LinearMap
 class Method(BaseEstimator):
     """`_prepare` does the work that a grid can share, and `_solve` the rest; it alone sets fitted attributes."""
 
+    n_features_in_: Width
+    stop_reason_: StopReason
+
     # The settings that `_prepare` does not read.
     _solver_settings: tuple[str, ...] = ()
 
     def __sklearn_tags__(self) -> Tags:
         return needing_labels(super().__sklearn_tags__())
 
-    def fit(self, X: MatrixLike, Y: MatrixLike) -> Self:
-        """Learn from X (rows x features) and Y (rows x labels)."""
-        X, Y = self._training_data(X, Y)
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
+        """Learn from X (rows x features) and y (rows x labels)."""
+        X, Y = self._training_data(X, y)
         with serial_blas:
             self._solve(self._prepare(dense(X), Y))
         return self
@@ -104,7 +108,9 @@ def product(X: Matrix, matrix: Matrix) -> Matrix:
 class LinearLearner(TransformerMixin, Method):
     """One linear map for all labels: `map_`, features x dimensions."""
 
-    map_: Matrix
+    map_: Annotated[Matrix, Stored("features rank")]
+    objective_curve_: Curve
+    n_iter_: Steps
 
     def transform(self, X: MatrixLike) -> Matrix:
         """Map the rows so that their Euclidean distances are the learned distances."""
@@ -114,8 +120,10 @@ class LinearLearner(TransformerMixin, Method):
 class LinearClassifier(MultiLabelClassifier, Method):
     """Scores from `coef_` (labels x features) and `intercept_`."""
 
-    coef_: Matrix
-    intercept_: Matrix
+    coef_: Annotated[Matrix, Stored("labels features")]
+    intercept_: Annotated[Matrix, Stored("labels")]
+    objective_curve_: Curve
+    n_iter_: Steps
 
     def decision_function(self, X: MatrixLike) -> Matrix:
         """Return the scores, rows x labels. A label is predicted if its score is above 0."""

@@ -1,6 +1,6 @@
 """Centring that also changes Euclidean neighbours."""
 
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lsmm._support.arrays import Features, Matrix, MatrixLike
 from lsmm._support.memory import require_memory
+from lsmm._support.stored import TINY, Stored, Width
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_features, check_number, dense
 from lsmm.preparation.unit_length import unit_rows
@@ -46,6 +47,10 @@ class UnitCentering(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     >>> centering.transform([[4, 5], [1, 1]]).tolist()
     [[0.6, 0.8], [0.0, 0.0]]
     """
+
+    n_features_in_: Width
+    mean_: Annotated[Matrix, Stored("features")]
+    length_: Annotated[float, Stored(least=TINY)]
 
     def __init__(self, length: float | str = 1.0) -> None:
         self.length = length

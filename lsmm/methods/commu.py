@@ -4,7 +4,7 @@ This is not the published algorithm: every formula is our choice. See docs/metho
 """
 
 import warnings
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from scipy.optimize import Bounds
 from sklearn.base import TransformerMixin
 
 from lsmm._support.arrays import Indices, Labels, Matrix, MatrixLike
+from lsmm._support.stored import Curve, Steps, Stored
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.staged import Method
@@ -112,6 +113,10 @@ class COMMU(TransformerMixin, Method):
     >>> model.predict(X[50:]).shape
     (10, 3)
     """
+
+    weights_: Annotated[Matrix, Stored("features", 0)]
+    objective_curve_: Curve
+    n_iter_: Steps
 
     _solver_settings = ("alpha", "theta", "C", "n_neighbors", "max_iter")
 

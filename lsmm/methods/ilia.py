@@ -1,5 +1,7 @@
 """ILIA: implicit relative labeling-importance aware metric learning (Mao, Rui and Zhang, AAAI 2025)."""
 
+from typing import Annotated
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -7,6 +9,7 @@ from scipy.linalg import eigh, solve
 from sklearn.base import TransformerMixin
 
 from lsmm._support.arrays import Labels, Matrix, MatrixLike, Sparse
+from lsmm._support.stored import Steps, Stored
 from lsmm._support.threads import blocks, serial_blas
 from lsmm._support.validation import check_choice, check_integer, check_number
 from lsmm.classifiers.staged import Method
@@ -121,6 +124,11 @@ class ILIA(TransformerMixin, Method):
     >>> model.predict(X[50:]).shape
     (10, 3)
     """
+
+    mean_: Annotated[Matrix, Stored("features")]
+    rows_: Annotated[Matrix, Stored("rows features")]
+    dual_coef_: Annotated[Matrix, Stored("rows labels")]
+    n_iter_: Steps
 
     def __init__(
         self,

@@ -1,6 +1,7 @@
 """LIFT: multi-label learning with label-specific features (Zhang and Wu, IEEE TPAMI 2015)."""
 
 import warnings
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from threadpoolctl import ThreadpoolController
 
-from lsmm._support.arrays import Labels, Matrix, MatrixLike, Seed
+from lsmm._support.arrays import Indices, Labels, Matrix, MatrixLike, Seed
+from lsmm._support.stored import Sizes, Stored, require
 from lsmm._support.threads import blocks, task_map, thread_count
 from lsmm._support.validation import check_number
 from lsmm.classifiers.base import MultiLabelClassifier
@@ -64,6 +66,12 @@ class LIFT(MultiLabelClassifier, Method):
     (10, 3)
     """
 
+    mean_: Annotated[Matrix, Stored("features")]
+    centres_: Annotated[Matrix, Stored("centres? features")]
+    label_of_centre_: Annotated[Indices, Stored("centres?", below="labels")]
+    coef_: Annotated[Matrix, Stored("centres?")]
+    intercept_: Annotated[Matrix, Stored("labels", -np.inf, np.inf)]  # a label that never varied has infinite odds
+
     def __init__(self, *, ratio: float = 0.1, n_jobs: int | None = None, random_state: Seed = 0) -> None:
         self.ratio = ratio
         self.n_jobs = n_jobs
@@ -90,6 +98,9 @@ class LIFT(MultiLabelClassifier, Method):
         check_number("ratio", self.ratio, zero_allowed=False)
         if self.ratio > 1:
             raise InputError(f"ratio={self.ratio!r} is not allowed. Use a number above 0 and at most 1.")
+
+    def _check_stored(self, sizes: Sizes) -> None:
+        require((np.diff(self.label_of_centre_) >= 0).all(), "label_of_centre_ is out of order")
 
     def _peak_bytes(self, n: int, d: int, q: int) -> int:
         most_centres = share_of(n, self.ratio) + 2

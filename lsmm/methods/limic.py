@@ -1,6 +1,7 @@
 """LIMIC: label-specific multi-semantics metric learning (Mao, Wang and Zhang, IJCAI 2023)."""
 
 import warnings
+from typing import Annotated
 
 import numpy as np
 from scipy.sparse.csgraph import laplacian
@@ -8,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from lsmm._support.arrays import Features, Floats, Labels, Matrix
+from lsmm._support.stored import Curve, Steps, Stored
 from lsmm._support.threads import TaskMap, task_map, thread_count
 from lsmm._support.validation import check_choice, check_integer, check_number
 from lsmm.classifiers.staged import Method
@@ -128,6 +130,11 @@ class LIMIC(Method):
     >>> model.predict(X[50:]).shape
     (10, 3)
     """
+
+    global_map_: Annotated[Matrix, Stored("features rank")]
+    local_maps_: Annotated[Matrix, Stored("labels features rank")]
+    objective_curve_: Curve
+    n_iter_: Steps
 
     _solver_settings = ("lambda1", "lambda2", "gamma", "n_components", "max_iter", "tol")
 

@@ -1,6 +1,6 @@
 """RELIAB in its global mode: relative labeling-importance aware learning (Zhang et al., IEEE TKDE 2021)."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ from scipy.linalg import solve
 from scipy.special import log_softmax, softmax
 
 from lsmm._support.arrays import Labels, Matrix, MatrixLike
+from lsmm._support.stored import Curve, Steps, Stored
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.base import MultiLabelClassifier
@@ -87,6 +88,11 @@ class RELIAB(MultiLabelClassifier, Method):
     >>> RELIAB().fit(X[:50], Y[:50]).predict(X[50:]).shape
     (10, 3)
     """
+
+    coef_: Annotated[Matrix, Stored("labels+1 features")]
+    intercept_: Annotated[Matrix, Stored("labels+1")]
+    objective_curve_: Curve
+    n_iter_: Steps
 
     _solver_settings = ("tau", "ranking_weight", "max_iter")
 

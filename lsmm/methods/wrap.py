@@ -3,12 +3,13 @@
 The details are our choices. See docs/methods.md.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from scipy.sparse.csgraph import laplacian
 
 from lsmm._support.arrays import Labels, Matrix
+from lsmm._support.stored import Stored
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.staged import LinearClassifier
 from lsmm.errors import InputError
@@ -83,6 +84,9 @@ class WRAP(LinearClassifier):
     >>> WRAP().fit(X[:50], Y[:50]).predict(X[50:]).shape
     (10, 3)
     """
+
+    embedding_: Annotated[Matrix, Stored("features rank?")]
+    label_models_: Annotated[Matrix, Stored("rank? labels")]
 
     _solver_settings = ("lambda1", "lambda2", "lambda3", "alpha", "max_iter", "tol")
 

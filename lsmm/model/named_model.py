@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +15,11 @@ from sklearn.pipeline import Pipeline
 
 from lsmm._support.arrays import Features, Indices, Labels, Matrix, MatrixLike
 from lsmm._support.files import PathLike
+from lsmm._support.stored import Sizes, Stored, require
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.layout import Layout, feature_names
+from lsmm.datasets.layout import Layout, check_layout, feature_names
 from lsmm.datasets.loading import load_new_rows, load_texts
 from lsmm.datasets.messages import notice
 from lsmm.errors import InputError
@@ -42,9 +43,9 @@ _EXCERPT_LENGTH = 80
 class CrossValidation:
     """Held-out scores from refits: `scores` and `labels` belong to the training rows `rows`."""
 
-    rows: Indices
-    scores: Matrix
-    labels: Labels
+    rows: Annotated[Indices, Stored("scored", below="rows")]
+    scores: Annotated[Matrix, Stored("scored labels")]
+    labels: Annotated[Labels, Stored("scored labels", 0, 1)]
 
 
 @dataclass(eq=False, repr=False)
@@ -66,16 +67,16 @@ class NamedModel:
 
     method: str
     layout: Layout
-    label_names: list[str]
+    label_names: Annotated[list[str], Stored("labels")]
     preparation: FeaturePreparation | None
     classifier: BaseEstimator
     # How `lsmm explain` names the training rows.
-    row_numbers: NDArray[np.int64] | None = None
-    ids: list[str] | None = None
-    excerpts: list[str] | None = None
+    row_numbers: Annotated[NDArray[np.int64] | None, Stored("rows")] = None
+    ids: Annotated[list[str] | None, Stored("rows")] = None
+    excerpts: Annotated[list[str] | None, Stored("rows")] = None
     cross_validation: CrossValidation | None = None
     threshold: str | None = None
-    fitted_thresholds: Matrix | None = None
+    fitted_thresholds: Annotated[Matrix | None, Stored("labels", -np.inf, np.inf)] = None
 
     def __repr__(self) -> str:
         return f"NamedModel({self.method}, {len(self.layout['columns'])} columns, {len(self.label_names)} labels)"
@@ -132,6 +133,20 @@ class NamedModel:
         if not is_auto(self):
             notice(f"This {self.method} model lacks held-out scores, so it is cross-validated now. {way_out}.")
         return classifier.held_out_scores(all_rows)
+
+    def _check_stored(self, sizes: Sizes) -> None:
+        require(hasattr(self.classifier, "predict"), "its classifier cannot predict")
+        width, classifier = check_layout(self.layout), last_step(self.classifier)
+        if self.preparation is not None:
+            require(self.preparation.n_features_in_ == width, "preparation does not fit the layout")
+            width = self.preparation.n_features_out_
+        require(self.classifier.n_features_in_ == width, "classifier was fitted on other features")
+        sizes.fit("classes_", classifier.classes_.shape, "labels 2")
+        if hasattr(classifier, "Y_train_"):
+            sizes.fit("Y_train_", classifier.Y_train_.shape, "rows labels")
+        require((self.threshold is None) == (self.fitted_thresholds is None), "its rule does not fit its thresholds")
+        if self.threshold is not None:
+            parse_rule(self.threshold)
 
 
 class PredictedBlock(NamedTuple):

@@ -5,18 +5,22 @@ The two are the distance between learned embeddings and the plain one between th
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from lsmm._support.arrays import Features, Floats, Indices, Matrix
+from lsmm._support.stored import Stored
 from lsmm._support.threads import TaskMap, blocks
 from lsmm.neighbors.index import Neighbors
 from lsmm.neighbors.products import FloatRows, inner_products, squared_lengths
 from lsmm.neighbors.search import SearchingSpace, smallest
 
 _QUERIES_PER_TASK = 64
+# Far beyond any fitted weight, and small enough to keep every distance finite.
+LARGEST_WEIGHT = 1e12
+_Weight = Annotated[float, Stored(least=0, most=LARGEST_WEIGHT)]
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,13 @@ class Blend:
     The last three say how `hub_terms` measures a row.
     """
 
-    learned: float = 4.0
-    plain: float = 3.5
-    hub: float = 0.5
-    local: float = 0.6
-    hub_sharpness: float = 3.5
-    n_anchors: int = 8192
-    least_hub_quantile: float = 0.01
+    learned: _Weight = 4.0
+    plain: _Weight = 3.5
+    hub: _Weight = 0.5
+    local: _Weight = 0.6
+    hub_sharpness: _Weight = 3.5
+    n_anchors: Annotated[int, Stored(least=2)] = 8192
+    least_hub_quantile: Annotated[float, Stored(least=0, most=1)] = 0.01
 
 
 class Points(NamedTuple):

@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import replace
 from numbers import Integral, Real
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from lsmm._support.arrays import Features, Matrix
+from lsmm._support.arrays import Features, Indices, Matrix
+from lsmm._support.stored import HUGE, TINY, Sizes, Stored, Width, require
 from lsmm._support.validation import check_choice
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import DataWarning, InputError, TooLargeError
@@ -67,6 +68,20 @@ class FeaturePreparation(BaseEstimator):
     >>> FeaturePreparation().fit_transform(data).tolist()
     [[1.0, 5.0], [3.0, 6.0], [5.0, 7.0]]
     """
+
+    n_features_in_: Width
+    n_features_out_: Annotated[int, Stored("outputs")]
+    fill_: Annotated[Matrix, Stored("features", -HUGE, HUGE)]
+    terms_: Annotated[list[Terms], Stored()]
+    columns_: Annotated[Indices, Stored("kept", ascending=True)]
+    text_of_column_: Annotated[Indices, Stored("kept", -1)]
+    idf_: Annotated[Matrix, Stored("kept", 1)]
+    scale_: Annotated[Matrix, Stored("kept", TINY, HUGE)]
+    reduction_: Annotated[str, Stored()]
+    directions_: Annotated[Matrix, Stored("kept directions?")]
+    offset_: Annotated[Matrix, Stored("outputs", -HUGE, HUGE)]
+    variance_kept_: Annotated[float, Stored(least=0, most=1)]
+    stays_sparse_: Annotated[bool, Stored()]
 
     def __init__(
         self,
@@ -139,7 +154,7 @@ class FeaturePreparation(BaseEstimator):
         self.n_features_in_ = dataset.X.shape[1]
         self.fill_ = column_moments(_finite(dataset.X))[0]
         texts = dataset.texts if self.rich_text else {}
-        self.terms_: list[Terms] = [
+        self.terms_ = [
             terms for column in dataset.spans("text") if column in texts for terms in learn_terms(column, texts[column])
         ]
         counts = self._filled_counts(dataset)
@@ -170,6 +185,15 @@ class FeaturePreparation(BaseEstimator):
             raise InputError(f"max_components={self.max_components!r} must be a whole number of at least 1.")
         check_choice("keep_sparse", self.keep_sparse, (True, False))
         check_choice("rich_text", self.rich_text, (True, False))
+
+    def _check_stored(self, sizes: Sizes) -> None:
+        n_counted = sizes["features"] + sum(len(terms.vocabulary) for terms in self.terms_)
+        require(max(self.columns_[-1], self.text_of_column_.max()) < n_counted, "columns_ does not fit the terms")
+        if self.reduction_ == "none":
+            sizes.fit("directions_", self.directions_.shape, "outputs 0")
+        else:
+            require(self.reduction_ in ("pca", "svd") and not self.stays_sparse_, "reduction_ is no reduction")
+            sizes.fit("directions_", self.directions_.shape, "kept outputs")
 
     def _with_texts(self, dataset: Dataset) -> Dataset:
         """A bare matrix of word counts gets texts that are made of its words."""

@@ -1,13 +1,14 @@
 """Centred rows. Wide sparse ones are never made dense: their centring is carried through each product."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
 from lsmm._support.arrays import Features, Indices, Matrix
+from lsmm._support.stored import Sizes, Stored, require
 from lsmm._support.threads import blocks
 
 # Of float32 or float64, by what it was made from.
@@ -20,9 +21,14 @@ _DISTANCES_PER_BLOCK = 2**22
 class Rows:
     """The matrix `values - outer(shift, centre)`. Dense values are centred already, and have neither."""
 
-    values: Features
-    shift: Matrix | None = None
-    centre: Matrix | None = None
+    values: Annotated[Features, Stored("rows features")]
+    shift: Annotated[Matrix | None, Stored("rows")] = None
+    centre: Annotated[Matrix | None, Stored("features")] = None
+
+    def _check_stored(self, sizes: Sizes) -> None:
+        is_dense = isinstance(self.values, np.ndarray)
+        require(is_dense == (self.shift is None) == (self.centre is None), "only sparse rows have a centre")
+        require(is_dense or (type(self.values), self.values.dtype) == (sparse.csr_array, float), "rows are not float64")
 
     def __len__(self) -> int:
         return self.values.shape[0]

@@ -1,11 +1,13 @@
 """The ways to scale and centre features, among which AutoLSMM and its peers choose."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from scipy import sparse
 
 from lsmm._support.arrays import Features, Matrix
+from lsmm._support.stored import HUGE, Sizes, Stored, require
 from lsmm._support.validation import dense, sparse_copy
 from lsmm.preparation.moments import column_moments
 from lsmm.preparation.rows import Array, Rows
@@ -26,12 +28,17 @@ class Scaling:
     kind: str
     unit_length: bool
     sparse: bool
-    quantiles: Matrix | None  # features x quantiles, for ranks
-    mean: Matrix
-    weights: Matrix
+    quantiles: Annotated[Matrix | None, Stored("features quantiles")]  # for ranks
+    mean: Annotated[Matrix, Stored("features")]
+    weights: Annotated[Matrix, Stored("features", 0, HUGE)]
     # In units of a training row's length. The first keeps the squares of an absurd query finite.
-    farthest: float = 1e12
-    shortest: float = 1e-6  # a shorter sparse row is rounding, and has no direction
+    farthest: Annotated[float, Stored(least=1)] = 1e12
+    shortest: Annotated[float, Stored(least=0, most=1)] = 1e-6  # a shorter sparse row is rounding, with no direction
+
+    def _check_stored(self, sizes: Sizes) -> None:
+        require(self.kind in KINDS, f"{self.kind!r} is no scaling")
+        require((self.kind == "rank") == (self.quantiles is not None), "only ranks have quantiles")
+        require(self.kind != "rank" or not self.sparse, "ranks need dense rows")
 
 
 def _stored(X: Features) -> Array:

@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import CountVectorizer
 
 from lsmm._support.arrays import Sparse
+from lsmm._support.stored import Sizes, Stored, require
 
 Texts = Sequence[str] | NDArray[np.object_]
 
@@ -36,7 +38,12 @@ class Terms:
     kind: str  # "marks", "pairs" or "runs"
     token_pattern: str
     ngram_range: tuple[int, int]
-    vocabulary: list[str]
+    vocabulary: Annotated[list[str], Stored("terms")]
+
+    def _check_stored(self, sizes: Sizes) -> None:
+        # A pattern of the file's own could take any time to match.
+        require((self.kind, self.token_pattern, self.ngram_range) in RULES, "its terms follow no known rule")
+        require(len(set(self.vocabulary)) == sizes["terms"], "a vocabulary holds a term twice")
 
     def analyzer(self) -> Callable[[str], Iterable[str]]:
         """From a folded text to its terms, known or not."""

@@ -21,11 +21,11 @@ from sklearn.utils.validation import check_is_fitted
 from lsmm import __version__
 from lsmm._support.files import PathLike, atomic_path
 from lsmm._support.memory import require_memory
+from lsmm._support.stored import require
 from lsmm.errors import DataWarning, InputError, TooLargeError
 from lsmm.model.named_model import NamedModel
 from lsmm.storage.classes import CLASSES, stored_name
 from lsmm.storage.migrations import FORMAT_VERSION
-from lsmm.storage.shapes import count, require
 from lsmm.storage.tree import Decoder, Encoder, UnlistedError
 
 MANIFEST = "lsmm-model.json"
@@ -109,11 +109,12 @@ def load_model(path: PathLike) -> Any:
     try:
         with zipfile.ZipFile(file) as archive:
             manifest = json.loads(_read_member(archive, MANIFEST, _BYTES_PER_JSON_BYTE))
-            version = count("its format's version", manifest["format_version"])
+            version = manifest["format_version"]
+            require(type(version) is int and version >= 1, "its format has no version")
             if version > FORMAT_VERSION:
                 raise _NewerFormatError
             decoder = Decoder(cache(lambda number: _read_array(archive, number)), version)
-            model = decoder.decode(manifest["model"])
+            model = decoder.model(manifest["model"])
             written_with = str(manifest["written_by"]["scikit-learn"])
         require(stored_name(type(model)), "it holds no model")
         _check_fitted(model)
@@ -167,8 +168,8 @@ def _encode(model: object, encoder: Encoder) -> object:
 
 def _check_loadable(tree: object, encoder: Encoder) -> None:
     try:
-        Decoder(encoder.arrays.__getitem__, FORMAT_VERSION).decode(tree)
-    except (ValueError, AttributeError) as error:
+        Decoder(encoder.arrays.__getitem__, FORMAT_VERSION).model(tree)
+    except (ValueError, AttributeError, KeyError) as error:
         raise InputError(
             f"This model's parts do not fit each other ({error}). If it was changed after its fit, fit it again."
         ) from error

@@ -3,7 +3,6 @@
 JSON's own values stand for themselves. Anything else is an object with one key, which names its kind.
 """
 
-import inspect
 import math
 from collections.abc import Callable
 from typing import Any
@@ -13,12 +12,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lsmm._support.arrays import Sparse
-from lsmm._support.entries import resolve
 from lsmm._support.memory import require_memory
-from lsmm.storage.checks import checks
-from lsmm.storage.classes import CLASSES, stored_name
-from lsmm.storage.migrations import State, migrate
-from lsmm.storage.shapes import require
+from lsmm._support.stored import require
+from lsmm.storage.classes import CLASSES, put_together, stored_name, take_apart
+from lsmm.storage.migrations import Instance, State, map_instances, migrate
 
 _SPARSE = {kind.__name__: kind for kind in (sparse.csr_matrix, sparse.csr_array)}
 _PLAIN_DTYPES = "biufU"
@@ -63,7 +60,7 @@ class Encoder:
         if kind is np.random.RandomState and (state := value.get_state(legacy=False))["bit_generator"] == "MT19937":
             return {"random_state": self.encode(state, place)}
         if name := stored_name(kind):
-            state = {key: self.encode(item, f"{place}.{key}") for key, item in vars(value).items()}
+            state = {key: self.encode(item, f"{place}.{key}") for key, item in take_apart(name, value).items()}
             return {"instance": [name, state]}
         raise UnlistedError(kind.__name__, place)
 
@@ -82,7 +79,11 @@ class Decoder:
         self.array, self.version = array, version
         self.classes: set[str] = set()
 
+    def model(self, tree: Any) -> Any:
+        return map_instances(migrate(self.decode(tree), self.version), self._instance)
+
     def decode(self, node: Any) -> Any:
+        """As plain data."""
         if isinstance(node, list):
             return [self.decode(item) for item in node]
         if not isinstance(node, dict):
@@ -109,25 +110,14 @@ class Decoder:
             case [("random_state", state)]:
                 return _random_state(**self.decode(state))
             case [("instance", [name, state])]:
-                return self._instance(name, state)
+                return Instance(name, {key: self.decode(item) for key, item in state.items()})
         raise ValueError(f"unknown entry {list(node)}")
 
-    def _instance(self, name: str, stored: State) -> object:
-        if name not in CLASSES:
-            raise UnlistedError(name)
-        self.classes.add(name)
-        kind = resolve(CLASSES[name])
-        state = migrate(name, {key: self.decode(item) for key, item in stored.items()}, self.version)
-        settings = inspect.signature(kind).parameters
-        for key in state:
-            require(key in settings or not hasattr(kind, key), f"{key} would hide a member of {name}")
-        # A setting that the class has gained since the file was written takes its default.
-        defaults = {key: each.default for key, each in settings.items() if each.default is not each.empty}
-        instance = object.__new__(kind)
-        vars(instance).update(defaults | state)
-        if check := checks().get(name):
-            check(instance)
-        return instance
+    def _instance(self, instance: Instance) -> object:
+        if instance.name not in CLASSES:
+            raise UnlistedError(instance.name)
+        self.classes.add(instance.name)
+        return put_together(instance.name, instance.state)
 
 
 def _plain_dtype(name: str) -> np.dtype:

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from lsmm import load_model, save_model
+from lsmm._support.stored import restore, state_of
 from lsmm.evaluation.metrics import macro_auc
-from lsmm.storage.checks import checks
 
 RELEASED = Path(__file__).parents[1] / "data/models-v1"
 
@@ -59,19 +59,19 @@ def test_prediction_reads_its_constants_from_the_file(tmp_path):
 @pytest.mark.parametrize(
     ("path", "change", "fault"),
     [
-        ("Y_train_", lambda Y: Y[1:], "the scaled rows"),
+        ("Y_train_", lambda Y: Y[1:], "rows.values"),
         ("_scaling_.kind", lambda _: "log", "no scaling"),
         ("_scaling_.quantiles", lambda quantiles: quantiles[1:], "quantiles"),
-        ("_voters_.linear", lambda weights: weights * np.nan, "linear weights"),
+        ("_voters_.linear", lambda weights: weights * np.nan, "voters.linear"),
         ("_voters_.regressions", lambda _: [], "regressions"),
         ("_voters_.regressions.metric.columns", lambda columns: columns + 1, "columns"),
         ("_voters_.vote_rule.n_votes", lambda _: 0, "n_votes"),
         ("_calibration_.related", lambda related: related + 1, "related"),
-        ("_calibration_.own", lambda own: own[:, 1:], "own weights"),
+        ("_calibration_.own", lambda own: own[:, 1:], "calibration.own"),
         ("_f1_thresholds_", lambda thresholds: thresholds.astype(int), "thresholds"),
-        ("_held_out_rows_", lambda _: np.array([10**6]), "held-out rows"),
+        ("_held_out_rows_", lambda _: np.array([10**6]), "held_out_rows"),
     ],
 )
 def test_damage_is_named(model, path, change, fault):
     with pytest.raises(ValueError, match=fault):
-        checks()["AutoLSMM"](changed(model, path, change))
+        restore(type(model), state_of(changed(model, path, change)))

@@ -8,9 +8,9 @@ import pytest
 
 from lsmm import fit_model, load_dataset, load_model, save_model
 from lsmm._support.files import ROOT
+from lsmm._support.stored import restore, state_of
 from lsmm.cli import main
 from lsmm.errors import DataWarning, InputError
-from lsmm.storage.checks import checks
 
 EXAMPLES = ROOT / "examples"
 
@@ -81,7 +81,6 @@ def test_mistakes(data, model, call, message):
     ],
 )
 def test_parts_that_do_not_fit_each_other_are_refused(model, edit):
-    check = checks()["NamedModel"]
-    check(model)
+    restore(type(model), state_of(model))
     with pytest.raises(ValueError):
-        check(replace(model, **edit(model)))
+        restore(type(model), state_of(replace(model, **edit(model))))

@@ -11,7 +11,6 @@ from lsmm.datasets.dataset import Dataset
 from lsmm.errors import DataWarning, InputError
 from lsmm.preparation import terms
 from lsmm.preparation.features import FeaturePreparation
-from lsmm.storage.checks import checks
 
 TEXTS = [
     "Not good! \U0001f621",
@@ -90,8 +89,8 @@ def test_it_is_saved_and_checked(posts, tmp_path):
     save_model(fitted, tmp_path / "rich.lsmm")
     loaded = load_model(tmp_path / "rich.lsmm")
     np.testing.assert_array_equal(loaded.transform(posts).toarray(), fitted.transform(posts).toarray())
-    with pytest.raises(ValueError, match="no known rule"):
-        checks()["Terms"](replace(loaded.terms_[0], token_pattern="(a+)+b"))
-    loaded.terms_.pop()
-    with pytest.raises(ValueError, match="columns_"):
-        checks()["FeaturePreparation"](loaded)
+    first, *others = loaded.terms_
+    for kinds, fault in [([replace(first, token_pattern="(a+)+b"), *others], "no known rule"), (others, "columns_")]:
+        loaded.terms_ = kinds
+        with pytest.raises(ValueError, match=fault):
+            save_model(loaded, tmp_path / "rich.lsmm")

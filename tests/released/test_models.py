@@ -1,6 +1,7 @@
 """Released model files give the same scores for good. Never write them again: a new format gets files of its own.
 
 The AutoLSMM files of format 1 were fitted with the scaling in their name forced on them. `text` is from `lsmm fit`.
+`auto-metric` of format 2 was made to keep its learned metric.
 """
 
 import json
@@ -46,3 +47,10 @@ def test_a_released_model_predicts_as_it_did(file, expected):
 def test_it_does_so_after_saving_it_in_the_current_format(file, expected, tmp_path):
     save_model(load_model(file), tmp_path / "again.lsmm")
     assert_predicts_as_released(load_model(tmp_path / "again.lsmm"), rows_for(file, expected), expected)
+
+
+@pytest.mark.filterwarnings("ignore::lsmm.errors.DataWarning")
+@pytest.mark.parametrize(("file", "expected"), [case for case in CASES if "training" in case.values[1]])
+def test_it_still_reads_its_own_training_file(file, expected):
+    scores = load_model(file).predict_proba(file.with_name(expected["training"]))
+    np.testing.assert_allclose(scores.sum(axis=0), expected["training_sums"], rtol=0, atol=1e-4)

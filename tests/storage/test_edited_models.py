@@ -13,8 +13,6 @@ from scipy import sparse
 from lsmm import BRKNN, load_model, save_model
 from lsmm.errors import InputError, TooLargeError
 from lsmm.evaluation.scoring import scores_and_predictions
-from lsmm.storage.checks import checks
-from lsmm.storage.classes import CLASSES
 from lsmm.storage.model_file import MANIFEST
 
 DATA = Path(__file__).parents[1] / "data"
@@ -36,10 +34,6 @@ def load(tmp_path):
         return load_model(tmp_path / "edited.lsmm")
 
     return load
-
-
-def test_every_listed_class_has_a_check():
-    assert checks().keys() == CLASSES.keys()
 
 
 @pytest.mark.parametrize(("file", "rows"), MODELS)

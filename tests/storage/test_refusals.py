@@ -141,10 +141,11 @@ def test_steps_from_another_scikit_learn_get_a_notice(saved):
         load_model(saved)
 
 
-def test_a_setting_that_the_file_predates_takes_its_default(saved):
+def test_a_missing_setting_does_not_take_the_default(saved):
     rewrite(saved, model_file.MANIFEST, lambda content: content.replace(b'"weights": "distance", ', b""))
     assert b"weights" not in zipfile.ZipFile(saved).read(model_file.MANIFEST)
-    assert load_model(saved)[-1].weights == "distance"
+    with pytest.raises(InputError, match="weights is missing"):
+        load_model(saved)
 
 
 def test_a_model_that_was_changed_after_its_fit_is_not_written(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from lsmm._support.files import ROOT
-from lsmm.cli.run_log import LogHandler
+from lsmm.cli.run import LogHandler
 
 # The shipped closing words, around jobs that take no time.
 QUICK_WORKFLOW = f"""

@@ -9,7 +9,7 @@ properties:
   datasets:
     type: array
     minItems: 1
-    default: [digits]
+    default: [digit-pairs]
     items:
       type: [string, object]
       additionalProperties: false

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Self
+from numbers import Real
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lsmm._support.arrays import Features, Floats, Indices, Labels, Matrix, MatrixLike, Seed
 from lsmm._support.progress import progress_bar
+from lsmm._support.stored import HUGE, Curve, Sizes, Steps, StopReason, Stored, Width, require
 from lsmm._support.threads import task_map, thread_count
 from lsmm._support.validation import (
     check_choice,
@@ -54,8 +56,8 @@ class LSMM(BaseEstimator):
         Whether the parts are the label's negatives and positives (Eq. 4 of the paper) or k-means clusters (Eq. 7).
     lambda1, lambda2 : float
         The penalties on the local maps and on the global map.
-    n_components : int, str or None
-        The rank of each map. With d features, "auto" means min(d, 32), and "full" or None means d.
+    n_components : int or str
+        The rank of each map. With d features, "auto" means min(d, 32), and "full" means d.
     use_global_map : bool
         False gives the variants LSMM-SE-N and LSMM-CL-N, which ignore lambda2.
     n_clusters : int
@@ -102,13 +104,25 @@ class LSMM(BaseEstimator):
     (2, 20, 20)
     """
 
+    n_features_in_: Width
+    global_map_: Annotated[Floats, Stored("features rank")]
+    local_maps_: Annotated[Floats, Stored("labels parts features rank")]
+    parts_: Annotated[Indices, Stored("rows labels", below="parts")]
+    # Only a partition into clusters has these two.
+    _centres_: Annotated[Matrix | None, Stored("clusters features", key="centres")]
+    _rows_: Annotated[str | None, Stored(key="rows_digest")]
+    objective_: Annotated[float, Stored(most=HUGE)]
+    objective_curve_: Curve
+    n_iter_: Steps
+    stop_reason_: StopReason
+
     def __init__(
         self,
         partition: str = "semantic",
         *,
         lambda1: float = 10,
         lambda2: float = 0.01,
-        n_components: int | str | None = "auto",
+        n_components: int | str = "auto",
         use_global_map: bool = True,
         n_clusters: int = 3,
         n_targets: int = 20,
@@ -149,19 +163,19 @@ class LSMM(BaseEstimator):
     def fit(
         self,
         X: MatrixLike,
-        Y: MatrixLike,
+        y: MatrixLike,
         *,
         clusters: ArrayLike | None = None,
         pairs: PairedRows | None = None,
         initial_maps: Sequence[ArrayLike] | None = None,
     ) -> Self:
-        """Learn the maps from X (rows x features) and Y (rows x labels).
+        """Learn the maps from X (rows x features) and y (rows x labels).
 
         Parameters
         ----------
         X : array, DataFrame or sparse matrix
             The features. Sparse ones are made dense.
-        Y : array, DataFrame or sparse matrix
+        y : array, DataFrame or sparse matrix
             The labels, as 0/1, booleans or -1/+1.
         clusters : array of int, optional
             Each row's cluster, in place of k-means.
@@ -170,7 +184,7 @@ class LSMM(BaseEstimator):
         initial_maps : tuple of two arrays, optional
             A global map and local maps to start from.
         """
-        X, Y = self._checked(X, Y)
+        X, Y = self._checked(X, y)
         if pairs is not None and getattr(pairs, "made_for", None) != self._pairing(X, Y):
             raise InputError(
                 "pairs were found for other rows, labels, n_targets, n_imposters or dtype. Call find_pairs again."
@@ -244,13 +258,19 @@ class LSMM(BaseEstimator):
             check_number(name, getattr(self, name), zero_allowed=name not in ("gamma", "alpha"))
         for name in ("n_clusters", "n_targets", "n_imposters", "max_iter"):
             check_integer(name, getattr(self, name), 0 if name == "max_iter" else 1)
-        if isinstance(self.n_components, str):
+        if not isinstance(self.n_components, Real):
             check_choice("n_components", self.n_components, ("auto", "full"))
-        elif self.n_components is not None:
+        else:
             check_integer("n_components", self.n_components, 1)
 
+    def _check_stored(self, sizes: Sizes) -> None:
+        require(sizes["parts"] == self._n_parts, "local_maps_ does not fit the partition")
+        require((self.partition == "semantic") == (self._centres_ is None) == (self._rows_ is None), "it lacks centres")
+        if self._centres_ is not None:
+            require(sizes["clusters"] == len(np.unique(self.parts_[:, 0])), "the centres do not fit parts_")
+
     def _rank(self, d: int) -> int:
-        if self.n_components is None or self.n_components == "full":
+        if self.n_components == "full":
             return d
         return min(d, AUTO_RANK if self.n_components == "auto" else int(self.n_components))
 
@@ -280,7 +300,7 @@ class LSMM(BaseEstimator):
         if self.partition == "semantic":
             if clusters is not None:
                 raise InputError('clusters were given, but the partition is "semantic". Use partition="cluster".')
-            self.parts_ = Y.astype(np.int32)
+            self.parts_, self._centres_, self._rows_ = Y.astype(np.int32), None, None
             return
         if clusters is None:
             clusters = cluster_rows(X, self.n_clusters, self.random_state)
@@ -290,7 +310,7 @@ class LSMM(BaseEstimator):
         self._rows_ = fingerprint(X)
 
     def _parts_of(self, X: Features, Y: Labels) -> Indices:
-        if self.partition == "semantic":
+        if self._centres_ is None:
             return Y
         X = dense(X)
         if fingerprint(X) == self._rows_:

@@ -3,7 +3,7 @@
 import hashlib
 from concurrent.futures import CancelledError
 from threading import Event
-from typing import Self, cast
+from typing import Annotated, Self, cast
 
 import numpy as np
 from scipy import sparse
@@ -14,13 +14,14 @@ from sklearn.utils.validation import check_is_fitted
 from lsmm._support.arrays import Features, Indices, Labels, Matrix, MatrixLike, Seed, Sparse
 from lsmm._support.memory import require_memory
 from lsmm._support.progress import progress_bar
+from lsmm._support.stored import Steps, Stored, Width
 from lsmm._support.threads import TaskMap, task_map, thread_count
 from lsmm._support.validation import check_choice, check_features, check_integer, check_training_data, needing_labels
 from lsmm.errors import InputError
 from lsmm.learners.vote.blend import Rehearsal, choose_blend, held_out_parts, rehearse
-from lsmm.learners.vote.rows import choose_row_scaling, working_rows
+from lsmm.learners.vote.rows import RowScaling, choose_row_scaling, working_rows
 from lsmm.learners.vote.training import Maps, VoteRecipe, train_maps
-from lsmm.neighbors.blend import BlendedSpace, Points, hub_terms
+from lsmm.neighbors.blend import LARGEST_WEIGHT, Blend, BlendedSpace, Points, hub_terms
 from lsmm.neighbors.products import FloatRows
 from lsmm.neighbors.soft_vote import N_VOTERS, sparse_labels
 from lsmm.neighbors.spaces import Space
@@ -70,6 +71,15 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
     (10, 16)
     """
 
+    n_features_in_: Width
+    n_labels_: Annotated[int, Stored("labels")]
+    scaling_: Annotated[RowScaling, Stored()]
+    maps_: Annotated[Maps, Stored()]
+    blend_: Annotated[Blend, Stored()]
+    hubs_: Annotated[Matrix, Stored("rows", 0, LARGEST_WEIGHT)]
+    fingerprint_: Annotated[str, Stored()]
+    n_iter_: Steps
+
     # Tells SoftKNN that a sharpness of 1 is right.
     _scaled_for_votes = True
 
@@ -93,10 +103,10 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         return needing_labels(super().__sklearn_tags__())
 
-    def fit(self, X: MatrixLike, Y: MatrixLike) -> Self:
-        """Learn the metric from X (rows x features) and Y (rows x labels)."""
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
+        """Learn the metric from X (rows x features) and y (rows x labels)."""
         self._check_settings()
-        X, Y = check_training_data(self, X, Y)
+        X, Y = check_training_data(self, X, y)
         if len(Y) < 2:
             raise InputError("VoteLSMM learns from the votes of other rows, but n_samples=1. Give it more rows.")
         recipe, n_threads = self._recipe(), thread_count(self.n_jobs)

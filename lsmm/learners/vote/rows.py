@@ -1,12 +1,14 @@
 """How VoteLSMM scales its rows. Sparse ones stay sparse."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from lsmm._support.arrays import Features, Indices, Matrix
+from lsmm._support.stored import Stored
 from lsmm._support.validation import dense, sparse_copy
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.neighbors.products import FloatRows, compacted, inner_products, squared_lengths
@@ -32,8 +34,8 @@ class RowScaling:
     """
 
     features: Scaling
-    columns: Indices
-    centre: Matrix
+    columns: Annotated[Indices, Stored("columns", below="features", ascending=True)]
+    centre: Annotated[Matrix, Stored("columns")]
     unit_length: bool
 
     def __call__(self, X: Features) -> FloatRows:

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from scipy import sparse
 
 from lsmm._support.arrays import Floats, Indices, Matrix
+from lsmm._support.stored import Sizes, Stored, require
 from lsmm.compiled.lanes import aligned_zeros, padded
 from lsmm.learners.vote.loss import LARGEST_LEANING, batch_gradient
 from lsmm.learners.vote.rows import mostly_filled
+from lsmm.neighbors.blend import LARGEST_WEIGHT
 from lsmm.neighbors.products import FloatRows, add_transposed, compacted, times, transposed_times
 from lsmm.preparation.moments import label_frequencies
 
@@ -51,12 +54,16 @@ class VoteRecipe:
 class Maps:
     """Affine maps of the scaled rows. Column i of the local maps belongs to the label `local_labels[i]`."""
 
-    global_map: Floats
-    global_offsets: Matrix
-    local_maps: Floats
-    local_offsets: Matrix
-    local_labels: Indices
-    largest_leaning: float = LARGEST_LEANING
+    global_map: Annotated[Floats, Stored("columns rank", -LARGEST_WEIGHT, LARGEST_WEIGHT)]
+    global_offsets: Annotated[Matrix, Stored("rank", -LARGEST_WEIGHT, LARGEST_WEIGHT)]
+    local_maps: Annotated[Floats, Stored("columns local?", -LARGEST_WEIGHT, LARGEST_WEIGHT)]
+    local_offsets: Annotated[Matrix, Stored("local?", -LARGEST_WEIGHT, LARGEST_WEIGHT)]
+    local_labels: Annotated[Indices, Stored("local?", below="labels")]
+    largest_leaning: Annotated[float, Stored(least=0, most=100)] = LARGEST_LEANING
+
+    def _check_stored(self, sizes: Sizes) -> None:
+        require(self.global_offsets[0] > 1e-6 and not self.global_map[:, 0].any(), "an embedding could have no length")
+        require(len(np.unique(self.local_labels)) == sizes["local"], "a label has two local maps")
 
     def embed(self, rows: FloatRows) -> Matrix:
         outputs = times(rows, self.global_map) + self.global_offsets

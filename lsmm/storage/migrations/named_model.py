@@ -3,9 +3,9 @@
 from lsmm.storage.migrations import State
 
 
-def _from_version_1(state: State) -> State:
+def _from_format_1(state: State) -> State:
     """It held no cross-validated scores, and its classifier decided."""
     return state | {"cross_validation": None, "threshold": None, "fitted_thresholds": None}
 
 
-STEPS = {("NamedModel", 1): _from_version_1}
+STEPS = {("NamedModel", 1): _from_format_1}

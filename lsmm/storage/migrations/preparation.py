@@ -3,11 +3,10 @@
 from lsmm.storage.migrations import State
 
 
-def _add_terms(state: State) -> State:
-    """Format 1 knew only words, and only dense results."""
-    if "n_features_in_" not in state:
-        return state
-    return state | {"terms_": [], "stays_sparse_": False}
+def _from_format_1(state: State) -> State:
+    """It knew only words, and only dense results."""
+    fitted = {"terms_": [], "stays_sparse_": False} if "n_features_in_" in state else {}
+    return state | {"keep_sparse": False, "rich_text": False} | fitted
 
 
-STEPS = {("FeaturePreparation", 1): _add_terms}
+STEPS = {("FeaturePreparation", 1): _from_format_1}

@@ -50,7 +50,7 @@ from lsmm.study.results import open_table, read_table, write_table
         ("show: [MLKNN]", "`show` names 'MLKNN'.*Did you mean 'ML-KNN'"),
         ("metrics: [micro_f]", "Did you mean 'micro_f1'"),
         ("metrics: [math.sqrt]", "math.sqrt.*TypeError"),
-        ("split: given", "digits has no `test` file"),
+        ("split: given", "digit-pairs has no `test` file"),
         ("split: given\ndatasets: [bibtex]\nrepeats: 2", "cannot be repeated"),
         ("split: given\ndatasets: [{name: a, path: a.csv, test: ./a.csv}]", "in both `path` and `test`"),
         ("datasets: [{name: bibtex, test: a.csv}]", "built in, so 'test' does not apply"),
