@@ -16,8 +16,7 @@ from lsmm.datasets.formats.values import columns_of, read_frame, unpacked
 from lsmm.datasets.layout import Layout, check_layout
 from lsmm.datasets.messages import listed
 from lsmm.datasets.options import ReaderOptions
-from lsmm.datasets.stacking import stack
-from lsmm.datasets.table import CellTable, Request
+from lsmm.datasets.table import CellTable, Request, stack
 from lsmm.errors import InputError
 
 if TYPE_CHECKING:

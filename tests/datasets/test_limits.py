@@ -18,7 +18,7 @@ from scipy import sparse
 from scipy.io import savemat
 
 from lsmm.datasets.formats import sources
-from lsmm.datasets.limits import Limits
+from lsmm.datasets.options import Limits
 from lsmm.errors import InputError, TooLargeError
 
 FRAME = pd.DataFrame({"u": [0.5, 2, 3], "v": [7.5, 1, 4], "a": [1, 0, 1]})

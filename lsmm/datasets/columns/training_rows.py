@@ -7,8 +7,7 @@ from typing import cast
 import numpy as np
 
 from lsmm.datasets.cells import key, number, spellings
-from lsmm.datasets.columns.encoding import ColumnEncoder, as_dataset
-from lsmm.datasets.columns.entries import layout_entry
+from lsmm.datasets.columns.encoding import ColumnEncoder, as_dataset, layout_entry
 from lsmm.datasets.columns.kinds import LEFT_OUT, guess_kind, has_id_name
 from lsmm.datasets.columns.label_choice import read_labels
 from lsmm.datasets.dataset import Dataset

@@ -11,9 +11,8 @@ import numpy as np
 
 from lsmm.datasets.cells import are_truths, tidy, truth
 from lsmm.datasets.formats.sources import parsing, read_bytes
-from lsmm.datasets.limits import Limits
 from lsmm.datasets.messages import counted, listed, shown
-from lsmm.datasets.options import companion_files
+from lsmm.datasets.options import Limits, companion_files
 from lsmm.datasets.table import CellTable, Column, Request
 from lsmm.errors import InputError, TooLargeError
 

@@ -7,8 +7,7 @@ import threading
 from collections import Counter
 from itertools import islice
 
-from lsmm.datasets.formats.grid import HEADER_SEARCH_ROWS, name_matches, to_table
-from lsmm.datasets.formats.rows import Row
+from lsmm.datasets.formats.grid import HEADER_SEARCH_ROWS, Row, name_matches, to_table
 from lsmm.datasets.messages import counted, notice
 from lsmm.datasets.table import CellTable, Request
 from lsmm.errors import InputError

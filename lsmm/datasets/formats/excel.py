@@ -15,11 +15,10 @@ from openpyxl.utils import column_index_from_string, range_boundaries
 from openpyxl.worksheet.worksheet import Worksheet
 
 from lsmm.datasets.cells import Exact, key, tidy
-from lsmm.datasets.formats.grid import HEADER_SEARCH_ROWS, find_header, name_matches, to_table
-from lsmm.datasets.formats.rows import Row
+from lsmm.datasets.formats.grid import HEADER_SEARCH_ROWS, Row, find_header, name_matches, to_table
 from lsmm.datasets.formats.sources import parsing
-from lsmm.datasets.limits import Limits
 from lsmm.datasets.messages import listed, notice
+from lsmm.datasets.options import Limits
 from lsmm.datasets.table import CellTable, Request
 from lsmm.errors import InputError
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from lsmm.datasets.limits import Limits
 from lsmm.datasets.messages import notice, shown
+from lsmm.datasets.options import Limits
 from lsmm.datasets.table import CellTable, Column, Request, matrix_column, matrix_columns
 from lsmm.errors import InputError, TooLargeError
 

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 
 from lsmm.datasets.formats.sources import parsing
 from lsmm.datasets.formats.values import columns_of, plain_name
-from lsmm.datasets.limits import Limits
+from lsmm.datasets.options import Limits
 from lsmm.datasets.table import CellTable, Column, Request
 
 

@@ -14,8 +14,8 @@ from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 from lsmm.datasets.cells import single_spaced, tidy
-from lsmm.datasets.limits import Limits
 from lsmm.datasets.messages import notice, shown
+from lsmm.datasets.options import Limits
 from lsmm.errors import DataWarning, InputError
 
 if TYPE_CHECKING:

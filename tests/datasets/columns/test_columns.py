@@ -225,7 +225,7 @@ def test_a_dataset_from_arrays():
     assert_holds(data.take(np.array([False, True, True])), [[2], [3]], [[0], [1]])
     assert data.ids is data.groups is None
     with pytest.raises(InputError, match="only 0 and 1"):
-        Dataset(X=[[1]], Y=[[nan]], feature_names=["v"], label_names=["a"])
+        Dataset(X=[[1]], Y=[[2]], feature_names=["v"], label_names=["a"])
     with pytest.raises(InputError, match=r"Y has shape \(1, 1\), but there are 2 rows"):
         Dataset(X=[[1], [2]], Y=[[1]], feature_names=["v"], label_names=["a"])
 
