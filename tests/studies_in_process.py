@@ -8,11 +8,10 @@ from lsmm.study.planning.names import short_hash
 from lsmm.study.planning.studies import Studies
 from lsmm.study.predictions import write_predictions
 from lsmm.study.results import PREDICTIONS, write_table
-from lsmm.study.steps.collecting import all_predictions, collect
+from lsmm.study.steps.collecting import all_predictions, collect, provenance
 from lsmm.study.steps.measuring import measure
 from lsmm.study.steps.predicting import predict_folds
 from lsmm.study.steps.preparing import prepare_folds
-from lsmm.study.steps.provenance import provenance
 from lsmm.study.steps.searching import search
 from lsmm.study.steps.splitting import split_dataset
 from lsmm.study.steps.store import read_folds, read_json, read_rows, write_folds, write_json

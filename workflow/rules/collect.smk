@@ -35,7 +35,7 @@ rule collect:
         f"{RESULTS}/{{study}}/logs/collect.log",
     params:
         manifest=lambda wildcards: study_manifest(wildcards.study),
-        code=code_digest("lsmm.study.steps.collecting", "lsmm.study.steps.provenance"),
+        code=code_digest("lsmm.study.steps.collecting"),
     conda:
         ENVIRONMENT
     resources:

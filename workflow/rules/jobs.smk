@@ -1,5 +1,5 @@
 from lsmm.study.batches import fold_names
-from lsmm.study.planning.checksums import already_split, checksums
+from lsmm.study.planning.digest import already_split, checksums
 from lsmm.study.planning.digest import code_digest
 from lsmm.study.planning.resources import feature_needs, fit_needs, growing, measure_needs, reading_needs
 from lsmm.study.results import ADDED_TABLES, PREDICTIONS

@@ -3,9 +3,8 @@ import json
 from lsmm._support.files import write_text
 from lsmm.study.predictions import write_predictions
 from lsmm.study.results import write_table
-from lsmm.study.steps.collecting import all_predictions, collect
+from lsmm.study.steps.collecting import all_predictions, collect, provenance
 from lsmm.study.steps.jobs import job
-from lsmm.study.steps.provenance import provenance
 
 with job(snakemake):
     for name, table in collect(snakemake.params.manifest).items():

@@ -3,8 +3,8 @@
 from typing import Literal, TypeAlias, TypedDict
 
 from lsmm.registry import ENTRIES
-from lsmm.study.planning.checksums import checksums
 from lsmm.study.planning.config import MACHINE_KEYS, part_of
+from lsmm.study.planning.digest import checksums
 from lsmm.study.planning.methods import own_item
 from lsmm.study.planning.names import short_hash
 from lsmm.study.planning.plan import Data, Facts, Fit, StudyPlan

@@ -1,25 +1,93 @@
-"""Gathering the jobs' results into a study's long tables."""
+"""Gathering the jobs' results, after those of a study that is extended, into long tables and their provenance."""
 
 import json
+import platform
+import subprocess
+import warnings
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, distribution, version
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from lsmm import __version__
+from lsmm._support.files import ROOT, PathLike, sha256
+from lsmm.errors import DataWarning
 from lsmm.evaluation.metric_names import BUILT_IN, METRICS
+from lsmm.evaluation.metrics import find_metrics
 from lsmm.evaluation.splits import HELD_OUT
 from lsmm.study.batches import fold_number
+from lsmm.study.planning.digest import library_versions
 from lsmm.study.planning.manifest import DatasetListing, FileKind, Listing
 from lsmm.study.predictions import Predicted, read_predictions
 from lsmm.study.records import FitRow, Measured, PointRow, SearchRow, Split, SweepRow, Width
-from lsmm.study.steps.merging import after_stored
+from lsmm.study.results import FORMAT_VERSION, Provenance, open_table, read_provenance
 from lsmm.study.steps.store import read_json, read_rows
 from lsmm.study.steps.usage import job_table
 
+_CELL = ["dataset", "method"]
+_OF_DATASETS = ("datasets", "folds", "holdouts", "labels")
+_FROM_PREDICTIONS = ("scores", "all_metrics", "label_counts", "bootstrap")
+# Stored rows give way to new rows that agree with them in these columns.
+_REPLACED_BY = {
+    **dict.fromkeys(_OF_DATASETS, ("dataset",)),
+    **dict.fromkeys(_FROM_PREDICTIONS, tuple(_CELL)),
+    "methods": ("method",),
+    "sweeps": (*_CELL, "setting"),
+}
 # A table's name, and one of its rows but for the data set.
 _Line: TypeAlias = tuple[str, Mapping[str, object]]
 _Row = TypeVar("_Row", PointRow, SearchRow, SweepRow, FitRow)
+
+
+def _matches(table: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
+    """For each row, whether its cells in the columns of `others` form one of their rows."""
+    keys = set(others.itertuples(index=False, name=None))
+    found = [key in keys for key in table[others.columns].itertuples(index=False, name=None)]
+    return pd.Series(found, index=table.index, dtype=bool)
+
+
+def _stored_scores(folder: str, reported: list[str]) -> pd.DataFrame:
+    """Of the metrics that this study reports, which the stored one may hold without having reported them."""
+    names = [*_CELL, "fold"]
+    built_in = open_table(folder, "all_metrics").melt(names, var_name="metric")
+    parts = [part for part in (open_table(folder, "scores"), built_in) if len(part)]
+    scores = pd.concat(parts, ignore_index=True).drop_duplicates([*names, "metric"])
+    scores = scores[scores["metric"].isin(reported)]
+    places = pd.DataFrame(
+        {"fit": scores.groupby(names, sort=False).ngroup(), "metric": scores["metric"].map(reported.index)}
+    )
+    return scores.loc[places.sort_values(["fit", "metric"]).index]
+
+
+def after_stored(tables: dict[str, pd.DataFrame], listing: Listing, reported: list[str]) -> dict[str, pd.DataFrame]:
+    folder, datasets = listing["config"]["extends"], [dataset["name"] for dataset in listing["datasets"]]
+    cells = [(dataset["name"], method) for dataset in listing["datasets"] for method in dataset["kept"]]
+    if outdated := [name for name in listing["outdated"] if name in (listing["config"]["show"] or listing["order"])]:
+        warnings.warn(
+            f"The results of {', '.join(outdated)} are taken from {folder}, where an earlier version of the method or "
+            "other features gave them. List a method under `methods` to fit it anew.",
+            DataWarning,
+            stacklevel=2,
+        )
+    merged = {}
+    for name, new in tables.items():
+        stored = _stored_scores(folder, reported) if name == "scores" else open_table(folder, name)
+        if name == "fits":
+            stored["measured_in"] = stored["measured_in"].replace("", read_provenance(folder)["study"])
+        if name in _OF_DATASETS:
+            stored = stored[stored["dataset"].isin(datasets)]
+        elif name != "methods":
+            stored = stored[_matches(stored, pd.DataFrame(cells, columns=_CELL))]
+        if name in _REPLACED_BY:
+            stored = stored[~_matches(stored, new[list(_REPLACED_BY[name])])]
+        table = pd.concat([stored.reindex(columns=new.columns).astype(object), new.astype(object)], ignore_index=True)
+        if name in _OF_DATASETS:
+            table = table.sort_values("dataset", key=lambda column: column.map(datasets.index), kind="stable")
+        merged[name] = table
+    return merged
 
 
 class _Result(NamedTuple, Generic[_Row]):
@@ -143,3 +211,58 @@ def all_predictions(listing: Listing) -> Iterator[Predicted]:
     for dataset in listing["datasets"]:
         for file in dataset["predictions"]:
             yield from read_predictions(file["path"], dataset["name"], file["methods"])
+
+
+def _commit() -> str | None:
+    if (ROOT / ".git").exists():
+        with suppress(OSError, subprocess.CalledProcessError):
+            command = ["git", "-C", str(ROOT), "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+            return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    with suppress(PackageNotFoundError, KeyError):
+        return json.loads(distribution("lsmm").read_text("direct_url.json") or "{}")["vcs_info"]["commit_id"]
+    return None
+
+
+def _versions() -> dict[str, str]:
+    return {
+        "lsmm": __version__,
+        "python": platform.python_version(),
+        **library_versions(),
+        "snakemake": version("snakemake"),
+    }
+
+
+def provenance(listing: Listing, folds_file: PathLike) -> Provenance:
+    config, datasets, usage = listing["config"], listing["datasets"], job_table(listing)
+    stored = read_provenance(config["extends"]) if config["extends"] else None
+    # What is known of a data set that was not read here comes from the stored study.
+    seeds: dict[str, int] = {}
+    contents: dict[str, str] = {}
+    checksums: dict[str, str] = {}
+    for dataset in datasets:
+        name = dataset["name"]
+        if dataset["files"]["split"]:
+            split: Split = read_json(dataset["files"]["split"][0])
+            seeds[name], contents[name] = split["seed"], split["contents"]
+            checksums |= split["checksums"]
+        elif stored:
+            seeds[name], contents[name] = stored["seeds"][name], stored["contents"][name]
+    return {
+        "format_version": FORMAT_VERSION,
+        "study": config["study"],
+        "config": config,
+        "metrics": {each.name: (each.title, each.higher_is_better) for each in find_metrics(config["metrics"])},
+        "predictions": {
+            dataset["name"]: list(dict.fromkeys(name for file in dataset["predictions"] for name in file["methods"]))
+            for dataset in datasets
+        },
+        "outdated": listing["outdated"],
+        "seeds": seeds,
+        "commit": _commit(),
+        "versions": _versions(),
+        "checksums": {**checksums, "folds.csv": sha256(folds_file)},
+        "contents": contents,
+        "processor": ", ".join(sorted(set(usage["processor"]))),
+        "job_seconds": round(float(usage["seconds"].sum()), 1),
+        "extends": stored,
+    }

@@ -11,8 +11,7 @@ from lsmm.evaluation.splits import derive_seed
 from lsmm.preparation.features import FeaturePreparation
 from lsmm.study.batches import fold_names
 from lsmm.study.records import PreparationSpec, Source, Split, Width
-from lsmm.study.steps.reading import read_source
-from lsmm.study.steps.splitting import fold_masks
+from lsmm.study.steps.splitting import fold_masks, read_source
 
 
 def prepare_folds(

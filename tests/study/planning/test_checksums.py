@@ -6,23 +6,23 @@ from pathlib import Path
 
 from studies_in_process import planned
 
-from lsmm.study.planning import checksums
+from lsmm.study.planning import digest
 
 
 def test_a_large_file_is_read_once_and_again_when_rewritten_under_its_old_date(monkeypatch):
-    reads, sha256, file = [], checksums.sha256, Path("large.bin")
-    monkeypatch.setattr(checksums, "sha256", lambda path: reads.append(path) or sha256(path))
+    reads, sha256, file = [], digest.sha256, Path("large.bin")
+    monkeypatch.setattr(digest, "sha256", lambda path: reads.append(path) or sha256(path))
     file.write_bytes(b"a" * 2**20)
     before = file.stat()
-    checksums.checksum("large.bin")
-    monkeypatch.setattr(checksums, "_SETTLED_SECONDS", -1)
-    assert checksums.checksum("large.bin") == checksums.checksum("large.bin")
+    digest.checksum("large.bin")
+    monkeypatch.setattr(digest, "_SETTLED_SECONDS", -1)
+    assert digest.checksum("large.bin") == digest.checksum("large.bin")
     assert len(reads) == 2  # the first came too soon after the writing to be remembered
 
     while file.stat().st_ctime_ns == before.st_ctime_ns:
         file.write_bytes(b"b" * 2**20)
         os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert checksums.checksum("large.bin") == hashlib.sha256(b"b" * 2**20).hexdigest()
+    assert digest.checksum("large.bin") == hashlib.sha256(b"b" * 2**20).hexdigest()
 
 
 def test_test_files_and_companions_are_inputs():

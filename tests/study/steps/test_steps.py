@@ -10,8 +10,7 @@ from studies_in_process import planned
 
 from lsmm.errors import InputError
 from lsmm.study.steps.preparing import prepare_folds
-from lsmm.study.steps.reading import read_source
-from lsmm.study.steps.splitting import split_dataset
+from lsmm.study.steps.splitting import read_source, split_dataset
 from lsmm.study.steps.store import read_folds, write_folds
 
 SPLIT = {"holdout": 0.1, "folds": 3, "split": "random", "seed": 0, "repeats": 1, "nested": False}
