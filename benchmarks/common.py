@@ -31,9 +31,9 @@ from lsmm.study.records import (
     SplitSpec,
     TaskSpec,
 )
+from lsmm.study.steps.fitting import Task
 from lsmm.study.steps.preparing import prepare_folds
 from lsmm.study.steps.splitting import split_dataset
-from lsmm.study.steps.task import Task
 
 # Not the seed of any study.
 _SEED = 77

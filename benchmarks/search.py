@@ -8,7 +8,7 @@ from benchmarks.common import folds_of, show, task_for, timed
 from lsmm import LSMM
 from lsmm.registry import ENTRIES
 from lsmm.study.planning.methods import grid_points
-from lsmm.study.steps.searching import search
+from lsmm.study.steps.fitting import search
 
 
 def main() -> None:

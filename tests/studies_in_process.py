@@ -3,21 +3,17 @@
 from collections import Counter
 from pathlib import Path
 
+from lsmm.study.batches import subset_batches
 from lsmm.study.planning.manifest import manifest, measures
 from lsmm.study.planning.names import short_hash
 from lsmm.study.planning.studies import Studies
 from lsmm.study.predictions import write_predictions
-from lsmm.study.results import PREDICTIONS, write_table
-from lsmm.study.steps.collecting import all_predictions, collect, provenance
+from lsmm.study.steps.collecting import write_study
+from lsmm.study.steps.fitting import Task, search, sweep_folds, train_folds
 from lsmm.study.steps.measuring import measure
-from lsmm.study.steps.predicting import predict_folds
 from lsmm.study.steps.preparing import prepare_folds
-from lsmm.study.steps.searching import search
 from lsmm.study.steps.splitting import split_dataset
 from lsmm.study.steps.store import read_folds, read_json, read_rows, write_folds, write_json
-from lsmm.study.steps.sweeping import sweep_folds
-from lsmm.study.steps.task import Task
-from lsmm.study.steps.training import train_folds
 
 
 def planned(text, **overrides):
@@ -43,14 +39,14 @@ def _prepared(fit, batch):
 def _run_fit(fit, batches):
     task = Task(fit.task, threads=1)
     for batch in fit.search_batches(batches):
-        write_json(f"{fit.folder}/search-{batch}.json", search(task, _prepared(fit, batch), {}))
+        write_json(f"{fit.folder}/search-{batch}.json", search(task, _prepared(fit, batch)))
     for batch in batches:
         folds, fits = _prepared(fit, batch), []
         searched = read_rows(f"{fit.folder}/search-{each}.json" for each in fit.search_batches([batch]))
-        models = train_folds(task, folds, {}, searched)
-        write_predictions(f"{fit.folder}/predictions-{batch}.parquet", predict_folds(task, folds, models, fits))
+        write_predictions(f"{fit.folder}/predictions-{batch}.parquet", train_folds(task, folds, searched, fits))
         write_json(f"{fit.folder}/fits-{batch}.json", fits)
-        swept = sweep_folds(task, fit.sweeps, folds, searched)
+        subsets = [fold for each in subset_batches(batch, fit.sweeps) for fold in _prepared(fit, each)]
+        swept = sweep_folds(task, fit.sweeps, folds, subsets, searched)
         write_json(f"{fit.folder}/sweeps-{short_hash(fit.sweeps)}-{batch}.json", swept)
 
 
@@ -63,9 +59,6 @@ def run(text):
         _run_fit(fit, study.batches)
     for file, spec in measures(study).items():
         write_json(file, measure(spec))
-    folder, listing = Path("results", study.name), manifest(study)
-    for name, table in collect(listing).items():
-        write_table(table, folder / f"{name}.csv")
-    write_predictions(folder / PREDICTIONS, all_predictions(listing))
-    write_json(folder / "provenance.json", provenance(listing, folder / "folds.csv"))
+    folder = Path("results", study.name)
+    write_study(manifest(study), folder)
     return folder

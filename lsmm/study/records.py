@@ -5,7 +5,8 @@ A setting such as lambda1 goes from `Config.settings` into `TaskSpec.points`, fr
 The fit at that point leaves a `FitRow` and its predictions, and these become the `MetricRow`s of scores.csv.
 """
 
-from typing import Literal, NotRequired, TypeAlias, TypedDict
+from collections.abc import Collection
+from typing import Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
 from lsmm._support.entries import Kind
 
@@ -13,6 +14,8 @@ from lsmm._support.entries import Kind
 HOLDOUT = "holdout"
 # In place of a neighbour classifier's name, for a classifier that stands alone.
 ALONE = ""
+# What a sweep can move besides a setting: the size of a fold's training rows, or the whole point, through the grid.
+TRAINING_ROWS, WHOLE_GRID = "training_rows", ""
 
 Setting: TypeAlias = "bool | int | float | str | list[Setting] | dict[str, Setting] | None"
 # One value for each setting of an estimator.
@@ -160,6 +163,21 @@ class SweepSpec(TypedDict):
     values: list[Setting]
 
 
+class Target(NamedTuple):
+    """Where a swept setting goes: to the entry's estimator, or to the neighbour classifier on top of it."""
+
+    parameter: str
+    of_vote: bool
+
+
+def target_of(sweep: SweepSpec, entry_parameters: Collection[str]) -> Target:
+    """`neighbors` is the config's word for the number that vote, whatever a learner's own settings are called."""
+    setting, has_vote = sweep["setting"], sweep["classifier"] != ALONE
+    if setting == "neighbors" and (has_vote or setting not in entry_parameters):
+        return Target("n_neighbors", has_vote)
+    return Target(setting, has_vote and setting not in entry_parameters)
+
+
 class PredictionFile(TypedDict):
     path: str
     methods: list[str]  # those to take from it
@@ -211,7 +229,6 @@ class PointRow(TypedDict):
 
 
 class SearchRow(PointRow):
-    scoring_seconds: float  # from the fitted entry to its predictions
     mean_rank: float
     chosen: bool
     near_tie: bool

@@ -6,14 +6,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.metrics import f1_score, multilabel_confusion_matrix
 from studies_in_process import planned, run
 
 from lsmm import BRKNN, evaluate
+from lsmm.errors import DataWarning
 from lsmm.study.planning.manifest import manifest, manifest_files
 from lsmm.study.results import open_table, read_design
+from lsmm.study.steps.store import read_folds
 
 pytestmark = pytest.mark.filterwarnings("ignore::lsmm.errors.DataWarning")
 
@@ -171,6 +174,42 @@ def test_a_sweep_moves_one_setting_and_keeps_the_chosen_others(toy):
     for key, k in {("BR-KNN", "3"): 3, ("Vote", "7"): 7, ("Vote", '"distance"'): choice(folder, -1)[1]}.items():
         expected = by_hand(*toy, np.sort(training), test, k, ["coverage", "brier"])
         assert swept.loc[key, list(expected)].to_dict() == expected
+
+
+def test_a_data_sets_name_sweeps_the_grid_of_the_one_method_that_is_drawn(toy):
+    grid = "{lambda1: [1, 100], lambda2: [0.01, 1], max_iter: 3}"
+    config = TOY + f"settings: {{LSMM-SE: {grid}, LSMM-CL: {grid}}}\nsensitivity: [toy]\n"
+    folder = run(config + "methods: [ML-KNN-LSMM-SE, BR-KNN-LSMM-SE]")
+    swept = open_table(folder, "sensitivity")
+    assert (swept["method"].tolist(), len(open_table(folder, "sweeps"))) == (["BR-KNN-LSMM-SE"] * 12, 0)
+    chosen = open_table(folder, "fits").query("method == 'BR-KNN-LSMM-SE'")["settings"].iloc[0]
+    (at_chosen,) = swept[(swept["settings"] == chosen) & (swept["fold"] == 2)].to_dict("records")
+    assert scores_of(folder, "BR-KNN-LSMM-SE", 2).items() <= at_chosen.items()
+    others = planned(config + "methods: [BR-KNN, ML-KNN-LSMM-CL, ML-KNN-LSMM-SE]").fits
+    assert [(fit.entry.name, sweep["classifier"]) for fit in others for sweep in fit.sweeps] == [("LSMM-CL", "ML-KNN")]
+
+
+def test_a_learning_curve_trains_and_prepares_on_nested_subsets(toy):
+    config = TOY.replace("toy.npz", "toy.npz, standardize: true") + SEARCHED
+    config += "sensitivity: [{method: Vote, settings: {training_rows: [20, 40, 60, 61]}}]"
+    with pytest.warns(DataWarning, match="only 60 training rows, so its sweep leaves out 61"):
+        folder = run(config)
+    swept = open_table(folder, "sweeps").query("fold == 1").set_index("setting_value")
+    assert list(swept.index) == ["20", "40", "60"]
+    assert scores_of(folder, "Vote", 1).items() <= swept.loc["60"].to_dict().items()
+
+    (X, Y), test, subsets = toy, rows_of(folder, "folds", 1), []
+    for size in (20, 40):
+        _, fold, _ = read_folds(*Path().glob(f"results/_shared/*/*/folds-0-2-with-{size}.npz"))
+        # The test rows show how the features were scaled, and so which rows the training rows are.
+        scale = X[test].std(axis=0) / fold.X_test.std(axis=0)
+        centre = X[test].mean(axis=0) - fold.X_test.mean(axis=0) * scale
+        rows = cdist(fold.X_train * scale + centre, X).argmin(axis=1)
+        assert_allclose([centre, scale], [X[rows].mean(axis=0), X[rows].std(axis=0)], atol=1e-9)
+        expected = by_hand((X - centre) / scale, Y, rows, test, choice(folder, -1)[1], ["coverage", "brier"])
+        assert swept.loc[str(size), list(expected)].to_dict() == pytest.approx(expected)
+        subsets.append(set(rows))
+    assert subsets[0] < subsets[1] < {*rows_of(folder, "folds", 0), *rows_of(folder, "folds", 2)}
 
 
 def test_raw_features_are_unreduced_and_sparse_where_that_is_accepted(own_code):

@@ -1,8 +1,10 @@
-from lsmm.study.batches import fold_names
-from lsmm.study.planning.digest import already_split, checksums
-from lsmm.study.planning.digest import code_digest
+from snakemake.io import contains_wildcard
+
+from lsmm.study.batches import fold_names, subset_batches
+from lsmm.study.planning.digest import already_split, checksums, code_digest
 from lsmm.study.planning.resources import feature_needs, fit_needs, growing, measure_needs, reading_needs
-from lsmm.study.results import ADDED_TABLES, PREDICTIONS
+from lsmm.study.records import WHOLE_GRID
+from lsmm.study.results import PREDICTIONS
 
 METRICS_FILE = f"{DATA}/measured-{{measure}}.json"
 
@@ -28,7 +30,8 @@ def data_files(wildcards):
     """A newer date on the same content redoes nothing, unless a parent workflow may be about to rewrite the file."""
     data = data_of(wildcards)
     unchanged = set() if AS_MODULE else already_split(data)
-    return [ancient(file) if file in unchanged else file for file in data.inputs]
+    # Snakemake would take braces for a wildcard. Such a file is followed by its checksum alone.
+    return [ancient(file) if file in unchanged else file for file in data.inputs if not contains_wildcard(file)]
 
 
 def data_checksums(wildcards):
@@ -44,19 +47,20 @@ def folds_in(wildcards):
     return len(fold_names(wildcards.batch))
 
 
-def cluster_files(wildcards):
-    fit = fit_of(wildcards)
-    return [f"{fit.features_folder}/clusters-{fit.n_clusters}-{wildcards.batch}.npz"] if fit.n_clusters else []
-
-
 def search_files(wildcards):
     fit = fit_of(wildcards)
     return [f"{fit.folder}/search-{batch}.json" for batch in fit.search_batches([wildcards.batch])]
 
 
-def model_files(wildcards):
-    fit = fit_of(wildcards)
-    return [f"{fit.folder}/models-{wildcards.batch}.pickle"] if fit.entry.estimator else []
+def swept_search_files(wildcards):
+    """A sweep of the whole grid needs no choice."""
+    is_needed = any(sweep["setting"] != WHOLE_GRID for sweep in STUDIES.sweeps[wildcards.sweeps])
+    return search_files(wildcards) if is_needed else []
+
+
+def subset_files(wildcards):
+    subsets = subset_batches(wildcards.batch, STUDIES.sweeps[wildcards.sweeps])
+    return [f"{fit_of(wildcards).features_folder}/folds-{batch}.npz" for batch in subsets]
 
 
 def modules_of(*import_paths):
@@ -71,8 +75,8 @@ def reading_digest(step):
     return lambda wildcards: code_digest(step, *modules_of(data_of(wildcards).source.get("generator")))
 
 
-def fit_digest(step):
-    return lambda wildcards: code_digest(step, *modules_of(*fit_of(wildcards).import_paths))
+def fit_digest(wildcards):
+    return code_digest("lsmm.study.steps.fitting", *modules_of(*fit_of(wildcards).import_paths))
 
 
 def sweep_needs(wildcards):

@@ -40,22 +40,3 @@ rule pca:
         **growing(lambda wildcards: feature_needs(features_of(wildcards), folds_in(wildcards))),
     script:
         "../scripts/prepare_features.py"
-
-
-rule kmeans:
-    input:
-        folds=f"{FEATURES}/folds-{{batch}}.npz",
-    output:
-        clusters=f"{FEATURES}/clusters-{{clusters}}-{{batch}}.npz",
-    log:
-        f"{FEATURES}/logs/kmeans-{{clusters}}-{{batch}}.log",
-    params:
-        seed=lambda wildcards: data_of(wildcards).split["seed"],
-        dataset=lambda wildcards: data_of(wildcards).name,
-        code=code_digest("lsmm.study.steps.clustering"),
-    conda:
-        ENVIRONMENT
-    resources:
-        **growing(lambda wildcards: feature_needs(features_of(wildcards), folds_in(wildcards))),
-    script:
-        "../scripts/cluster_rows.py"

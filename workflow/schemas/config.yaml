@@ -55,6 +55,7 @@ properties:
         settings:
           type: object
           minProperties: 1
+          propertyNames: {minLength: 1}
           additionalProperties: {type: array, minItems: 2, uniqueItems: true}
         datasets: {type: array, minItems: 1, items: {type: string}}
   extends: {type: string, default: ""}

@@ -1,9 +1,10 @@
-from lsmm.study.records import Width
 from lsmm.study.steps.jobs import job
-from lsmm.study.steps.preparing import prepare_folds
-from lsmm.study.steps.store import read_json, write_folds, write_json
 
 with job(snakemake):
+    from lsmm.study.records import Width
+    from lsmm.study.steps.preparing import prepare_folds
+    from lsmm.study.steps.store import read_json, write_folds, write_json
+
     params, split = snakemake.params, read_json(snakemake.input.split)
     widths: list[Width] = []
     folds = prepare_folds(params.source, split, params.preparation, snakemake.wildcards.batch, widths)

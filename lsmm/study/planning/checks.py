@@ -13,8 +13,7 @@ from lsmm.study.planning.config import PROTOCOL_KEYS
 from lsmm.study.planning.methods import grid_points
 from lsmm.study.planning.plan import RESULTS, Fit, StudyPlan
 from lsmm.study.planning.stored import StoredStudy
-from lsmm.study.records import Point, SweepSpec
-from lsmm.study.sweeps import target_of
+from lsmm.study.records import TRAINING_ROWS, WHOLE_GRID, Point, SweepSpec, target_of
 
 _NAMES_PER_MESSAGE = 3
 
@@ -39,7 +38,7 @@ def _check_values(estimator: object) -> None:
         getattr(estimator, "_validate_params", lambda: None)()
 
 
-def check_estimator(entry: Entry, points: list[Point]) -> None:
+def _check_estimator(entry: Entry, points: list[Point]) -> None:
     from lsmm.evaluation.scoring import gives_scores
 
     parameters = _parameters(entry)
@@ -62,19 +61,26 @@ def check_estimator(entry: Entry, points: list[Point]) -> None:
             raise InputError(f"{entry.name} is listed as a learner, but {entry.estimator} has no transform. Add one.")
 
 
-def check_sweep(fit: Fit, sweep: SweepSpec) -> None:
+def _check_subsets(fit: Fit, sweep: SweepSpec) -> None:
+    if wrong := [size for size in sweep["values"] if type(size) is not int or size < 2]:
+        raise InputError(f"`sensitivity`: {TRAINING_ROWS} takes whole numbers of rows from 2, not {wrong[0]!r}.")
+    if fit.preparation["all_rows"]:
+        raise InputError(f"{TRAINING_ROWS} fits PCA on those rows alone, but `pca_rows` is all. Remove one.")
+
+
+def _check_sweep(fit: Fit, sweep: SweepSpec) -> None:
     estimator = build(fit.entry, fit.points[0], seed=0)
     parameters = {} if estimator is None else estimator.get_params()
     parameter, of_vote = target_of(sweep, parameters)
     if not of_vote:
-        check_estimator(fit.entry, [{**fit.points[0], parameter: value} for value in sweep["values"]])
+        _check_estimator(fit.entry, [{**fit.points[0], parameter: value} for value in sweep["values"]])
         return
     vote = neighbor_classifier(sweep["classifier"], None, fit.neighbors)
     of_its_own = [name for name in vote.get_params() if name not in ("metric", "n_jobs")]
     if parameter not in of_its_own:
         raise InputError(
             f"`sensitivity`: neither {fit.entry.name} nor {sweep['classifier']} has the setting {parameter!r}. "
-            f"{suggestion(parameter, ['neighbors', *parameters, *of_its_own])}"
+            f"{suggestion(parameter, ['neighbors', TRAINING_ROWS, *parameters, *of_its_own])}"
         )
     for value in sweep["values"]:
         try:
@@ -158,12 +164,15 @@ def _check_fit(study: StudyPlan, fit: Fit) -> None:
     if len(fit.points) > 1 and not study.config["holdout"]:
         raise InputError(f"{fit.entry.name} has a grid to search, but holdout is 0. Raise it, or fix the `settings`.")
     if fit.entry.name not in ENTRIES or fit.points != grid_points(fit.entry):
-        check_estimator(fit.entry, fit.points)
+        _check_estimator(fit.entry, fit.points)
     for (_, setting), count in Counter((sweep["classifier"], sweep["setting"]) for sweep in fit.sweeps).items():
         if count > 1:
             raise InputError(f"`sensitivity` sweeps {setting} of {fit.entry.name} twice. Join the values in one list.")
     for sweep in fit.sweeps:
-        check_sweep(fit, sweep)
+        if sweep["setting"] == TRAINING_ROWS:
+            _check_subsets(fit, sweep)
+        elif sweep["setting"] != WHOLE_GRID:
+            _check_sweep(fit, sweep)
 
 
 def check_study(study: StudyPlan, files_must_exist: bool = True) -> None:

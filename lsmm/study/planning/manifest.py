@@ -1,8 +1,11 @@
 """Which shared files make up a study."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal, TypeAlias, TypedDict
 
 from lsmm.registry import ENTRIES
+from lsmm.study.batches import subset_batches
 from lsmm.study.planning.config import MACHINE_KEYS, part_of
 from lsmm.study.planning.digest import checksums
 from lsmm.study.planning.methods import own_item
@@ -10,19 +13,23 @@ from lsmm.study.planning.names import short_hash
 from lsmm.study.planning.plan import Data, Facts, Fit, StudyPlan
 from lsmm.study.records import Config, MeasureSpec, PredictionFile
 
-FileKind: TypeAlias = Literal["split", "widths", "measured", "search", "fits", "sensitivity", "sweeps"]
+FileKind: TypeAlias = Literal["split", "widths", "measured", "search", "fits", "sweeps"]
 
 
 class FitListing(TypedDict):
     entry: str
-    folder: str
     revision: int
-    clusters: int | None
     # The classifier of each method that the study takes from it, and of each that it sweeps.
     methods: dict[str, str]
     swept: dict[str, str]
-    search_batches: list[str]
     files: dict[FileKind, list[str]]
+
+
+class JobListing(TypedDict):
+    log: str
+    preparation: str
+    entry: str
+    batch: str
 
 
 class DatasetListing(TypedDict):
@@ -32,6 +39,7 @@ class DatasetListing(TypedDict):
     kept: list[str]
     predictions: list[PredictionFile]
     fits: list[FitListing]
+    jobs: list[JobListing]
     files: dict[FileKind, list[str]]
 
 
@@ -50,7 +58,6 @@ class Listing(TypedDict):
     methods: list[MethodRow]  # those that the config lists
     order: list[str]  # those, and the stored ones
     outdated: list[str]
-    batches: list[str]
     # The checksum of each file of the stored study. As inputs they would be brought up to date, which can take hours.
     stored: dict[str, str]
 
@@ -86,23 +93,41 @@ def _fit_listing(study: StudyPlan, fit: Fit) -> FitListing:
     def per_batch(name: str, wanted: object) -> list[str]:
         return [f"{fit.folder}/{name}-{batch}.json" for batch in study.batches if wanted]
 
-    swept, searched = {sweep["classifier"] for sweep in fit.sweeps}, fit.search_batches(study.batches)
+    swept = {sweep["classifier"] for sweep in fit.sweeps}
+    searched = fit.search_batches(study.batches) if fit.methods else []
     of_entry = {name: each.classifier for name, each in study.methods.items() if each.entry.name == fit.entry.name}
     return FitListing(
         entry=fit.entry.name,
-        folder=fit.folder,
         revision=fit.entry.revision,
-        clusters=fit.n_clusters,
         methods=fit.methods,
         swept={name: classifier for name, classifier in of_entry.items() if classifier in swept},
-        search_batches=searched,
         files={
             "search": [f"{fit.folder}/search-{batch}.json" for batch in searched],
             "fits": per_batch("fits", fit.methods),
-            "sensitivity": per_batch("sensitivity", fit.sensitivity),
             "sweeps": per_batch(f"sweeps-{short_hash(fit.sweeps)}", fit.sweeps),
         },
     )
+
+
+def _jobs(study: StudyPlan, data: Data) -> Iterator[JobListing]:
+    """Those behind the data set's results, whichever study first ran them, each after those that it waits for."""
+
+    def job(folder: str, name: str, preparation: str = "", entry: str = "", batch: str = "") -> JobListing:
+        log = f"{folder}/logs/{name}{f'-{batch}' if batch else ''}.log"
+        return JobListing(log=log, preparation=preparation, entry=entry, batch=batch)
+
+    if study.reads(data):
+        yield job(data.folder, "split")
+    for fit in study.fits_on(data):
+        preparation, searched = Path(fit.features_folder).name, fit.search_batches(study.batches)
+        for batch in searched + study.batches:
+            steps = ["search"] if batch in searched else ["train"] * bool(fit.methods)
+            subsets = []
+            if fit.sweeps and batch not in searched:
+                steps, subsets = [*steps, f"sweeps-{short_hash(fit.sweeps)}"], subset_batches(batch, fit.sweeps)
+            yield from (job(fit.features_folder, "pca", preparation, "", each) for each in (batch, *subsets))
+            yield from (job(fit.folder, step, preparation, fit.entry.name, batch) for step in steps)
+    yield from (job(data.folder, Path(file).stem) for file in _measure(study, data))
 
 
 def _dataset_listing(study: StudyPlan, data: Data) -> DatasetListing:
@@ -116,6 +141,7 @@ def _dataset_listing(study: StudyPlan, data: Data) -> DatasetListing:
         kept=data.kept,
         predictions=_stored_predictions(study, data, data.kept) + _new_predictions(study, data),
         fits=[_fit_listing(study, fit) for fit in fits],
+        jobs=list({job["log"]: job for job in _jobs(study, data)}.values()),
         files={
             "split": [f"{data.folder}/split.json"] if study.reads(data) else [],
             "widths": [f"{fit.features_folder}/widths-{batch}.json" for fit in described for batch in study.batches],
@@ -147,7 +173,6 @@ def manifest(study: StudyPlan) -> Listing:
         ],
         order=list(study.methods),
         outdated=[name for name in study.methods if any(name in data.outdated for data in study.data)],
-        batches=study.batches,
         stored=checksums([*study.stored.files, study.stored.predictions]) if study.stored else {},
     )
 

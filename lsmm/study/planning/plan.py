@@ -9,7 +9,6 @@ from typing import TypedDict
 
 from lsmm._support.entries import VOTES, Entry
 from lsmm.evaluation.metric_names import BUILT_IN
-from lsmm.registry import ENTRIES
 from lsmm.study.batches import batches, searched_on
 from lsmm.study.planning.methods import PlannedMethod
 from lsmm.study.planning.names import folder_for, short_hash
@@ -29,7 +28,6 @@ from lsmm.study.records import (
 RESULTS = "results"
 SHARED = f"{RESULTS}/_shared"
 DOWNLOADS = "data/downloads"
-_PAPER_CLUSTERS = 3
 
 
 class Facts(TypedDict):
@@ -83,8 +81,6 @@ class Fit:
     neighbors: int
     # The study's methods that come from this fit, with the classifier of each. A fit that is only swept has none.
     methods: dict[str, str] = field(default_factory=dict)
-    # Whether its whole grid is scored on every fold.
-    sensitivity: bool = False
     sweeps: list[SweepSpec] = field(default_factory=list)
 
     @property
@@ -120,15 +116,6 @@ class Fit:
         """Those whose searches choose the settings for these batches of folds."""
         searched = dict.fromkeys(searched_on(batch, self.data.split["nested"]) for batch in batches)
         return list(searched) if len(self.points) > 1 else []
-
-    @property
-    def n_clusters(self) -> int | None:
-        """The size of the k-means partition, if every grid point takes the same one."""
-        if self.entry.estimator != ENTRIES["LSMM-CL"].estimator:
-            return None
-        settings = [{"n_clusters": _PAPER_CLUSTERS, **self.entry.fixed, **point} for point in self.points]
-        size, *others = [each["n_clusters"] if each.get("partition") == "cluster" else None for each in settings]
-        return size if isinstance(size, int) and all(other == size for other in others) else None
 
 
 @dataclass

@@ -22,6 +22,7 @@ from lsmm.study.planning.methods import (
 from lsmm.study.planning.plan import DOWNLOADS, Data, Facts, Fit, StudyPlan
 from lsmm.study.planning.stored import StoredStudy
 from lsmm.study.records import (
+    WHOLE_GRID,
     Config,
     DatasetItem,
     FeatureSettings,
@@ -36,7 +37,7 @@ from lsmm.study.records import (
 
 # Spelt out in every stored study, so that a change of default leaves it as it was.
 _OWN_DEFAULTS = {"reduce": "auto", "max_components": 300, "standardize": False, "rich_text": False}
-_SENSITIVITY_ENTRIES = ("LSMM-SE", "LSMM-CL")
+_FIGURE_1_METHOD, _FIGURE_1_ENTRIES = "BR-KNN-LSMM-SE", ("LSMM-SE", "LSMM-CL")
 
 
 def completed(item: DatasetItem, stored: StoredStudy | None) -> DatasetItem:
@@ -172,17 +173,27 @@ def _classifiers(study: StudyPlan, entry: Entry, classifier: str) -> list[str]:
 
 
 def _sweeps(study: StudyPlan, data: Data, method: str) -> Iterator[SweepSpec]:
+    classifier = study.methods[method].classifier
     for item in study.config["sensitivity"]:
         if isinstance(item, str) or data.name not in item.get("datasets", [data.name]):
             continue
         if method in study.methods_called(item["method"]):
             for setting, values in item["settings"].items():
-                yield SweepSpec(classifier=study.methods[method].classifier, setting=setting, values=values)
+                yield SweepSpec(classifier=classifier, setting=setting, values=values)
+    if data.name in study.config["sensitivity"]:
+        drawn, points = _of_figure_1(study, data)
+        if method == drawn:
+            yield SweepSpec(classifier=classifier, setting=WHOLE_GRID, values=[*points])
 
 
-def _has_figure_1(study: StudyPlan, data: Data, method: str, recipe: _Recipe) -> bool:
-    asked = data.name in study.config["sensitivity"] and method in study.listed
-    return asked and recipe.entry.name in _SENSITIVITY_ENTRIES and len(recipe.points) > 1
+def _of_figure_1(study: StudyPlan, data: Data) -> tuple[str | None, list[Point]]:
+    """The one method whose grid is drawn, and that grid: the paper's, or else the first of LSMM's that has one."""
+    for method in sorted(study.shown, key=lambda name: name != _FIGURE_1_METHOD):
+        entry = study.methods[method].entry
+        points = _recipe(entry, study.config, data.item).points
+        if method in study.listed and entry.name in _FIGURE_1_ENTRIES and len(points) > 1:
+            return method, points
+    return None, []
 
 
 def _is_outdated(study: StudyPlan, stored: StoredStudy, data: Data, method: str) -> bool:
@@ -202,9 +213,7 @@ def _is_kept(study: StudyPlan, data: Data, method: str, recipe: _Recipe, defined
     if method not in study.listed:
         return True
     # The code behind a method that the config defines may have changed.
-    if defined_here or stored.item(data.name) != data.item or _has_figure_1(study, data, method, recipe):
-        return False
-    if _is_outdated(study, stored, data, method):
+    if defined_here or stored.item(data.name) != data.item or _is_outdated(study, stored, data, method):
         return False
     lacking = set(study.config["metrics"]) - stored.metrics[data.name, method]
     has_metrics = not lacking or stored.has_predictions(data.name, method)
@@ -233,7 +242,6 @@ def _plan_fits(study: StudyPlan, data: Data, defined_here: set[str]) -> list[Fit
         fit.sweeps += sweeps
         if is_fitted:
             fit.methods[method] = classifier
-            fit.sensitivity |= _has_figure_1(study, data, method, recipe)
     return list(fits.values())
 
 

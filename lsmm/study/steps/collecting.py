@@ -7,13 +7,14 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution, version
+from pathlib import Path
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from lsmm import __version__
-from lsmm._support.files import ROOT, PathLike, sha256
+from lsmm._support.files import ROOT, PathLike, sha256, write_text
 from lsmm.errors import DataWarning
 from lsmm.evaluation.metric_names import BUILT_IN, METRICS
 from lsmm.evaluation.metrics import find_metrics
@@ -21,11 +22,11 @@ from lsmm.evaluation.splits import HELD_OUT
 from lsmm.study.batches import fold_number
 from lsmm.study.planning.digest import library_versions
 from lsmm.study.planning.manifest import DatasetListing, FileKind, Listing
-from lsmm.study.predictions import Predicted, read_predictions
-from lsmm.study.records import FitRow, Measured, PointRow, SearchRow, Split, SweepRow, Width
-from lsmm.study.results import FORMAT_VERSION, Provenance, open_table, read_provenance
+from lsmm.study.predictions import Predicted, read_predictions, write_predictions
+from lsmm.study.records import WHOLE_GRID, FitRow, Measured, SearchRow, Split, SweepRow, Width
+from lsmm.study.results import FORMAT_VERSION, PREDICTIONS, Provenance, open_table, read_provenance, write_table
+from lsmm.study.steps.jobs import usage_file
 from lsmm.study.steps.store import read_json, read_rows
-from lsmm.study.steps.usage import job_table
 
 _CELL = ["dataset", "method"]
 _OF_DATASETS = ("datasets", "folds", "holdouts", "labels")
@@ -35,11 +36,12 @@ _REPLACED_BY = {
     **dict.fromkeys(_OF_DATASETS, ("dataset",)),
     **dict.fromkeys(_FROM_PREDICTIONS, tuple(_CELL)),
     "methods": ("method",),
+    "sensitivity": tuple(_CELL),
     "sweeps": (*_CELL, "setting"),
 }
 # A table's name, and one of its rows but for the data set.
 _Line: TypeAlias = tuple[str, Mapping[str, object]]
-_Row = TypeVar("_Row", PointRow, SearchRow, SweepRow, FitRow)
+_Row = TypeVar("_Row", SearchRow, SweepRow, FitRow)
 
 
 def _matches(table: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
@@ -62,7 +64,7 @@ def _stored_scores(folder: str, reported: list[str]) -> pd.DataFrame:
     return scores.loc[places.sort_values(["fit", "metric"]).index]
 
 
-def after_stored(tables: dict[str, pd.DataFrame], listing: Listing, reported: list[str]) -> dict[str, pd.DataFrame]:
+def _after_stored(tables: dict[str, pd.DataFrame], listing: Listing, reported: list[str]) -> dict[str, pd.DataFrame]:
     folder, datasets = listing["config"]["extends"], [dataset["name"] for dataset in listing["datasets"]]
     cells = [(dataset["name"], method) for dataset in listing["datasets"] for method in dataset["kept"]]
     if outdated := [name for name in listing["outdated"] if name in (listing["config"]["show"] or listing["order"])]:
@@ -142,10 +144,9 @@ def _fit_lines(dataset: DatasetListing, order: list[str]) -> Iterator[_Line]:
         yield "fits", {**fit, **names, "objective_curve": curve, **origin}
     for names, searched in _results(dataset, order, "search", SearchRow):
         yield "search", {**searched, **names, **searched["metrics"]}
-    for names, point in _results(dataset, order, "sensitivity", PointRow):
-        yield "sensitivity", {**names, **point["metrics"]}
     for names, swept in _results(dataset, order, "sweeps", SweepRow):
-        yield "sweeps", {**swept, **names, **swept["metrics"], "setting_value": json.dumps(swept["value"])}
+        table = "sensitivity" if swept["setting"] == WHOLE_GRID else "sweeps"
+        yield table, {**swept, **names, **swept["metrics"], "setting_value": json.dumps(swept["value"])}
 
 
 def _metric_lines(measured: Measured, order: list[str], reported: list[str]) -> Iterator[_Line]:
@@ -192,7 +193,7 @@ def _lines(dataset: DatasetListing, order: list[str], reported: list[str]) -> It
             yield "datasets", _description(dataset, split, widths)
 
 
-def collect(listing: Listing) -> dict[str, pd.DataFrame]:
+def _tables(listing: Listing) -> dict[str, pd.DataFrame]:
     reported = list(dict.fromkeys([*METRICS, *listing["config"]["metrics"]]))
     columns = _columns(reported)
     rows: dict[str, list[dict[str, object]]] = {name: [] for name in columns}
@@ -202,12 +203,27 @@ def collect(listing: Listing) -> dict[str, pd.DataFrame]:
     tables = {name: pd.DataFrame(rows[name], columns=columns[name]) for name in columns}
     tables["methods"] = pd.DataFrame(listing["methods"], columns=["method", "entry", "classifier", "remark"])
     if listing["config"]["extends"]:
-        tables = after_stored(tables, listing, reported)
+        tables = _after_stored(tables, listing, reported)
     tables["fits"] = tables["fits"].astype({"n_iter": "Int64"})
     return tables | {"jobs": job_table(listing)}
 
 
-def all_predictions(listing: Listing) -> Iterator[Predicted]:
+def job_table(listing: Listing) -> pd.DataFrame:
+    """What each job that left a record used."""
+    columns = [
+        *("dataset", "preparation", "entry", "rule", "batch"),
+        *("seconds", "cpu_seconds", "peak_mb", "requested_mb", "requested_minutes", "processor"),
+    ]
+    rows = [
+        {"dataset": dataset["name"], **job, **read_json(record)}
+        for dataset in listing["datasets"]
+        for job in dataset["jobs"]
+        if (record := usage_file(job["log"])).is_file()
+    ]
+    return pd.DataFrame(rows, columns=columns).round(2)
+
+
+def _all_predictions(listing: Listing) -> Iterator[Predicted]:
     for dataset in listing["datasets"]:
         for file in dataset["predictions"]:
             yield from read_predictions(file["path"], dataset["name"], file["methods"])
@@ -232,8 +248,8 @@ def _versions() -> dict[str, str]:
     }
 
 
-def provenance(listing: Listing, folds_file: PathLike) -> Provenance:
-    config, datasets, usage = listing["config"], listing["datasets"], job_table(listing)
+def _provenance(listing: Listing, usage: pd.DataFrame, folds_file: PathLike) -> Provenance:
+    config, datasets = listing["config"], listing["datasets"]
     stored = read_provenance(config["extends"]) if config["extends"] else None
     # What is known of a data set that was not read here comes from the stored study.
     seeds: dict[str, int] = {}
@@ -266,3 +282,12 @@ def provenance(listing: Listing, folds_file: PathLike) -> Provenance:
         "job_seconds": round(float(usage["seconds"].sum()), 1),
         "extends": stored,
     }
+
+
+def write_study(listing: Listing, folder: PathLike) -> None:
+    tables = _tables(listing)
+    for name, table in tables.items():
+        write_table(table, Path(folder, f"{name}.csv"))
+    write_predictions(Path(folder, PREDICTIONS), _all_predictions(listing))
+    provenance = _provenance(listing, tables["jobs"], Path(folder, "folds.csv"))
+    write_text(Path(folder, "provenance.json"), json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")

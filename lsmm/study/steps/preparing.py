@@ -9,15 +9,20 @@ from lsmm.errors import DataWarning, InputError
 from lsmm.evaluation.fold import Fold, prepare_fold
 from lsmm.evaluation.splits import derive_seed
 from lsmm.preparation.features import FeaturePreparation
-from lsmm.study.batches import fold_names
+from lsmm.study.batches import fold_names, subset_size
 from lsmm.study.records import PreparationSpec, Source, Split, Width
-from lsmm.study.steps.splitting import fold_masks, read_source
+from lsmm.study.steps.splitting import fewest_training_rows, fold_masks, read_source, subset
 
 
 def prepare_folds(
     source: Source, split: Split, spec: PreparationSpec, batch: str, widths: list[Width]
 ) -> Iterator[Fold]:
     """The folds of a batch. `widths` receives each one's number of features and the variance that they kept."""
+    size = subset_size(batch)
+    if size and size > (fewest := fewest_training_rows(split)):
+        message = f"{source['name']} has a fold of only {fewest} training rows, so its sweep leaves out {size}."
+        warnings.warn(message, DataWarning, stacklevel=2)
+        return
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DataWarning)  # the split has given these already
         data, _ = read_source(source)
@@ -34,6 +39,8 @@ def prepare_folds(
             labels = labels[np.minimum(positives, train.sum() - positives) >= 2]
             if not len(labels):
                 raise InputError(f"Every label is rare in fold {name} of {source['name']}. Set rare_labels to keep.")
+        if size:  # after the choice of labels, so that every size is scored on the same ones
+            train = subset(train, size, derive_seed(split["seed"], name, "subset"))
         features = on_all_rows or unfitted(name)
         fold = prepare_fold(
             name, data, train, test, features, fitted=spec["all_rows"], center=spec["center"], labels=labels

@@ -159,3 +159,14 @@ def fold_masks(split: Split, name: str) -> tuple[Mask, Mask]:
         return train, test
     held = np.isin(np.arange(len(train)), split["holdouts"][fold_number(name)])
     return train & ~held, held
+
+
+def fewest_training_rows(split: Split) -> int:
+    numbers = range(max(split["folds"][-1]) + 1)
+    return min(int(_outer_masks(split["folds"], number)[0].sum()) for number in numbers)
+
+
+def subset(rows: Mask, size: int, seed: int) -> Mask:
+    """That many of the rows. Under one seed, a smaller subset lies within a larger one."""
+    chosen = np.random.default_rng(seed).permutation(np.flatnonzero(rows))[:size]
+    return np.isin(np.arange(len(rows)), chosen)

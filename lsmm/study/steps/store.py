@@ -1,19 +1,20 @@
 """The files that pass between a study's jobs. They are a cache: a change of code remakes them."""
 
 import json
-import pickle
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lsmm._support.arrays import Indices, Sparse
+from lsmm._support.arrays import Sparse
 from lsmm._support.files import PathLike, atomic_path, write_text
-from lsmm.evaluation.fold import Fold
+
+if TYPE_CHECKING:
+    from lsmm.evaluation.fold import Fold
 
 _CSR_PARTS = ("data", "indices", "indptr", "shape")
 
@@ -41,8 +42,8 @@ def write_arrays(path: PathLike, arrays: Iterable[tuple[str, NDArray[np.generic]
                 np.lib.format.write_array(member, array)
 
 
-def _named_arrays(fold: Fold) -> Iterator[tuple[str, NDArray[np.generic]]]:
-    for field in Fold._fields[1:]:
+def _named_arrays(fold: "Fold") -> Iterator[tuple[str, NDArray[np.generic]]]:
+    for field in fold._fields[1:]:
         value = getattr(fold, field)
         if sparse.issparse(value):
             yield from ((f"{fold.name}/{field}/{part}", np.asarray(getattr(value, part))) for part in _CSR_PARTS)
@@ -50,7 +51,7 @@ def _named_arrays(fold: Fold) -> Iterator[tuple[str, NDArray[np.generic]]]:
             yield f"{fold.name}/{field}", value
 
 
-def write_folds(path: PathLike, folds: Iterable[Fold]) -> None:
+def write_folds(path: PathLike, folds: Iterable["Fold"]) -> None:
     write_arrays(path, (array for fold in folds for array in _named_arrays(fold)))
 
 
@@ -61,26 +62,10 @@ def _array(arrays: np.lib.npyio.NpzFile, key: str) -> NDArray[Any] | Sparse:
     return sparse.csr_matrix((data, indices, indptr), shape=tuple(shape))
 
 
-def read_folds(path: PathLike) -> Iterator[Fold]:
-    with np.load(path) as arrays:
-        for name in dict.fromkeys(key.split("/")[0] for key in arrays):
-            yield Fold(name, *(_array(arrays, f"{name}/{field}") for field in Fold._fields[1:]))
+def read_folds(*paths: PathLike) -> Iterator["Fold"]:
+    from lsmm.evaluation.fold import Fold  # it loads scikit-learn, which the jobs that read only JSON can spare
 
-
-def read_clusters(paths: list[str]) -> dict[str, Indices]:
-    """Each fold's clusters; empty for a learner that has none."""
-    return {name: clusters for path in paths for name, clusters in np.load(path).items()}
-
-
-def write_models(path: PathLike, models: Iterable[object]) -> None:
-    """Pickled, because a user's own estimator may be anything. The next job reads and deletes them."""
-    with atomic_path(path) as scratch, scratch.open("wb") as file:
-        for model in models:
-            pickle.dump(model, file, protocol=pickle.HIGHEST_PROTOCOL)
-
-
-def read_models(paths: list[str]) -> Iterator[Any]:
     for path in paths:
-        with Path(path).open("rb") as file:
-            while file.peek(1):
-                yield pickle.load(file)
+        with np.load(path) as arrays:
+            for name in dict.fromkeys(key.split("/")[0] for key in arrays):
+                yield Fold(name, *(_array(arrays, f"{name}/{field}") for field in Fold._fields[1:]))

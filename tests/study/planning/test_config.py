@@ -60,6 +60,8 @@ from lsmm.study.results import open_table, read_table, write_table
         ("sensitivity: [{method: BR-KNN, settings: {neighbors: [0, 2]}}]", "n_neighbors=0"),
         ("sensitivity: [{method: LSMM-SE, settings: {gamma: [-1, 2]}}]", "gamma=-1"),
         ("sensitivity: [{method: BR-KNN, settings: {neighbors: [1, 2]}, datasets: [x]}]", "'x', which is no data set"),
+        ("sensitivity: [{method: BR-KNN, settings: {training_rows: [0.5, 20]}}]", "whole numbers of rows.*not 0.5"),
+        ("sensitivity: [{method: BR-KNN, settings: {training_rows: [20, 40]}}]\npca_rows: all", "those rows alone"),
         ("extends: nowhere", "Name the folder of a finished study"),
     ],
 )

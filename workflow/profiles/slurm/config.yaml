@@ -5,9 +5,6 @@ max-jobs-per-timespan: 5/1s
 # The login node is shared.
 local-cores: 2
 
-# Clustering and scoring take seconds, so each shares a submission with the job before it.
-groups: [pca=features, kmeans=features, train=fit, evaluate=fit]
-
 # Each retry doubles the job's memory and run time.
 retries: 2
 # The plugin waits for SLURM to restart a preempted job, which SLURM may only do with this.
