@@ -10,6 +10,12 @@ from lsmm.methods.general import ProbabilisticPeer
 from lsmm.preparation.rows import Array
 
 
+def logistic_regression(C: float, **settings: object) -> LogisticRegression:
+    """Scikit-learn 1.10 replaced C by its inverse, alpha."""
+    penalty = {"alpha": 1 / C} if "alpha" in LogisticRegression().get_params() else {"C": C}
+    return LogisticRegression(**penalty, **settings)
+
+
 class _LogisticPeer(ProbabilisticPeer):
     _solver_settings = ("C",)
 
@@ -24,7 +30,7 @@ class _LogisticPeer(ProbabilisticPeer):
         return 64 * n * (d + q)
 
     def _regression(self) -> LogisticRegression:
-        return LogisticRegression(C=self.C, max_iter=500)
+        return logistic_regression(self.C, max_iter=500)
 
 
 class Logistic(_LogisticPeer):

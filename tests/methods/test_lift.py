@@ -4,11 +4,11 @@ from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from lsmm.datasets.loading import load_dataset
 from lsmm.methods.lift import LIFT
+from lsmm.methods.logistic import logistic_regression
 from lsmm.methods.svm import fit_calibrated_svm, fit_sigmoid, fit_svm
 
 
@@ -43,7 +43,7 @@ def test_on_huge_features_the_svm_minimises_the_hinge_alone(data):
 def test_the_sigmoid_is_logistic_regression_on_platts_targets(data):
     decisions, positive = 3 * data[0][:, 0] + 1, data[1][:, 0] == 1
     targets = np.where(positive, (positive.sum() + 1) / (positive.sum() + 2), 1 / ((~positive).sum() + 2))
-    reference = LogisticRegression(C=1e12, tol=1e-10)
+    reference = logistic_regression(1e12, tol=1e-10)
     reference.fit(np.tile(decisions, 2)[:, None], np.repeat([1, 0], 60), np.concatenate([targets, 1 - targets]))
     np.testing.assert_allclose(fit_sigmoid(decisions, positive), [*reference.coef_[0], *reference.intercept_], 1e-3)
     slope, offset = fit_sigmoid(decisions * 1e-9, positive)
