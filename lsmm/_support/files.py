@@ -3,12 +3,16 @@
 import hashlib
 import os
 import re
+import signal
+import stat
 import unicodedata
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
+
+from lsmm._support.signals import TERMINATION, exit_on
 
 PathLike = str | os.PathLike[str]
 Cell = TypeVar("Cell")
@@ -23,15 +27,36 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 @contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path with the same suffix; it replaces `path` only if the block succeeds."""
+    """Yield a scratch path with the same suffix; it replaces `path` only if the block succeeds.
+
+    A file that is replaced keeps its mode and its group, and until then only its owner can read the new content.
+    """
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".partial-{uuid.uuid4().hex}{target.suffix}")
-    try:
-        yield scratch
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
+    # Left to itself, such a signal ends the process without any cleaning up.
+    with exit_on(*(each for each in TERMINATION if signal.getsignal(each) == signal.SIG_DFL)):
+        try:
+            if target.is_file():
+                scratch.touch(0o600)
+            yield scratch
+            if target.is_file():
+                _copy_access(target, scratch)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def _copy_access(source: Path, target: Path) -> None:
+    old = source.stat()
+    mode = stat.S_IMODE(old.st_mode)
+    if target.stat().st_gid != old.st_gid:
+        try:
+            os.chown(target, -1, old.st_gid)
+        except OSError:  # the writer is not in that group, and their own must not gain its rights
+            mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
+    with suppress(PermissionError):  # some file systems have no modes
+        target.chmod(mode)
 
 
 def write_text(path: PathLike, text: str) -> None:
