@@ -3,11 +3,13 @@ CORES ?= all
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+ENCODERS := $(VENV)/encoders
+PACKAGES := import sysconfig; print(sysconfig.get_path("purelib"))
 SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))
 PYTHON ?= $(shell for each in python3 python3.13 python3.12 python3.11; do \
 	$$each -c '$(SUPPORTED)' 2>/dev/null && echo $$each && break; done)
 
-.PHONY: run test docs paper-quick reference benchmarks install lock
+.PHONY: run test test-encoders docs paper-quick reference benchmarks install install-encoders lock
 
 run: $(INSTALLED)
 	$(BIN)/lsmm run --cores $(CORES) $(ARGS)
@@ -19,6 +21,10 @@ test: $(INSTALLED)
 	$(BIN)/lint-imports
 	$(BIN)/snakemake --lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# It needs the network, for all-MiniLM-L6-v2.
+test-encoders: install-encoders
+	$(ENCODERS)/bin/python -m pytest -m encoders
 
 paper-quick: $(INSTALLED)
 	$(BIN)/lsmm run --cores $(CORES) paper-quick
@@ -51,6 +57,7 @@ benchmarks: $(INSTALLED)
 	$(BIN)/python -m benchmarks
 
 install: $(INSTALLED)
+install-encoders: $(ENCODERS)/.installed
 
 $(INSTALLED): requirements.lock pyproject.toml
 	@"$(or $(PYTHON),python3)" -c '$(SUPPORTED)' 2>/dev/null || { \
@@ -60,6 +67,15 @@ $(INSTALLED): requirements.lock pyproject.toml
 	@"$(PYTHON)" -m venv $(VENV) || { echo "Python cannot make an environment. On Debian or Ubuntu: apt install python3-venv" >&2; exit 1; }
 	$(BIN)/python -m pip install --quiet --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	@touch $@
+
+# A second environment on top of the first, which stays free of PyTorch. pip prefers the CPU build if it is offered one.
+$(ENCODERS)/.installed: $(INSTALLED)
+	$(BIN)/python -m venv --without-pip $(ENCODERS)
+	echo "import site; site.addsitedir('$$($(BIN)/python -c '$(PACKAGES)')')" \
+		> "$$($(ENCODERS)/bin/python -c '$(PACKAGES)')/first.pth"
+	$(ENCODERS)/bin/python -m pip install --quiet --no-compile --constraint requirements.lock \
+		torch==2.13.0 sentence-transformers==6.3.0 transformers==5.27.1 huggingface-hub==2.8.0
 	@touch $@
 
 # After a change of dependencies. It needs uv.
