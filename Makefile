@@ -32,9 +32,9 @@ paper-quick: $(INSTALLED)
 
 # For maintainers: replaces the stored results, and the manual's page of them, with this checkout's own run.
 reference: $(INSTALLED)
-	$(BIN)/snakemake --cores $(CORES) paper paper-authors-grid many-labels hubness
+	$(BIN)/snakemake --cores $(CORES) paper-extended paper-authors-grid many-labels hubness
 	mkdir -p $(addprefix results/reference/,figures authors-grid many-labels hubness/measured hubness/plain hubness/centered)
-	cp results/paper/*.csv results/paper/provenance.json results/reference/
+	cp results/paper-extended/*.csv results/paper-extended/provenance.json results/reference/
 	cp results/paper-authors-grid/*.csv results/paper-authors-grid/provenance.json results/reference/authors-grid/
 	cp results/many-labels/*.csv results/many-labels/provenance.json results/reference/many-labels/
 	cp results/hubness/measured/*.csv results/reference/hubness/measured/
@@ -45,8 +45,8 @@ reference: $(INSTALLED)
 	$(BIN)/python -m benchmarks upper_bound
 	cp results/upper-bound/upper_bound.csv results/reference/
 	$(BIN)/snakemake --cores $(CORES) reference
-	cd results/reference-report && cp results.md hubness-results.md ../../docs/ && cp headline/headline.png \
-		$(addprefix figures/,reproduction.png figure1.png ranks_average_precision.png) ../reference/figures/
+	cd results/reference-report && cp results.md hubness-results.md ../../docs/ \
+		&& cp headline/headline.png figures/reproduction.png ../reference/figures/
 
 docs: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --no-build-isolation --constraint requirements.lock --editable '.[docs]'
