@@ -11,7 +11,7 @@ from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass, replace
 from functools import cache, partialmethod
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from tqdm import tqdm
@@ -19,6 +19,7 @@ from tqdm import tqdm
 from lsmm._support.arrays import Floats
 from lsmm._support.files import one_line
 from lsmm._support.progress import progress_bar
+from lsmm._support.stored import Stored
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import notice
 from lsmm.errors import InputError
@@ -61,8 +62,8 @@ class Encoder:
 
     name: str
     revision: str | None
-    most_tokens: int
-    probe: Floats
+    most_tokens: Annotated[int, Stored(least=1, most=2**20)]
+    probe: Annotated[Floats, Stored("3 embedding", -1, 1)]
 
     def embed(self, data: Dataset) -> Dataset:
         """The data with `embeddings` and, if it has labels, `label_embeddings` of their names and descriptions.

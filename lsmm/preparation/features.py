@@ -1,24 +1,28 @@
-"""Imputation, tf-idf, standardising and reduction, all learned from the training rows."""
+"""Imputation, tf-idf, embeddings, standardising and reduction, all learned from the training rows."""
 
-import warnings
-from dataclasses import replace
+from collections import defaultdict
+from functools import cached_property
 from numbers import Integral, Real
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.preprocessing import normalize
+from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from lsmm._support.arrays import Features, Indices, Matrix
+from lsmm._support.arrays import Features, Indices, Matrix, Sparse
 from lsmm._support.stored import HUGE, TINY, Sizes, Stored, Width, require
 from lsmm._support.validation import check_choice
 from lsmm.datasets.dataset import Dataset
-from lsmm.errors import DataWarning, InputError, TooLargeError
-from lsmm.preparation.effects import NamedEffects, credit
+from lsmm.datasets.messages import notice
+from lsmm.errors import InputError, TooLargeError
 from lsmm.preparation.moments import column_moments
-from lsmm.preparation.reduction import dense, exact_directions, project, randomized_directions
+from lsmm.preparation.reduction import Factors, dense, exact_directions, project, randomized_directions, sparse_factors
 from lsmm.preparation.terms import Terms, learn_terms
 
 REDUCTIONS = ("auto", "none", "pca", "svd")
@@ -26,16 +30,24 @@ MAX_TERMS = 50_000  # words of each text column; it bounds the size of a saved m
 EXACT_SVD_SIDE = 2_000  # up to this many rows or features, the exact SVD is as quick as the randomized one
 MAX_SPARSE_PCA_SIDE = 5_000
 MAX_DENSE_BYTES = 2 * 2**30
-SWAMPING_RATIO = 100
+MEANING = "(meaning)"  # the name of the embedding, whose single columns say nothing
 # The length of a text's pairs, where its words and its runs each have length 1.
 _PAIRS_LENGTH = 0.7
+# Columns drown out the others if their variance is this many times as large.
+_DROWNING_RATIO = 9
+
+
+class NamedEffects(NamedTuple):
+    names: list[str]
+    effects: Matrix  # labels x names
 
 
 class FeaturePreparation(BaseEstimator):
     """Turn a `Dataset` into float64 features, with all that is estimated taken from the training rows.
 
     Missing values get their column's mean, and words get tf-idf weights. Words and categories that no training
-    row has are left out.
+    row has are left out. If the rows have `embeddings`, those follow as the last columns, centred on the training
+    rows and of one length. They are never standardised, and a reduction takes them together with the words.
 
     Parameters
     ----------
@@ -44,8 +56,10 @@ class FeaturePreparation(BaseEstimator):
         `max_components` leading directions. "auto" is "none" up to `max_components` features, else "svd".
     variance : float in (0, 1]
     max_components : int
-    standardize : bool
-        Give every feature mean 0 and variance 1, except the words of a text. Sparse output is scaled but not centred.
+    standardize : "auto" or bool
+        Give every feature mean 0 and variance 1, except a text's. Sparse output is scaled but not centred. "auto"
+        does so, with a notice, if columns in other units would drown out the rest: if they hold nine tenths of the
+        variance, and each has nine times that of any other column, or if one has nine times that of the text.
     random_state : int
         Seeds the randomized SVD of large data.
     keep_sparse : bool
@@ -53,6 +67,8 @@ class FeaturePreparation(BaseEstimator):
     rich_text : bool
         Add each text column's punctuation and emoji, its word bigrams and, if its texts are short, its character
         n-grams of length 2 to 5. This is meant for AutoLSMM and VoteLSMM, with `keep_sparse`.
+    embedding_weight : float
+        The length of a row's embedding. A text's words have length 1, and with `rich_text` 1.6 in all.
 
     Attributes
     ----------
@@ -60,6 +76,9 @@ class FeaturePreparation(BaseEstimator):
     variance_kept_ : float
         The share of the training rows' variance that the reduction kept.
     n_features_in_, n_features_out_ : int
+    standardized_ : bool
+    embedding_columns_ : slice
+        Where the embedding is in the result. It is empty without one, or after a reduction.
 
     Examples
     --------
@@ -77,8 +96,9 @@ class FeaturePreparation(BaseEstimator):
     text_of_column_: Annotated[Indices, Stored("kept", -1)]
     idf_: Annotated[Matrix, Stored("kept", 1)]
     scale_: Annotated[Matrix, Stored("kept", TINY, HUGE)]
+    embedding_mean_: Annotated[Matrix, Stored("embedding?")]
     reduction_: Annotated[str, Stored()]
-    directions_: Annotated[Matrix, Stored("kept directions?")]
+    directions_: Annotated[Matrix, Stored("kept+embedding directions?")]
     offset_: Annotated[Matrix, Stored("outputs", -HUGE, HUGE)]
     variance_kept_: Annotated[float, Stored(least=0, most=1)]
     stays_sparse_: Annotated[bool, Stored()]
@@ -88,11 +108,12 @@ class FeaturePreparation(BaseEstimator):
         reduce: str = "auto",
         variance: float = 0.95,
         max_components: int = 300,
-        standardize: bool = False,
+        standardize: bool | str = "auto",
         random_state: int = 0,
         *,
         keep_sparse: bool = False,
         rich_text: bool = False,
+        embedding_weight: float = 1.0,
     ) -> None:
         self.reduce = reduce
         self.variance = variance
@@ -101,6 +122,7 @@ class FeaturePreparation(BaseEstimator):
         self.random_state = random_state
         self.keep_sparse = keep_sparse
         self.rich_text = rich_text
+        self.embedding_weight = embedding_weight
 
     def fit(self, dataset: Dataset, y: None = None) -> Self:
         """Learn from the training rows."""
@@ -109,14 +131,39 @@ class FeaturePreparation(BaseEstimator):
 
     def transform(self, dataset: Dataset) -> Features:
         """Rows x `n_features_out_`. A row's result does not depend on the other rows, to the last bit."""
-        check_is_fitted(self)
-        if (width := dataset.X.shape[1]) != self.n_features_in_:
-            raise InputError(f"The rows have {width} features, but training had {self.n_features_in_}.")
-        return self._finish(self._encode(self._filled_counts(dataset)))
+        return self._finish(self._unreduced(dataset))
 
     def fit_transform(self, dataset: Dataset, y: None = None) -> Features:
         """`fit` and then `transform`, with the terms of a text counted only once."""
-        return self._finish(self._encode(self._fit(dataset)))
+        return self._finish(self._with_embeddings(self._encode(self._fit(dataset)), dataset))
+
+    def factors(self, dataset: Dataset) -> Factors | None:
+        """The sparse rows and the directions that `transform` multiplies, or None if it does no such thing."""
+        return sparse_factors(self._unreduced(dataset), self.directions_)
+
+    def has_evidence(self, dataset: Dataset) -> NDArray[np.bool_]:
+        """Whether each row has a word or a category that training had, a value that is not missing, or an embedding.
+
+        Punctuation and runs of characters do not count, as any text has some.
+        """
+        self._check_rows(dataset)
+        kept = self.columns_[: np.searchsorted(self.columns_, self.n_features_in_)]
+        known, counted = np.zeros((2, self.n_features_in_), bool)
+        known[kept] = True
+        counted[kept] = self.text_of_column_[: len(kept)] >= 0
+        for span in dataset.spans("nominal").values():
+            counted[span] = True
+        X, measured = dataset.X, known & ~counted
+        missing = (X != X) @ measured.astype(np.int32)  # only NaN differs from itself
+        return (missing < measured.sum()) | ((X > 0) @ known) | self._embeddings(dataset).any(axis=1)
+
+    @property
+    def standardized_(self) -> bool:
+        return bool((self.scale_[self.text_of_column_ < 0] != 1).any())
+
+    @property
+    def embedding_columns_(self) -> slice:
+        return slice(len(self.columns_) if self.reduction_ == "none" else self.n_features_out_, self.n_features_out_)
 
     def feature_names(self, dataset: Dataset) -> list[str]:
         """The names of the columns that `transform` gives, if it does not reduce them."""
@@ -125,13 +172,14 @@ class FeaturePreparation(BaseEstimator):
         for terms in self.terms_:
             form = "{}:[{}]" if terms.kind == "runs" else "{}:{}"
             names += [form.format(terms.column, term) for term in terms.vocabulary]
-        return [names[column] for column in self.columns_]
+        dimensions = [f"{MEANING}{number + 1}" for number in range(len(self.embedding_mean_))]
+        return [names[column] for column in self.columns_] + dimensions
 
     def named_effects(self, row: Dataset, effects: Matrix) -> NamedEffects:
         """Turn one row's `effects`, labels x `n_features_out_`, into `names` and `effects`, labels x names.
 
         The names are those of the row's own words, marks, pairs of words and other columns. A run of characters
-        is credited to the words that it is in, and what the text lacks is left out.
+        is credited to the words that it is in, and what the text lacks is left out. The embedding is "(meaning)".
         """
         self._require_unreduced()
         if len(row) != 1 or np.shape(effects)[1:] != (self.n_features_out_,):
@@ -139,7 +187,18 @@ class FeaturePreparation(BaseEstimator):
                 f"Give one row and effects of labels x {self.n_features_out_} features, "
                 f"not {len(row)} rows and the shape {np.shape(effects)}."
             )
-        return credit(self._with_texts(row), self.terms_, self.columns_, effects)
+        self._check_rows(row)
+        owners, start = _owners_of_features(row), self.n_features_in_
+        for terms in self.terms_:
+            owners |= {start + place: names for place, names in terms.owners(row.texts[terms.column][0]).items()}
+            start += len(terms.vocabulary)
+        totals: dict[str, Matrix] = defaultdict(lambda: np.zeros(len(effects)))
+        for place in np.flatnonzero(np.isin(self.columns_, list(owners))):
+            for name in (names := owners[self.columns_[place]]):
+                totals[name] += effects[:, place] / len(names)
+        if self._embeddings(row).any():
+            totals[MEANING] += effects[:, self.embedding_columns_].sum(axis=1)
+        return NamedEffects(list(totals), np.reshape(list(totals.values()), (len(totals), len(effects))).T)
 
     def _require_unreduced(self) -> None:
         check_is_fitted(self)
@@ -159,19 +218,26 @@ class FeaturePreparation(BaseEstimator):
         ]
         counts = self._filled_counts(dataset)
         self._fit_columns(counts, dataset)
-        X = self._encode(counts)
+        vectors = np.empty((len(dataset), 0)) if dataset.embeddings is None else dataset.embeddings
+        self.embedding_mean_ = vectors.sum(axis=0, dtype=np.float64) / max(1, vectors.any(axis=1).sum())
+        X = self._with_embeddings(self._encode(counts), dataset)
         mean, variances = column_moments(X)
-        plain = self.text_of_column_ < 0
-        if self.standardize:
-            # What imputation leaves of a constant column is rounding noise, which must not be blown up.
-            varies = plain & (variances > (len(dataset) * np.finfo(float).eps * mean) ** 2)
+        plain = np.r_[self.text_of_column_ < 0, np.zeros(len(self.embedding_mean_), bool)]
+        # What imputation leaves of a constant column is rounding noise, which must not be blown up.
+        varies = plain & (variances > (len(dataset) * np.finfo(float).eps * mean) ** 2)
+        drowning = self.standardize == "auto" and _drowning(mean[varies], variances[varies], variances[~plain].sum())
+        if drowning:
+            name = dataset.feature_names[self.columns_[(variances * varies).argmax()]]
+            notice(
+                f"The features were standardized, since the scale of {name!r} would drown out the others. "
+                "Set `standardize=False` to keep their scales."
+            )
+        self.offset_ = np.zeros(len(mean))
+        if drowning or self.standardize not in ("auto", False):
             deviations = np.sqrt(np.where(varies, variances, 1))
-            self.scale_ *= deviations
+            self.scale_ *= deviations[: len(self.scale_)]
             X, mean, variances = _divided(X, deviations), mean / deviations, variances / deviations**2
-        elif variances[plain].sum() > SWAMPING_RATIO * variances[~plain].sum() > 0:
-            name = dataset.feature_names[self.columns_[variances.argmax()]]
-            message = f"The scale of {name!r} drowns out the text. Set `standardize`, or ignore that column."
-            warnings.warn(message, DataWarning, stacklevel=3)
+            self.offset_[plain] = mean[plain]
         with threadpool_limits(1, user_api="blas"):
             self._fit_reduction(X, mean, float(variances.sum()))
         return counts
@@ -183,6 +249,9 @@ class FeaturePreparation(BaseEstimator):
             raise InputError(f"variance={self.variance!r} must be a share above 0 and at most 1, such as 0.95.")
         if not isinstance(self.max_components, Integral) or self.max_components < 1:
             raise InputError(f"max_components={self.max_components!r} must be a whole number of at least 1.")
+        if not isinstance(self.embedding_weight, Real) or not 0 <= self.embedding_weight <= 1e6:
+            raise InputError(f"embedding_weight={self.embedding_weight!r} must be a number from 0 to a million.")
+        check_choice("standardize", self.standardize, ("auto", True, False))
         check_choice("keep_sparse", self.keep_sparse, (True, False))
         check_choice("rich_text", self.rich_text, (True, False))
 
@@ -193,20 +262,21 @@ class FeaturePreparation(BaseEstimator):
             sizes.fit("directions_", self.directions_.shape, "outputs 0")
         else:
             require(self.reduction_ in ("pca", "svd") and not self.stays_sparse_, "reduction_ is no reduction")
-            sizes.fit("directions_", self.directions_.shape, "kept outputs")
+            sizes.fit("directions_", self.directions_.shape, "kept+embedding outputs")
 
-    def _with_texts(self, dataset: Dataset) -> Dataset:
-        """A bare matrix of word counts gets texts that are made of its words."""
-        texts = dict(dataset.texts)
-        for column in dict.fromkeys(terms.column for terms in self.terms_ if terms.column not in texts):
-            message = f"Only the words of {column!r} were given, without their order and punctuation. Pass the text."
-            warnings.warn(message, DataWarning, stacklevel=4)
-            prefix = f"{column}:"
-            own = [place for place, name in enumerate(dataset.feature_names) if name.startswith(prefix)]
-            words = np.array([dataset.feature_names[place].removeprefix(prefix) for place in own], object)
-            counts = sparse.csr_matrix(dataset.X[:, own]).sorted_indices()
-            texts[column] = np.array([" ".join(words[row.indices]) for row in counts], object)
-        return replace(dataset, texts=texts)
+    def _check_rows(self, dataset: Dataset) -> None:
+        check_is_fitted(self)
+        if (width := dataset.X.shape[1]) != self.n_features_in_:
+            raise InputError(f"The rows have {width} features, but training had {self.n_features_in_}.")
+        if missing := [terms.column for terms in self.terms_ if terms.column not in dataset.texts]:
+            raise InputError(
+                f"The model reads the text of {missing[0]!r}, but only its word counts were given. "
+                "Pass the texts, their DataFrame or their file."
+            )
+
+    def _unreduced(self, dataset: Dataset) -> Features:
+        self._check_rows(dataset)
+        return self._with_embeddings(self._encode(self._filled_counts(dataset)), dataset)
 
     def _filled_counts(self, dataset: Dataset) -> Features:
         """A copy of the features with missing values filled in, followed by the counts of the further terms."""
@@ -219,15 +289,15 @@ class FeaturePreparation(BaseEstimator):
             X = np.where(np.isnan(X), self.fill_, X)
         if not self.terms_:
             return X
-        texts = self._with_texts(dataset).texts
-        return sparse.hstack([sparse.csr_matrix(X), *(each.count(texts[each.column]) for each in self.terms_)], "csr")
+        further = (terms.count(dataset.texts[terms.column]) for terms in self.terms_)
+        return sparse.hstack([X if sparse.issparse(X) else sparse.csr_matrix(X), *further], "csr")
 
     def _fit_columns(self, counts: Features, dataset: Dataset) -> None:
         """Keep the terms and categories that the training rows use, and learn the terms' smoothed idf.
 
         Columns with the same number in `text_of_column_` are scaled to length 1 together.
         """
-        n_rows, width = counts.shape
+        width = counts.shape[1]
         frequency = np.asarray((counts != 0).sum(axis=0)).ravel()
         keep, text_of_column, scale = np.ones(width, bool), np.full(width, -1), np.ones(width)
         for span in dataset.spans("nominal").values():
@@ -245,25 +315,57 @@ class FeaturePreparation(BaseEstimator):
             start = span.stop
         if not keep.any():
             raise InputError("The training rows have no features: they hold no words and no categories.")
-        idf = np.where(text_of_column < 0, 1, 1 + np.log((1 + n_rows) / (1 + frequency)))
-        self.columns_, self.text_of_column_ = np.flatnonzero(keep), text_of_column[keep]
-        self.idf_, self.scale_ = idf[keep], scale[keep]
+        self.columns_, self.text_of_column_, self.scale_ = np.flatnonzero(keep), text_of_column[keep], scale[keep]
+        self.idf_ = np.ones(len(self.columns_))
+        if (is_term := self.text_of_column_ >= 0).any():
+            self.idf_[is_term] = TfidfTransformer().fit(counts[:, self.columns_[is_term]]).idf_
+        for cache in ("_selection", "_tfidf"):
+            vars(self).pop(cache, None)
+
+    @cached_property
+    def _selection(self) -> Sparse:
+        """A product with this keeps `columns_`. Indexing would sort them on every call."""
+        width = self.n_features_in_ + sum(len(terms.vocabulary) for terms in self.terms_)
+        return sparse.identity(width, format="csr")[:, self.columns_]
+
+    @cached_property
+    def _tfidf(self) -> TfidfTransformer:
+        transformer = TfidfTransformer(sublinear_tf=True, norm=None)  # its norm would check the rows a second time
+        transformer.idf_ = self.idf_
+        return transformer
 
     def _encode(self, counts: Features) -> Features:
         """A new matrix: weighted and scaled, but not centred, so that sparse stays sparse."""
-        has_text = (self.text_of_column_ >= 0).any()
-        if not has_text and not sparse.issparse(counts):
+        if not sparse.issparse(counts) and (self.text_of_column_ < 0).all():
             return counts.take(self.columns_, axis=1) / self.scale_
-        X = sparse.csr_matrix(counts)[:, self.columns_]
-        X.eliminate_zeros()
-        if has_text:
-            words = self.text_of_column_[X.indices] >= 0
-            columns = X.indices[words]
-            rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))[words]
-            cell = rows * (self.text_of_column_.max() + 1) + self.text_of_column_[columns]
-            weights = (1 + np.log(X.data[words])) * self.idf_[columns]
-            X.data[words] = weights / np.sqrt(np.bincount(cell, weights**2))[cell]
-        return _divided(X, self.scale_)
+        X = sparse.csr_matrix(counts) @ self._selection
+        X.sort_indices()
+        if (texts := self.text_of_column_[X.indices]).max(initial=-1) >= 0:
+            # Each text of each row becomes a document, so that it gets length 1 by itself.
+            documents = texts * X.shape[0] + np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+            terms = np.argsort(documents, kind="stable")[np.count_nonzero(texts < 0) :]
+            starts = np.r_[0, np.bincount(documents[terms]).cumsum()]
+            weights = sparse.csr_matrix((X.data[terms], X.indices[terms], starts), (len(starts) - 1, X.shape[1]))
+            weights = self._tfidf.transform(weights, copy=False)
+            inplace_csr_row_normalize_l2(weights)
+            X.data[terms] = weights.data
+        X.data /= self.scale_[X.indices]
+        return X
+
+    def _embeddings(self, dataset: Dataset) -> Matrix:
+        """Rows x 0 if training had none."""
+        if not (width := len(self.embedding_mean_)):
+            return np.empty((len(dataset), 0))
+        if dataset.embeddings is None or dataset.embeddings.shape[1] != width:
+            raise InputError(f"The rows lack embeddings of {width} numbers, which training had. Use the same encoder.")
+        return dataset.embeddings.astype(np.float64)
+
+    def _with_embeddings(self, X: Features, dataset: Dataset) -> Features:
+        """An empty text's embedding stays 0."""
+        if not (vectors := self._embeddings(dataset)).size:
+            return X
+        unit = normalize(np.where(vectors.any(axis=1, keepdims=True), vectors - self.embedding_mean_, 0))
+        return sparse.hstack([sparse.csr_matrix(X), sparse.csr_matrix(self.embedding_weight * unit)], "csr")
 
     def _finish(self, X: Features) -> Features:
         if self.stays_sparse_:
@@ -288,7 +390,6 @@ class FeaturePreparation(BaseEstimator):
             )
         if self.reduction_ == "none":
             self.directions_, kept = np.empty((width, 0)), total_variance
-            self.offset_ = np.where((self.text_of_column_ < 0) & bool(self.standardize), mean, 0.0)
         else:
             if self.reduction_ == "pca" or min(rows, width) <= EXACT_SVD_SIDE:
                 share, limit = (self.variance, width) if self.reduce == "pca" else (1.0, self.max_components)
@@ -301,6 +402,32 @@ class FeaturePreparation(BaseEstimator):
             self.offset_, kept = project(mean[None], self.directions_)[0], float(variances.sum())
         self.n_features_out_ = len(self.offset_)
         self.variance_kept_ = min(1.0, kept / total_variance) if total_variance else 1.0
+
+
+def _drowning(means: Matrix, variances: Matrix, of_text: float) -> bool:
+    """Whether some of these columns, which all vary, seem to be in other units than the rest, or than the text."""
+    if np.allclose(variances, means * (1 - means), atol=0):  # yes or no has no unit
+        return False
+    if variances.max() > _DROWNING_RATIO * of_text > 0:
+        return True
+    ranked = np.sort(variances)[::-1]
+    rest = ranked[::-1].cumsum()[::-1] + of_text
+    stand_apart = (ranked[:-1] > _DROWNING_RATIO * ranked[1:]) & (ranked[:-1].cumsum() > _DROWNING_RATIO * rest[1:])
+    # That the last few of many columns hardly vary, as in the corners of images, is no matter of units.
+    return bool(stand_apart[: len(ranked) * 4 // 5].any())
+
+
+def _owners_of_features(row: Dataset) -> dict[int, list[str]]:
+    """A word that the row lacks has no owner, and the row's own category owns all those of its column."""
+    values = dense(row.X).ravel()
+    shown = np.ones(len(values), bool)
+    for span in row.spans("text").values():
+        shown[span] = values[span] != 0
+    owners = {place: [row.feature_names[place]] for place in np.flatnonzero(shown).tolist()}
+    for column, span in row.spans("nominal").items():
+        own = [row.feature_names[span.start + place] for place in np.flatnonzero(values[span] == 1)]
+        owners |= dict.fromkeys(range(span.start, span.stop), own or [column])
+    return owners
 
 
 def _finite(X: Features) -> Features:

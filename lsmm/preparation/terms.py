@@ -1,10 +1,11 @@
 """What a text says beyond its words: punctuation and emoji, pairs of words, and runs of characters."""
 
+import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 from typing import Annotated
 
@@ -57,8 +58,26 @@ class Terms:
 
     def count(self, cells: Texts) -> Sparse:
         """Rows x vocabulary."""
-        vectorizer = CountVectorizer(analyzer=self.analyzer(), vocabulary=self.vocabulary, dtype=np.float64)
-        return vectorizer.transform(map(folded, cells))
+        return self._counter.transform(map(self.analyzer(), map(folded, cells)))
+
+    def owners(self, text: str) -> dict[int, list[str]]:
+        """For the place of each term in the text, what a reader sees of it: itself, or the words that a run is in."""
+        text, analyze = folded(text), self.analyzer()
+        if self.kind == "runs":
+            pieces = [(piece, re.findall(r"\w+", piece) or list(piece)) for piece in text.split()]
+            found = [(run, max(words, key=len)) for piece, words in pieces for run in analyze(piece)]
+        else:
+            found = [(term, term) for term in analyze(text)]
+        names = defaultdict(list)
+        for term, owner in found:
+            if (place := self._counter.vocabulary_.get(term)) is not None:
+                names[place].append(f"{self.column}:{owner}")
+        return names
+
+    @cached_property
+    def _counter(self) -> CountVectorizer:
+        """It takes a text's terms, and so keeps no analyzer, whose cache would grow for as long as a service runs."""
+        return CountVectorizer(analyzer=iter, vocabulary=self.vocabulary, dtype=np.float64).fit([])
 
 
 def folded(text: str) -> str:

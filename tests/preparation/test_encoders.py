@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from lsmm import load_model, save_model
+from lsmm._support.stored import restore, state_of
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import DataWarning, InputError
 from lsmm.preparation import encoders
@@ -110,10 +110,8 @@ def test_a_models_prompts_are_used(encoder, folder, settings, before_text, befor
     np.testing.assert_allclose(np.vstack([data.embeddings, data.label_embeddings]), expected, atol=1e-5)
 
 
-def test_a_saved_encoder_is_small_and_needs_no_network(encoder, fetched, tmp_path, hub, capsys):
-    save_model(encoder, tmp_path / "encoder.lsmm")
-    assert (tmp_path / "encoder.lsmm").stat().st_size < 20_000
-    loaded, expected = load_model(tmp_path / "encoder.lsmm"), encoder.embed(texts(TEXTS)).embeddings
+def test_a_saved_encoder_needs_no_network(encoder, fetched, hub, capsys):
+    loaded, expected = restore(encoders.Encoder, state_of(encoder)), encoder.embed(texts(TEXTS)).embeddings
     assert (loaded.name, len(loaded.revision)) == ("sentence-transformers/all-MiniLM-L6-v2", 40)
     encoders._load.cache_clear()
     for each in loaded, loaded, loaded.moved_to(fetched):

@@ -1,4 +1,4 @@
-import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,9 +7,10 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, normalize
 from threadpoolctl import threadpool_limits
 
+from lsmm import load_model, save_model
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import DataWarning, InputError, TooLargeError
 from lsmm.preparation import features
@@ -98,11 +99,93 @@ def test_a_text_keeps_its_commonest_words(tmp_path, monkeypatch):
     assert [data.feature_names[i] for i in FeaturePreparation().fit(data).columns_] == ["b:bb", "b:cc"]
 
 
-def test_a_large_number_beside_text_is_reported(tmp_path):
-    data = read(write(tmp_path, "a.csv", "b,price,t\naa,10,a\nbb,900,a\n"), tags="t", text="b")
-    with pytest.warns(DataWarning, match="'price' drowns out the text"):
-        FeaturePreparation().fit(data)
-    assert FeaturePreparation(standardize=True).fit_transform(data).tolist() == [[1, 0, -1], [0, 1, 1]]
+def test_a_large_number_beside_text_is_standardized(tmp_path):
+    data = read(write(tmp_path, "a.csv", "b,price,t\naa,10,a\nbb,20,a\n"), tags="t", text="b")
+    with pytest.warns(DataWarning, match="standardized, since the scale of 'price'"):
+        assert FeaturePreparation().fit_transform(data).tolist() == [[1, 0, -1], [0, 1, 1]]
+    assert FeaturePreparation(standardize=False).fit_transform(data).tolist() == [[1, 0, 10], [0, 1, 20]]
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("units", [[1, 4], [1, 1, 1000, 1], [1e4, 1e4, 1, 1, 1], [50, 70, 100, 60, 0.01]])
+def test_columns_in_other_units_are_standardized(units, store):
+    X = np.random.default_rng(0).normal(size=(500, len(units)))
+    with pytest.warns(DataWarning, match="`standardize=False`"):
+        fitted = FeaturePreparation().fit(dataset(store(X * units)))
+    assert fitted.standardized_
+    np.testing.assert_allclose(fitted.transform(dataset(X * units)), StandardScaler().fit_transform(X), atol=1e-12)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "X",
+    [
+        np.random.default_rng(0).normal(size=(500, 1)) * 1000,
+        np.random.default_rng(0).normal(size=(500, 50)) / np.arange(1, 51),
+        np.random.default_rng(0).normal(size=(500, 20)) * np.r_[np.ones(19), 1e-3],
+        np.random.default_rng(0).random((500, 3)) < [0.5, 0.005, 0.005],
+        np.column_stack([np.arange(500), np.full(500, 7)]),
+    ],
+    ids=["one column", "a steady decay", "one that hardly varies", "yes or no", "beside a constant"],
+)
+def test_columns_in_like_units_keep_their_scales(X):
+    fitted = FeaturePreparation().fit(dataset(X))
+    assert not fitted.standardized_
+    np.testing.assert_array_equal(fitted.transform(dataset(X * 100)), X * 100)
+
+
+def test_evidence_is_a_known_word_a_known_category_or_a_value(tmp_path):
+    rows = ["tap drips!,red,1", "tap leaks!,blue,2", "the tap,,", ",red,", ",,0", ",,", "taps!,green,"]
+    file = write(tmp_path, "a.csv", "b,colour,v,t\n" + "".join(f"{row},a\n" for row in rows))
+    data = read(file, tags="t", text="b", nominal="colour", numeric="v")
+    fitted = FeaturePreparation(rich_text=True).fit(data.take([0, 1]))
+    assert fitted.has_evidence(data).tolist() == [True] * 5 + [False] * 2
+    for store in np.asarray, sparse.csr_matrix:
+        numbers = dataset(store([[0, 0], [np.nan, -1], [np.nan, np.nan]]))
+        assert FeaturePreparation().fit(numbers).has_evidence(numbers).tolist() == [True, True, False]
+
+
+@pytest.fixture
+def embedded(posts):
+    """The first row's text is empty."""
+    vectors = normalize(np.random.default_rng(0).normal(size=(len(posts), 6)) + 1).astype(np.float32)
+    vectors[0] = 0
+    return replace(posts, embeddings=vectors)
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_embeddings_stand_beside_the_words(posts, embedded, standardize):
+    fitted = FeaturePreparation("none", standardize=standardize, embedding_weight=2).fit(embedded.take(slice(25)))
+    X = fitted.transform(embedded)
+    expected = 2 * normalize(embedded.embeddings - embedded.embeddings[1:25].mean(axis=0))
+    expected[0] = 0
+    np.testing.assert_allclose(X[:, fitted.embedding_columns_], expected, atol=1e-6)
+    np.testing.assert_array_equal(X[:, :-6], clone(fitted).fit(posts.take(slice(25))).transform(posts))
+    assert fitted.feature_names(posts)[-6:] == [f"(meaning){n}" for n in range(1, 7)]
+    named = fitted.named_effects(embedded.take([1]), np.ones((1, X.shape[1])))
+    assert (named.names[-1], named.effects[0, -1]) == ("(meaning)", 6)
+    with pytest.raises(InputError, match="lack embeddings of 6 numbers"):
+        fitted.transform(posts)
+
+
+def test_a_reduction_takes_words_and_embeddings_together(embedded, tmp_path):
+    save_model(FeaturePreparation("pca").fit(embedded), tmp_path / "a.lsmm")
+    fitted = load_model(tmp_path / "a.lsmm")
+    twin = PCA(0.95, svd_solver="full").fit_transform(FeaturePreparation("none").fit_transform(embedded))
+    np.testing.assert_allclose(fitted.transform(embedded), twin, atol=1e-9)
+    assert not twin[:, fitted.embedding_columns_].size
+
+
+def test_with_embeddings_only_an_empty_text_is_without_evidence(tmp_path):
+    data = read(write(tmp_path, "a.csv", "b,t\ntap,a\nfaucet,a\n,a\n"), tags="t", text="b")
+    data = replace(data, embeddings=np.eye(3, 2, dtype=np.float32))
+    assert FeaturePreparation().fit(data.take([0])).has_evidence(data).tolist() == [True, True, False]
+
+
+def test_the_factors_give_the_reduced_rows(posts):
+    fitted = FeaturePreparation("pca").fit(posts)
+    rows, directions = fitted.factors(posts)
+    np.testing.assert_allclose(rows @ directions - fitted.offset_, fitted.transform(posts), atol=1e-12)
 
 
 @pytest.mark.parametrize("reduce", ["pca", "svd"])
@@ -119,17 +202,9 @@ def test_a_rows_bits_depend_on_neither_its_batch_nor_the_threads(reduce, randomi
     assert (results[0][[0, 7, 202, 402]] == alone).all()
 
 
-@pytest.mark.parametrize("reduce", ["none", "pca", "svd"])
-def test_the_fitted_state_is_plain_data(tmp_path, posts, reduce, randomized):
-    fitted = FeaturePreparation(reduce, max_components=5, standardize=True).fit(posts)
-    state = {name: value for name, value in vars(fitted).items() if name.endswith("_")}
-    arrays = {name: value for name, value in state.items() if isinstance(value, np.ndarray)}
-    np.savez(tmp_path / "state.npz", **arrays)
-    restored = clone(fitted)
-    vars(restored).update(json.loads(json.dumps({name: state[name] for name in state.keys() - arrays.keys()})))
-    with np.load(tmp_path / "state.npz", allow_pickle=False) as saved:
-        vars(restored).update(saved)
-    np.testing.assert_array_equal(restored.transform(posts), fitted.transform(posts))
+def test_a_second_fit_keeps_nothing_of_the_first(posts):
+    refitted = FeaturePreparation().fit(posts.take(slice(5))).fit(posts)
+    np.testing.assert_array_equal(refitted.transform(posts), FeaturePreparation().fit_transform(posts))
 
 
 @pytest.mark.parametrize("reduce", ["pca", "svd"])
@@ -145,7 +220,10 @@ def test_wide_sparse_data_is_never_made_dense(reduce):
         FeaturePreparation(reduce).fit(dataset(sparse.eye(20_000, 50_000)))
 
 
-@pytest.mark.parametrize("settings", [{"reduce": "lda"}, {"variance": 95}, {"max_components": 0}])
+@pytest.mark.parametrize(
+    "settings",
+    [{"reduce": "lda"}, {"variance": 95}, {"max_components": 0}, {"standardize": "no"}, {"embedding_weight": -1}],
+)
 def test_wrong_settings(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         FeaturePreparation(**settings).fit(dataset(np.eye(3)))
@@ -176,7 +254,9 @@ def test_unfit_rows():
 def test_the_papers_sets(shared, name, shape, width, cardinality):
     data = read(sorted((shared / "data").glob(f"{name}-*.arff")) or shared / "data" / f"{name}.mat")
     assert (data.X.shape, round(data.Y.sum() / len(data), 3)) == (shape, cardinality)
-    assert FeaturePreparation("pca" if width else "none").fit(data).n_features_out_ == (width or shape[1])
+    assert FeaturePreparation("pca" if width else "none", standardize=False).fit(data).n_features_out_ == (
+        width or shape[1]
+    )
 
 
 def test_sparse_features_can_stay_sparse_at_any_size():

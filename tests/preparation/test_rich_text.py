@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from reader_support import read, write
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from lsmm import load_model, save_model
 from lsmm.datasets.dataset import Dataset
-from lsmm.errors import DataWarning, InputError
+from lsmm.errors import InputError
 from lsmm.preparation import terms
 from lsmm.preparation.features import FeaturePreparation
 
@@ -76,12 +76,17 @@ def test_effects_are_credited_to_what_the_row_shows(posts):
         FeaturePreparation("svd").fit(posts).named_effects(row, effects)
 
 
-def test_a_bare_matrix_of_counts_gives_the_words_and_their_runs(posts):
-    fitted = rich().fit(posts)
+def test_word_counts_without_their_text_are_refused(posts):
     bare = Dataset(posts.X, posts.Y, posts.feature_names, posts.label_names)
-    with pytest.warns(DataWarning, match="Only the words of 'body'"):
-        X = fitted.transform(bare)
-    np.testing.assert_allclose(X[4].toarray(), fitted.transform(posts)[4].toarray())
+    with pytest.raises(InputError, match="reads the text of 'body', but only its word counts"):
+        rich().fit(posts).transform(bare)
+
+
+def test_a_call_builds_no_vocabulary_again(posts, monkeypatch):
+    fitted = rich().fit(posts)
+    expected = fitted.transform(posts).toarray()
+    monkeypatch.setattr(CountVectorizer, "_validate_vocabulary", None)
+    np.testing.assert_array_equal([fitted.transform(posts.take([n])).toarray()[0] for n in range(6)], expected)
 
 
 def test_it_is_saved_and_checked(posts, tmp_path):
