@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lsmm._support.arrays import Sparse
 from lsmm._support.files import PathLike, atomic_path, write_text
 
 if TYPE_CHECKING:
@@ -42,30 +41,36 @@ def write_arrays(path: PathLike, arrays: Iterable[tuple[str, NDArray[np.generic]
                 np.lib.format.write_array(member, array)
 
 
-def _named_arrays(fold: "Fold") -> Iterator[tuple[str, NDArray[np.generic]]]:
-    for field in fold._fields[1:]:
-        value = getattr(fold, field)
-        if sparse.issparse(value):
-            yield from ((f"{fold.name}/{field}/{part}", np.asarray(getattr(value, part))) for part in _CSR_PARTS)
-        else:
-            yield f"{fold.name}/{field}", value
+def _named_arrays(key: str, value: Any) -> Iterator[tuple[str, NDArray[np.generic]]]:
+    if sparse.issparse(value):
+        yield from ((f"{key}/{part}", np.asarray(getattr(value, part))) for part in _CSR_PARTS)
+    elif isinstance(value, np.ndarray):
+        yield key, value
+    elif isinstance(value, tuple):
+        for field, part in zip(value._fields, value, strict=True):  # type: ignore[attr-defined]
+            yield from _named_arrays(f"{key}/{field}", part)
 
 
 def write_folds(path: PathLike, folds: Iterable["Fold"]) -> None:
-    write_arrays(path, (array for fold in folds for array in _named_arrays(fold)))
+    write_arrays(path, (array for fold in folds for array in _named_arrays(fold.name, fold)))
 
 
-def _array(arrays: np.lib.npyio.NpzFile, key: str) -> NDArray[Any] | Sparse:
-    if key in arrays:
-        return arrays[key]
+def _array(arrays: np.lib.npyio.NpzFile, key: str) -> Any:
+    """Dense, sparse, or None if there is none."""
+    if f"{key}/indptr" not in arrays:
+        return arrays.get(key)
     data, indices, indptr, shape = (arrays[f"{key}/{part}"] for part in _CSR_PARTS)
     return sparse.csr_matrix((data, indices, indptr), shape=tuple(shape))
 
 
 def read_folds(*paths: PathLike) -> Iterator["Fold"]:
-    from lsmm.evaluation.fold import Fold  # it loads scikit-learn, which the jobs that read only JSON can spare
+    # These load scikit-learn, which the jobs that read only JSON can spare.
+    from lsmm.evaluation.fold import Fold
+    from lsmm.preparation.reduction import Factors
 
     for path in paths:
         with np.load(path) as arrays:
             for name in dict.fromkeys(key.split("/")[0] for key in arrays):
-                yield Fold(name, *(_array(arrays, f"{name}/{field}") for field in Fold._fields[1:]))
+                fold = Fold(name, *(_array(arrays, f"{name}/{field}") for field in Fold._fields[1:]))
+                rows, directions = (_array(arrays, f"{name}/factors/{field}") for field in Factors._fields)
+                yield fold if rows is None else fold._replace(factors=Factors(sparse.csr_array(rows), directions))
