@@ -43,7 +43,8 @@ def resampled_scores(
     wanted = find_metrics(metrics)
     truth, values, predicted = scored = check_scored(Y, scores, predictions)
     by_row = row_values(*scored, [each.name for each in wanted if each.built_in and each.name not in OVER_LABELS])
-    by_row["hamming_loss"] = (truth != predicted).mean(axis=1)
+    yes, no = truth == 1, truth == 0
+    predicted_known = (predicted == 1) & (yes | no)
     blocks: dict[str, list[Values]] = {metric.name: [] for metric in wanted}
     for draws in draw_resamples(len(truth), seed, resamples):
         for metric in wanted:
@@ -53,11 +54,13 @@ def resampled_scores(
             elif metric.name in by_row:
                 defined = ~np.isnan(by_row[metric.name])
                 block = ratio(np.where(defined, by_row[metric.name], 0) @ draws, defined @ draws)
+            elif metric.name == "hamming_loss":
+                block = ratio((yes != predicted_known).sum(axis=1) @ draws, (yes | no).sum(axis=1) @ draws)
             elif metric.name == "macro_auc":
-                aucs = [_aucs(truth[:, label] == 1, values[:, label], draws) for label in range(truth.shape[1])]
+                aucs = [_aucs(truth[:, label], values[:, label], draws) for label in range(truth.shape[1])]
                 block = _mean_over_labels(np.array(aucs))
             else:
-                block = _f1(truth, predicted, draws, pooled=metric.name == "micro_f1")
+                block = _f1(yes.view(np.int8), predicted_known.view(np.int8), draws, pooled=metric.name == "micro_f1")
             blocks[metric.name].append(block)
     return {name: np.concatenate(parts) for name, parts in blocks.items()}
 
@@ -72,11 +75,11 @@ def _f1(Y: Labels, predictions: Labels, draws: Draws, pooled: bool) -> Values:
     return ratio(2 * found.sum(axis=0), sizes.sum(axis=0)) if pooled else _mean_over_labels(ratio(2 * found, sizes))
 
 
-def _aucs(positive: NDArray[np.bool_], scores: Values, draws: Draws) -> Values:
+def _aucs(answers: Labels, scores: Values, draws: Draws) -> Values:
     """One label's AUC on each resample."""
+    positive, negatives = answers == 1, np.flatnonzero(answers == 0)
     levels, level_of_positive = np.unique(scores[positive], return_inverse=True)
     # A negative row falls in group 2i if it lies just below level i of the positives' scores, and in 2i + 1 if on it.
-    negatives = np.flatnonzero(~positive)
     groups = np.searchsorted(levels, scores[negatives], "left") + np.searchsorted(levels, scores[negatives], "right")
     shape = (2 * len(levels) + 1, len(scores))
     in_group = sparse.csr_array((np.ones(len(groups), np.float32), (groups, negatives)), shape=shape) @ draws

@@ -12,9 +12,10 @@ from scipy import sparse
 from lsmm._support.arrays import Labels, Matrix, MatrixLike
 from lsmm._support.entries import resolve
 from lsmm._support.validation import check_labels
+from lsmm.datasets.messages import listed
 from lsmm.errors import InputError
 from lsmm.evaluation.metric_names import BUILT_IN, METRICS, Metric, built_in_metric
-from lsmm.evaluation.per_label import label_aucs, ratio
+from lsmm.evaluation.per_label import label_aucs, label_counts, ratio
 from lsmm.evaluation.per_row import row_values
 
 MetricFunction = Callable[[Labels, Matrix, Labels], float]
@@ -40,12 +41,20 @@ def _mean(values: NDArray[np.float64]) -> float:
     return float(defined.mean()) if defined.size else float("nan")
 
 
-def _f1(Y: Labels, predictions: Labels, axis: int | None) -> NDArray[np.float64]:
-    return ratio(2 * (Y & predictions).sum(axis=axis), Y.sum(axis=axis) + predictions.sum(axis=axis))
+def _f1(Y: Labels, predictions: Labels, pooled: bool) -> float:
+    found, false_alarms, missed, _ = (
+        each.sum(keepdims=True) if pooled else each for each in label_counts(Y, predictions)
+    )
+    return _mean(ratio(2 * found, 2 * found + false_alarms + missed))
+
+
+def _hamming_loss(Y: Labels, scores: Matrix, predictions: Labels) -> float:
+    found, false_alarms, missed, rest = (each.sum() for each in label_counts(Y, predictions))
+    return float(ratio(false_alarms + missed, found + false_alarms + missed + rest))
 
 
 def average_precision(Y: Labels, scores: Matrix) -> float:
-    return _mean(row_values(Y, scores, Y, ["average_precision"])["average_precision"])
+    return _mean(row_values(Y, scores, (Y == 1).view(np.int8), ["average_precision"])["average_precision"])
 
 
 def macro_auc(Y: Labels, scores: Matrix) -> float:
@@ -54,9 +63,9 @@ def macro_auc(Y: Labels, scores: Matrix) -> float:
 
 # The other built-in metrics are means over rows.
 OVER_LABELS: dict[str, MetricFunction] = {
-    "hamming_loss": lambda Y, scores, predictions: float((predictions != Y).mean()),
-    "macro_f1": lambda Y, scores, predictions: _mean(_f1(Y, predictions, axis=0)),
-    "micro_f1": lambda Y, scores, predictions: float(_f1(Y, predictions, axis=None)),
+    "hamming_loss": _hamming_loss,
+    "macro_f1": lambda Y, scores, predictions: _f1(Y, predictions, pooled=False),
+    "micro_f1": lambda Y, scores, predictions: _f1(Y, predictions, pooled=True),
     "macro_auc": lambda Y, scores, predictions: macro_auc(Y, scores),
 }
 
@@ -75,7 +84,7 @@ def _built_in_value(name: str, Y: Labels, scores: Matrix, predictions: Labels) -
 def _own_value(name: str, function: MetricFunction, Y: Labels, scores: Matrix, predictions: Labels) -> float:
     try:
         # Copies, so that it can change nothing, and wide ones, since Y.T @ predictions would overflow 8 bits.
-        value = function(Y.astype(np.int64), scores.copy(), predictions.astype(np.int64))
+        value = function(Y.astype(np.result_type(Y, np.int64)), scores.copy(), predictions.astype(np.int64))
     except Exception as error:  # a user's function can raise anything
         raise InputError(f"The metric {name} failed ({type(error).__name__}: {error}). {_HOW_TO_WRITE_ONE}") from error
     if not isinstance(value, numbers.Real | np.bool_) or np.isinf(float(value)):
@@ -120,9 +129,9 @@ def find_metric(spec: MetricSpec) -> FoundMetric:
 
 def find_metrics(specs: Iterable[MetricSpec] | MetricSpec) -> list[FoundMetric]:
     """Each metric once, in the order given."""
-    listed = list(specs) if isinstance(specs, Iterable) and not isinstance(specs, str) else [specs]
+    given = list(specs) if isinstance(specs, Iterable) and not isinstance(specs, str) else [specs]
     found: dict[str, tuple[MetricSpec, FoundMetric]] = {}
-    for spec in listed:
+    for spec in given:
         metric = find_metric(spec)
         first_spec, _ = found.setdefault(metric.name, (spec, metric))
         if first_spec != spec:
@@ -139,9 +148,24 @@ def check_metric(spec: MetricSpec) -> FoundMetric:
     return metric
 
 
+def in_order_of(names: Sequence[object], table: MatrixLike, what: str) -> MatrixLike:
+    """A DataFrame's label columns in the order of `names`. Without any name in common, they keep their positions."""
+    wanted, own = list(map(str, names)), list(map(str, getattr(table, "columns", [])))
+    if not set(wanted) & set(own):
+        own = [name.removeprefix("score_") for name in own]  # as `lsmm predict` writes them
+    if own == wanted or not set(wanted) & set(own):
+        return table
+    if sorted(own) != sorted(wanted) or len(set(own)) < len(own):
+        odd = sorted(set(own) ^ set(wanted)) or [name for name in own if own.count(name) > 1]
+        raise InputError(f"The columns of {what} do not match the labels: see {listed(odd)}. Give each label once.")
+    return table.iloc[:, [own.index(name) for name in wanted]]  # type: ignore[union-attr]
+
+
 def check_scored(Y: MatrixLike, scores: MatrixLike, predictions: MatrixLike) -> tuple[Labels, Matrix, Labels]:
     """True labels, finite scores and predicted labels as dense arrays of one shape."""
-    truth, predicted = check_labels(Y), check_labels(predictions, "predictions")
+    names = next((each.columns for each in (Y, predictions) if hasattr(each, "columns")), [])
+    scores, predictions = in_order_of(names, scores, "scores"), in_order_of(names, predictions, "predictions")
+    truth, predicted = check_labels(Y, allow_unknown=True), check_labels(predictions, "predictions")
     values = np.asarray(sparse.csr_array(scores).toarray() if sparse.issparse(scores) else scores, dtype=np.float64)
     for name, array in (("scores", values), ("predictions", predicted)):
         if array.shape != truth.shape:
@@ -161,7 +185,8 @@ def evaluate(
     Parameters
     ----------
     Y : array-like or sparse matrix of shape (n_rows, n_labels)
-        The true labels, as 0/1, booleans or -1/+1.
+        The true labels, as 0/1, booleans or -1/+1. NaN marks an unknown label, which no built-in metric counts:
+        a row's labels are then ranked without it. The columns of DataFrames are matched by name.
     scores : array-like or sparse matrix of shape (n_rows, n_labels)
         Finite scores, higher for a likelier label.
     predictions : array-like or sparse matrix of shape (n_rows, n_labels)

@@ -49,22 +49,24 @@ def ratio(part: ArrayLike, whole: ArrayLike) -> Values:
 
 def label_aucs(Y: Labels, scores: Matrix) -> Values:
     """The share of a label's (positive, negative) pairs of rows in the right order; a tie counts half."""
-    below, at_most = np.zeros((2, Y.shape[1]), np.int64)
+    below, at_most, pairs = np.zeros((3, Y.shape[1]), np.int64)
     for label in range(Y.shape[1]):
-        column, positive = scores[:, label].copy(), Y[:, label] == 1
-        negatives, positives = np.sort(column[~positive]), column[positive]
+        column, answers = scores[:, label].copy(), Y[:, label].copy()
+        negatives, positives = np.sort(column[answers == 0]), column[answers == 1]
+        pairs[label] = len(negatives) * len(positives)
         below[label] = np.searchsorted(negatives, positives, side="left").sum()
         at_most[label] = np.searchsorted(negatives, positives, side="right").sum()
-    n_positive = Y.sum(axis=0)
-    pairs = n_positive * (len(Y) - n_positive)
     wrong_or_tied, right_or_tied = ratio(pairs - below, pairs), ratio(at_most, pairs)
     return (1 - wrong_or_tied + right_or_tied) / 2
 
 
+def label_counts(Y: Labels, predictions: Labels) -> tuple[Counts, Counts, Counts, Counts]:
+    """The first four fields of LabelScores."""
+    yes, no, predicted = Y == 1, Y == 0, predictions == 1
+    found, false_alarms = np.count_nonzero(yes & predicted, axis=0), np.count_nonzero(no & predicted, axis=0)
+    return found, false_alarms, np.count_nonzero(yes, axis=0) - found, np.count_nonzero(no, axis=0) - false_alarms
+
+
 def label_scores(Y: Labels, scores: Matrix, predictions: Labels) -> LabelScores:
-    """From arrays of rows x labels; the labels and predictions are 0/1 or booleans."""
-    found = np.logical_and(Y, predictions).sum(axis=0)
-    false_positives = np.count_nonzero(predictions, axis=0) - found
-    missed = np.count_nonzero(Y, axis=0) - found
-    true_negatives = len(Y) - found - false_positives - missed
-    return LabelScores(found, false_positives, missed, true_negatives, label_aucs(Y, scores))
+    """From arrays of rows x labels. The labels and predictions are 0/1 or booleans, and an unknown label is NaN."""
+    return LabelScores(*label_counts(Y, predictions), label_aucs(Y, scores))

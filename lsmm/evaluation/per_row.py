@@ -27,9 +27,11 @@ class _Rows:
     """A block of rows. Each public method is the metric of that name; all share one sort."""
 
     def __init__(self, Y: Labels, scores: Matrix, predictions: Labels) -> None:
-        self._Y, self._scores, self._predictions = Y, scores, predictions
-        self._width = Y.shape[1]
-        self._n_relevant = Y.sum(axis=1)
+        # An unknown label is ranked after all others, and is neither relevant nor predicted.
+        self._known = ~np.isnan(Y) if Y.dtype.kind == "f" else np.ones(Y.shape, bool)
+        self._Y, self._predictions = (Y == 1).view(np.int8), predictions & self._known
+        self._scores = np.where(self._known, scores, -np.inf)
+        self._n_known, self._n_relevant = self._known.sum(axis=1), self._Y.sum(axis=1)
 
     @cached_property
     def _ranking(self) -> _Ranking:
@@ -37,13 +39,13 @@ class _Rows:
         relevant, scores = np.take_along_axis(self._Y, order, 1), np.take_along_axis(self._scores, order, 1)
         ends_a_tie = np.ones(scores.shape, bool)
         ends_a_tie[:, :-1] = scores[:, :-1] != scores[:, 1:]
-        ends = np.where(ends_a_tie, np.arange(1, self._width + 1), self._width)
+        ends = np.where(ends_a_tie, np.arange(1, scores.shape[1] + 1), scores.shape[1])
         ranks = np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]
         return _Ranking(relevant, ranks, np.take_along_axis(relevant.cumsum(axis=1), ranks - 1, 1))
 
     def _if_mixed(self, values: Values) -> Values:
         """Only a row with a relevant and an irrelevant label has an order to get wrong."""
-        return np.where((self._n_relevant > 0) & (self._n_relevant < self._width), values, np.nan)
+        return np.where((self._n_relevant > 0) & (self._n_relevant < self._n_known), values, np.nan)
 
     def _gains(self, k: int) -> Matrix:
         """The chance that each of the first k places holds a relevant label, if ties are broken at random."""
@@ -55,12 +57,12 @@ class _Rows:
 
     def ranking_loss(self) -> Values:
         relevant, ranks, hits = self._ranking
-        pairs = self._n_relevant * (self._width - self._n_relevant)
+        pairs = self._n_relevant * (self._n_known - self._n_relevant)
         return self._if_mixed((relevant * (ranks - hits)).sum(axis=1) / pairs)
 
     def coverage(self) -> Values:
         relevant, ranks, _ = self._ranking
-        return self._if_mixed(((relevant * ranks).max(axis=1) - 1) / self._width)
+        return self._if_mixed(((relevant * ranks).max(axis=1) - 1) / self._n_known)
 
     def average_precision(self) -> Values:
         relevant, ranks, hits = self._ranking
@@ -86,7 +88,7 @@ class _Rows:
         return (self._predictions == self._Y).all(axis=1).astype(np.float64)
 
     def brier(self) -> Values:
-        return ((self._scores - self._Y) ** 2).mean(axis=1)
+        return np.sum((self._scores - self._Y) ** 2, axis=1, where=self._known) / self._n_known
 
 
 def row_values(Y: Labels, scores: Matrix, predictions: Labels, names: Sequence[str]) -> dict[str, Values]:
@@ -100,6 +102,8 @@ def row_values(Y: Labels, scores: Matrix, predictions: Labels, names: Sequence[s
             method, *arguments = at_k(name) or (name,)
             with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
                 values[name][block] = getattr(rows, method)(*arguments)
+    for each in values.values() if Y.dtype.kind == "f" else ():
+        each[np.isnan(Y).all(axis=1)] = np.nan
     # The margin lets through a probability that rounding has pushed just past an end.
     if "brier" in values and not -1e-6 <= scores.min() <= scores.max() <= 1 + 1e-6:
         values["brier"][:] = np.nan

@@ -1,4 +1,7 @@
-"""From scores to yes and no. A rule finds its thresholds on held-out scores, and a label is predicted above its own."""
+"""From scores to yes and no. A rule finds its thresholds on held-out scores, and a label is predicted above its own.
+
+A cell of Y that is NaN is unknown, and counts nowhere. A score of minus infinity is one that no threshold lets pass.
+"""
 
 import math
 from contextlib import suppress
@@ -10,15 +13,16 @@ from numpy.typing import NDArray
 
 from lsmm._support.arrays import Indices, Matrix
 from lsmm.errors import InputError
+from lsmm.evaluation.promises import supported_precisions, supported_recalls
+from lsmm.evaluation.splits import assign_folds
 
 Decisions = NDArray[np.bool_]
-Truth = NDArray[np.integer] | Decisions
+Truth = NDArray[np.number] | Decisions
 
 _AIMS, _TARGETS = ("hamming_loss", "macro_f1", "micro_f1"), ("precision", "recall")
-# A target counts as reached only if new rows fall short of it by at most the tolerance, with 95% confidence.
-_TOLERANCE, _NORMAL_QUANTILE = 0.03, 1.645
 # With fewer held-out positives, a label's own best threshold is mostly luck.
 _LEAST_POSITIVES = 5
+_JUDGING_FOLDS = 5
 
 
 class OutOfReachError(InputError):
@@ -47,25 +51,24 @@ class Rates(NamedTuple):
     untagged: float  # the share of rows that get no label
 
 
-class _Cuts(NamedTuple):
-    """Thresholds just under each positive's score, the highest first, with the counts above them."""
-
-    thresholds: Matrix
-    hits: Indices
-    predicted: Indices
-
-
-def parse_rule(given: object) -> Rule:
-    """The rule that a user wrote, such as "macro_f1", 0.3 or "precision=0.8"."""
+def parse_rule(given: object, probabilities: bool = False) -> Rule:
+    """The rule that a user wrote, such as "macro_f1", 0.3 or "precision=0.8", for scores that may be probabilities."""
     if isinstance(given, str | Real) and not isinstance(given, bool):
         name, equals, value = (part.strip() for part in str(given).lower().partition("="))
         if not equals and name.replace("-", "_") in _AIMS:
             return Rule(name.replace("-", "_"))
+        number = math.nan
         with suppress(ValueError):
-            if not equals and math.isfinite(float(name)):
-                return Rule("number", float(name))
-            if name in _TARGETS and 0 < float(value) <= 1:
-                return Rule(name, float(value))
+            number = float(value if equals else name)
+        if not equals and probabilities and 1 <= number < math.inf:
+            raise InputError(
+                f"No score is above the threshold {number:g}, since the scores lie between 0 and 1. "
+                "Set `threshold` to a number below 1, such as 0.6."
+            )
+        if not equals and math.isfinite(number):
+            return Rule("number", number)
+        if name in _TARGETS and 0 < number <= 1:
+            return Rule(name, number)
     raise InputError(
         f"threshold={given!r} is not allowed. Set `threshold` to {', '.join(_AIMS)}, a number such as 0.3, "
         "or a target above 0 and at most 1, such as precision=0.8 or recall=0.9."
@@ -76,30 +79,51 @@ def needs_held_out(rule: Rule, calibrated: bool) -> bool:
     return not (rule.name == "number" or (calibrated and rule.name == "hamming_loss"))
 
 
-def find_thresholds(rule: Rule, scores: Matrix, Y: Truth, calibrated: bool = False) -> Matrix:
-    """One threshold per label, from held-out `scores` and their rows' labels Y. Only macro_f1's differ by label.
+def find_thresholds(
+    rule: Rule, scores: Matrix, Y: Truth, calibrated: bool = False, groups: Indices | None = None
+) -> Matrix:
+    """One threshold per label, from held-out `scores`, and their rows' labels and group numbers.
 
-    Scores that are `calibrated` probabilities stand in for the labels under hamming_loss and macro_f1.
-    Where `needs_held_out` is false, arrays of no rows will do.
+    Only macro_f1's differ by label. Scores that are `calibrated` probabilities stand in for the labels under
+    hamming_loss and macro_f1. Where `needs_held_out` is false, arrays of no rows will do.
     """
-    n_labels, present = scores.shape[1], Y.astype(bool, copy=False)
+    n_labels, present = scores.shape[1], Y == 1
     if not needs_held_out(rule, calibrated):
         return np.full(n_labels, rule.value if rule.name == "number" else 0.5)
     if calibrated and rule.name == "macro_f1":
-        return f1_thresholds(scores)
-    if not present.any():
+        return f1_thresholds(np.maximum(scores, 0))
+    scores = np.where(np.isnan(Y), -np.inf, scores) if Y.dtype.kind == "f" else scores
+    if not (scores[present] > -np.inf).any():
         raise OutOfReachError(f"{rule} is out of reach: no held-out row has a label. Set `threshold` to a number.")
-    cuts = _cuts(scores, present)
     if rule.name in _TARGETS:
-        return np.full(n_labels, _reaching(rule, cuts, scores.size))
+        return np.full(n_labels, _reaching(rule, scores, present, np.arange(len(Y)) if groups is None else groups))
     if rule.name == "hamming_loss":
-        gains = 2 * cuts.hits - cuts.predicted  # errors saved over predicting nothing
-        return np.full(n_labels, cuts.thresholds[gains.argmax()] if gains.max() > 0 else float(scores.max()))
-    thresholds = np.full(n_labels, _best_f1(cuts))
+        thresholds, hits, predicted = _cuts(scores, present)
+        gains = 2 * hits - predicted  # errors saved over predicting nothing
+        return np.full(n_labels, thresholds[gains.argmax()] if gains.max() > 0 else float(scores.max()))
+    thresholds = np.full(n_labels, _best_f1(scores, present))
     if rule.name == "macro_f1":
-        for label in np.flatnonzero(present.sum(axis=0) >= _LEAST_POSITIVES):
-            thresholds[label] = _best_f1(_cuts(scores[:, label], present[:, label]))
+        for label in np.flatnonzero((present & (scores > -np.inf)).sum(axis=0) >= _LEAST_POSITIVES):
+            thresholds[label] = _best_f1(scores[:, label], present[:, label])
     return thresholds
+
+
+def expected_rates(
+    rule: Rule, scores: Matrix, Y: Truth, calibrated: bool = False, groups: Indices | None = None
+) -> Rates:
+    """How the rule fares on rows that did not choose its thresholds: each fifth is judged by those of the others.
+
+    A fifth is left out if the others are too few to support a target.
+    """
+    find_thresholds(rule, scores, Y, calibrated, groups)
+    groups = np.arange(len(Y)) if groups is None else groups
+    folds = assign_folds(Y, min(_JUDGING_FOLDS, len(np.unique(groups))), groups=groups)
+    decisions, judged = np.zeros(scores.shape, bool), np.zeros(len(Y), bool)
+    for new in (folds == fold for fold in range(folds.max() + 1) if folds.any()):
+        with suppress(OutOfReachError):
+            decisions[new] = scores[new] > find_thresholds(rule, scores[~new], Y[~new], calibrated, groups[~new])
+            judged[new] = True
+    return rates(decisions[judged], Y[judged])
 
 
 def f1_thresholds(probabilities: Matrix) -> Matrix:
@@ -130,48 +154,57 @@ def limited(decisions: Decisions, scores: Matrix, top: int | None = None, at_lea
 
 
 def rates(decisions: Decisions, Y: Truth) -> Rates:
-    hits, predicted, positives = (np.count_nonzero(each, axis=0) for each in (decisions & (Y == 1), decisions, Y))
+    hits, false_alarms = (np.count_nonzero(decisions & cells, axis=0) for cells in (Y == 1, Y == 0))
+    predicted, positives = hits + false_alarms, np.count_nonzero(Y == 1, axis=0)
     sizes = predicted + positives
     return Rates(
         precision=float(hits.sum() / predicted.sum()) if predicted.any() else math.nan,
         recall=float(hits.sum() / positives.sum()) if positives.any() else math.nan,
         micro_f1=float(2 * hits.sum() / sizes.sum()) if sizes.any() else math.nan,
         macro_f1=float(np.mean(2 * hits[sizes > 0] / sizes[sizes > 0])) if sizes.any() else math.nan,
-        untagged=float(np.mean(~decisions.any(axis=1))),
+        untagged=float(np.mean(~decisions.any(axis=1))) if len(Y) else math.nan,
     )
 
 
-def _cuts(scores: Matrix, Y: Decisions) -> _Cuts:
-    """No other threshold can be best: lowering one past negatives alone gains nothing."""
+def _just_under(levels: Matrix, ranked: Matrix) -> Matrix:
+    """Halfway from each of these scores to the next lower one. `ranked` holds all scores, in ascending order."""
+    next_lower = ranked[np.maximum(np.searchsorted(ranked, levels) - 1, 0)].astype(np.float64)
+    levels = levels.astype(np.float64)
+    halfway = np.where(next_lower > -np.inf, (levels + next_lower) / 2, levels)
+    return np.minimum(halfway, np.nextafter(levels, -np.inf))
+
+
+def _cuts(scores: Matrix, present: Decisions) -> tuple[Matrix, Indices, Indices]:
+    """Thresholds just under each positive's score, the highest first, with the hits and all decisions above them.
+
+    No other threshold can be best: lowering one past negatives alone gains nothing.
+    """
     ranked = np.sort(scores, axis=None)
-    levels, counts = (each[::-1] for each in np.unique(scores[Y], return_counts=True))
-    n_below = np.searchsorted(ranked, levels)
-    levels, next_lower = levels.astype(np.float64), ranked[np.maximum(n_below - 1, 0)].astype(np.float64)
-    halfway = np.minimum((levels + next_lower) / 2, np.nextafter(levels, -np.inf))
-    return _Cuts(halfway, np.cumsum(counts), len(ranked) - n_below)
+    levels, counts = (each[::-1] for each in np.unique(scores[present & (scores > -np.inf)], return_counts=True))
+    return _just_under(levels, ranked), np.cumsum(counts), len(ranked) - np.searchsorted(ranked, levels)
 
 
-def _best_f1(cuts: _Cuts) -> float:
-    return float(cuts.thresholds[np.argmax(cuts.hits / (cuts.predicted + cuts.hits[-1]))])
+def _best_f1(scores: Matrix, present: Decisions) -> float:
+    thresholds, hits, predicted = _cuts(scores, present)
+    return float(thresholds[np.argmax(hits / (predicted + present.sum()))])
 
 
-def _reaching(rule: Rule, cuts: _Cuts, n_scores: int) -> float:
-    """The lowest threshold that reaches a target precision, or the highest that reaches a target recall."""
-    trials = cuts.predicted if rule.name == "precision" else np.full_like(cuts.hits, cuts.hits[-1])
-    safe = np.minimum(cuts.hits / trials, _wilson_lower_bound(cuts.hits, trials) + _TOLERANCE)
-    if rule.name == "recall":
-        safe[cuts.predicted == n_scores] = 0  # every label on every row is no prediction
-    keeping = cuts.thresholds[safe >= rule.value]
-    if not len(keeping):
-        most = math.floor(100 * safe.max()) / 100
+def _reaching(rule: Rule, scores: Matrix, present: Decisions, groups: Indices) -> float:
+    """The lowest threshold that supports a target precision, or the highest that supports a target recall."""
+    ranked = np.sort(scores, axis=None)
+    ranked = ranked[np.searchsorted(ranked, -np.inf, "right") :]
+    if rule.name == "precision":
+        # Any more decisions than these could not be right often enough, even with every positive among them.
+        most_decisions = min(len(ranked), math.ceil(present.sum() / min(rule.value, 0.2)))
+        levels, supported = supported_precisions(scores, present, groups, ranked[-most_decisions])
+    else:
+        levels, supported = supported_recalls(scores, present, groups)
+        supported[levels <= ranked[0]] = 0  # every label on every row is no prediction
+    if not len(keeping := levels[supported >= rule.value]):
+        most = math.floor(100 * supported.max()) / 100
         way_out = f"Set `threshold` to {rule.name}={most:g} or less" if most else "Choose another `threshold`"
         raise OutOfReachError(
             f"{rule} is out of reach: the held-out rows support a {rule.name} of at most {most:g}. "
             f"{way_out}, or train on more rows."
         )
-    return float(keeping[-1] if rule.name == "precision" else keeping[0])
-
-
-def _wilson_lower_bound(hits: Indices, trials: Indices) -> Matrix:
-    z = _NORMAL_QUANTILE
-    return (hits + z**2 / 2 - z * np.sqrt(hits * (1 - hits / trials) + z**2 / 4)) / (trials + z**2)
+    return float(_just_under(keeping, ranked)[-1 if rule.name == "precision" else 0])

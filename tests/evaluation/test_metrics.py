@@ -2,6 +2,7 @@ from functools import partial
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 
@@ -163,3 +164,28 @@ def test_a_resample_scores_as_its_rows_would(seed, levels, monkeypatch):
         rows = random.integers(40, size=40)
         expected = evaluate(*(each[rows] for each in scored), metrics=wanted)
         assert {name: values[resample] for name, values in found.items()} == pytest.approx(expected, abs=1e-12)
+
+
+def test_unknown_labels_count_in_no_metric():
+    generator = np.random.default_rng(0)
+    scores = generator.random((40, 7)).round(1)
+    Y, names = (generator.random((40, 7)) < scores).astype(float), [*BUILT_IN]
+    known = evaluate(Y[:30, 1:6], scores[:30, 1:6], scores[:30, 1:6] > 0.5, names)
+    Y[30:] = Y[:, [0, 6]] = np.nan
+    assert evaluate(Y, scores, scores > 0.5, names) == pytest.approx(known)
+
+    Y[generator.random(Y.shape) < 0.3] = np.nan
+    counts = next(bootstrap.draw_resamples(40, 0, 1))[:, 0].astype(int)
+    rows = np.repeat(np.arange(40), counts)
+    resampled = bootstrap.resampled_scores(Y, scores, scores > 0.5, names, 0, 1)
+    by_hand = evaluate(Y[rows], scores[rows], scores[rows] > 0.5, names)
+    assert {name: values[0] for name, values in resampled.items()} == pytest.approx(by_hand)
+
+
+def test_the_columns_of_frames_are_matched_by_name():
+    Y = pd.DataFrame(np.eye(3, dtype=int), columns=["garden", "plumbing", "wiring"])
+    other_order = Y[["wiring", "garden", "plumbing"]]
+    for scores in (other_order, other_order.add_prefix("score_"), pd.DataFrame(Y.to_numpy()), Y.to_numpy()):
+        assert evaluate(Y, scores, other_order, ["macro_f1", "macro_auc"]) == {"macro_f1": 1, "macro_auc": 1}
+    with pytest.raises(InputError, match="'roof', 'wiring'"):
+        evaluate(Y, Y, Y.rename(columns={"wiring": "roof"}))

@@ -5,7 +5,15 @@ import pytest
 from sklearn.metrics import f1_score, precision_score, recall_score
 
 from lsmm.errors import InputError
-from lsmm.evaluation.thresholds import OutOfReachError, Rule, find_thresholds, limited, parse_rule, rates
+from lsmm.evaluation.thresholds import (
+    OutOfReachError,
+    Rule,
+    expected_rates,
+    find_thresholds,
+    limited,
+    parse_rule,
+    rates,
+)
 
 
 def draw(n_rows, seed, digits=12):
@@ -73,8 +81,10 @@ def test_a_promise_holds_on_new_rows(rule):
     def kept(n_rows, seed):
         return getattr(rates(new_scores > find_thresholds(rule, *draw(n_rows, seed)), new_Y), rule.name)
 
-    assert kept(10_000, 0) == pytest.approx(rule.value, abs=0.015)
-    assert np.mean([kept(400, seed) >= rule.value - 0.03 for seed in range(40)]) >= 0.9
+    assert kept(10_000, 0) == pytest.approx(rule.value, abs=0.02)
+    granted = [seed for seed in range(40) if is_granted(rule, *draw(400, seed))]
+    assert len(granted) >= 25
+    assert np.mean([kept(400, seed) >= rule.value - 0.03 for seed in granted]) >= 0.95
 
 
 def test_a_promise_out_of_reach_names_the_most_that_can_be_had():
@@ -107,3 +117,65 @@ def test_the_rates_are_scikit_learn_s():
     pooled = [measure(Y, decisions, average="micro") for measure in (precision_score, recall_score, f1_score)]
     untagged = sum(not row.any() for row in decisions) / 50
     assert rates(decisions, Y) == pytest.approx([*pooled, f1_score(Y, decisions, average="macro"), untagged])
+
+
+def is_granted(*arguments, **options):
+    try:
+        find_thresholds(*arguments, **options)
+    except OutOfReachError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize("n_rows", [30, 300, 3000])
+def test_a_precision_that_no_threshold_has_is_seldom_granted(n_rows):
+    generator = np.random.default_rng(0)
+    draws = ((generator.random((n_rows, 1)), generator.random((n_rows, 1)) < 0.76) for _ in range(200))
+    assert np.mean([is_granted(Rule("precision", 0.8), *each) for each in draws]) <= 0.03
+
+
+@pytest.mark.parametrize("rule", [Rule("precision", 0.7), Rule("recall", 0.7)])
+def test_copies_of_a_row_or_of_a_label_are_no_further_evidence(rule):
+    scores, Y = draw(300, 0)
+    scores, Y = scores[:, 1:2], Y[:, 1:2]
+    alone, rows = find_thresholds(rule, scores, Y)[0], np.repeat(np.arange(300), 9)
+    assert find_thresholds(rule, scores[rows], Y[rows], groups=rows)[0] == pytest.approx(alone, abs=0.03)
+    assert find_thresholds(rule, scores[:, [0] * 9], Y[:, [0] * 9])[0] == pytest.approx(alone, abs=0.03)
+    assert find_thresholds(rule, scores[rows], Y[rows])[0] != pytest.approx(alone, abs=0.03)
+
+
+def test_seven_right_decisions_promise_nothing():
+    scores = np.linspace(1, 0, 200)[:, None]
+    assert not is_granted(Rule("precision", 0.7), scores, np.arange(200)[:, None] < 7)
+
+
+@pytest.mark.parametrize("rule", ["hamming_loss", "micro_f1", "macro_f1", "precision=0.7", "recall=0.8"])
+def test_unknown_labels_count_nowhere(rule):
+    scores, Y = draw(400, 0)
+    partly = np.where(np.arange(400)[:, None] < 300, Y, np.nan)
+    thresholds = find_thresholds(parse_rule(rule), scores, partly)
+    assert thresholds.tolist() == find_thresholds(parse_rule(rule), scores[:300], Y[:300]).tolist()
+    assert rates(scores > thresholds, partly)[:4] == rates(scores[:300] > thresholds, Y[:300])[:4]
+
+
+def test_rows_that_get_no_tag_count_against_a_recall():
+    scores, Y = draw(2000, 0)
+    scores[::4] = -np.inf
+    assert rates(scores > find_thresholds(Rule("recall", 0.6), scores, Y), Y).recall >= 0.6
+    assert not is_granted(Rule("recall", 0.8), scores, Y)
+
+
+def test_a_rule_is_judged_on_rows_that_did_not_choose_its_thresholds():
+    generator, rule = np.random.default_rng(0), Rule("macro_f1")
+    (scores, Y), new = ((generator.random((n, 200)), generator.random((n, 200)) < 0.15) for n in (60, 3000))
+    thresholds = find_thresholds(rule, scores, Y)
+    truth = rates(new[0] > thresholds, new[1]).macro_f1
+    assert rates(scores > thresholds, Y).macro_f1 > truth + 0.08
+    assert expected_rates(rule, scores, Y).macro_f1 == pytest.approx(truth, abs=0.025)
+
+
+@pytest.mark.parametrize("number", [1, 60])
+def test_a_threshold_that_no_probability_passes_is_refused(number):
+    assert parse_rule(number) == Rule("number", number)
+    with pytest.raises(InputError, match="between 0 and 1"):
+        parse_rule(number, probabilities=True)
