@@ -1,12 +1,13 @@
 """What multi-label classifiers share, and what the nearest-neighbour ones share on top of that."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,7 +17,9 @@ from lsmm._support.threads import blocks, serial_blas, thread_count
 from lsmm._support.validation import check_features, check_integer, check_labels, check_training_data, dense
 from lsmm.classifiers.explanation import Explanation, chosen_labels
 from lsmm.errors import InputError
+from lsmm.evaluation.groups import group_numbers, join_copies
 from lsmm.evaluation.held_out import HeldOut, cross_validated
+from lsmm.evaluation.metrics import in_order_of
 from lsmm.neighbors.index import Neighbors
 from lsmm.neighbors.search import nearest_in_spaces
 from lsmm.neighbors.spaces import Learner, Space, spaces_of
@@ -28,6 +31,10 @@ _QUERIES_PER_BLOCK = 8192
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     """Y and every prediction are rows x labels; predictions are 0/1 however Y was coded."""
 
+    # Whether its scores can be taken for the chances of the labels, and whether its fit leaves held-out scores.
+    calibrated: ClassVar[bool] = False
+    holds_out_in_fit: ClassVar[bool] = False
+
     n_features_in_: Width
     classes_: Annotated[Indices, Stored("labels 2", 0, 1)]
 
@@ -38,10 +45,21 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def score(self, X: MatrixLike, y: MatrixLike, sample_weight: ArrayLike | None = None) -> float:
-        """Return the subset accuracy: the share of rows with every label right. `y` is coded as for `fit`."""
-        return super().score(X, check_labels(y, "y"), sample_weight)
+        """Return the subset accuracy: the share of rows with every known label right.
+
+        `y` is coded as for `fit`. If both were DataFrames, their columns are matched by name.
+        """
+        Y = check_labels(in_order_of(getattr(self, "label_names_in_", []), y, "y"), "y", allow_unknown=True)
+        predictions, unknown = self.predict(X), np.isnan(Y)
+        if predictions.shape != Y.shape:
+            raise InputError(f"y has the shape {Y.shape}, but the predictions for X have {predictions.shape}.")
+        weights = ~unknown.all(axis=1) * (1 if sample_weight is None else np.asarray(sample_weight))
+        return float(np.average(((predictions == Y) | unknown).all(axis=1), weights=weights))
 
     def _checked(self, X: MatrixLike, Y: MatrixLike) -> tuple[Features, Labels]:
+        vars(self).pop("label_names_in_", None)
+        if hasattr(Y, "columns") and all(isinstance(name, str) for name in Y.columns):
+            self.label_names_in_ = list(Y.columns)
         X, Y = check_training_data(self, X, Y)
         # One row per label: scikit-learn's scorers would take arange(2) for a single binary target.
         self.classes_ = np.tile([0, 1], (Y.shape[1], 1))
@@ -55,11 +73,15 @@ class NeighborClassifier(MultiLabelClassifier):
     X_train_: Annotated[Features, Stored("rows features")]
     Y_train_: Annotated[Labels, Stored("rows labels", 0, 1)]
     metric_: Annotated[BaseEstimator | None, Stored()]
+    groups_: Annotated[Indices | None, Stored("rows", below="rows")]
     # Rows needed beyond k.
     _spare_rows = 0
 
-    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
-        """Fit a copy of `metric`, if any, and store the rows. To reuse a fitted metric, wrap it in FrozenEstimator."""
+    def fit(self, X: MatrixLike, y: MatrixLike, groups: ArrayLike | None = None) -> Self:
+        """Fit a copy of `metric`, if any, and store the rows. To reuse a fitted metric, wrap it in FrozenEstimator.
+
+        `groups` names each row's group, such as its author. `held_out_scores` holds a group out as a whole.
+        """
         self._check_settings()
         X, Y = self._checked(X, y)
         if len(Y) < (needed := self._rows_needed()):
@@ -67,6 +89,7 @@ class NeighborClassifier(MultiLabelClassifier):
                 f"n_neighbors={self.n_neighbors} needs at least {needed} training rows, but n_samples={len(Y)}. "
                 "Lower `n_neighbors` or give more rows."
             )
+        self.groups_ = None if groups is None else group_numbers(groups, len(Y))
         self.metric_ = None if self.metric is None else clone(self.metric)
         if self.metric_ is not None:
             self.metric_.fit(X, Y)
@@ -126,7 +149,8 @@ class NeighborClassifier(MultiLabelClassifier):
     def held_out_scores(self, all_rows: bool = False) -> HeldOut:
         """Return the scores of training rows as if they were new, by five-fold cross-validation.
 
-        A frozen metric is not refitted, so the scores are too optimistic for rows that it was fitted on.
+        The rows of a group, and copies of a row, are held out together. A frozen metric cannot be fitted without
+        them, so it raises InputError.
 
         Parameters
         ----------
@@ -139,7 +163,17 @@ class NeighborClassifier(MultiLabelClassifier):
             The indices of the scored training rows as `rows`, and their `scores`.
         """
         check_is_fitted(self)
-        return cross_validated(self, self.X_train_, self.Y_train_, all_rows)
+        if any(isinstance(each, FrozenEstimator) for each in self.get_params().values()):
+            raise InputError(
+                "A frozen metric may have seen the training rows' labels, so their held-out scores would be too good. "
+                "Fit the classifier with a metric that is not frozen, or set `threshold` to a number."
+            )
+        X, Y = self.X_train_, self.Y_train_
+
+        def score(new: NDArray[np.bool_]) -> Matrix:
+            return clone(self).fit(X[~new], Y[~new]).predict_proba(X[new])
+
+        return cross_validated(score, Y, join_copies(X, self.groups_), all_rows)
 
     def _check_settings(self) -> None:
         check_integer("n_neighbors", self.n_neighbors, 1)

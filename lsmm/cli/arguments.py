@@ -216,7 +216,7 @@ def _add_settings(command: argparse.ArgumentParser) -> None:
     methods = ", ".join(
         f"{method} ({entry.remark})" if entry.remark else method
         for entry in ENTRIES.values()
-        for method in entry.all_methods()
+        for method in entry.methods()
     )
     listing = textwrap.fill(methods, 78, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
     command.epilog = f"methods:\n{listing}\n\n{command.epilog}"

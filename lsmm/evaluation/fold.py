@@ -10,14 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.utils.validation import has_fit_parameter
 
-from lsmm._support.arrays import Features, Indices, Labels, Matrix
+from lsmm._support.arrays import Features, Floats, Indices, Labels, Matrix
 from lsmm._support.validation import dense
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import InputError
+from lsmm.evaluation.groups import group_numbers
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.hubness.centering import UnitCentering
 from lsmm.preparation.features import FeaturePreparation
+from lsmm.preparation.reduction import Factors
 
 
 class Fold(NamedTuple):
@@ -29,10 +32,15 @@ class Fold(NamedTuple):
     # Which of the data set's labels the columns of Y are, and which of its rows are tested, from 0.
     labels: Indices
     test_rows: Indices
+    # The training rows' group numbers, how the labels' names match the rows, and X_train as a product, if at hand.
+    groups: Indices | None = None
+    names_train: Floats | None = None
+    names_test: Floats | None = None
+    factors: Factors | None = None
 
 
 class Outcome(NamedTuple):
-    """`scores` and `predictions` are test rows x labels."""
+    """`scores` and `predictions` are test rows x labels. The seconds are CPU time."""
 
     model: BaseEstimator
     scores: Matrix
@@ -51,11 +59,13 @@ def prepare_fold(
     fitted: bool = False,
     center: bool = False,
     labels: Indices | None = None,
+    names: bool = False,
 ) -> Fold:
     """The rows under the masks `train` and `test`, as a method will see them.
 
     `preparation` carries the reduction and its seed. It is fitted in place on the training rows, unless it is
     `fitted` already. `labels` are the columns to keep; by default all, also those that no row has.
+    With `names`, the labels' names are matched against the text.
     """
     labels = np.arange(data.Y.shape[1]) if labels is None else labels
     training_rows, test_rows = data.take(train), data.take(test)
@@ -65,8 +75,31 @@ def prepare_fold(
     if center:
         centering = UnitCentering("rms").fit(dense(X_train))
         X_train, X_test = centering.transform(dense(X_train)), centering.transform(dense(X_test))
-    Y = data.Y[:, labels].astype(np.int8)
-    return Fold(name, X_train, Y[train], X_test, Y[test], labels, np.flatnonzero(test))
+    Y_train, Y_test = (narrowed(each.Y[:, labels]) for each in (training_rows, test_rows))
+    groups = None if training_rows.groups is None else group_numbers(training_rows.groups, len(training_rows))
+    matches = [None, None]
+    if names:
+        from lsmm.preparation.label_names import NameMatcher, has_label_list
+
+        matcher = NameMatcher().fit(training_rows, listed=has_label_list(data))
+        matches = [matcher.transform(each) for each in (training_rows, test_rows)]
+    names_train, names_test = (None if each is None else each[:, labels] for each in matches)
+    return Fold(name, X_train, Y_train, X_test, Y_test, labels, np.flatnonzero(test), groups, names_train, names_test)
+
+
+def narrowed(Y: np.ndarray) -> np.ndarray:
+    """A byte for each label, unless some are unknown."""
+    return Y if Y.dtype.kind == "f" and np.isnan(Y).any() else Y.astype(np.int8)
+
+
+def takes_names(estimator: BaseEstimator) -> bool:
+    return has_fit_parameter(estimator, "name_matches")
+
+
+def fit_arguments(estimator: BaseEstimator, fold: Fold) -> dict[str, object]:
+    """What the fold has beyond rows and labels, as far as the estimator's `fit` takes it."""
+    extras = {"groups": fold.groups, "name_matches": fold.names_train}
+    return {name: each for name, each in extras.items() if each is not None and has_fit_parameter(estimator, name)}
 
 
 def run_fold(
@@ -77,17 +110,18 @@ def run_fold(
     `learner` is a metric that was fitted on this fold. It replaces a neighbour classifier's own `metric`, so that
     several classifiers share one fit.
     """
-    model, started = classifier, time.perf_counter()
+    model, started = classifier, time.process_time()
     if not fitted:
         model = clone(classifier)
         if learner is not None:
             model.set_params(metric=FrozenEstimator(learner))
-        model.fit(fold.X_train, fold.Y_train)
-    trained = time.perf_counter()
-    scores, predictions = scores_and_predictions(model, fold.X_test)
+        model.fit(fold.X_train, fold.Y_train, **fit_arguments(model, fold))
+    trained = time.process_time()
+    named = {"name_matches": fold.names_test} if fold.names_test is not None and takes_names(model) else {}
+    scores, predictions = scores_and_predictions(model, fold.X_test, **named)
     if scores.shape != fold.Y_test.shape or predictions.shape != fold.Y_test.shape:
         raise InputError(
             f"{type(model).__name__} gave scores of shape {scores.shape} and predictions of shape "
             f"{predictions.shape}. Both must be test rows x labels, here {fold.Y_test.shape}."
         )
-    return Outcome(model, scores, predictions, trained - started, time.perf_counter() - trained)
+    return Outcome(model, scores, predictions, trained - started, time.process_time() - trained)

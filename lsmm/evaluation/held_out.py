@@ -1,14 +1,16 @@
 """Scores of training rows as if they were new. Thresholds and the search for wrong tags are functions of these."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from numpy.typing import NDArray
 
-from lsmm._support.arrays import Features, Indices, Labels, Matrix
-from lsmm.evaluation.scoring import scores_and_predictions
+from lsmm._support.arrays import Indices, Matrix
+from lsmm._support.progress import progress_bar
 from lsmm.evaluation.splits import assign_folds
 
+DEFAULT_FOLDS = 5
 # They put the standard error of a precision near .01.
 ENOUGH_ROWS = 4000
 
@@ -28,21 +30,25 @@ class HeldOut(NamedTuple):
     scores: Matrix
 
 
-def folds_to_score(folds: Indices, all_rows: bool) -> int:
-    """How many of the first folds to score: all of them, or the fewest that hold ENOUGH_ROWS."""
-    scored = np.bincount(folds).cumsum()
-    return len(scored) if all_rows else min(len(scored), 1 + int(np.searchsorted(scored, ENOUGH_ROWS)))
-
-
 def cross_validated(
-    classifier: BaseEstimator, X: Features, Y: Labels, all_rows: bool = False, n_folds: int = 5
+    score: Callable[[NDArray[np.bool_]], Matrix],
+    Y: NDArray[np.number],
+    groups: Indices | None,
+    all_rows: bool,
+    n_folds: int | None = None,
+    seed: int = 0,
 ) -> HeldOut:
-    """Each fold's scores from a copy of the classifier that was fitted on the other folds."""
-    folds, scores = assign_folds(Y, min(n_folds, len(Y))), np.empty(Y.shape)
-    n_scored = folds_to_score(folds, all_rows)
-    for fold in range(n_scored):
-        seen, new = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        fitted = clone(classifier).fit(X[seen], Y[seen])
-        scores[new] = scores_and_predictions(fitted, X[new])[0]
+    """Each group stays in one fold. `score` fits on the rows outside a mask, and scores those under it.
+
+    Without `all_rows`, it stops after the fewest folds that hold ENOUGH_ROWS.
+    """
+    n_units = len(Y) if groups is None else len(np.unique(groups))
+    folds = assign_folds(Y, n_folds or max(2, min(DEFAULT_FOLDS, n_units)), seed=seed, groups=groups)
+    so_far, scores = np.bincount(folds).cumsum(), np.empty(Y.shape)
+    n_scored = len(so_far) if all_rows else min(len(so_far), 1 + int(np.searchsorted(so_far, ENOUGH_ROWS)))
+    with progress_bar("Cross-validating", n_scored, "fold") as bar:
+        for fold in range(n_scored):
+            scores[folds == fold] = score(folds == fold)
+            bar.update()
     rows = np.flatnonzero(folds < n_scored)
     return HeldOut(rows, scores[rows])

@@ -17,14 +17,16 @@ def _as_matrix(values: MatrixLike) -> np.ndarray:
     return array.reshape(len(array), -1)
 
 
-def scores_and_predictions(classifier: BaseEstimator, X: Features) -> tuple[Matrix, NDArray[np.integer]]:
+def scores_and_predictions(
+    classifier: BaseEstimator, X: Features, **named: object
+) -> tuple[Matrix, NDArray[np.integer]]:
     if hasattr(classifier, "_decide"):  # ours predict from their scores, which spares a second search
-        scores = classifier.predict_proba(X)
+        scores = classifier.predict_proba(X, **named)
         return scores, classifier._decide(scores).astype(np.int64)
-    predictions = _as_matrix(classifier.predict(X))
+    predictions = _as_matrix(classifier.predict(X, **named))
     if not hasattr(classifier, "predict_proba"):
-        return _as_matrix(classifier.decision_function(X)), predictions
-    scores = classifier.predict_proba(X)
+        return _as_matrix(classifier.decision_function(X, **named)), predictions
+    scores = classifier.predict_proba(X, **named)
     classes = getattr(classifier, "classes_", [])
     if predictions.shape[1] == 1 and not isinstance(scores, list) and len(classes) and np.ndim(classes[0]) == 0:
         scores, classes = [scores], [classes]  # a single label is taken for a binary target

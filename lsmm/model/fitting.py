@@ -6,19 +6,15 @@ from dataclasses import replace
 import numpy as np
 from sklearn.base import clone
 
-from lsmm._support.progress import progress_bar
 from lsmm._support.validation import check_integer
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import listed, notice
 from lsmm.errors import InputError
 from lsmm.evaluation.fold import prepare_fold, run_fold
-from lsmm.evaluation.held_out import folds_to_score
-from lsmm.evaluation.splits import assign_folds
+from lsmm.evaluation.held_out import DEFAULT_FOLDS, cross_validated
 from lsmm.evaluation.thresholds import Rule, needs_held_out, parse_rule
 from lsmm.model.named_model import CrossValidation, NamedModel, excerpts, is_auto, rule_thresholds
 from lsmm.model.recipe import Recipe, check_settings, method_name
-
-DEFAULT_FOLDS = 5
 
 
 def fit_model(
@@ -128,14 +124,11 @@ def with_rule(model: NamedModel, rule: Rule) -> NamedModel:
 
 def cross_validate(recipe: Recipe, data: Dataset, n_folds: int, all_rows: bool) -> CrossValidation:
     """Unlike a classifier's own `held_out_scores`, this follows the groups and prepares each fold's features anew."""
-    folds = assign_folds(data.Y, n_folds, seed=recipe.seed, groups=data.groups)
-    n_scored = folds_to_score(folds, all_rows)
-    scores, preparation = np.empty(data.Y.shape), recipe.preparation(data)
-    with progress_bar("Cross-validating", n_scored, "fold") as bar:
-        for number in range(n_scored):
-            test = folds == number
-            fold = prepare_fold(str(number), data, ~test, test, clone(preparation), center=recipe.center)
-            scores[test] = run_fold(recipe.classifier(), fold).scores
-            bar.update()
-    rows = np.flatnonzero(folds < n_scored)
-    return CrossValidation(rows, scores[rows], data.Y[rows].astype(np.int8))
+    preparation = recipe.preparation(data)
+
+    def score(test: np.ndarray) -> np.ndarray:
+        fold = prepare_fold("", data, ~test, test, clone(preparation), center=recipe.center)
+        return run_fold(recipe.classifier(), fold).scores
+
+    rows, scores = cross_validated(score, data.Y, data.groups, all_rows, n_folds, recipe.seed)
+    return CrossValidation(rows, scores, data.Y[rows].astype(np.int8))

@@ -78,7 +78,7 @@ def method_name(given: str) -> str:
     """The registry's spelling of a name in any letter case."""
     if not isinstance(given, str):
         raise InputError(f"`method` is a {type(given).__name__}. Give a method's name, such as 'AutoLSMM'.")
-    names = {name.lower(): name for entry in ENTRIES.values() for name in entry.all_methods()}
+    names = {name.lower(): name for entry in ENTRIES.values() for name in entry.methods()}
     name = names.get(given.lower(), given)
     find_method(name)
     return name

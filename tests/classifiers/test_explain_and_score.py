@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, clone
+from sklearn.frozen import FrozenEstimator
 
 from lsmm import BRKNN, LSMM, MLKNN
 from lsmm.errors import InputError
 from lsmm.evaluation import held_out
+from lsmm.methods import LM
 from lsmm.neighbors.spaces import Space
 
 RANDOM = np.random.default_rng(0)
@@ -107,3 +110,17 @@ class GivenSpaces(BaseEstimator):
 def test_spaces_that_do_not_fit_are_refused(spaces, message):
     with pytest.raises(InputError, match=message):
         BRKNN(3, metric=GivenSpaces(spaces)).fit(X, Y).predict(QUERIES)
+
+
+def test_score_matches_label_columns_by_name_and_skips_unknown_cells():
+    Y = pd.DataFrame(np.eye(3, dtype=int), columns=["garden", "plumbing", "wiring"])
+    model = BRKNN(1).fit(np.eye(3), Y)
+    assert model.score(np.eye(3), Y[["wiring", "garden", "plumbing"]]) == 1
+    assert model.score(np.eye(3), [[1, np.nan, 0], [np.nan] * 3, [np.nan, 0, 0]]) == 0.5
+    assert model.fit(np.eye(3), Y.to_numpy()).score(np.eye(3), Y[["wiring", "garden", "plumbing"]]) == 0
+
+
+def test_held_out_scores_under_a_frozen_metric_are_refused():
+    X, Y = np.random.default_rng(0).normal(size=(30, 3)), np.eye(2)[np.arange(30) % 2]
+    with pytest.raises(InputError, match="frozen metric"):
+        BRKNN(metric=FrozenEstimator(LM().fit(X, Y))).fit(X, Y).held_out_scores()

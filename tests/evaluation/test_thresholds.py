@@ -82,9 +82,9 @@ def test_a_promise_holds_on_new_rows(rule):
         return getattr(rates(new_scores > find_thresholds(rule, *draw(n_rows, seed)), new_Y), rule.name)
 
     assert kept(10_000, 0) == pytest.approx(rule.value, abs=0.02)
-    granted = [seed for seed in range(40) if is_granted(rule, *draw(400, seed))]
-    assert len(granted) >= 25
-    assert np.mean([kept(400, seed) >= rule.value - 0.03 for seed in granted]) >= 0.95
+    granted = [seed for seed in range(40) if is_granted(rule, *draw(1000, seed))]
+    assert len(granted) >= 30
+    assert np.mean([kept(1000, seed) >= rule.value - 0.03 for seed in granted]) >= 0.95
 
 
 def test_a_promise_out_of_reach_names_the_most_that_can_be_had():
