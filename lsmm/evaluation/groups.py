@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from lsmm._support.arrays import Features, Indices
+from lsmm._support.validation import sparse_copy
 from lsmm.errors import InputError
 
 Groups: TypeAlias = NDArray[np.generic]
@@ -24,6 +25,8 @@ _STOCK_ROWS, _STOCK_SHARE = 10, 1 / 16
 _PRIVATE_SHARE = 0.25
 # Rows that recur in so many groups as to chain this share of all rows will recur in new groups too.
 _LONGEST_CHAIN = 0.2
+# Rows that say more than this are never equal by chance.
+_MOST_ANSWERS = 64
 _MOST_COMPARED_COLUMNS = 500
 _MISSING = -np.pi  # any value that data is unlikely to hold
 
@@ -71,33 +74,32 @@ def _chained(first: Indices, second: Indices) -> Indices:
 
 
 def _copies(X: Features) -> Indices:
-    X = X.copy() if sparse.issparse(X) else X  # SciPy sorts a matrix in place to compare it
     n_rows, entries = X.shape[0], _entries(X)
     sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(_entry_keys(entries))])
     _, kinds, counts = np.unique(np.diff(sums[entries.indptr]), return_inverse=True, return_counts=True)
-    equals = counts[kinds] - 1
-    says_something = np.ravel(((X > 0) + (X < 0)).sum(axis=1)) > 0
+    equals, sizes = counts[kinds] - 1, np.diff(entries.indptr)
+    says_something = ((X > 0) | (X < 0)).any(axis=1) if isinstance(X, np.ndarray) else sizes > 0
     in_question = says_something & (equals < max(_STOCK_ROWS, _STOCK_SHARE * n_rows))
-    repeated = in_question & (equals > 0)
-    if repeated.any():
+    copied = in_question & (equals > 0)
+    if (sizes[copied] <= _MOST_ANSWERS).any():
         explained = np.minimum(1, _equals_by_chance(_underived(entries)) / np.maximum(equals, 1))
-        if explained[in_question].sum() < _EXPLAINED_SHARE * repeated.sum():
-            return _numbered(np.where(repeated & (explained < 1), kinds, -1 - np.arange(n_rows)).tolist())
-    return np.arange(n_rows)
+        copied &= (explained < 1) & (explained[in_question].sum() < _EXPLAINED_SHARE * copied.sum())
+    return _numbered(np.where(copied, kinds, -1 - np.arange(n_rows)).tolist())
 
 
 def _entries(X: Features) -> sparse.csr_array:
     """What tells the rows apart, with a "no" left out even where it was standardized."""
     if isinstance(X, np.ndarray):
-        X = np.subtract(X, np.fmin.reduce(X, axis=0), dtype=np.float64)
-    entries = sparse.csr_array(X, dtype=np.float64, copy=True)
-    entries.sum_duplicates()
-    entries.eliminate_zeros()
+        shifted = np.subtract(X, np.fmin.reduce(X, axis=0), dtype=np.float64)
+        kept = shifted != 0
+        columns, starts = np.broadcast_to(np.arange(X.shape[1]), X.shape)[kept], np.cumsum([0, *kept.sum(axis=1)])
+        entries = sparse.csr_array((shifted[kept], columns, starts), X.shape)
+    else:
+        entries = sparse_copy(X)
     entries.data[~np.isfinite(entries.data)] = _MISSING
-    sizes = np.diff(entries.indptr)
-    rows = np.repeat(np.arange(len(sizes)), sizes)
-    private = np.bincount(entries.indices)[entries.indices] == 1
-    entries.data[private & (np.bincount(rows, private, len(sizes)) <= _PRIVATE_SHARE * sizes)[rows]] = 0
+    private = np.flatnonzero((np.bincount(entries.indices) == 1)[entries.indices])
+    rows = np.searchsorted(entries.indptr, private, "right") - 1
+    entries.data[private[np.bincount(rows)[rows] <= _PRIVATE_SHARE * np.diff(entries.indptr)[rows]]] = 0
     entries.eliminate_zeros()
     return entries
 
