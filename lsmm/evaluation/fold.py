@@ -69,9 +69,8 @@ def prepare_fold(
     """
     labels = np.arange(data.Y.shape[1]) if labels is None else labels
     training_rows, test_rows = data.take(train), data.take(test)
-    if not fitted:
-        preparation.fit(training_rows)
-    X_train, X_test = preparation.transform(training_rows), preparation.transform(test_rows)
+    X_train = preparation.transform(training_rows) if fitted else preparation.fit_transform(training_rows)
+    X_test = preparation.transform(test_rows)
     if center:
         centering = UnitCentering("rms").fit(dense(X_train))
         X_train, X_test = centering.transform(dense(X_train)), centering.transform(dense(X_test))
@@ -84,7 +83,9 @@ def prepare_fold(
         matcher = NameMatcher().fit(training_rows, listed=has_label_list(data))
         matches = [matcher.transform(each) for each in (training_rows, test_rows)]
     names_train, names_test = (None if each is None else each[:, labels] for each in matches)
-    return Fold(name, X_train, Y_train, X_test, Y_test, labels, np.flatnonzero(test), groups, names_train, names_test)
+    factors = None if center or preparation.reduction_ == "none" else preparation.factors(training_rows)
+    extras = groups, names_train, names_test, factors
+    return Fold(name, X_train, Y_train, X_test, Y_test, labels, np.flatnonzero(test), *extras)
 
 
 def narrowed(Y: np.ndarray) -> np.ndarray:
@@ -98,7 +99,7 @@ def takes_names(estimator: BaseEstimator) -> bool:
 
 def fit_arguments(estimator: BaseEstimator, fold: Fold) -> dict[str, object]:
     """What the fold has beyond rows and labels, as far as the estimator's `fit` takes it."""
-    extras = {"groups": fold.groups, "name_matches": fold.names_train}
+    extras = {"groups": fold.groups, "name_matches": fold.names_train, "factors": fold.factors}
     return {name: each for name, each in extras.items() if each is not None and has_fit_parameter(estimator, name)}
 
 
