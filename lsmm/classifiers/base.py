@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from typing import Annotated, ClassVar, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,11 +22,13 @@ from lsmm.evaluation.groups import group_numbers, join_copies
 from lsmm.evaluation.held_out import HeldOut, cross_validated
 from lsmm.evaluation.metrics import in_order_of
 from lsmm.neighbors.index import Neighbors
-from lsmm.neighbors.search import nearest_in_spaces
+from lsmm.neighbors.search import SearchingSpace, nearest_in_spaces
 from lsmm.neighbors.spaces import Learner, Space, spaces_of
 
 # Queries held at once. Each block embeds the training rows anew, so it should not be small.
 _QUERIES_PER_BLOCK = 8192
+# Spaces that hold their embedded rows are kept beside their classifier, so that they are not copied or pickled with it.
+_KEPT_SPACES: WeakKeyDictionary[BaseEstimator, list[Space]] = WeakKeyDictionary()
 
 
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
@@ -89,6 +92,7 @@ class NeighborClassifier(MultiLabelClassifier):
                 f"n_neighbors={self.n_neighbors} needs at least {needed} training rows, but n_samples={len(Y)}. "
                 "Lower `n_neighbors` or give more rows."
             )
+        _KEPT_SPACES.pop(self, None)
         self.groups_ = None if groups is None else group_numbers(groups, len(Y))
         self.metric_ = None if self.metric is None else clone(self.metric)
         if self.metric_ is not None:
@@ -202,11 +206,18 @@ class NeighborClassifier(MultiLabelClassifier):
         check_is_fitted(self)
         return check_features(self, X, fitting=False)
 
+    def _spaces(self) -> list[Space]:
+        if self in _KEPT_SPACES:
+            return _KEPT_SPACES[self]
+        with serial_blas:
+            spaces = spaces_of(self.metric_, self.X_train_, self.Y_train_)
+        if all(isinstance(space, SearchingSpace) for space in spaces):
+            _KEPT_SPACES[self] = spaces
+        return spaces
+
     def _search(self, X: Features | None, labels: Indices | None = None) -> Iterator[tuple[slice, Space, Neighbors]]:
         """Neighbours by block of queries and by space; with X=None, those of the training rows among themselves."""
-        n_threads, rows = thread_count(self.n_jobs), self.X_train_
-        with serial_blas:
-            spaces = spaces_of(self.metric_, rows, self.Y_train_)
+        n_threads, rows, spaces = thread_count(self.n_jobs), self.X_train_, self._spaces()
         stay_sparse = len(spaces) == 1 and sparse.issparse(rows)
         if labels is not None:
             spaces = [space for space in spaces if np.isin(space.labels, labels).any()]

@@ -2,6 +2,7 @@
 
 import hashlib
 from concurrent.futures import CancelledError
+from copy import copy
 from threading import Event
 from typing import Annotated, Self, cast
 
@@ -138,15 +139,16 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
             )
         rows = self._place(X)
         is_own = len(Y) == len(self.hubs_) and _fingerprint(working_rows(X)) == self.fingerprint_
+        fitted = copy(self)  # the space outlives this call, and must not follow a later fit
         space = BlendedSpace(
             labels=range(self.n_labels_),
-            embeddings=[lambda queries: self._place(queries).embedded],
+            embeddings=[lambda queries: fitted._place(queries).embedded],
             rows=rows,
             hubs=self.hubs_ if is_own else hub_terms(rows, self.blend_),
             blend=self.blend_,
-            place=self._place,
+            place=fitted._place,
             local_labels=self.maps_.local_labels,
-            leanings=lambda queries: self.blend_.local * self.maps_.lean(self.scaling_(queries)),
+            leanings=lambda queries: fitted.blend_.local * fitted.maps_.lean(fitted.scaling_(queries)),
         )
         return [space]
 

@@ -1,5 +1,7 @@
 import copy
+import pickle
 import tracemalloc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -53,6 +55,19 @@ def test_neither_threads_nor_the_form_of_the_input_change_a_bit(learner, capsys)
     assert "Fitting VoteLSMM" in capsys.readouterr().err
     assert np.array_equal(other.transform(queries), learner.transform(QUERIES))
     assert np.array_equal(scores(other, rows, queries=queries, n_jobs=3), scores(learner, n_jobs=1))
+
+
+def test_the_training_rows_are_embedded_once_for_each_fit(learner, monkeypatch):
+    expected, sizes, place = scores(learner), [], VoteLSMM._place
+    monkeypatch.setattr(VoteLSMM, "_place", lambda self, rows: sizes.append(rows.shape[0]) or place(self, rows))
+    model = SoftKNN(metric=FrozenEstimator(learner)).fit(X, Y)
+    assert np.array_equal(np.vstack([model.predict_proba([row]) for row in QUERIES[:3]]), expected[:3])
+    assert sizes == [120, 1, 1, 1]
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict_proba(QUERIES), expected)
+    assert np.array_equal(model.fit(X[:60], Y[:60]).predict_proba(QUERIES), scores(learner, X[:60], Y[:60]))
+    alive = weakref.ref(model)
+    del model
+    assert alive() is None
 
 
 def test_transform_gives_unit_rows_whatever_their_company(learner):
