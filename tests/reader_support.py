@@ -1,11 +1,14 @@
 """Writing small files and reading them back, for the readers' tests."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 import openpyxl
 
 from lsmm.datasets.loading import load_dataset, load_labelled_rows, load_new_rows
+
+INPUTS = Path(__file__).parent / "datasets" / "inputs"
 
 
 def write(folder, name, content):
@@ -14,13 +17,15 @@ def write(folder, name, content):
     return path
 
 
-def workbook(path, **sheets):
+def workbook(path, number_format=None, **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
     for title, rows in sheets.items():
         page = book.create_sheet(title)
         for row in rows:
             page.append(row)
+        for cell in [cell for row in page for cell in row] if number_format else ():
+            cell.number_format = number_format
     book.save(path)
     return path
 

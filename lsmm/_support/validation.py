@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
+from lsmm._support import LARGEST_FEATURE
 from lsmm._support.arrays import Features, Labels, Matrix, MatrixLike
 from lsmm._support.memory import require_memory
 from lsmm.errors import InputError
@@ -15,8 +16,7 @@ if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
     from sklearn.utils import Tags
 
-# Squares of anything larger, summed over the features, could overflow float64.
-LARGEST_FEATURE = 1e150
+_ZEROS = {"0", "0.0", "False"}  # as text, since pandas.NA cannot be compared
 _FOR_TAGS = "For lists of tags, use scikit-learn's MultiLabelBinarizer."
 
 
@@ -87,7 +87,15 @@ def check_features(estimator: "BaseEstimator", X: MatrixLike, *, fitting: bool) 
     from sklearn.utils.validation import validate_data
 
     kinds = [np.float64, np.float32, np.int64, np.int32, np.uint8, np.bool_]
+    fills = (
+        {str(getattr(kind, "fill_value", None)) for kind in X.dtypes} if hasattr(X, "iloc") and X.ndim == 2 else set()
+    )
+    if fills - _ZEROS and "None" not in fills:
+        X = X.sparse.to_dense()  # scikit-learn would read the cells that are left out as 0
     X = validate_data(estimator, X, reset=fitting, accept_sparse="csr", dtype=kinds, ensure_all_finite=False)
+    if sparse.issparse(X) and not X.has_canonical_format:  # SciPy would sort the caller's arrays, maybe read-only
+        X = X.copy()
+        X.sum_duplicates()
     values = X.data if sparse.issparse(X) else X
     if values.size and not max(float(values.max()), -float(values.min())) <= LARGEST_FEATURE:
         place = np.argwhere(~(np.abs(values, dtype=np.float64) <= LARGEST_FEATURE))[0]

@@ -1,9 +1,9 @@
-"""What the text of one cell means: a number, a yes or no, a date, or nothing. Saved layouts rely on these rules."""
+"""What one cell means: a number, a yes or no, a date, words or nothing. Saved models rely on these rules."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple
 
 DASHES = {"-", "--", "\u2013", "\u2014"}
@@ -45,6 +45,12 @@ _DATE = re.compile(
     rf"|{_MONTH} \d\d?,? \d{{4}})(?:,?[ t]{_TIME})?|{_TIME}",
     re.IGNORECASE,
 )
+# Thai, kana and Chinese characters, which are written without spaces.
+_UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff"
+UNSPACED = re.compile(f"[{_UNSPACED}]")
+_UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
+# \w leaves out combining marks, which would cut Hebrew, Arabic and Indic words to pieces.
+_WORD = re.compile(r"[\w\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff]{2,}")
 
 
 class Exact(str):
@@ -55,6 +61,12 @@ class Exact(str):
     @classmethod
     def of(cls, number: float) -> "Exact":
         return cls("" if number != number else repr(number).removesuffix(".0"))
+
+
+class Formatted(Exact):
+    """A stored number that its sheet shows in another form, as 4.1 is shown as 4.10 and 0.85 as 85%."""
+
+    shown: str
 
 
 class Number(NamedTuple):
@@ -101,11 +113,27 @@ def name_key(name: str) -> str:
     return re.sub(r"[ _-]+", " ", key(name))
 
 
+def bare_names(names: Sequence[str]) -> dict[str, int]:
+    """Each label's place by its `name_key`, also without a start that all share: tag_news is also news."""
+    keys = [name_key(name.replace(".", " ")) for name in names]
+    first = keys[0].split(" ")[:-1] if keys else []
+    starts = (" ".join([*first[:count], ""]) for count in range(len(first), 0, -1))
+    start = next((start for start in starts if all(each.startswith(start) for each in keys)), "")
+    bare = [each.removeprefix(start) for each in keys]
+    return {form: place for forms in (bare, keys) for place, form in enumerate(forms)}
+
+
+def pieces(cell: str, marks: str = "") -> list[str]:
+    """What stands between separators, brackets and quotes, as `bare_names` spells it. A rough view of any tags."""
+    found = re.split(rf"""[;|,\n\t\[\]{{}}<>"'\uff1b\uff0c\u3001{re.escape(marks)}]""", cell.replace(".", " "))
+    return [piece for text in found if (piece := name_key(text).strip(" #"))]
+
+
 def spellings(cells: Iterable[str], key: Callable[[str], str] = key) -> dict[str, str]:
     """For each key, in sorted order, its commonest spelling."""
     chosen: dict[str, str] = {}
     for cell, _ in sorted(Counter(cells).items(), key=lambda pair: (-pair[1], pair[0])):
-        chosen.setdefault(key(cell), single_spaced(cell))
+        chosen.setdefault(key(cell), cell)
     return dict(sorted(chosen.items()))
 
 
@@ -161,3 +189,16 @@ def number(cell: str) -> Number | None:
     if with_point is None and with_comma is None:
         return None
     return Number(with_point, with_comma, match["currency"] + unit)
+
+
+def words(text: str) -> list[str]:
+    """Runs of two or more letters or digits, without case; pairs of characters where a script has no spaces.
+
+    Saved models rely on this rule: it must not change.
+    """
+    if text.isascii():
+        return _WORD.findall(text.lower())
+    found: list[str] = []
+    for index, piece in enumerate(_UNSPACED_RUN.split(unicodedata.normalize("NFKC", text).casefold())):
+        found += [piece[i : i + 2] for i in range(max(1, len(piece) - 1))] if index % 2 else _WORD.findall(piece)
+    return found

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lsmm.datasets.layout import LAYOUT_VERSION, Kind, Layout, feature_count
+from lsmm.datasets.layout import Kind, Layout, feature_count
 from lsmm.errors import InputError
 
 
@@ -22,11 +22,11 @@ class Dataset:
         It is int64, or float64 with NaN where some cells are unknown. It has no columns for new rows that are yet to
         be predicted.
     feature_names, label_names : list of str
-    ids, groups : array of str, or None
+    ids, groups : object array of str, or None
     texts : dict
         The cells of each text column as they were written.
     row_numbers : int64 array
-        Each row's place among the data rows that were read, from 1.
+        Each row's place below the header, from 1. Empty rows and rows that were left out count too.
     layout : dict
         How the file's columns became features, as plain JSON data. `load_new_rows` takes it.
     label_descriptions : list of str, or None
@@ -49,7 +49,7 @@ class Dataset:
     groups: np.ndarray | None = None
     texts: dict[str, np.ndarray] = field(default_factory=dict)
     row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
-    layout: Layout = field(default_factory=lambda: Layout(version=LAYOUT_VERSION, columns=[]))
+    layout: Layout = field(default_factory=lambda: Layout(columns=[]))
     label_descriptions: list[str] | None = None
     embeddings: np.ndarray | None = None
     label_embeddings: np.ndarray | None = None
@@ -57,6 +57,9 @@ class Dataset:
     def __post_init__(self) -> None:
         if hasattr(self.X, "tocsr"):
             self.X = self.X.tocsr().astype(np.float64, copy=False)
+            if not self.X.has_canonical_format:  # SciPy would sort the caller's arrays, which may be read-only
+                self.X = self.X.copy()
+                self.X.sum_duplicates()
         else:
             self.X = np.asarray(self.X, dtype=np.float64)
         labels = np.asarray(self.Y.toarray() if hasattr(self.Y, "toarray") else self.Y)
@@ -64,7 +67,9 @@ class Dataset:
         if not ((labels == 0) | (labels == 1) | unknown).all():
             raise InputError("Y must hold only 0 and 1, and NaN where a label is unknown.")
         self.Y = labels.astype(np.float64 if unknown.any() else np.int64, copy=False)
-        self.feature_names, self.label_names = list(self.feature_names), list(self.label_names)
+        if not isinstance(self.feature_names, list):  # copying a vocabulary would cost more than reading a text
+            self.feature_names = list(self.feature_names)
+        self.label_names = list(self.label_names)
         rows = self.X.shape[0]
         for name, shape, names in (
             ("X", self.X.shape, self.feature_names),
@@ -77,8 +82,7 @@ class Dataset:
         if not len(self.row_numbers):
             self.row_numbers = np.arange(1, rows + 1)
         if not self.layout.get("columns"):
-            self.layout = Layout(version=LAYOUT_VERSION, columns=[])
-            self.layout["columns"] = [{"name": name, "kind": "numeric"} for name in self.feature_names]
+            self.layout = Layout(columns=[{"name": name, "kind": "numeric"} for name in self.feature_names])
 
     def __len__(self) -> int:
         return self.X.shape[0]

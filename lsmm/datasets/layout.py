@@ -1,17 +1,14 @@
 """How a file's columns became features and labels, as plain JSON data that a saved model keeps.
 
-The version names the rules by which new rows are read: the words of `columns.words`, and the missing values,
-yes and no, and numbers of `cells`. Those of version 1 are fixed for good. A new rule needs a new key here,
-whose absence means the old rule.
+New rows are read by it and by the rules of `cells`, which are fixed for good. A new rule needs a key here, and a
+migration that gives older models the value that they were trained with.
 """
 
-import types
 from collections.abc import Sequence
-from typing import Literal, NotRequired, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
+from typing import Literal, NotRequired, TypedDict
 
 from lsmm.errors import InputError
 
-LAYOUT_VERSION = 1
 Kind = Literal["numeric", "binary", "nominal", "text"]
 Unnamed = Literal["matrix", "libsvm", "fasttext"]
 
@@ -21,7 +18,7 @@ class ColumnLayout(TypedDict):
     kind: Kind
     values: NotRequired[list[str]]  # the categories or words, a feature each
     numbers: NotRequired[list[int]]  # the start and stop of a wide matrix's features, named as in x1
-    unit: NotRequired[str]
+    unit: NotRequired[str]  # "" for bare numbers, and absent if that is not known, as for a Dataset made of arrays
     blank_is_no: NotRequired[bool]  # a column of ticks
     exact: NotRequired[bool]  # letter case tells the categories apart
 
@@ -40,14 +37,20 @@ class LabelLayout(TypedDict):
     tag_separator: str | None
     names: dict[str, str]  # for numbered tags
     crosses_for_no: list[str]
+    separator: NotRequired[str]  # the marks that were found between tags
+    are_vectors: NotRequired[bool]  # [0, 1] is a no and a yes, and not two tags
+    without_column: NotRequired[list[str]]  # labels that only `label_descriptions` had
 
 
 class Layout(TypedDict):
-    version: int
     columns: list[ColumnLayout]
     id: NotRequired[str]
     positional: NotRequired[PositionalLayout]
     labels: NotRequired[LabelLayout]
+    decimal: NotRequired[Literal[".", ","]]
+    encoding: NotRequired[str]  # of files that are not Unicode
+    repeats_ids: NotRequired[bool]  # rows that share an identifier stay apart
+    allows_blanks: NotRequired[bool]  # any number of blank tag cells mean no labels
 
 
 def feature_names(columns: Sequence[ColumnLayout]) -> list[str]:
@@ -71,10 +74,8 @@ def feature_count(column: ColumnLayout) -> int:
 
 
 def check_layout(layout: Layout) -> int:
-    """The number of features of a loaded layout. One that the reader could not have made raises InputError."""
-    if isinstance(layout, dict) and layout.get("version") != LAYOUT_VERSION:
-        raise InputError(f"The model's column layout has version {layout.get('version')}. Upgrade lsmm.")
-    if not _all_fit([layout], Layout) or not layout["columns"]:
+    """The number of features of a layout. One whose entries contradict each other raises InputError."""
+    if not layout["columns"]:
         raise InputError("The model's column layout is damaged. Fit the model again.")
     names: set[str] = set()
     for column in layout["columns"]:
@@ -89,22 +90,3 @@ def check_layout(layout: Layout) -> int:
             raise InputError(f"The model's layout of the column {column['name']!r} is damaged. Fit the model again.")
         names.add(column["name"])
     return sum(map(feature_count, layout["columns"]))
-
-
-def _all_fit(values: list, hint: object) -> bool:
-    """Whether each of the values has the annotated type."""
-    origin, arguments = get_origin(hint), get_args(hint)
-    if origin is Literal:
-        return all(isinstance(value, str) and value in arguments for value in values)
-    if origin is types.UnionType or hint in (str, int, bool):
-        return all(isinstance(value, hint) for value in values)  # type: ignore[arg-type]
-    if not all(isinstance(value, origin or dict) for value in values):
-        return False
-    if not is_typeddict(hint):
-        items = [item for value in values for item in (value.values() if origin is dict else value)]
-        return _all_fit(items, arguments[-1])
-    fields = get_type_hints(hint)
-    required = hint.__required_keys__  # type: ignore[attr-defined]
-    return all(required <= value.keys() <= fields.keys() for value in values) and all(
-        _all_fit([value[name] for value in values if name in value], field) for name, field in fields.items()
-    )

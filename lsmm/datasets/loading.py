@@ -1,20 +1,21 @@
 """The way in for every data file."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from lsmm._support.files import PathLike
 from lsmm.datasets.cells import name_key
-from lsmm.datasets.columns.new_rows import labelled_rows, new_rows
+from lsmm.datasets.columns.new_rows import TrainedFeatures, labelled_rows, new_rows
 from lsmm.datasets.columns.training_rows import training_set
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.formats.choice import read_file
 from lsmm.datasets.formats.values import columns_of, read_frame, unpacked
-from lsmm.datasets.layout import Layout, check_layout
-from lsmm.datasets.messages import listed
+from lsmm.datasets.layout import Layout
+from lsmm.datasets.messages import listed, shown
 from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Request, stack
 from lsmm.errors import InputError
@@ -31,6 +32,7 @@ def load_dataset(
     *,
     labels: Columns | int = None,
     tags: Columns = None,
+    label_file: PathLike | None = None,
     text: Columns = None,
     id: str | None = None,
     group: str | None = None,
@@ -43,7 +45,8 @@ def load_dataset(
     decimal: str | None = None,
     encoding: str | None = None,
     header_row: int | None = None,
-    label_names: PathLike | None = None,
+    label_names: PathLike | Sequence[str] | None = None,
+    label_descriptions: PathLike | Mapping[str, str] | Sequence[str] | None = None,
     keep_rows: bool = False,
     max_megabytes: int | None = None,
     max_rows: int | None = None,
@@ -52,8 +55,8 @@ def load_dataset(
 ) -> Dataset:
     """Read a multi-label data set from a file or a pandas DataFrame.
 
-    The formats are CSV, TSV, Excel, Parquet, JSON Lines, fastText, ARFF, MAT, NPZ and LIBSVM, compressed or not.
-    Each guess is reported as a `DataWarning`, and a file that leaves real doubt raises `InputError`.
+    The formats are CSV, TSV, Excel, Parquet, JSON Lines, fastText, ARFF, MAT, NPY, NPZ and LIBSVM, compressed or
+    not. Each guess is reported as a `DataWarning`, and a file that leaves real doubt raises `InputError`.
 
     Parameters
     ----------
@@ -62,21 +65,30 @@ def load_dataset(
     labels : str, list of str or int
         The label columns, as names, a prefix ("tag_*") or a count (3: the first three, -3: the last).
     tags : str or list of str
-        Instead of `labels`, the columns that list each row's labels, as in "news;sport".
+        Instead of `labels`, the columns that list each row's labels, as in "news;sport". [] always means none.
+    label_file : path
+        A table or a rows x labels matrix that holds the labels, for features that are in a file of their own, such as
+        an .npy array or a sparse matrix from `scipy.sparse.save_npz`. It is joined by `id` where both files have it,
+        and else by position. `labels` and `tags` then name its columns, and `id` and `group` may too.
     text, numeric, nominal, ignore : str or list of str
         Columns of free text, of numbers, of categories, and to leave out.
     id, group : str
-        The column that identifies a row, and one whose equal values belong in one fold.
+        The column that identifies a row, and one whose equal values belong in one fold. Lines of one file that
+        share an identifier and features are one row with all their tags. Any other repeat is refused.
     sheet : str or int
         The Excel sheet, by name or by number from 1.
-    empty_labels : {"absent", "untagged"}
-        Whether an empty tag or label cell means no, or that the row is to be left out.
+    empty_labels : {"absent", "untagged", "unknown"}
+        Whether an empty tag or label cell means no, that the row is to be left out, or that the answer is not known
+        (NaN in `Y`, which only AutoLSMM takes). It is needed if over a fifth of the rows are left blank.
     tag_separator, decimal, encoding : str
         These settle what a file leaves in doubt.
     header_row : int
         The line of the column names, from 1; 0 if there is none.
-    label_names : path
-        A file that names numbered tags. Its first line names 0.
+    label_names : path or list of str
+        The labels' names, which are never split. If the tags are numbers, the first name is that of 0.
+    label_descriptions : path, dict or list of str
+        What each label means. A file has a label to a line, alone or with a description after a colon or a tab, or
+        it is a table, JSON or YAML. A label that no row has becomes a label too.
     keep_rows : bool
         Keep rows that look like totals, footnotes or units.
     max_megabytes, max_rows, max_columns, max_cells : int
@@ -97,47 +109,104 @@ def load_dataset(
     (['body:goal', 'body:late', 'body:rain'], ['news', 'sport'], [[1, 1], [1, 0]])
     """
     options = ReaderOptions.checked({name: value for name, value in locals().items() if name != "path"})
-    return training_set(_read_all(path, _request(options, None, with_labels=True)), options)
+    request = _request(options, None, with_labels=True)
+    table = _read_all(path, request)
+    return training_set(table, _label_lines(table, request), _for_own_output(table, options))
+
+
+class RowReader:
+    """Reads rows as a training set's were read. Keep one to read a few rows at a time: making it is what costs."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._features = TrainedFeatures(layout)
+        self.layout, self.feature_names = layout, self._features.names
+        self._plain = _request(ReaderOptions.checked({}), layout, with_labels=False)
+
+    def read(self, path: Source, **given: object) -> Dataset:
+        """Rows to predict, with `NEW_ROW_OPTIONS`. `Y` has no columns."""
+        if isinstance(path, str) and _is_one_text(self.layout) and not os.path.exists(os.path.expanduser(path)):  # noqa: PTH110, PTH111
+            raise InputError(f"The file {shown(path)} does not exist. To predict a text, put it in a list.")
+        request = _request(ReaderOptions.checked(given), self.layout, with_labels=False) if given else self._plain
+        return new_rows(_read_all(path, request), self._features, request.options)
+
+    def read_texts(self, texts: Sequence[str]) -> Dataset:
+        """A row to predict for each text, where the training set had one text column and no other feature."""
+        names = [column["name"] for column in self.layout["columns"]]
+        if not _is_one_text(self.layout):
+            raise InputError(
+                f"The model needs the columns {listed(names)}. Give a DataFrame or a file, not bare texts."
+            )
+        if not len(texts):
+            raise InputError("There are no texts to predict.")
+        places = [f"Text {row + 1}" for row in range(len(texts))]
+        table = CellTable("The texts", columns_of("The texts", names[0], list(texts), self._plain), places)
+        return new_rows(table, self._features, self._plain.options)
 
 
 def load_new_rows(path: Source, layout: Layout, **given: object) -> Dataset:
     """Read rows to predict, with `NEW_ROW_OPTIONS`. `layout` is the training set's. `Y` has no columns."""
-    options = ReaderOptions.checked(given)
-    return new_rows(_read_all(path, _request(options, layout, with_labels=False)), layout, options)
+    return RowReader(layout).read(path, **given)
 
 
 def load_labelled_rows(path: Source, layout: Layout, known_labels: Sequence[str], **given: object) -> Dataset:
     """Read rows to score, with `LABELLED_ROW_OPTIONS`. The labels are `known_labels`, and then any others."""
-    options = ReaderOptions.checked(given)
-    return labelled_rows(_read_all(path, _request(options, layout, with_labels=True)), layout, known_labels, options)
+    features, request = TrainedFeatures(layout), _request(ReaderOptions.checked(given), layout, with_labels=True)
+    table = _read_all(path, request)
+    return labelled_rows(table, _label_lines(table, request), features, known_labels, request.options)
 
 
 def load_texts(texts: Sequence[str], layout: Layout) -> Dataset:
-    """A row to predict for each text, where the training set had one text column and no other feature."""
-    request = _request(ReaderOptions.checked({}), layout, with_labels=False)
-    names = [column["name"] for column in layout["columns"]]
-    if not _is_one_text(layout):
-        raise InputError(f"The model needs the columns {listed(names)}. Give a DataFrame or a file, not bare texts.")
-    if not len(texts):
-        raise InputError("There are no texts to predict.")
-    places = [f"Text {row + 1}" for row in range(len(texts))]
-    table = CellTable("The texts", columns_of("The texts", names[0], list(texts), request), places)
-    return new_rows(table, layout, request.options)
+    return RowReader(layout).read_texts(texts)
 
 
 def _request(options: ReaderOptions, layout: Layout | None, with_labels: bool) -> Request:
+    texts = options.column_names("text")
     worded = options.column_names("tags", "text", "nominal", "id", "group")
     others = options.column_names("labels", "numeric", "ignore")
     takes_lines = False
     if layout is not None:
-        check_layout(layout)
         from_lines = "positional" in layout and layout["positional"]["format"] == "fasttext"
         takes_lines = _is_one_text(layout) and (from_lines or (options.header_row == 0 and not with_labels))
+        texts += [column["name"] for column in layout["columns"] if column["kind"] == "text"]
         for column in layout["columns"]:
             (worded if "values" in column else others).append(column["name"])
         if with_labels and "labels" in layout:
             (worded if layout["labels"]["are_tags"] else others).extend(layout["labels"]["columns"])
-    return Request(options, set(map(name_key, worded + others)), set(map(name_key, worded)), with_labels, takes_lines)
+    return Request(
+        options,
+        wanted=set(map(name_key, worded + others)),
+        worded=set(map(name_key, worded)),
+        with_labels=with_labels,
+        texts=frozenset(map(name_key, texts)),
+        encoding=layout.get("encoding") if layout else None,
+        takes_lines=takes_lines,
+    )
+
+
+def _label_lines(table: CellTable, request: Request) -> CellTable | None:
+    options = request.options
+    if not options.label_file:
+        return None
+    # The two files need not have been saved alike.
+    own = replace(options, encoding=None, sheet=options.sheet if table.positional else None)
+    encoding = options.encoding or table.encoding or request.encoding
+    lines = replace(request, options=own, only_labels=True, takes_lines=False, encoding=encoding)
+    return _read_all(options.label_file, lines)
+
+
+def _for_own_output(table: CellTable, options: ReaderOptions) -> ReaderOptions:
+    """The options, with those that read a table of `lsmm predict` as it was written, if this is one."""
+    scores = [name for name in table.names[2:] if name.startswith("score_")]
+    is_own = table.names[1:2] == ["labels"] and all(re.match(r"score_|label_\d+$", name) for name in table.names[2:])
+    if not (is_own and scores and list(map(name_key, options.tags)) == ["labels"]):
+        return options
+    are_lists = all(cell.startswith("[") for cell in table.columns[1].text())
+    return replace(
+        options,
+        empty_labels=options.empty_labels or "absent",
+        tag_separator=options.tag_separator or (None if are_lists else ";"),
+        numeric=options.numeric or ([] if options.ignore else scores),
+    )
 
 
 def _is_one_text(layout: Layout) -> bool:

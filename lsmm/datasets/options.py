@@ -18,14 +18,14 @@ _SEPARATORS = (b",", b"\t", b";", b"|", b":")
 
 @dataclass(frozen=True)
 class Limits:
+    """How large a file may be. A reader checks each size as soon as it is known, or merely claimed."""
+
     max_megabytes: int = 800
     max_rows: int = 10_000_000
     max_columns: int = 2_000_000
     max_cells: int = 500_000_000
 
-    def check(
-        self, source: object, *, size: int = 0, rows: int = 0, columns: int = 0, cells: int = 0, estimated: bool = False
-    ) -> None:
+    def check(self, source: object, *, size: int = 0, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
         """`size` is in bytes. Rows and columns are not multiplied here, since sparse data has fewer cells."""
         for count, noun, option in (
             ((size + 999_999) // 10**6, "MB or more when unpacked", "max_megabytes"),
@@ -34,11 +34,6 @@ class Limits:
             (cells, "cells", "max_cells"),
         ):
             limit = getattr(self, option)
-            if count > limit and estimated:
-                raise TooLargeError(
-                    f"{source} would take about {count} {noun}, and the limit is {limit}. This is an estimate from "
-                    f"the start of the file. If it is too high, or the memory is there, raise `{option}`."
-                )
             if count > limit:
                 raise TooLargeError(
                     f"{source} would take {count} {noun}, and the limit is {limit}. "
@@ -48,18 +43,18 @@ class Limits:
     def check_dense(self, source: object, rows: int, columns: int) -> None:
         self.check(source, rows=rows, columns=columns, cells=rows * columns)
 
-    def check_text(self, source: object, content: bytes, scale: float = 1) -> None:
-        """Judge a text file by its line ends and separators, before it is decoded. It is `scale` times the content."""
+    def check_text(self, source: object, content: bytes) -> None:
+        """Judge a text file by its line ends and separators, before it is decoded."""
         line_end = b"\n" if b"\n" in content else b"\r"
-        if (rows := int(scale * content.count(line_end))) > _COUNTED_EXACTLY:
-            self.check(source, rows=rows, estimated=scale > 1)
+        if (rows := content.count(line_end)) > _COUNTED_EXACTLY:
+            self.check(source, rows=rows)
         marks = [mark for mark in _SEPARATORS if mark in content]
         for start, end in _long_lines(content, line_end, max(self.max_columns, _COUNTED_EXACTLY)):
             for mark in marks:
                 self.check(source, columns=content.count(mark, start, end) + 1)
-        if scale * len(content) > max(self.max_cells, _COUNTED_EXACTLY):
+        if len(content) > max(self.max_cells, _COUNTED_EXACTLY):
             for mark in marks:
-                self.check(source, cells=int(scale * content.count(mark)), estimated=scale > 1)
+                self.check(source, cells=content.count(mark))
 
 
 def _long_lines(content: bytes, line_end: bytes, length: int) -> Iterator[tuple[int, int]]:
@@ -99,8 +94,12 @@ READER_OPTIONS: dict[str, OptionSchema] = {
         "description": "Label columns: names, a prefix as in 'tag_*', or a count (3: first three, -3: last).",
     },
     "tags": _columns("The column or columns that list each row's labels, as in news;sport."),
+    "label_file": {
+        "type": "string",
+        "description": "A file that holds the labels. It is joined by the identifier, or else by position.",
+    },
     "text": _columns("Columns of free text, which become tf-idf features."),
-    "id": {"type": "string", "description": "The column that identifies a row. It is never a feature."},
+    "id": {"type": "string", "description": "The column that identifies a row. Lines that share it merge their tags."},
     "group": {"type": "string", "description": "A column whose equal values keep rows in the same fold."},
     "ignore": _columns("Columns to leave out."),
     "numeric": _columns("Columns to use as numbers, even if they look like identifiers."),
@@ -108,8 +107,8 @@ READER_OPTIONS: dict[str, OptionSchema] = {
     "sheet": {"type": ["string", "integer"], "description": "The Excel sheet, by name or by number from 1."},
     "empty_labels": {
         "type": "string",
-        "enum": ["absent", "untagged"],
-        "description": "Whether an empty tag or label cell means an absent label or a row not yet tagged.",
+        "enum": ["absent", "untagged", "unknown"],
+        "description": "Whether an empty tag or label cell means no, a row to leave out, or an answer not known.",
     },
     "tag_separator": {"type": "string", "description": "What stands between tags, if the file leaves doubt."},
     "decimal": {
@@ -117,13 +116,20 @@ READER_OPTIONS: dict[str, OptionSchema] = {
         "enum": [".", ","],
         "description": "The decimal mark, if the file leaves doubt (1,234).",
     },
-    "encoding": {"type": "string", "description": "The text encoding, if not UTF-8, UTF-16, UTF-32 or Windows-1252."},
+    "encoding": {"type": "string", "description": "The text encoding, such as cp1250, if it is not found."},
     "header_row": {
         "type": "integer",
         "minimum": 0,
         "description": "The line of the column names, from 1, if it is not found; 0 if there is none.",
     },
-    "label_names": {"type": "string", "description": "A file that names numbered tags: its first line names 0."},
+    "label_names": {
+        "type": "string",
+        "description": "A file of the labels' names. If tags are numbers, line 1 names 0.",
+    },
+    "label_descriptions": {
+        "type": ["string", "object"],
+        "description": "A file that lists labels, with or without descriptions. It may add labels that no row has.",
+    },
     "keep_rows": {"type": "boolean", "description": "Keep rows that look like totals, footnotes or units."},
     "max_megabytes": _limit("megabytes of a file when unpacked", Limits.max_megabytes),
     "max_rows": _limit("rows", Limits.max_rows),
@@ -133,7 +139,15 @@ READER_OPTIONS: dict[str, OptionSchema] = {
 
 # The options that describe how a file was saved, and so apply to a file of new rows as well.
 NEW_ROW_OPTIONS = ("id", "sheet", "decimal", "encoding", "header_row", "keep_rows", *asdict(Limits()))
-LABELLED_ROW_OPTIONS = ("labels", "tags", "empty_labels", "tag_separator", "label_names", *NEW_ROW_OPTIONS)
+LABELLED_ROW_OPTIONS = (
+    "labels",
+    "tags",
+    "label_file",
+    "empty_labels",
+    "tag_separator",
+    "label_names",
+    *NEW_ROW_OPTIONS,
+)
 _PART = r"[-_.](?:train|training|test|testing|tra|tst|val|valid|validation|dev|sparse|dense|fold)[-_]?\d*$"
 
 
@@ -143,6 +157,7 @@ class ReaderOptions:
 
     labels: list[str] | int
     tags: list[str]
+    label_file: str | None
     text: list[str]
     id: str | None
     group: str | None
@@ -155,7 +170,8 @@ class ReaderOptions:
     decimal: str | None
     encoding: str | None
     header_row: int | None
-    label_names: str | None
+    label_names: str | dict[str, str] | None
+    label_descriptions: str | dict[str, str] | None
     keep_rows: bool | None
     limits: Limits
 
@@ -183,6 +199,8 @@ def _checked(name: str, value: object) -> object:
     types = schema["type"]
     if value is None or (name == "tags" and not str(value)):
         return [] if "array" in types else None
+    if name in ("label_names", "label_descriptions") and isinstance(value, Iterable) and not isinstance(value, str):
+        return _mapping(name, value)
     if isinstance(value, bool):
         if types == "boolean":
             return value
@@ -198,6 +216,17 @@ def _checked(name: str, value: object) -> object:
     raise InputError(f"`{name}` cannot be {value!r}. {schema['description']}{choices}")
 
 
+def _mapping(option: str, value: Iterable[object]) -> dict[str, str]:
+    """A list stands for names that count from 0, or for names without descriptions."""
+    if hasattr(value, "columns"):
+        raise InputError(f"`{option}` cannot be a DataFrame. Give a file, a list or a dict.")
+    if hasattr(value, "items"):
+        return {str(name): "" if text is None or text != text else str(text) for name, text in value.items()}
+    if option == "label_names":
+        return {str(number): str(name) for number, name in enumerate(value)}
+    return dict.fromkeys(map(str, value), "")
+
+
 def input_files(paths: PathLike | Iterable[PathLike], options: Mapping[str, object]) -> list[str]:
     """Every file that reading `paths` with those options depends on, themselves first."""
     files = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | OsPath) else paths)]
@@ -205,7 +234,8 @@ def input_files(paths: PathLike | Iterable[PathLike], options: Mapping[str, obje
     checked = ReaderOptions.checked(options)
     named = [Path(name).expanduser() for name in checked.column_names("labels") if name.lower().endswith(".xml")]
     files += [file for file in named if file.is_file()]
-    files += [Path(checked.label_names).expanduser()] if checked.label_names else []
+    sides = checked.label_file, checked.label_names, checked.label_descriptions
+    files += [Path(side).expanduser() for side in sides if side and isinstance(side, str)]
     return list(dict.fromkeys(map(str, files)))
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lsmm.datasets.cells import Exact, name_key
+from lsmm.datasets.cells import Exact, Formatted, name_key
 from lsmm.datasets.layout import Unnamed
 from lsmm.datasets.messages import listed
 from lsmm.datasets.options import ReaderOptions
@@ -28,6 +28,9 @@ class Request:
     wanted: set[str]  # every column that is named. The row that names them is the header.
     worded: set[str]  # those to be read as words, and so neither as numbers nor as vectors
     with_labels: bool
+    texts: frozenset[str] = frozenset()  # the columns of free text
+    only_labels: bool = False  # the file is a `label_file`
+    encoding: str | None = None  # the one to expect, if the file is not Unicode
     takes_lines: bool = False  # a line of a file without a header is one text
 
 
@@ -48,6 +51,7 @@ class Column:
     known_kind: str | None = None  # what `guess_kind` is to answer, where the file shows it
     parent: str | None = None  # the column of vectors or objects that this is a part of
     numbers: range | None = None
+    class_names: list[str] | None = None  # what the file says that its numbered tags are called
 
     @classmethod
     def zeros(cls, name: str, size: int) -> "Column":
@@ -70,7 +74,16 @@ class Column:
         return values
 
     def text(self) -> list[str]:
-        return [Exact.of(value) for value in self.dense().tolist()] if self.is_typed else self.cells
+        if not self.is_typed:
+            return self.cells
+        values = self.dense()
+        if values.dtype.kind == "f" and values.itemsize < 8:  # or 0.1 would become 0.10000000149011612
+            values = values.astype(str).astype(np.float64)
+        return [Exact.of(value) for value in values.tolist()]
+
+    def written(self) -> list[str]:
+        """The cells as their sheet shows them, which is what counts for tags and identifiers."""
+        return [cell.shown if isinstance(cell, Formatted) else cell for cell in self.text()]
 
     def renumbered(self, numbers: range) -> "Column":
         """The matrix with the columns of those numbers. Any that it lacks are 0."""
@@ -94,6 +107,15 @@ class CellTable:
     positional: Unnamed | None = None  # the format, if it does not name its columns
     header_advice: str = ""  # what to try if a column is not found
     semicolons: bool = False  # a hint that the file comes from a land of decimal commas
+    encoding: str | None = None  # if it is not Unicode
+    row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0))  # below the header, counting empty rows
+    files: np.ndarray = field(default_factory=lambda: np.empty(0))  # the number of each row's file
+
+    def __post_init__(self) -> None:
+        if not len(self.row_numbers):
+            self.row_numbers = np.arange(1, len(self) + 1)
+        if not len(self.files):
+            self.files = np.zeros(len(self), np.int64)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -202,6 +224,7 @@ def stack(tables: Sequence[CellTable]) -> CellTable:
             _check_same_columns(tables[0], table)
         declared = next((table.declared_labels for table in tables if table.declared_labels), [])
         names = tables[0].names
+    rows_before = np.cumsum([0, *(table.row_numbers.max(initial=0) for table in tables)])
     return replace(
         tables[0],
         source=" + ".join(dict.fromkeys(table.source for table in tables)),
@@ -209,6 +232,9 @@ def stack(tables: Sequence[CellTable]) -> CellTable:
         places=[place for table in tables for place in table.places],
         declared_labels=declared,
         semicolons=any(table.semicolons for table in tables),
+        encoding=next((table.encoding for table in tables if table.encoding), None),
+        row_numbers=np.concatenate([table.row_numbers + rows_before[n] for n, table in enumerate(tables)]),
+        files=np.repeat(np.arange(len(tables)), list(map(len, tables))),
     )
 
 
@@ -217,8 +243,14 @@ def _check_same_columns(first: CellTable, other: CellTable) -> None:
     if differing or len(first.columns) != len(other.columns):
         raise InputError(
             f"{first.source} and {other.source} cannot be stacked: only one has {listed(differing)}. "
-            "Give them the same columns."
+            "Give them the same columns or, if one holds the labels of the other, name it in `label_file`."
         )
+    for column in first.columns:
+        if column.class_names != other.find(column.name, "stacking").class_names:
+            raise InputError(
+                f"{first.source} and {other.source} cannot be stacked: they name the numbers in {column.name!r} "
+                "differently. Save both with the same names."
+            )
 
 
 def _joined(parts: list[Column]) -> Column:

@@ -1,15 +1,14 @@
 """Small invented files, as tagging tools and programs export them, with their right values."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
-from reader_support import assert_holds, read
+from reader_support import INPUTS, assert_holds, read
 
 from lsmm.errors import InputError, TooLargeError
 
-INPUTS = Path(__file__).parent / "inputs"
 TOPICS = ["billing", "login", "shipping"]
+JOBS = ["garden", "plumbing", "wiring"]
+OPTIONS = ["Billing, fees or refunds", "Login", "Shipping"]
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +60,70 @@ def test_labels_and_rows(name, options, labels, rows):
     assert data.label_names == labels.split()
     assert ["".join(map(str, row)) for row in data.Y] == rows.split()
     assert len(read(INPUTS / name, data.layout)) == len(data)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "labels"),
+    [
+        ("fasttext_commas.txt", {}, TOPICS),
+        ("fasttext_commas.txt", {"tag_separator": ","}, TOPICS),
+        ("fasttext_joined.txt", {"tag_separator": ","}, JOBS),
+        ("formatted_codes.xlsx", {"tags": "tags", "text": "text", "id": "id"}, ["2.25", "4.10", "7.00"]),
+        ("class_names.parquet", {"tags": "labels", "text": "text"}, JOBS),
+        ("comma_in_option.csv", {"tags": "topics", "text": "text", "label_names": OPTIONS}, OPTIONS),
+        ("comma_in_option.csv", {"tags": "topics", "text": "text", "label_descriptions": OPTIONS}, OPTIONS),
+    ],
+)
+def test_tags_are_the_text_that_their_author_saw(name, options, labels):
+    data = read(INPUTS / name, **options)
+    assert (data.label_names, len(data), data.Y.sum(axis=0).tolist()) == (labels, 24, [12, 12, 12])
+    again = read(INPUTS / name, data.layout, data.label_names)
+    assert (again.label_names, again.Y.tolist()) == (labels, data.Y.tolist())
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "labels"),
+    [
+        ("versions.txt", {}, ["03.2", "3.1", "3.10"]),
+        ("wide_space.txt", {}, ["大阪\u3000料理", "大阪\u3000観光"]),
+        ("recipes_cp1251.csv", {"tags": "tags", "text": "text"}, ["десерт", "суп"]),
+    ],
+)
+def test_names_of_labels(name, options, labels):
+    assert read(INPUTS / name, **options).label_names == labels
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "words"),
+    [
+        ("taxonomy_paths.csv", {"tags": "tags", "text": "text"}, "line 2: 'Outside', 'Other' could be .* one path"),
+        ("stray_quote.csv", {"tags": "tags", "id": "title"}, "line 5: a quote is not closed"),
+        ("fasttext_joined.txt", {}, "Set `tag_separator`"),
+    ],
+)
+def test_files_that_leave_doubt(name, options, words):
+    with pytest.raises(InputError, match=words):
+        read(INPUTS / name, **options)
+
+
+def test_an_option_that_was_cut_at_its_comma_is_named():
+    notices = read(INPUTS / "comma_in_option.csv", tags="topics", text="text", id="id").notices
+    assert "split at its comma ('Billing, fees or refunds'). If so, list the labels in `label_names`" in notices
+
+
+def test_unknown_cells_keep_their_rows():
+    data = read(INPUTS / "partly_known.csv", labels=TOPICS, text="text", id="id", empty_labels="unknown")
+    assert (len(data), (data.Y == 1).sum(), (data.Y == 0).sum(), np.isnan(data.Y).sum()) == (24, 22, 32, 18)
+    np.testing.assert_array_equal(read(INPUTS / "partly_known.csv", data.layout, TOPICS).Y, data.Y)
+
+
+def test_categories_of_a_parquet_file_count_once():
+    assert len(read(INPUTS / "streets_category.parquet", tags="tags", ignore="street", max_megabytes=5)) == 3000
+
+
+def test_decimal_identifiers_keep_their_digits():
+    data = read(INPUTS / "orders_decimal.parquet", tags="tags", id="order")
+    assert data.ids.tolist() == [str(7 * 10**19 + number) for number in range(4)]
 
 
 def test_declared_categories_keep_their_case():

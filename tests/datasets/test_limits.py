@@ -5,7 +5,6 @@ import gzip
 import io
 import lzma
 import random
-import re
 import tracemalloc
 import zipfile
 
@@ -53,65 +52,13 @@ def test_an_archive_is_unpacked_no_further_than_the_limit(tmp_path, module):
     assert peak_of_refusal(path, "max_megabytes", max_megabytes=5) < 50e6
 
 
-@pytest.fixture
-def short_trials(monkeypatch):
-    monkeypatch.setattr(sources, "_CHUNK", 400_000)
-    monkeypatch.setattr(sources, "_COMPRESSIONS", [each._replace(trial_size=10**6) for each in sources._COMPRESSIONS])
-
-
-def packed_text(module):
-    """50 kB of text, which packs to about half."""
-    return module.compress(random.Random(0).randbytes(25_000).hex().encode())
-
-
 @pytest.mark.parametrize("module", [gzip, bz2, lzma])
-def test_an_archive_is_refused_on_an_estimate_before_its_end_is_reached(tmp_path, short_trials, module):
-    path = write(tmp_path, "a.csv.z", packed_text(module) * 400)
-    with pytest.raises(TooLargeError, match=r"about (1[3-9]|20) MB .* an estimate .* raise `max_megabytes`"):
-        read(path, max_megabytes=12)
-
-
-@pytest.mark.parametrize("module", [gzip, bz2, lzma])
-def test_the_estimate_catches_an_archive_just_past_the_limit(tmp_path, short_trials, module):
-    path = write(tmp_path, "a.csv.z", packed_text(module) * 412)
-    with pytest.raises(TooLargeError, match=r"about 21 MB .* an estimate"):
-        read(path, max_megabytes=20)
-
-
-@pytest.mark.parametrize("module", [gzip, bz2, lzma])
-def test_an_archive_near_the_limit_is_read_though_its_start_packs_better(tmp_path, short_trials, module):
-    path = write(tmp_path, "a.csv.z", module.compress(bytes(700_000)) + packed_text(module) * 44)
-    assert len(sources.read_bytes(path, Limits(max_megabytes=3))) == 2_900_000
-
-
-def packed_rows(module):
-    """5,000 rows of three cells, in 45 kB."""
-    cells = random.Random(0).randbytes(15_000)
-    return module.compress("".join(cells[at : at + 3].hex(",") + "\n" for at in range(0, 15_000, 3)).encode())
-
-
-@pytest.mark.parametrize("module", [gzip, bz2, lzma])
-@pytest.mark.parametrize(("option", "counted"), [("max_rows", 2_000_000), ("max_cells", 4_000_000)])
-def test_an_archive_s_rows_and_cells_are_estimated_too(tmp_path, short_trials, module, option, counted):
-    path = write(tmp_path, "a.csv.z", packed_rows(module) * 400)
-    with pytest.raises(TooLargeError, match=f"an estimate .* raise `{option}`") as refusal:
-        sources.read_bytes(path, Limits(**{option: int(0.9 * counted)}))
-    assert int(re.search(r"about (\d+)", str(refusal.value))[1]) == pytest.approx(counted, rel=0.06)
-    assert len(sources.read_bytes(path, Limits(**{option: int(1.1 * counted)}))) == 18_000_000
-
-
-@pytest.mark.parametrize("module", [gzip, bz2, lzma])
-def test_an_archive_s_columns_are_counted_before_its_end_is_reached(tmp_path, short_trials, module):
-    cut_short = (module.compress(b"," * 200_000 + b"\n") + packed_rows(module) * 100)[:-50]
-    with pytest.raises(TooLargeError, match="200001 columns"):
-        read(write(tmp_path, "a.csv.z", cut_short), max_columns=150_000)
-
-
-def test_a_packed_binary_file_has_no_lines_to_count(tmp_path, short_trials):
-    matrices = io.BytesIO()
-    savemat(matrices, {"X": np.random.default_rng(0).choice(np.uint8([0, 10]), (4000, 500)), "Y": np.ones((4000, 1))})
-    path = write(tmp_path, "a.mat.gz", gzip.compress(matrices.getvalue(), 1))
-    assert sources.read_bytes(path, Limits(max_rows=4000)) == matrices.getvalue()
+def test_an_archive_is_judged_by_its_true_size_though_its_start_packs_better(tmp_path, module):
+    rest = random.Random(0).randbytes(500_000)
+    path = write(tmp_path, "a.csv.z", module.compress(bytes(10**6)) * 9 + module.compress(rest))
+    assert sources.read_bytes(path, Limits(max_megabytes=10)) == bytes(9 * 10**6) + rest
+    with pytest.raises(TooLargeError, match="10 MB or more"):
+        sources.read_bytes(path, Limits(max_megabytes=9))
 
 
 def test_zipped_formats_are_judged_before_they_are_unpacked(tmp_path):

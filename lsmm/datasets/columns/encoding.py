@@ -1,22 +1,36 @@
 """From columns to the feature matrix, in the same way for training rows and new rows."""
 
+from collections.abc import Iterable
 from itertools import groupby
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from lsmm.datasets.cells import BLANKS, MISSING_ANYWHERE, is_punctuated, key, number, single_spaced, spellings, truth
+from lsmm._support import LARGEST_FEATURE
+from lsmm.datasets.cells import (
+    BLANKS,
+    MISSING_ANYWHERE,
+    Exact,
+    is_punctuated,
+    key,
+    number,
+    single_spaced,
+    spellings,
+    truth,
+    words,
+)
 from lsmm.datasets.columns.kinds import doubt_about
-from lsmm.datasets.columns.numerals import NumberReader
-from lsmm.datasets.columns.words import count_words
+from lsmm.datasets.columns.numerals import NumberReader, too_large_error
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.layout import ColumnLayout, Kind, Layout, feature_names
+from lsmm.datasets.layout import ColumnLayout, Kind, Layout
 from lsmm.datasets.messages import counted, listed, notice
 from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
 if TYPE_CHECKING:
+    from sklearn.feature_extraction.text import CountVectorizer
+
     from lsmm._support.arrays import Features, Sparse
 
 # A run of features.
@@ -24,12 +38,30 @@ Block: TypeAlias = "Column | Sparse"
 MAX_DENSE_CATEGORIES = 1000
 
 
-class ColumnEncoder:
-    """Encodes a table's columns by their entries. In training, it adds the words and units that it finds."""
+def word_counter(vocabulary: list[str] | None) -> "CountVectorizer":
+    """Without a vocabulary, it finds one. The words' weights are learned later, from training rows alone."""
+    from sklearn.feature_extraction.text import CountVectorizer
 
-    def __init__(self, table: CellTable, columns: list[Column], options: ReaderOptions, training: bool) -> None:
-        self.table, self.columns, self.limits, self.training = table, columns, options.limits, training
-        self.numbers = NumberReader(table, columns, options.decimal)
+    return CountVectorizer(analyzer=words, vocabulary=vocabulary, dtype=np.float64)
+
+
+class ColumnEncoder:
+    """Encodes a table's columns by their entries. In training, it adds the words and units that it finds.
+
+    For new rows it takes the `trained` layout, and the `counters` of its text columns by name.
+    """
+
+    def __init__(
+        self,
+        table: CellTable,
+        columns: list[Column],
+        options: ReaderOptions,
+        trained: Layout | None = None,
+        counters: dict[str, "CountVectorizer"] | None = None,
+    ) -> None:
+        self.table, self.columns, self.limits, self.training = table, columns, options.limits, trained is None
+        self.numbers = NumberReader(table, columns, options.decimal, trained.get("decimal") if trained else None)
+        self.counters = counters or {}
         self.missing: dict[str, int] = {}
         self.doubts: dict[str, str] = {}
 
@@ -52,27 +84,31 @@ class ColumnEncoder:
             )
         if all(isinstance(block, Column) and block.rows is None for block in blocks):
             return np.column_stack([np.empty((len(self.table), 0)), *(block.cells for block in blocks)])
+        if len(blocks) == 1 and not self.training and entries[0]["kind"] == "text":
+            return blocks[0]  # stacking would cost more than counting the words of one text
         return _sparse_matrix(blocks, len(self.table))
 
     def _matrix(self, column: Column) -> list[Block]:
         stored = column.cells.tocoo()
-        infinite = stored.row[np.isinf(stored.data)]
-        if len(infinite):
-            place = self.table.places[infinite[0]]
-            raise InputError(f"{place}: a feature is infinite. Write a number, or leave it missing.")
+        if len(too_large := np.flatnonzero(np.abs(stored.data) > LARGEST_FEATURE)):
+            at = too_large[0]
+            name = f"x{(column.numbers or range(0)).start + stored.col[at]}"
+            raise too_large_error(self.table.places[stored.row[at]], name, stored.data[at])
         self._count_missing(column, np.isnan(stored.data))
         return [column.cells]
 
     def _numeric(self, column: Column, entry: ColumnLayout) -> list[Block]:
         advice = ", or name the column in `nominal`, `text` or `ignore`" if self.training else ""
-        values, unit = self.numbers.read(column, entry["kind"] == "binary", advice)
-        if self.training and unit:
-            entry["unit"] = unit
-        elif unit and unit != entry.get("unit", "%" if unit == "%" else None):
-            trained = repr(entry["unit"]) if "unit" in entry else "no unit"
+        is_binary, trained = entry["kind"] == "binary", entry.get("unit", "")
+        values, unit = self.numbers.read(column, is_binary, advice, with_formats=self.training or "unit" in entry)
+        if self.training:
+            if unit or not is_binary:
+                entry["unit"] = unit
+        elif unit != trained and (unit or (trained == "%" and np.nan_to_num(values).any())):
+            # A bare number keeps its value in any other unit, but 15 could be 15% or 1500%.
             raise InputError(
-                f"{self.table.source}: {column.name!r} is in {unit!r}, but had {trained} in training. "
-                "Write it as it was then."
+                f"{self.table.source}: {column.name!r} {f'is in {unit!r}' if unit else 'has no unit'}, but had "
+                f"{repr(trained) if trained else 'no unit'} in training. Write it as it was then."
             )
         if entry.get("blank_is_no") and not column.is_typed:
             values[[cell in BLANKS for cell in column.cells]] = 0
@@ -87,6 +123,8 @@ class ColumnEncoder:
         form = single_spaced if entry.get("exact") else key
         loose = {form(value): index for value, index in exact.items()}
         found = {cell: exact.get(cell, loose.get(form(cell), -1)) for cell in dict.fromkeys(cells)}
+        if strangers := [cell for cell, code in found.items() if code < 0]:
+            found |= _equal_numbers(strangers, entry["values"])
         gaps = {cell for cell, code in found.items() if code < 0 and key(cell) in MISSING_ANYWHERE}
         unseen = [cell for cell, code in found.items() if code < 0 and cell not in gaps]
         if unseen:
@@ -110,7 +148,17 @@ class ColumnEncoder:
         return [ones + sparse.kron(sparse.csr_matrix(missing[:, None]), np.full((1, len(exact)), np.nan), "csr")]
 
     def _text(self, column: Column, entry: ColumnLayout) -> list[Block]:
-        counts, entry["values"] = count_words(column.text(), entry.get("values"))
+        from scipy import sparse
+
+        cells = column.text()
+        if self.training and any(map(words, cells)):
+            counter = word_counter(None)
+            counts = counter.fit_transform(cells)
+            entry["values"] = counter.get_feature_names_out().tolist()
+        elif entry.setdefault("values", []):
+            counts = self.counters[entry["name"]].transform(cells)
+        else:
+            counts = sparse.csr_matrix((len(cells), 0))
         wordless = np.flatnonzero(np.diff(counts.indptr) == 0)
         if len(wordless):
             place, count = self.table.places[wordless[0]], counted(len(wordless), "row")
@@ -123,20 +171,43 @@ class ColumnEncoder:
             self.missing[column.name] = int(missing.sum())
 
 
-def as_dataset(X: "Features", columns: list[Column], layout: Layout, id_column: Column | None) -> Dataset:
-    """The encoded columns as rows without labels. The layout gains the name of the identifier."""
+def _equal_numbers(cells: list[str], categories: list[str]) -> dict[str, int]:
+    """The categories that are those cells' numbers in another type: 0.1 as float32 is 0.10000000149011612."""
+
+    def narrowed(text: str) -> float | None:
+        reading = number(text)
+        return reading and (float(np.float32(reading.value)) if reading.value % 1 > 0 else reading.value)
+
+    codes = {value: code for code, category in enumerate(categories) if (value := narrowed(category)) is not None}
+    found = {cell: codes[value] for cell in cells if (value := narrowed(cell)) in codes}
+    # Short texts such as 4.1 and 4.10 were typed so, and stay apart.
+    return {cell: n for cell, n in found.items() if isinstance(cell, Exact) or len(cell + categories[n]) > 12}
+
+
+def as_dataset(
+    table: CellTable, X: "Features", columns: list[Column], layout: Layout, names: list[str], id_column: Column | None
+) -> Dataset:
+    """The encoded columns, whose features have those names, as rows without labels."""
+    layout = layout.copy()
+    layout.pop("id", None)
     if id_column:
         layout["id"] = id_column.name
     pairs = zip(layout["columns"], columns, strict=True)
     return Dataset(
         X=X,
         Y=np.empty((X.shape[0], 0)),
-        feature_names=feature_names(layout["columns"]),
+        feature_names=names,
         label_names=[],
-        ids=np.array(id_column.text(), dtype=str) if id_column else None,
-        texts={entry["name"]: np.array(c.text(), dtype=object) for entry, c in pairs if entry["kind"] == "text"},
+        ids=text_array(id_column.written()) if id_column else None,
+        texts={entry["name"]: text_array(c.text()) for entry, c in pairs if entry["kind"] == "text"},
+        row_numbers=table.row_numbers,
         layout=layout,
     )
+
+
+def text_array(cells: Iterable[str]) -> np.ndarray:
+    """Of objects, since NumPy's own strings are all as wide as the longest."""
+    return np.array(list(map(str, cells)), dtype=object)
 
 
 def _sparse_matrix(blocks: list[Block], size: int) -> "Sparse":

@@ -5,9 +5,8 @@ from collections import Counter
 
 import numpy as np
 
-from lsmm.datasets.cells import MISSING, MISSING_ANYWHERE, are_truths, is_date, key, number
+from lsmm.datasets.cells import MISSING, MISSING_ANYWHERE, UNSPACED, are_truths, is_date, key, number
 from lsmm.datasets.columns.numerals import plain_numbers
-from lsmm.datasets.columns.words import UNSPACED
 from lsmm.datasets.table import Column
 
 # Kinds that are not features, with the reason and the way out.
@@ -16,6 +15,7 @@ LEFT_OUT = {
     "date": "they hold dates or times. To use one, turn it into a number",
     "constant": "they are empty or hold one word throughout, whatever its case. To use one, name it in `nominal`",
     "structure": "they hold objects, or lists of numbers that differ in length. To use one, name it in `text`",
+    "copy": "they repeat the labels. To use one all the same, name it in `numeric`, `nominal` or `text`",
     "unnamed": "they have no name. To use one, name it in the header",
 }
 TEXT_WORDS = 4

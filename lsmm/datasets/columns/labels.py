@@ -5,25 +5,53 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsmm.datasets.cells import BLANKS, MARK_KINDS, MISSING, key, number, truth
+from lsmm.datasets.cells import BLANKS, DASHES, MARK_KINDS, MISSING, key, number, truth
+from lsmm.datasets.layout import LabelLayout
 from lsmm.datasets.messages import counted, listed, notice, shown
 from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
-WAYS_OUT = "set `empty_labels` to 'absent' (the label does not apply) or 'untagged' (leave the row out)"
+UNKNOWN = -1
+WAYS_OUT = (
+    "set `empty_labels` to 'absent' (the label does not apply), 'untagged' (leave the row out) "
+    "or 'unknown' (learn from the other cells)"
+)
+# With more rows than this share left blank, a sheet may well be half finished.
+MOST_BLANK = 0.2
 
 
 class Labels(NamedTuple):
-    Y: np.ndarray
+    Y: np.ndarray  # int8: 1, 0 or UNKNOWN
     names: list[str]
     tagged: np.ndarray  # which rows
+    empty_labels: str | None
     numbers: list[str] | None = None  # the labels as written, if rows list them, so that some may never occur
     crosses_for_no: Sequence[str] = ()
+    separator: str | None = None  # the marks that were found between tags
+    descriptions: list[str] | None = None
 
 
-def from_columns(
-    table: CellTable, columns: list[Column], empty_labels: str | None, crosses_for_no: Sequence[str] = ()
-) -> Labels:
+class Trained(NamedTuple):
+    """What a model knows of its labels. In training, nothing."""
+
+    layout: LabelLayout | None = None
+    names: Sequence[str] = ()
+    allows_blanks: bool = False
+
+
+def refuse_many_blanks(table: CellTable, columns: list[Column], bare: np.ndarray, what: str, trained: Trained) -> None:
+    """Of the `bare` rows, those with a dash were at least looked at."""
+    blank, cells = bare.copy(), [column.text() for column in columns]
+    blank[bare] = [DASHES.isdisjoint(each[row] for each in cells) for row in np.flatnonzero(bare)]
+    if blank.sum() > MOST_BLANK * len(blank) + 1e-9 and not trained.allows_blanks:
+        raise InputError(
+            f"{table.places[blank.argmax()]}: {blank.sum()} of {len(blank)} rows have {what}, which could mean no "
+            f"labels or not yet tagged. Fill them in, or {WAYS_OUT}."
+        )
+
+
+def from_columns(table: CellTable, columns: list[Column], empty_labels: str | None, trained: Trained) -> Labels:
+    crosses_for_no = trained.layout["crosses_for_no"] if trained.layout else []
     words = {c: {key(cell) for cell in set(c.cells) - BLANKS} for c in columns if not c.is_typed}
     crosses_for_no = sorted({*crosses_for_no, *_crosses_for_no(table, words)})
     values = np.column_stack([_values(column, crosses_for_no) for column in columns])
@@ -38,7 +66,15 @@ def from_columns(
                 unticked[:, index] = [cell in BLANKS for cell in column.cells]
     missing = np.isnan(values) & ~unticked
     tagged = np.ones(len(table), bool)
-    if empty_labels == "untagged":
+    Y = (values == 1).astype(np.int8)
+    if empty_labels == "unknown":
+        if not has_negatives and not trained.names and np.isnan(values).any():
+            raise InputError(
+                f"{table.source} marks only the labels that apply, so with empty cells unknown it has no example of "
+                "a no. Write 0 where a label does not apply, or set `empty_labels` to 'absent' or 'untagged'."
+            )
+        Y[np.isnan(values)] = UNKNOWN
+    elif empty_labels == "untagged":
         tagged = ~missing.any(axis=1) & ~unticked.all(axis=1)
     elif empty_labels is None and missing.any():
         row, index = np.argwhere(missing)[0]
@@ -47,13 +83,15 @@ def from_columns(
             f"Fill it in, or {WAYS_OUT}."
         )
     elif empty_labels is None and unticked.any():
+        if len(columns) > 1:
+            refuse_many_blanks(table, columns, unticked.all(axis=1), "no mark at all", trained)
         bare = counted((~(values == 1).any(axis=1)).sum(), "row")
         notice(
             f"{table.source}: only the labels that apply are marked, so empty cells ({unticked.sum()}) were "
             f"read as no. That leaves {bare} without labels. If such rows are not yet tagged, set "
             "`empty_labels` to 'untagged'."
         )
-    return Labels((values == 1).astype(np.int64), [column.name for column in columns], tagged, None, crosses_for_no)
+    return Labels(Y, [column.name for column in columns], tagged, empty_labels, crosses_for_no=crosses_for_no)
 
 
 def looks_like_labels(column: Column) -> bool:

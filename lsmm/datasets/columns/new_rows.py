@@ -1,61 +1,77 @@
 """From a table to rows for prediction, with each column found and read as it was in training."""
 
+import re
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import replace
 
-from lsmm.datasets.columns.encoding import ColumnEncoder, as_dataset
+from lsmm.datasets.cells import name_key
+from lsmm.datasets.columns.encoding import ColumnEncoder, as_dataset, word_counter
+from lsmm.datasets.columns.identifiers import choose_id, labelled, with_label_file
 from lsmm.datasets.columns.kinds import guess_kind, has_id_name
-from lsmm.datasets.columns.label_choice import aligned, read_labels
-from lsmm.datasets.columns.training_rows import choose_id, tagged_rows
+from lsmm.datasets.columns.label_choice import read_labels
+from lsmm.datasets.columns.labels import Trained
+from lsmm.datasets.columns.leaks import refuse_verdicts
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.layout import ColumnLayout, Layout, feature_names
+from lsmm.datasets.layout import ColumnLayout, Layout, check_layout, feature_names
 from lsmm.datasets.messages import listed, notice
 from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
 
-def labelled_rows(table: CellTable, layout: Layout, known: Sequence[str], options: ReaderOptions) -> Dataset:
+class TrainedFeatures:
+    """What a layout takes long to work out, so that a model that reads one row at a time does it once."""
+
+    def __init__(self, layout: Layout) -> None:
+        check_layout(layout)
+        self.layout, self.names = layout, feature_names(layout["columns"])
+        self.counters = {c["name"]: word_counter(c["values"]) for c in layout["columns"] if c["kind"] == "text"}
+
+
+def labelled_rows(
+    table: CellTable,
+    label_lines: CellTable | None,
+    features: TrainedFeatures,
+    known: Sequence[str],
+    options: ReaderOptions,
+) -> Dataset:
     """New rows with their labels: the `known` ones first, read as in training unless the options say otherwise."""
-    trained = layout.get("labels")
-    names = [column["name"] for column in layout["columns"]]
-    if trained:
-        options = replace(
-            options,
-            empty_labels=options.empty_labels or trained["empty_labels"],
-            tag_separator=options.tag_separator or trained["tag_separator"],
-        )
-    if not options.tags and options.labels == [] and not table.positional:
-        columns = trained["columns"] if trained else list(known)
-        if trained and trained["are_tags"] and not table.declared_labels:
-            options = replace(options, tags=columns)
-        elif all(map(table.get, columns)):
-            options = replace(options, labels=columns)
-    reserved = {column for name in options.column_names("id", "group", "ignore") for column in table.matching(name)}
-    reserved.update(filter(None, map(table.get, [*names, layout.get("id", "")])))
-    labels, label_columns, _ = read_labels(table, options, reserved, trained, known)
-    lined_up = aligned(labels, known)
-    if labels.numbers is None and len(labels.names) < len(lined_up.names):
-        absent = [name for name in known if name not in labels.names]
-        raise InputError(f"{table.source} lacks labels of the model: {listed(absent)}. Add them, or check `labels`.")
+    layout = features.layout
+    trained = Trained(layout.get("labels"), known, layout.get("allows_blanks", False))
+    used = {column: c["kind"] for c in layout["columns"] if (column := table.get(c["name"]))}
+    label_columns: list[Column] = []
+    if label_lines:
+        table, labels, _ = with_label_file(table, label_lines, options, trained, options.id or layout.get("id"))
+    else:
+        reserved = {column for name in options.column_names("id", "group", "ignore") for column in table.matching(name)}
+        reserved.update(used, filter(None, [table.get(layout.get("id", ""))]))
+        labels, label_columns, _ = read_labels(table, options, reserved, trained)
     unlabelled = {*label_columns, *map(table.get, table.declared_labels)}
-    data = new_rows(replace(table, columns=[c for c in table.columns if c not in unlabelled]), layout, options)
-    return tagged_rows(table, replace(data, Y=lined_up.Y, label_names=lined_up.names), labels.tagged)
+    table = replace(table, columns=[column for column in table.columns if column not in unlabelled])
+    refuse_verdicts(table, labels, dict(used), [column for column in table.columns if column not in used])
+    data = new_rows(table, features, options)
+    is_named = options.id or "id" in table.roles or name_key(data.id_name or "") == name_key(layout.get("id", "id"))
+    return labelled(table, data, labels, merges=bool(is_named) and not layout.get("repeats_ids"))
 
 
-def new_rows(table: CellTable, layout: Layout, options: ReaderOptions) -> Dataset:
-    layout = deepcopy(layout)
+def new_rows(table: CellTable, features: TrainedFeatures, options: ReaderOptions) -> Dataset:
+    layout = features.layout
     columns = _whole_matrix(table, layout)
     if not columns:
         trained = layout.get("positional")
         table = table.spread(only_used=bool(trained and trained["format"] == table.positional == "libsvm"))
         if "numbers" in layout["columns"][0]:
-            layout["columns"] = [{"name": name, "kind": "numeric"} for name in feature_names(layout["columns"])]
+            layout = layout | {"columns": [ColumnLayout(name=name, kind="numeric") for name in features.names]}
         columns = _by_position(table, layout) if table.positional else _by_name(table, layout["columns"])
-    X = ColumnEncoder(table, columns, options, training=False).encode(layout["columns"])
-    id_column = _id_column(table, options.id, layout.pop("id", None), set(columns))
-    return as_dataset(X, columns, layout, id_column)
+    X = ColumnEncoder(table, columns, options, layout, features.counters).encode(layout["columns"])
+    id_column = _id_column(table, options.id, layout.get("id"), set(columns))
+    return as_dataset(table, X, columns, layout, features.names, id_column)
+
+
+def _are_unnamed(entries: list[ColumnLayout]) -> bool:
+    """Whether the training columns had only the numbers that a reader, or pandas, gives them."""
+    names = [entry["name"] for entry in entries]
+    return names == list(map(str, range(len(names)))) or all(re.fullmatch(r"(x|column)\d+", name) for name in names)
 
 
 def _by_name(table: CellTable, entries: list[ColumnLayout]) -> list[Column]:
@@ -63,9 +79,12 @@ def _by_name(table: CellTable, entries: list[ColumnLayout]) -> list[Column]:
     # Of two names that differ only in case, one column can stand for just the one that it spells.
     spelled = {column for name, column in found.items() if column and column.name == name}
     missing = [name for name, column in found.items() if not column or (column in spelled and column.name != name)]
-    if missing and table.names == [f"column{number + 1}" for number in range(len(entries))]:
+    is_headless = table.names == [f"column{number + 1}" for number in range(len(entries))]
+    if missing and is_headless and (_are_unnamed(entries) or [entry["kind"] for entry in entries] == ["text"]):
         notice(f"{table.source} has no header, so its columns were taken to be {listed(found)}.")
         return table.columns
+    if missing and is_headless:
+        raise InputError(f"{table.source} has no header. Add one that names its columns: {listed(found, 15)}.")
     if missing:
         raise InputError(
             f"{table.source} lacks columns that the model was trained on: {listed(missing)}. "
@@ -104,9 +123,9 @@ def _by_position(table: CellTable, layout: Layout) -> list[Column]:
         if unknown := [column.name for column in columns if column.name not in known and len(column.cells)]:
             notice(f"{table.source}: features that training did not have were left out ({listed(unknown)}).")
         return [table.get(name) or Column.zeros(name, len(table)) for name in names]
-    if any("values" in entry for entry in entries):
+    if any("values" in entry for entry in entries) or not _are_unnamed(entries):
         raise InputError(
-            f"{table.source} has no column names, but the model was trained on categories or text. "
+            f"{table.source} has no column names, but the model was trained on named columns or on words. "
             f"Give a table with the columns {listed(names)}."
         )
     if len(columns) > width or (len(columns) < width and table.positional != "libsvm"):

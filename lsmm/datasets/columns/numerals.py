@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from lsmm._support import LARGEST_FEATURE
 from lsmm.datasets.cells import CURRENCIES, MISSING, Exact, Number, key, number, truth
 from lsmm.datasets.messages import listed, shown
 from lsmm.datasets.table import CellTable, Column
@@ -20,24 +21,37 @@ def plain_numbers(cells: list[str]) -> np.ndarray | None:
     return None if "_" in "".join(cells) else values
 
 
-class NumberReader:
-    """Reads a table's numbers. A cell such as 1,234 follows its column, then the other columns."""
+def too_large_error(place: str, name: str, value: float) -> InputError:
+    size = "infinite" if np.isinf(value) else f"{value:g}, too large to square"
+    return InputError(f"{place}: {name!r} is {size}. Write a number below {LARGEST_FEATURE:g}, or leave it missing.")
 
-    def __init__(self, table: CellTable, columns: Iterable[Column], decimal: str | None) -> None:
+
+class NumberReader:
+    """Reads a table's numbers. A cell such as 1,234 follows its column, then the others and the training file."""
+
+    def __init__(self, table: CellTable, columns: Iterable[Column], decimal: str | None, trained: str | None) -> None:
         self.table, self.columns, self.decimal = table, list(columns), decimal
+        self.trained = {trained} if trained else set()
+        self.marks: set[str] = set()  # the decimal marks that were read
+        self.expects_commas = bool(decimal or table.semicolons or trained == ",")
         self.comma_columns: list[str] = []  # with decimal commas that nothing led one to expect
 
-    def read(self, column: Column, yes_no: bool = False, advice: str = "") -> tuple[np.ndarray, str]:
-        """The stored cells as float64, NaN where missing, and their unit."""
+    def read(self, column: Column, yes_no: bool, advice: str, with_formats: bool) -> tuple[np.ndarray, str]:
+        """The stored cells as float64, NaN where missing, and their unit. `with_formats`, a sheet's % is a unit."""
         values = column.cells if column.is_typed else self._read_quickly(column)
         unit = ""
         if values is None:
             values, unit = self._read_slowly(column, yes_no, advice)
-        infinite = np.flatnonzero(np.isinf(values))
-        if len(infinite):
-            place = self.table.places[column.stored_rows[infinite[0]]]
-            raise InputError(f"{place}: {column.name!r} is infinite. Write a number, or leave it missing.")
-        return values.astype(np.float64, copy=False), unit
+        values = values.astype(np.float64, copy=False)
+        if len(too_large := np.flatnonzero(np.abs(values) > LARGEST_FEATURE)):
+            at = too_large[0]
+            raise too_large_error(self.table.places[column.stored_rows[at]], column.name, values[at])
+        if with_formats and not column.is_typed and "%" in "".join(written := column.written()):
+            # A stored 0.5 may lack its format, but a bare 15 is hardly 1500%.
+            if bare := [row for row in np.flatnonzero(np.abs(values) > 1) if "%" not in written[row]]:
+                raise self._error(column, column.cells[bare[0]], f"has no % sign, unlike others. Use one unit{advice}.")
+            unit = "%"
+        return values, unit
 
     def _read_quickly(self, column: Column) -> np.ndarray | None:
         """Bare numbers with at most one kind of mark, which some cell shows to be the decimal mark."""
@@ -48,10 +62,10 @@ class NumberReader:
         mark = used[0]
         if len(used) > 1 or self.decimal not in (None, mark) or mark not in _marks(cells):
             return None
-        if mark == ".":
-            return plain_numbers(cells)
-        expected = self.decimal or self.table.semicolons
-        return plain_numbers([cell.replace(",", ".") for cell in cells]) if expected else None
+        if mark == "," and not self.expects_commas:
+            return None
+        self.marks.add(mark)
+        return plain_numbers(cells if mark == "." else [cell.replace(",", ".") for cell in cells])
 
     def _read_slowly(self, column: Column, yes_no: bool, advice: str) -> tuple[np.ndarray, str]:
         # A stored number and the same text typed in a cell are equal strings, but may not be equal numbers.
@@ -69,7 +83,8 @@ class NumberReader:
                 values[cell] = answer
             else:
                 raise self._error(column, cell, f"is not a number. Correct or empty the cell{advice}.")
-        if "," in marks and not self.decimal and not self.table.semicolons:
+        self.marks |= marks
+        if "," in marks and not self.expects_commas:
             self.comma_columns.append(column.name)
         stored = next((cell for cell in column.cells if cell and isinstance(cell, Exact)), None)
         if stored and "%" not in units:
@@ -86,12 +101,13 @@ class NumberReader:
         with_point, with_comma, _ = reading
         if with_point is None or with_comma is None or with_point == with_comma:
             return reading.value
-        marks = {self.decimal} if self.decimal else column_marks or self._table_marks
+        marks = {self.decimal} if self.decimal else column_marks or self._table_marks | self.trained
         if not marks and "," not in cell and not self.table.semicolons:
-            return with_point
+            marks = {"."}
         if len(marks) != 1:
             choice = f"could be {with_point:g} or {with_comma:g}. Set `decimal` to '.' or ','."
             raise self._error(column, cell, choice)
+        self.marks |= marks
         return with_point if "." in marks else with_comma
 
     @cached_property

@@ -6,12 +6,23 @@ from typing import cast
 
 import numpy as np
 
-from lsmm.datasets.cells import key, number, spellings
-from lsmm.datasets.columns.encoding import ColumnEncoder, as_dataset, layout_entry
-from lsmm.datasets.columns.kinds import LEFT_OUT, guess_kind, has_id_name
+from lsmm.datasets.cells import key, name_key, number, single_spaced, spellings
+from lsmm.datasets.columns.encoding import ColumnEncoder, as_dataset, layout_entry, text_array
+from lsmm.datasets.columns.identifiers import (
+    choose_id,
+    clash,
+    first_lines,
+    labelled,
+    row_content,
+    united,
+    with_label_file,
+)
+from lsmm.datasets.columns.kinds import LEFT_OUT, guess_kind
 from lsmm.datasets.columns.label_choice import read_labels
+from lsmm.datasets.columns.labels import Labels, Trained
+from lsmm.datasets.columns.leaks import copies_of_labels, refuse_verdicts
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.layout import LAYOUT_VERSION, Kind, Layout
+from lsmm.datasets.layout import Kind, Layout, feature_names
 from lsmm.datasets.messages import counted, listed, notice
 from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.table import CellTable, Column
@@ -21,14 +32,21 @@ from lsmm.errors import InputError
 MOST_JUDGED_COLUMNS = 10_000
 
 
-def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
+def training_set(table: CellTable, label_lines: CellTable | None, options: ReaderOptions) -> Dataset:
     named = options.column_names("labels", "tags", "text", "id", "group", "ignore", "numeric", "nominal")
     if len(table.numbers or ()) <= MOST_JUDGED_COLUMNS or any(name.strip()[0] in "xX*" for name in named):
         table = table.spread()
+    label_columns: list[Column] = []
+    if label_lines:
+        table, labels, label_layout = with_label_file(table, label_lines, options, Trained(), options.id)
+        ignore = [name for entry in options.ignore for name in ([entry] if table.get(entry) else entry.split(","))]
+        ignore = [name for name in ignore if table.matching(name) or not label_lines.matching(name)]
+        options = replace(options, id=table.roles.get("id", options.id), ignore=ignore)
     roles = _named_roles(table, options)
     id_column, group_column = table.with_role("id", options.id), table.with_role("group", options.group)
     reserved = {*roles, *filter(None, (id_column, group_column))}
-    labels, label_columns, label_layout = read_labels(table, options, reserved)
+    if not label_lines:
+        labels, label_columns, label_layout = read_labels(table, options, reserved, Trained())
     if clashes := [column.name for column in label_columns if column in reserved]:
         raise InputError(
             f"{table.source}: {clashes[0]!r} cannot both hold labels and have another role. Name it in one option."
@@ -37,12 +55,14 @@ def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
     reserved.update(label_columns, (table.find(name, "labels") for name in table.declared_labels))
     guessed = {column: guess_kind(column) for column in table.columns if column not in reserved}
     id_column = id_column or choose_id([column for column, kind in guessed.items() if kind == "identifier"])
+    guessed |= dict.fromkeys(_copies(table, _features(guessed), labels, id_column), "copy")
+    kinds = _features({column: roles.get(column) or guessed.get(column, "ignore") for column in table.columns})
+    refuse_verdicts(table, labels, kinds, [*guessed, *(column for column, role in roles.items() if role == "ignore")])
     _report_guesses(table, guessed, id_column)
-    kinds = {**guessed, **roles}
-    columns = [c for c in table.columns if kinds.get(c, "ignore") not in ("ignore", *LEFT_OUT)]
+    columns = list(kinds)
     _check_distinct_names(table, columns if label_layout["are_tags"] else columns + label_columns)
     entries = [layout_entry(table.source, c, cast(Kind, kinds[c]), is_guessed=c in guessed) for c in columns]
-    encoder = ColumnEncoder(table, columns, options, training=True)
+    encoder = ColumnEncoder(table, columns, options)
     X = encoder.encode(entries)
     if not X.shape[1]:
         raise InputError(
@@ -50,30 +70,39 @@ def training_set(table: CellTable, options: ReaderOptions) -> Dataset:
             "Name the columns to use in `text`, `numeric` or `nominal`."
         )
     _report_doubts(table, {c.name: encoder.doubts[c.name] for c in guessed if c.name in encoder.doubts})
-    layout = Layout(version=LAYOUT_VERSION, columns=entries, labels=label_layout)
+    layout = Layout(columns=entries, labels=label_layout)
+    _note_form(layout, table, {options.decimal} if options.decimal else encoder.numbers.marks)
+    data = as_dataset(table, X, columns, layout, feature_names(entries), id_column)
+    data.groups = _groups(table, group_column, labels.tagged) if group_column else None
+    # A column such as customer_id was only taken to name the rows, and never claimed to tell them apart.
+    if id_column and id_column in guessed and name_key(id_column.name) != "id" and clash(table, data, labels):
+        data.layout["repeats_ids"] = True
+    elif not id_column:
+        _report_split_rows(table, data, labels)
+    return labelled(table, data, labels, merges="repeats_ids" not in data.layout)
+
+
+def _features(kinds: dict[Column, str]) -> dict[Column, str]:
+    return {column: kind for column, kind in kinds.items() if kind not in ("ignore", *LEFT_OUT)}
+
+
+def _copies(table: CellTable, kinds: dict[Column, str], labels: Labels, id_column: Column | None) -> set[Column]:
+    """Where a row has a line for each tag, a copy may repeat the line's tag or all the row's."""
+    copies = copies_of_labels(table, kinds, labels)
+    if id_column and (Y := united(labels.Y, first_lines(id_column.written()))) is not labels.Y:
+        copies |= copies_of_labels(table, kinds, labels._replace(Y=Y))
+    return copies
+
+
+def _note_form(layout: Layout, table: CellTable, decimal_marks: set[str]) -> None:
+    """How the file was saved, as far as a file of new rows may leave that in doubt."""
+    if len(decimal_marks) == 1:
+        layout["decimal"] = "," if "," in decimal_marks else "."
+    if table.encoding:
+        layout["encoding"] = table.encoding
     if table.positional:
         width = len(table.numbers or ()) or len(table.columns) - len(table.declared_labels) - len(table.roles)
         layout["positional"] = {"format": table.positional, "width": width}
-    groups = _groups(table, group_column, labels.tagged) if group_column else None
-    dataset = replace(as_dataset(X, columns, layout, id_column), Y=labels.Y, label_names=labels.names, groups=groups)
-    dataset = tagged_rows(table, dataset, labels.tagged)
-    _warn_of_duplicates(table, dataset)
-    return dataset
-
-
-def tagged_rows(table: CellTable, dataset: Dataset, tagged: np.ndarray) -> Dataset:
-    if not tagged.any():
-        raise InputError(f"{table.source}: no row is fully tagged. Tag some, or set `empty_labels` to 'absent'.")
-    if tagged.all():
-        return dataset
-    notice(f"{table.source} had {counted((~tagged).sum(), 'row')} left out as not yet tagged.")
-    return dataset.take(tagged)
-
-
-def choose_id(candidates: list[Column]) -> Column | None:
-    """The column that best tells rows apart: complete and without repeats, then named like an identifier."""
-    ranked = [(len(set(column.text()) - {""}) == len(column.text()), has_id_name(column)) for column in candidates]
-    return candidates[ranked.index(max(ranked))] if any(map(any, ranked)) else None
 
 
 def _named_roles(table: CellTable, options: ReaderOptions) -> dict[Column, str]:
@@ -126,32 +155,24 @@ def _report_doubts(table: CellTable, doubts: dict[str, str]) -> None:
 
 
 def _groups(table: CellTable, column: Column, tagged: np.ndarray) -> np.ndarray:
-    cells = column.text()
+    cells = list(map(single_spaced, column.written()))
     for row in np.flatnonzero(tagged):
         if not cells[row]:
             raise InputError(f"{table.places[row]}: the group {column.name!r} is empty. Give every row a group.")
     names = spellings(cells)
-    return np.array([names[key(cell)] for cell in cells], dtype=str)
+    return text_array(names[key(cell)] for cell in cells)
 
 
-def _warn_of_duplicates(table: CellTable, dataset: Dataset) -> None:
-    """Rows with equal features, unless a group already keeps them in one fold."""
-    X, groups = dataset.X, dataset.groups
+def _report_split_rows(table: CellTable, data: Dataset, labels: Labels) -> None:
+    """Without an identifier, a row that has a line for each of its tags cannot be told from copies."""
+    if labels.numbers is None or (labels.Y == 1).sum(axis=1).max() > 1:
+        return
     first_with: dict[bytes, int] = {}
-    repeats = []
-    for row in range(len(dataset)):
-        if isinstance(X, np.ndarray):
-            content = (X[row] + 0.0).tobytes()  # adding 0.0 turns -0.0 into 0.0
-        else:
-            stored = slice(X.indptr[row], X.indptr[row + 1])
-            content = X.indices[stored].tobytes() + X.data[stored].tobytes()
-        first = first_with.setdefault(content, row)
-        if first != row and (groups is None or groups[first] != groups[row]):
-            repeats.append((row, first))
-    if repeats:
-        repeat, original = (table.places[dataset.row_numbers[row] - 1] for row in repeats[0])
+    firsts = [first_with.setdefault(row_content(data, row), row) for row in range(len(data))]
+    if len(split := np.flatnonzero((labels.Y[firsts] != labels.Y).any(axis=1))):
+        original = table.places[firsts[split[0]]].removeprefix(table.source + ", ")
         notice(
-            f"{repeat} has the same features as {original.removeprefix(table.source + ', ')} "
-            f"({counted(len(repeats), 'duplicate row')} in all). Duplicates that fall in different folds make the "
-            "scores too optimistic. If the file is your own, remove them or keep them in one fold with `group`."
+            f"{table.places[split[0]]} has the same features as {original}, but another tag "
+            f"({counted(len(split), 'such line')} in all). Each line was read as a row. If a row has a line for each "
+            "of its tags, name the column that identifies it, or its text, in `id`."
         )

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 from lsmm.datasets.cells import name_key
@@ -36,8 +37,13 @@ def read_file(path: Path, request: Request) -> CellTable:
         from lsmm.datasets.formats.matrices import mat_variables, read_matrices
 
         return read_matrices(path, mat_variables(path, content, limits), request)
+    if content.startswith(b"\x93NUMPY"):
+        from lsmm.datasets.formats.matrices import npy_variables, read_matrices
+
+        return read_matrices(path, npy_variables(path, content, limits), request)
     limits.check_text(path, content)
-    return _read_text(path, suffix, decode(path, content, request.options.encoding), request)
+    text, encoding = decode(path, content, request.options.encoding, request.encoding)
+    return replace(_read_text(path, suffix, text, request), encoding=encoding)
 
 
 def _read_zipped(path: Path, content: bytes, request: Request) -> CellTable:

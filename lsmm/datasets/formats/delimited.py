@@ -7,13 +7,15 @@ import threading
 from collections import Counter
 from itertools import islice
 
+from lsmm._support.files import spreadsheet_safe
 from lsmm.datasets.formats.grid import HEADER_SEARCH_ROWS, Row, name_matches, to_table
-from lsmm.datasets.messages import counted, notice
 from lsmm.datasets.table import CellTable, Request
 from lsmm.errors import InputError
 
 DELIMITERS = "\t;,|"
 LONGEST_CELL = 2**31 - 1
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_MEND_QUOTES = 'Close it, and write a quote inside a cell as "".'
 _FIELD_LIMIT = threading.Lock()  # the csv module has one limit for the whole process
 
 
@@ -30,7 +32,7 @@ def read_delimited(source: str, text: str, request: Request) -> CellTable:
             rows = _rows(source, text, delimiter)
         finally:
             csv.field_size_limit(previous_limit)
-    table = to_table(source, _with_swallowed_lines(source, text, delimiter, rows), request, "line")
+    table = to_table(source, rows, request, "line")
     table.semicolons = delimiter == ";"
     return table
 
@@ -51,19 +53,30 @@ def _fit(text: str, delimiter: str, wanted: set[str]) -> tuple[int, bool, int, i
 def _rows(source: str, text: str, delimiter: str) -> list[Row]:
     """Parse strictly, since a lenient parser lets one stray quote swallow the rows after it."""
     try:
-        return _parse(source, text, delimiter)
-    except InputError as error:
-        failure = error
-    try:
-        unpadded = re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', text, flags=re.MULTILINE)
-        return _parse(source, unpadded.replace('\\"', '""'), delimiter)
+        return _quoted_rows(source, text, delimiter)
     except InputError:
+        if delimiter != "\t" or "\t" not in text:
+            raise
+        # Many TSV files use no quoting at all. Then every line has the same width, and no cell is escaped.
         rows = _parse(source, text, delimiter, quote=None)
-    # The file may use no quoting at all, as many TSV files do. Then every line has the same width.
-    widths = [len(row.cells) for row in rows if len(row.cells) > 1]
-    quoted = sum(len(cell) > 1 and cell[0] == cell[-1] == '"' for row in rows for cell in row.cells)
-    if len(set(widths)) > 1 or quoted > len(rows) / 2:
-        raise failure
+        quoted = [cell for row in rows for cell in row.cells if _QUOTED.fullmatch(cell)]
+        is_ragged = len({len(row.cells) for row in rows} - {1}) > 1 or any(len(row.cells) == 1 for row in rows[1:-1])
+        if is_ragged or len(quoted) > len(rows) / 2 or any('""' in cell[1:-1] for cell in quoted):
+            raise
+        return rows
+
+
+def _quoted_rows(source: str, text: str, delimiter: str) -> list[Row]:
+    try:
+        rows = _parse(source, text, delimiter)
+    except InputError as error:
+        # People leave spaces after a quote, and R and MySQL write one as \".
+        unpadded = re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', text, flags=re.MULTILINE)
+        try:
+            rows = _parse(source, unpadded.replace('\\"', '""'), delimiter)
+        except InputError:
+            raise error from None
+    _refuse_swallowed_rows(source, delimiter, rows)
     return rows
 
 
@@ -71,38 +84,49 @@ def _parse(source: str, text: str, delimiter: str, quote: str | None = '"') -> l
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True, quotechar=quote)
     rows, line = [], 1
     try:
-        for record in reader:
-            cells = [cell.strip() for cell in record]
+        for number, record in enumerate(reader, 1):
+            cells = [_unguarded(cell) if cell.startswith("'") else cell.strip() for cell in record]
             if any(cells):
-                rows.append(Row(line, cells, reader.line_num))
+                rows.append(Row(line, cells, reader.line_num, number))
             line = reader.line_num + 1
     except csv.Error:
-        raise InputError(
-            f"{source}, line {line}: a quote is not closed where its cell ends. "
-            'Close it, and write a quote inside a cell as "".'
-        ) from None
+        raise InputError(f"{source}, line {line}: a quote is not closed where its cell ends. {_MEND_QUOTES}") from None
     return rows
 
 
-def _with_swallowed_lines(source: str, text: str, delimiter: str, rows: list[Row]) -> list[Row]:
-    """Two stray quotes join the lines between them. It shows in that each of those is as wide as the table."""
-    last_lines = {row.line: row.last_line for row in rows if row.last_line > row.line}
-    if not last_lines:
-        return rows
-    lines, width = text.split("\n"), max(len(row.cells) for row in rows[:HEADER_SEARCH_ROWS])
-    swallowed = {}
-    for first, last in last_lines.items():
-        split = ([cell.strip() for cell in line.split(delimiter)] for line in lines[first - 1 : last])
-        parts = [Row(line, cells) for line, cells in enumerate(split, first) if any(cells)]
-        if sum(len(part.cells) == width for part in parts) > max(1, 0.75 * len(parts)):
-            swallowed[first] = parts
-    if not swallowed:
-        return rows
-    first = min(swallowed)
-    place = f"{source}, lines {first} to {last_lines[first]} ({counted(len(swallowed), 'such place')} in all)"
-    # A text may well hold commas, but hardly a tab in each line.
-    if delimiter == "\t" and width > 1:
-        notice(f"{place}: quotes join lines that each have all the columns, so each was read as a row.")
-        return [part for row in rows for part in swallowed.get(row.line, [row])]
-    notice(f"{place}: quotes join these lines into one row. If each is a row, remove the stray quotes.")
-    return rows
+def _unguarded(cell: str) -> str:
+    """The cell without the apostrophe that keeps a spreadsheet from running it. '@a', '@b' is a list, though."""
+    return (cell[1:] if spreadsheet_safe(cell[1:]) == cell and not cell.endswith("'") else cell).strip()
+
+
+def _refuse_swallowed_rows(source: str, delimiter: str, rows: list[Row]) -> None:
+    """Two stray quotes join the lines between them. It shows in that those lines are like the other rows."""
+    joined = [
+        (row, place) for row in rows if row.last_line > row.line for place, cell in enumerate(row.cells) if "\n" in cell
+    ]
+    if not joined:
+        return
+    width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+    plain = (row for row in rows if row.last_line == row.line)
+    shapes = {(place, _shape(cell)) for row in islice(plain, 1000) for place, cell in enumerate(row.cells)}
+    for row, opened in joined:
+        lines = [line.split(delimiter) for line in row.cells[opened].split("\n") if line.strip()]
+        lines[0], lines[-1] = [""] * opened + lines[0], lines[-1] + [""] * (len(row.cells) - opened - 1)
+        fit = [len(line) == width for line in lines]
+        if width == 1 or not (fit[0] and fit[-1] and sum(fit) > 0.75 * len(fit)):
+            continue
+        # The cells that would belong to other columns, if each line were a row.
+        inside = [(place, cell) for line in lines for place, cell in enumerate(line) if cell and place != opened]
+        # Prose has a space after a comma, so there one familiar word may be chance.
+        familiar = [cell for place, cell in inside if (place, _shape(cell)) in shapes]
+        are_familiar = 2 * len(familiar) > len(inside) and (len(familiar) > 1 or not familiar[0].startswith(" "))
+        are_unlike_prose = len(inside) > 1 and not any(cell.startswith(" ") for _, cell in inside)
+        if delimiter == "\t" or are_familiar or are_unlike_prose:
+            raise InputError(
+                f"{source}, line {row.line}: a quote is not closed until line {row.last_line}, though each of these "
+                f"lines looks like a row. {_MEND_QUOTES} If they are one cell, save the table as Excel or JSON Lines."
+            )
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell.strip())

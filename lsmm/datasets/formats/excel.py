@@ -6,6 +6,7 @@ import threading
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from openpyxl import load_workbook
@@ -14,7 +15,7 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import column_index_from_string, range_boundaries
 from openpyxl.worksheet.worksheet import Worksheet
 
-from lsmm.datasets.cells import Exact, key, tidy
+from lsmm.datasets.cells import Exact, Formatted, key, tidy
 from lsmm.datasets.formats.grid import HEADER_SEARCH_ROWS, Row, find_header, name_matches, to_table
 from lsmm.datasets.formats.sources import parsing
 from lsmm.datasets.messages import listed, notice
@@ -99,7 +100,7 @@ def _cells(page: Worksheet, xml: bytes) -> Iterator[tuple[int, tuple[Cell, ...]]
 
 
 def _rows(page: Worksheet, xml: bytes) -> list[Row]:
-    rows = [Row(line, texts) for line, cells in _cells(page, xml) if any(texts := list(map(_text, cells)))]
+    rows = [Row(line, row, number=line) for line, cells in _cells(page, xml) if any(row := list(map(_text, cells)))]
     lines = [row.line for row in rows]
     for merged in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml):
         column, top, _, bottom = range_boundaries(merged.decode())
@@ -116,9 +117,43 @@ def _text(cell: Cell) -> str:
     if value is None:
         return ""
     if isinstance(value, int | float) and not isinstance(value, bool):
-        padded = isinstance(value, int) and not cell.number_format.strip("0")  # 7 shown as 007
-        return Exact(str(value).zfill(len(cell.number_format))) if padded else Exact.of(value)
+        if isinstance(value, int) and not cell.number_format.strip("0"):  # 7 shown as 007
+            return Exact(str(value).zfill(len(cell.number_format)))
+        if (shown := _shown(value, cell.number_format)) is None:
+            return Exact.of(value)
+        number = Formatted(Exact.of(value))
+        number.shown = shown
+        return number
     return tidy(str(value).replace("_x000D_", "").replace("_x0000_", "")).strip()
+
+
+def _shown(value: float, number_format: str) -> str | None:
+    """The number in a format of digits and literal text, such as 0.00, 0% or "A"00-00. None for any other."""
+    if not (marks := _format_marks(number_format)):
+        return None
+    point = marks.index(".") if "." in marks else len(marks)
+    needed, optional = marks[point:].count("0"), marks[point:].count("#")
+    size = abs(value) * (100 if "%" in marks else 1)
+    whole, _, fraction = f"{size:{',' * (',' in marks)}.{needed + optional}f}".partition(".")
+    digits = list(whole.zfill(marks[:point].count("0")))
+    decimals = list(fraction[:needed] + fraction[needed:].rstrip("0"))
+    texts = [mark.strip('"').removeprefix("\\") if mark != "," else "" for mark in marks]
+    before, after = (
+        [at for at in part if marks[at] in ("0", "#")] for part in (range(point), range(point, len(marks)))
+    )
+    for at in reversed(before):
+        texts[at] = "".join(digits) if at == before[0] else digits.pop() if digits else ""
+    for at in after:
+        texts[at] = decimals.pop(0) if decimals else ""
+    return "-" * (value < 0) + "".join(texts).strip().removesuffix(".")
+
+
+@lru_cache
+def _format_marks(number_format: str) -> list[str]:
+    """The marks of its part for positive numbers, without colours and padding."""
+    marks = re.findall(r'"[^"]*"|[\\_*].|\[[^\]]*\]|.', number_format.partition(";")[0])
+    is_plain = {"0", "#"} & set(marks) and not {"E", "e", "?", "/"} & set(marks) and marks.count(".") < 2
+    return [mark for mark in marks if mark[0] not in "_*["] if is_plain else []
 
 
 def _check_formulas(source: str, page: Worksheet, xml: bytes, content: bytes) -> None:

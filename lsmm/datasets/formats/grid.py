@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from lsmm.datasets.cells import DASHES, MISSING, Number, is_value, key, name_key, number, single_spaced, truth
 from lsmm.datasets.messages import counted, notice, shown
 from lsmm.datasets.table import CellTable, Column, Request
@@ -23,6 +25,7 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
     last_line: int = 0  # of a row in a text file, where a quoted cell may span lines
+    number: int = 0  # as a spreadsheet would count it
 
     @property
     def filled(self) -> list[str]:
@@ -49,14 +52,15 @@ def data_rows(place: str, header: Row, body: list[Row], request: Request) -> lis
         body = [row for row in body if row.cells != header.cells]
     worded = {index for index, name in enumerate(header.cells) if name_key(name) in request.worded}
     first = header.cells.index(header.filled[0])
-    first_is_data = first in worded and name_key(header.cells[first]) != name_key(request.options.id or "")
+    first_is_text = name_key(header.cells[first]) in request.texts
+    first_is_id = name_key(header.cells[first]) == name_key(request.options.id or "")
     if len(body) > 1 and _is_units(body[0], body[1:20], worded):
         leave_out(body.pop(0), "a row of units")
     for _ in range(min(len(body) - 1, MOST_CLOSING_ROWS)):
         last = body.pop()
         if _is_total(last, body, len(header.filled)):
             leave_out(last, "a row of totals")
-        elif _is_note(last, body[:20], first, first_is_data):
+        elif not first_is_text and _is_note(last, body, first, first in worded and not first_is_id):
             leave_out(last, "a footnote")
         else:
             if _TOTAL.fullmatch(last.filled[0]) and all(map(number, last.filled[1:])):
@@ -122,8 +126,9 @@ def _summaries(row: Row, above: list[Row], index: int) -> Iterator[str]:
 def _is_note(row: Row, above: list[Row], first: int, is_data: bool) -> bool:
     """A lone remark in the first column, where that column does not hold the like."""
     text = row.cell(first)
-    if row.filled != [text] or " " not in text or is_value(text):
+    if row.filled != [text] or " " not in text or is_value(text) or any(text == r.cell(first) for r in above):
         return False
+    above = above[:20]
     if sum(" " in other.cell(first) for other in above) > len(above) / 2:
         return False
     is_remark = len(row.cells) == 1 or bool(_REMARK.match(text))  # a row of data has its separators
@@ -175,7 +180,8 @@ def to_table(source: str, rows: list[Row], request: Request, unit: str) -> CellT
     for index in used:
         name, cells = single_spaced(header.cell(index)), [row.cell(index) for row in body]
         columns.append(Column(name or f"column{index + 1}", cells, unnamed=not name))
-    table = CellTable(source, columns, [f"{source}, {unit} {row.line}" for row in body])
+    numbers = np.array([row.number - header.number for row in body])
+    table = CellTable(source, columns, [f"{source}, {unit} {row.line}" for row in body], row_numbers=numbers)
     if request.options.header_row == 0:
         table.header_advice = " With `header_row` at 0, columns are named by their position."
     elif not name_matches(header, request.wanted):
@@ -217,7 +223,8 @@ def _split(source: str, rows: list[Row], request: Request, unit: str) -> tuple[R
     body = rows[start:]
     used = set(_used(body))
     width = len(body[0].cells) if unit == "line" else max(used) + 1
-    return Row(body[0].line, [f"column{index + 1}" if index in used else "" for index in range(width)]), body
+    names = [f"column{index + 1}" if index in used else "" for index in range(width)]
+    return Row(body[0].line, names, number=body[0].number - 1 if start else 0), body
 
 
 def _guess_start(source: str, rows: list[Row], wanted: set[str], unit: str) -> tuple[int, bool]:

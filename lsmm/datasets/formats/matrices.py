@@ -1,4 +1,4 @@
-"""MAT and NPZ files: named matrices of features and labels, whole or in train and test parts."""
+"""MAT, NPY and NPZ files: matrices of features and labels, whole or in train and test parts."""
 
 import io
 import math
@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import IO, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -46,7 +46,7 @@ def mat_variables(path: Path, content: bytes, limits: Limits) -> Variables:
     if content.startswith((b"MATLAB 7.3", b"\x89HDF", b"# Created by Octave")):
         raise InputError(f"{path} is in a MAT format that is not read. Save it again with save(..., '-v7').")
     with parsing(path, "a MAT file"):
-        check_elements(path, content, limits)
+        _check_elements(path, content, limits)
         for name, shape, kind in whosmat(io.BytesIO(content)):
             _check_claim(f"{path}, {name!r}", shape, limits, is_dense=kind not in ("sparse", "logical"))
         variables = {name: value for name, value in loadmat(io.BytesIO(content)).items() if name[:2] != "__"}
@@ -70,6 +70,21 @@ def _sound(source: str, value: Array, limits: Limits) -> Array:
     return value
 
 
+def npy_variables(path: Path, content: bytes, limits: Limits) -> Variables:
+    with parsing(path, "an NPY file of numbers"):
+        _check_header(str(path), io.BytesIO(content), limits)
+        array = np.load(io.BytesIO(content), allow_pickle=False)
+    if not _is_numeric(array):
+        raise InputError(f"{path} holds {array.dtype} of the shape {array.shape}. Save numbers, rows x columns.")
+    return {"data": array}
+
+
+def _check_header(source: str, file: IO[bytes], limits: Limits) -> None:
+    is_first = np.lib.format.read_magic(file) == (1, 0)
+    shape, _, kind = (np.lib.format.read_array_header_1_0 if is_first else np.lib.format.read_array_header_2_0)(file)
+    limits.check(source, size=math.prod(shape) * kind.itemsize, cells=math.prod(shape))
+
+
 def npz_variables(path: Path, content: bytes, limits: Limits) -> Variables:
     """A sparse X is stored as X_data, X_indices, X_indptr and X_shape, or alone by SciPy's save_npz."""
     variables: Variables = {}
@@ -77,10 +92,7 @@ def npz_variables(path: Path, content: bytes, limits: Limits) -> Variables:
         for member in archive.zip.namelist():
             if member.endswith(".npy"):
                 with archive.zip.open(member) as file:
-                    is_first = np.lib.format.read_magic(file) == (1, 0)
-                    read = np.lib.format.read_array_header_1_0 if is_first else np.lib.format.read_array_header_2_0
-                    shape, _, kind = read(file)
-                limits.check(f"{path}, {member!r}", size=math.prod(shape) * kind.itemsize, cells=math.prod(shape))
+                    _check_header(f"{path}, {member!r}", file, limits)
         for name in archive:
             try:
                 variables[name] = archive[name]
@@ -89,7 +101,7 @@ def npz_variables(path: Path, content: bytes, limits: Limits) -> Variables:
                     raise
                 notice(f"{path}: {name!r} was left out, as it is pickled. Save it as numbers or as str.")
         if {"format", "shape", "data"} <= set(variables):
-            variables["data"] = sparse.load_npz(io.BytesIO(content))
+            variables = {"data": sparse.load_npz(io.BytesIO(content))}
         for name in [name.removesuffix("_indptr") for name in variables if name.endswith("_indptr")]:
             *arrays, sides = (variables.pop(f"{name}_{part}") for part in ("data", "indices", "indptr", "shape"))
             variables[name] = sparse.csr_matrix(tuple(arrays), shape=tuple(sides))
@@ -99,13 +111,11 @@ def npz_variables(path: Path, content: bytes, limits: Limits) -> Variables:
 def read_matrices(path: Path, variables: Variables, request: Request) -> CellTable:
     option = request.options.labels
     label_variable = next((name for name in variables if option == [name] and _is_numeric(variables[name])), None)
-    pairs = _pairs(path, variables, label_variable, request.with_labels)
-    tables = [_table(path, variables, pair, _labels_first(variables, pairs), request, len(pairs) > 1) for pair in pairs]
-    if len({len(table.columns) + len(table.numbers or [0]) for table in tables}) > 1:
-        raise InputError(
-            f"{path}: its parts ({listed(name for name, _ in pairs)}) differ in their columns. Give them the same ones."
-        )
-    table = replace(stack(tables), labels_settled=bool(label_variable))
+    if request.only_labels:
+        table = _label_table(path, variables, label_variable, request.options.limits)
+    else:
+        table = _paired_table(path, variables, label_variable, request)
+    table.labels_settled = bool(label_variable)
     for role in "id", "group":
         cells = _strings(variables, f"{role}s")
         if cells is not None:
@@ -118,6 +128,41 @@ def read_matrices(path: Path, variables: Variables, request: Request) -> CellTab
     return table
 
 
+def _paired_table(path: Path, variables: Variables, label_variable: str | None, request: Request) -> CellTable:
+    with_labels = request.with_labels and not request.options.label_file
+    pairs = _pairs(path, variables, label_variable, with_labels)
+    tables, labels = [], []
+    for pair in pairs:
+        X, Y = _by_rows(path, variables, pair, _labels_first(variables, pairs), with_labels)
+        tables.append(
+            _feature_table(path, variables, X, f" of {pair.features}" * (len(pairs) > 1), request.options.limits)
+        )
+        labels.append(Y)
+    widths = {Y.shape[1] for Y in labels if Y is not None}
+    if len(widths) > 1 or len({len(table.numbers or table.columns) for table in tables}) > 1:
+        raise InputError(
+            f"{path}: its parts ({listed(name for name, _ in pairs)}) differ in their columns. Give them the same ones."
+        )
+    for table, Y in zip(tables, labels, strict=True) if widths else ():
+        # A part without labels has missing ones, so `empty_labels` decides what becomes of its rows.
+        Y = np.broadcast_to(np.nan, (len(table), *widths)) if Y is None else Y
+        _add_labels(table, variables, Y, request.options.limits)
+    return stack(tables)
+
+
+def _label_table(path: Path, variables: Variables, label_variable: str | None, limits: Limits) -> CellTable:
+    """A file of labels alone holds them as rows x labels."""
+    matrices = [name for name, value in variables.items() if _is_numeric(value) and name not in ("ids", "groups")]
+    name = label_variable or (matrices[0] if len(matrices) == 1 else _parts(variables, LABEL_VARIABLES).get("whole"))
+    if name is None:
+        raise InputError(f"{path} has the variables {listed(variables) or None}. Name one of them in `labels`.")
+    Y = _as_matrix(variables[name])
+    limits.check(path, rows=Y.shape[0])
+    table = CellTable(str(path), [], [f"{path}, row {row + 1}" for row in range(Y.shape[0])], positional="matrix")
+    _add_labels(table, variables, Y, limits)
+    return table
+
+
 def _pairs(path: Path, variables: Variables, label_variable: str | None, with_labels: bool) -> list[_Pair]:
     """The variables to read, for each part of the rows."""
     features = _parts(variables, FEATURE_VARIABLES)
@@ -126,19 +171,17 @@ def _pairs(path: Path, variables: Variables, label_variable: str | None, with_la
         unclaimed = [name for name, value in variables.items() if _is_numeric(value) and name not in labels.values()]
         features = {"whole": unclaimed[0]} if len(unclaimed) == 1 else {}
     parts = list(features)
-    if "whole" in features:
-        if with_labels and "whole" not in labels and len(features) > 1:
-            parts.remove("whole")
-        elif "train" in features:  # X and Y are then all the rows. Beside Xt and Yt alone, they are a training part.
-            parts = ["whole"]
-    if with_labels and labels.keys() & parts:
-        for part in [part for part in parts if part not in labels]:
-            notice(f"{path}: {features[part]!r} has no labels beside it, so its rows were left out.")
-            parts.remove(part)
-    if not parts or (with_labels and any(part not in labels for part in parts)):
+    if "whole" in features and "train" in features:
+        # X and Y are then all the rows. Beside Xt and Yt alone, they are a training part.
+        parts = [part for part in parts if (part == "whole") == ("whole" in labels or not with_labels)]
+    if not parts or (with_labels and labels.keys().isdisjoint(parts)):
+        if len(variables) == 1:
+            raise InputError(
+                f"{path} holds one matrix. Give the file of the features alone, and that of the labels in `label_file`."
+            )
         raise InputError(
             f"{path} has the variables {listed(variables) or None}, but no features named data or X with labels "
-            "named target or Y. Rename them, or name the variable of the labels with `labels`."
+            "named target or Y. Rename them, or name the labels' variable in `labels` or their file in `label_file`."
         )
     return [_Pair(features[part], labels.get(part)) for part in parts]
 
@@ -171,51 +214,56 @@ def _labels_first(variables: Variables, pairs: list[_Pair]) -> bool | None:
     return None
 
 
-def _table(
-    path: Path, variables: Variables, pair: _Pair, labels_first: bool | None, request: Request, is_part: bool
-) -> CellTable:
+def _by_rows(
+    path: Path, variables: Variables, pair: _Pair, labels_first: bool | None, with_labels: bool
+) -> tuple[Array, Array | None]:
+    """The features and any labels, both with a row for each row of data."""
     X = _as_matrix(variables[pair.features])
     Y = _as_matrix(variables[pair.labels]) if pair.labels else None
     if Y is not None and X.shape[0] not in Y.shape and X.shape[1] in Y.shape:
         notice(f"{path}: {pair.features!r} was read as features x rows, since only that fits {pair.labels!r}.")
         X = X.T
-    limits = request.options.limits
-    limits.check(f"{path}, {pair.features!r}", rows=X.shape[0], columns=X.shape[1])
-    if Y is not None and request.with_labels:
-        if 0 in Y.shape:
-            raise InputError(f"{path}: {pair.labels!r} is empty. Save the labels in it.")
-        if X.shape[0] not in Y.shape:
-            raise InputError(
-                f"{path}: {pair.features!r} is {X.shape} and {pair.labels!r} is {Y.shape}: their rows differ. "
-                "Save one row of labels for each row of features."
-            )
+    if Y is None or not with_labels:
+        return X, None
+    if 0 in Y.shape:
+        raise InputError(f"{path}: {pair.labels!r} is empty. Save the labels in it.")
+    if X.shape[0] not in Y.shape:
+        raise InputError(
+            f"{path}: {pair.features!r} is {X.shape} and {pair.labels!r} is {Y.shape}: their rows differ. "
+            "Save one row of labels for each row of features."
+        )
+    is_square = Y.shape[0] == Y.shape[1]
+    if is_square and labels_first is None and (Y != Y.T).sum():
+        raise InputError(
+            f"{path}: {pair.labels!r} is square, so it could be rows x labels or labels x rows. "
+            "Save it as rows x labels in a file of its own, and name that in `label_file`."
+        )
+    return X, Y.T if Y.shape[0] != X.shape[0] or (is_square and labels_first) else Y
+
+
+def _feature_table(path: Path, variables: Variables, X: Array, part: str, limits: Limits) -> CellTable:
+    limits.check(path, rows=X.shape[0], columns=X.shape[1])
     names = _names(path, variables, "feature_names", X.shape[1])
-    places = [f"{path}, row {row + 1}" + (f" of {pair.features}" if is_part else "") for row in range(X.shape[0])]
+    places = [f"{path}, row {row + 1}{part}" for row in range(X.shape[0])]
     if sparse.issparse(X) and not names:
         columns = [matrix_column(X.astype(np.float64), first=1)]
     else:
         columns = matrix_columns(X.astype(np.float64), names or [f"x{n + 1}" for n in range(X.shape[1])])
-    table = CellTable(str(path), columns, places, positional=None if names else "matrix")
-    if Y is None or not request.with_labels:
-        return table
-    if Y.shape[0] == Y.shape[1] > 1 and labels_first is None:
-        labels_first = "target" in str(pair.labels).lower()
-        order = "labels x rows" if labels_first else "rows x labels"
-        notice(f"{path}: {pair.labels!r} is square, and was read as {order}. Transpose it if that is wrong.")
-    if Y.shape[0] != X.shape[0] or (Y.shape[0] == Y.shape[1] and labels_first):
-        Y = Y.T
-    limits.check_dense(f"{path}, {pair.labels!r}", *Y.shape)
+    return CellTable(str(path), columns, places, positional=None if names else "matrix")
+
+
+def _add_labels(table: CellTable, variables: Variables, Y: Array, limits: Limits) -> None:
+    limits.check_dense(f"{table.source}, with its labels,", *Y.shape)
     numbered = [f"label{n + 1}" for n in range(Y.shape[1])]
-    table.declared_labels = _names(path, variables, "label_names", Y.shape[1]) or numbered
+    table.declared_labels = _names(table.source, variables, "label_names", Y.shape[1]) or numbered
     table.columns += matrix_columns(Y, table.declared_labels)
-    return table
 
 
 def _as_matrix(value: Array) -> Array:
     return value.reshape(-1, 1) if value.ndim == 1 else value
 
 
-def _names(path: Path, variables: Variables, variable: str, count: int) -> list[str] | None:
+def _names(path: Path | str, variables: Variables, variable: str, count: int) -> list[str] | None:
     names = _strings(variables, variable)
     if names is not None and len(names) != count:
         raise InputError(f"{path}: {variable} has {len(names)} entries for {count} columns. Correct or remove it.")
@@ -239,7 +287,8 @@ _NUMBER_ELEMENTS = {4: 3, 5: 5, **dict.fromkeys(range(6, 16), 3)}
 _HEADER_BYTES, _FLAG_BYTES, _COMPLEX = 128, 16, 0x800
 
 
-def check_elements(path: Path, content: bytes, limits: Limits) -> None:
+def _check_elements(path: Path, content: bytes, limits: Limits) -> None:
+    """SciPy trusts the types of a MAT file's elements, and a wrong one ends the process."""
     if 0 in content[:4]:  # version 4 has no elements
         return
     order, size = "<" if content[126:128] == b"IM" else ">", 0

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 from numbers import Real
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,8 @@ def read_frame(frame: "pd.DataFrame", request: Request) -> CellTable:
     for name, cells in frame.items():
         if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiu":
             columns.append(Column(plain_name(name), cells.to_numpy(copy=True)))
+        elif cells.dtype == "Float32":
+            columns.append(Column(plain_name(name), cells.to_numpy(np.float32, na_value=np.nan)))
         else:
             values = [None if gap else value for value, gap in zip(cells.tolist(), cells.isna(), strict=True)]
             are_categories = isinstance(cells.dtype, pd.CategoricalDtype)
@@ -54,10 +57,10 @@ def columns_of(
             return [Column(name, np.array(values, dtype=np.float64))]
         if parts := _parts(source, name, values, request):
             return parts
-    column = Column(name, list(map(_text, values)), known_kind=_kind(values))
-    if are_categories:
-        column.levels = sorted(set(column.cells) - {""})
-    return [column]
+    if not are_categories:
+        return [Column(name, list(map(_text, values)), known_kind=_kind(values))]
+    texts = {value: _text(value) for value in set(values)}
+    return [Column(name, [texts[value] for value in values], levels=sorted(set(texts.values()) - {""}))]
 
 
 def unpacked(source: str, column: Column, request: Request) -> list[Column]:
@@ -109,8 +112,10 @@ def _text(value: object) -> str:
         return value
     if isinstance(value, dict | _LISTS):
         return json.dumps(_nested_text(value), ensure_ascii=False)
+    if isinstance(value, Decimal):
+        return Exact(f"{value:f}")
     if isinstance(value, Real) and not isinstance(value, bool):
-        return Exact.of(float(value)) if isinstance(value, float | np.floating) else Exact(value)
+        return Exact.of(float(str(value))) if isinstance(value, float | np.floating) else Exact(value)
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")
     return "" if value is None else tidy(without_surrogates(str(value))).strip()

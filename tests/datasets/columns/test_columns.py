@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from reader_support import assert_holds, read, write
 
-from lsmm.datasets.columns.words import words as words_of
+from lsmm.datasets.cells import words as words_of
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.loading import load_dataset
 from lsmm.datasets.options import LABELLED_ROW_OPTIONS, NEW_ROW_OPTIONS, READER_OPTIONS
@@ -65,12 +65,16 @@ def test_a_missing_label_is_not_read_as_no(csv, gap):
     assert data.row_numbers.tolist() == [1, 3]
 
 
-def test_unticked_cells_are_no_with_a_notice(csv):
+def test_unticked_cells_are_no_unless_many_rows_have_no_tick(csv):
     content = "v,a,b\n2,x,\n5,,\n7,,1\n"
-    data = csv(content, labels=-2)
-    assert data.Y.tolist() == [[1, 0], [0, 0], [0, 1]]
-    assert "empty cells (4) were read as no. That leaves 1 row without labels" in data.notices
+    with pytest.raises(InputError, match=r"line 3: 1 of 3 rows have no mark at all.*`empty_labels`"):
+        csv(content, labels=-2)
     assert_holds(csv(content, labels=-2, empty_labels="untagged"), [[2], [7]], [[1, 0], [0, 1]])
+    data = csv(content + "11,x,\n17,x,\n", labels=-2)
+    assert data.Y.tolist() == [[1, 0], [0, 0], [0, 1], [1, 0], [1, 0]]
+    assert "empty cells (6) were read as no. That leaves 1 row without labels" in data.notices
+    with pytest.raises(InputError, match="no example of a no"):
+        csv(content, labels=-2, empty_labels="unknown")
 
 
 def test_minus_one_beside_zero_is_refused(csv):
@@ -88,9 +92,13 @@ def test_tags(csv, cell):
 
 def test_an_empty_tag_cell_is_counted_or_left_out(csv):
     content = "v,tags\n2,a\n5,\n7,b\n11\n"
-    data = csv(content, tags="tags")
-    assert data.Y.tolist() == [[1, 0], [0, 0], [0, 1], [0, 0]]
+    with pytest.raises(InputError, match=r"line 3: 2 of 4 rows have an empty 'tags' cell.*`empty_labels`"):
+        csv(content, tags="tags")
+    data = csv(content + "3.5,a\n" * 5 + "4,[]\n", tags="tags")
+    assert data.Y[:4].tolist() == [[1, 0], [0, 0], [0, 1], [0, 0]]
     assert "2 rows with an empty 'tags' cell" in data.notices
+    unknown = csv(content + "4,[]\n", tags="tags", empty_labels="unknown").Y
+    np.testing.assert_array_equal(unknown, [[1, 0], [nan, nan], [0, 1], [nan, nan], [0, 0]])
     assert "empty 'tags'" not in csv(content, tags="tags", empty_labels="absent").notices
     data = csv(content, tags="tags", empty_labels="untagged")
     assert_holds(data, [[2], [7]], [[1, 0], [0, 1]])
@@ -197,9 +205,8 @@ def test_words_in_other_scripts():
     assert words_of("Straße, CAFÉ a 東京都 हिन्दी") == ["strasse", "café", "東京", "京都", "हिन्दी"]
 
 
-def test_duplicates_warn_unless_a_group_holds_them(csv):
+def test_groups(csv):
     content = "v,site,a\n0,North,1\n5,south,0\n-0.0,north ,0\n"
-    assert "line 4 has the same features as line 2 (1 duplicate" in csv(content, labels="a", ignore="site").notices
     data = csv(content, labels="a", group="site")
     assert (data.groups.tolist(), data.feature_names, data.notices) == (["North", "south", "North"], ["v"], "")
     with pytest.raises(InputError, match="line 3: the group 'site' is empty"):

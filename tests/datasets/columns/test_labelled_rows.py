@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from reader_support import assert_holds, read, write
+from reader_support import INPUTS, assert_holds, read, write
 
 from lsmm.datasets.options import input_files
 from lsmm.errors import InputError
@@ -40,6 +40,31 @@ def test_label_columns_are_found_by_name(scored):
         scored("v,a,b\n2,1,0\n5,0,1\n", "a,v\n1,7\n", labels=-2, new_options={"labels": "a"})
 
 
+def test_a_missing_label_column_is_named_at_once():
+    data = read(INPUTS / "label_columns.csv", labels="garden,plumbing,wiring", text="text", id="id")
+    with pytest.raises(InputError, match="lacks labels of the model: 'wiring'"):
+        read(INPUTS / "label_column_missing.csv", data.layout, data.label_names)
+
+
+@pytest.mark.parametrize("names", [None, ["garden", "plumbing", "wiring"]])
+def test_lists_of_numbers_stay_lists(names):
+    data = read(INPUTS / "numbered_tags.csv", tags="tags", text="text", id="id", label_names=names)
+    checked = read(INPUTS / "numbered_tags_checked.csv", data.layout, data.label_names)
+    assert (checked.label_names, checked.Y.tolist()) == (names or ["0", "1", "2"], [[1, 1, 0]] * 4)
+
+
+def test_rows_of_bits_stay_rows_of_bits(scored):
+    assert scored("v,t\n2,010\n5,101\n", "v,t\n7,110\n", tags="t").Y.tolist() == [[1, 1, 0]]
+
+
+def test_another_separator_counts_only_where_it_gives_known_labels(scored):
+    training = "v,t\n2,a;b\n5,c\n"
+    assert scored(training, 'v,t\n7,"a, c"\n', tags="t").Y.tolist() == [[1, 0, 1]]
+    assert scored(training, 'v,t\n7,"x, y"\n', tags="t").label_names == ["a", "b", "c", "x, y"]
+    with pytest.raises(InputError, match="could be one tag or several"):
+        scored(training, 'v,t\n7,"a, y"\n', tags="t")
+
+
 def test_a_cross_keeps_its_meaning_where_no_tick_shows_it(scored):
     assert scored("v,a\n2,✓\n5,x\n", "v,a\n7,x\n", labels="a").Y.tolist() == [[0]]
 
@@ -54,7 +79,7 @@ def test_a_layout_without_labels_needs_the_option(tmp_path):
     path = write(tmp_path, "a.csv", "v,tags\n2,a\n5,b\n")
     layout = read(path, tags="tags").layout
     del layout["labels"]
-    with pytest.raises(InputError, match="or `tags`"):
+    with pytest.raises(InputError, match="does not say which columns are labels"):
         read(path, layout, ["b", "a"])
     assert read(path, layout, ["b", "a"], tags="tags").Y.tolist() == [[0, 1], [1, 0]]
 

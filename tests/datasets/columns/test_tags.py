@@ -200,7 +200,9 @@ def test_the_separator_splits_inside_bare_brackets():
 
 
 def test_tags_in_columns_of_one_name(tmp_path):
-    data = read(write(tmp_path, "a.csv", "v,Labels,Labels\n2,a,b\n5,b,N/A\n7,,\n"), tags="Labels")
+    data = read(
+        write(tmp_path, "a.csv", "v,Labels,Labels\n2,a,b\n5,b,N/A\n7,,\n"), tags="Labels", empty_labels="absent"
+    )
     assert data.Y.tolist() == [[1, 1], [0, 1], [0, 0]]
     with pytest.raises(InputError, match="Name them in `labels`"):
         read(write(tmp_path, "a.csv", "v,a,b\n2,1,0\n5,1,1\n"), tags="a,b")

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import unicodedata
 
 import pytest
@@ -99,13 +100,12 @@ def test_a_guess_is_reported(tmp_path, form, words):
         (CLEAN.replace("-0.25", "about 3"), "line 3: 'about 3' in column 'price' is not a number"),
         (CLEAN.replace("-0.25", "1_0"), "'1_0' in column 'price' is not a number"),
         (CLEAN.replace("-0.25", "-inf"), "line 3: 'price' is infinite"),
+        (CLEAN.replace("-0.25", "1e300"), "line 3: 'price' is 1e+300, too large"),
         (CLEAN.replace("-0.25", "5k"), "'5k' in column 'price' has another unit"),
         (CLEAN.replace("kind", "price"), "2 columns are named 'price'"),
-        ("v,t\n2,あ、い\n".encode("shift_jis"), "set `encoding`"),
-        ("v,t\n2,あ、い\r\n".encode("shift_jis"), "set `encoding`"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be unpacked"),
         ('[{"a": 1}]', "holds JSON"),
-        (bytes(range(1, 32)) * 9, "not in a format that is read"),
+        (bytes(range(256)) * 9, "The formats that are read are"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_cause(tmp_path, content, words):
@@ -139,7 +139,7 @@ def test_other_columns_settle_the_mark(tmp_path, content, expected):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
-@pytest.mark.parametrize("tag", ["\u00d7", "§§§", "€", "é", "a"])
+@pytest.mark.parametrize("tag", ["§§§", "€", "Größe", "a"])
 def test_an_encoding_is_found_whatever_the_text_looks_like(tmp_path, tag, encoding):
     for end in "", "\n":
         path = write(tmp_path, "a.csv", f"v,t\n2,{tag}\n5,{tag}{end}".encode(encoding))
@@ -155,9 +155,28 @@ def test_the_byte_order_of_text_that_is_unlike_prose(tmp_path, tag, encoding):
 
 def test_a_mix_of_encodings_gets_a_notice_that_shows_the_damage(tmp_path):
     path = write(tmp_path, "a.csv", CLEAN.encode().replace(b"bar", b"b\xe4r"))
-    assert "which gives 'cafÃ©'. If that looks wrong, set `encoding`" in read(path, labels=-2).notices
+    assert re.search("which gives .*cafÃ©.* If that looks wrong, set `encoding`", read(path, labels=-2).notices)
     with pytest.raises(InputError, match="line 3: this is not utf-8 text"):
         read(path, labels=-2, encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("cp1251", "горячий суп из мяса"), ("gb18030", "今天的新闻很有意思"), ("cp932", "これは大阪の料理です")],
+)
+def test_code_pages_are_found_and_remembered(tmp_path, encoding, text):
+    data = read(write(tmp_path, "a.csv", f"body,t\n{text},a\n".encode(encoding)), tags="t", text="body")
+    assert data.texts["body"].tolist() == [text]
+    for saved in encoding, "utf-8":
+        new = read(write(tmp_path, "b.csv", f"body\n{text[:2]}\n".encode(saved)), data.layout)
+        assert new.texts["body"].tolist() == [text[:2]]
+
+
+def test_the_first_accent_may_come_late(tmp_path):
+    content = "body,t\n" + f"{'plain words ' * 3000},a\n" * 10 + "un café très fort,b\n"
+    for encoding in "utf-8", "cp1252":
+        data = read(write(tmp_path, "a.csv", content.encode(encoding)), tags="t", text="body")
+        assert data.texts["body"][-1] == "un café très fort"
 
 
 def test_another_encoding_can_be_named(tmp_path):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from reader_support import assert_holds, read
 
-from lsmm.datasets.loading import load_texts
+from lsmm.datasets.loading import RowReader
 from lsmm.errors import InputError
 
 nan = np.nan
@@ -26,7 +26,7 @@ def test_types():
         index=pd.Index([40, 17, 23], name="ticket"),
     )
     before = frame.copy()
-    data = read(frame, tags="tags")
+    data = read(frame, tags="tags", empty_labels="absent")
     X = [[3, 1, 0, 1, 1.5, 0.5, 1], [nan, 0, 1, 0, 2, 2, 3], [4, 1, nan, nan, nan, 4, 5]]
     assert_holds(data, X, [[1, 1], [0, 1], [0, 0]])
     assert (data.label_names, data.ids.tolist()) == (["a;x", "b"], ["40", "17", "23"])
@@ -42,8 +42,8 @@ def test_errors_name_the_row():
 
 
 def test_bare_texts_need_a_model_of_one_text():
-    data = load_texts(["Goal, goal!", "[rain]"], read(POSTS, tags="tags", text="body").layout)
+    data = RowReader(read(POSTS, tags="tags", text="body").layout).read_texts(["Goal, goal!", "[rain]"])
     assert_holds(data, [[2, 0, 0], [0, 0, 1]])
     assert data.texts["body"].tolist() == ["Goal, goal!", "[rain]"]
     with pytest.raises(InputError, match="needs the columns 'body', 'v'"):
-        load_texts(["goal"], read(POSTS.assign(v=[2, 5]), tags="tags", text="body").layout)
+        RowReader(read(POSTS.assign(v=[2, 5]), tags="tags", text="body").layout).read_texts(["goal"])

@@ -39,7 +39,7 @@ def test_negative_amounts_are_no_vectors(tmp_path):
 
 def test_a_model_that_took_a_list_for_words_still_does(tmp_path):
     WRITERS["a.parquet"](tmp_path / "a.parquet")
-    layout = {"version": 1, "columns": [{"name": "ints", "kind": "nominal", "values": ['["4", "9"]']}]}
+    layout = {"columns": [{"name": "ints", "kind": "nominal", "values": ['["4", "9"]']}]}
     assert_holds(read(tmp_path / "a.parquet", layout), [[0], [1]])
 
 
@@ -54,7 +54,7 @@ def test_a_pandas_index_is_a_feature_only_on_request(tmp_path, index):
 
 def test_json_lines_keep_numbers_as_written_and_may_leave_out_fields(tmp_path):
     content = '{"id": 9007199254740993, "v": 1.234, "t": [250, 250.0]}\n{"t": "250", "id": 2}\n{"id": 3, "v": "2,5"}\n'
-    data = read(write(tmp_path, "a.txt", content), tags="t")
+    data = read(write(tmp_path, "a.txt", content), tags="t", empty_labels="absent")
     assert_holds(data, [[1.234], [np.nan], [2.5]], [[1, 1], [1, 0], [0, 0]])
     assert data.ids[0] == "9007199254740993"
 
@@ -74,7 +74,7 @@ def test_a_faulty_json_line_is_named(tmp_path, line):
     ],
 )
 def test_fasttext(tmp_path, line):
-    data = read(write(tmp_path, "a.train", f"rain\n\n{line}\n"))
+    data = read(write(tmp_path, "a.train", f"rain\n\n{line}\n"), empty_labels="absent")
     assert (data.label_names, data.Y.tolist()) == (["a,x", "b"], [[0, 0], [1, 1]])
     assert data.texts["text"].tolist() == ["rain", '"late", goal']
 
@@ -97,5 +97,5 @@ def test_bare_lines_for_a_model_of_one_text(tmp_path):
 
 @pytest.mark.parametrize("line", ['"__label__b late rain"', "\x1b[32m__label__b late rain", "__label__ b late rain"])
 def test_a_fasttext_label_that_is_read_as_text_is_named(tmp_path, line):
-    data = read(write(tmp_path, "a.txt", f"__label__a late goal\n{line}\n"))
+    data = read(write(tmp_path, "a.txt", f"__label__a late goal\n{line}\n"), empty_labels="absent")
     assert "line 2: a __label__ was read as text" in data.notices

@@ -65,11 +65,13 @@ def test_unusual_names_need_labels(tmp_path):
     assert_holds(read(path, labels="B"), X, Y)
 
 
-@pytest.mark.parametrize(("variable", "expected"), [("target", Y[:2].T), ("Y", Y[:2])])
-def test_square_labels_follow_their_name_with_a_notice(tmp_path, variable, expected):
-    data = read(save(tmp_path / "a.mat", {"X": X[:2], variable: Y[:2]}))
-    assert_holds(data, X[:2], expected)
-    assert "is square" in data.notices
+@pytest.mark.parametrize("variable", ["target", "Y"])
+def test_the_way_round_of_square_labels_is_not_guessed(tmp_path, variable):
+    path = save(tmp_path / "a.mat", {"X": X[:2], variable: Y[:2]})
+    with pytest.raises(InputError, match=r"is square.*`label_file`"):
+        read(path)
+    np.save(tmp_path / "labels.npy", Y[:2])
+    assert_holds(read(path, label_file=tmp_path / "labels.npy"), X[:2], Y[:2])
 
 
 @pytest.mark.parametrize(
@@ -86,10 +88,13 @@ def test_faulty_labels(tmp_path, labels, words):
         read(save(tmp_path / "a.mat", {"X": X, "Y": labels}))
 
 
-def test_a_part_without_labels_is_left_out_with_a_notice(tmp_path):
-    data = read(save(tmp_path / "a.npz", {"X_train": X, "y_train": Y, "X_test": X[:2]}))
-    assert_holds(data, X, Y)
-    assert "'X_test' has no labels" in data.notices
+@pytest.mark.parametrize("names", [("X_train", "y_train", "X_test"), ("X", "Y", "Xt")])
+def test_a_part_without_labels_is_not_dropped_unasked(tmp_path, names):
+    path = save(tmp_path / "a.npz", dict(zip(names, (X, Y, X[:2]), strict=True)))
+    with pytest.raises(InputError, match=f"row 1 of {names[2]}: .* is missing.*`empty_labels`"):
+        read(path)
+    assert_holds(read(path, empty_labels="untagged"), X, Y)
+    assert np.isnan(read(path, empty_labels="unknown").Y).all(axis=1).tolist() == [False] * 5 + [True] * 2
 
 
 def test_unreadable_files(tmp_path):

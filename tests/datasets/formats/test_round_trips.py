@@ -50,7 +50,7 @@ def save_table(frame, path, rng):
             index=False,
             sep=sep,
             decimal=decimal,
-            encoding=rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+            encoding=rng.choice(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
             lineterminator=rng.choice(["\n", "\r\n"]),
         )
 
@@ -63,7 +63,7 @@ def test_tables(tmp_path, seed, suffix):
     ids = [f"{number:04}" for number in rng.permutation(999)[: len(X)]]
     frame.insert(0, "id", ids)
     if seed % 2:
-        labels, options = [f"tag {n}" for n in range(Y.shape[1])], {"tags": "tags"}
+        labels, options = [f"tag {n}" for n in range(Y.shape[1])], {"tags": "tags", "empty_labels": "absent"}
         frame["tags"] = [";".join(rng.permutation(np.array(labels)[row == 1])) for row in Y]
     else:
         options = {"labels": labels}

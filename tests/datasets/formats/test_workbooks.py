@@ -54,6 +54,24 @@ def test_merged_and_padded_cells_read_as_they_show(tmp_path):
     assert (data.ids.tolist(), data.Y.tolist()) == (["007", "12", "13"], [[1, 1], [1, 1], [0, 1]])
 
 
+@pytest.mark.parametrize(
+    ("value", "form", "shown"),
+    [
+        *((4.1, "0.00", "4.10"), (7, "000.0", "007.0"), (0.1, "0%", "10%"), (1234, "#,##0", "1,234")),
+        *(
+            (1234, "000-000", "001-234"),
+            (12, '"A"000', "A012"),
+            (4.1, "0.0#_);[Red]0.0", "4.1"),
+            (2.5, "General", "2.5"),
+        ),
+    ],
+)
+def test_tags_and_identifiers_read_as_they_show_and_features_as_they_are(tmp_path, value, form, shown):
+    path = workbook(tmp_path / "a.xlsx", form, data=[["id", "v", "tags"], [value, value, value]])
+    data = read(path, tags="tags", id="id")
+    assert (data.ids.tolist(), data.label_names, data.X.tolist()) == ([shown], [shown], [[value]])
+
+
 def test_a_formula_without_a_result_is_not_an_empty_cell(tmp_path):
     path = workbook(tmp_path / "a.xlsx", data=[["v", "a"], [2, "x"], [5, '=IF(A3>1,"x","")']])
     with pytest.raises(InputError, match="cell B3: the formula has no stored result"):
@@ -93,7 +111,7 @@ def test_parquet_types(tmp_path):
         index=[4, 2, 9],
     )
     frame.to_parquet(tmp_path / "a.parquet")
-    data = read(tmp_path / "a.parquet", tags="tags")
+    data = read(tmp_path / "a.parquet", tags="tags", empty_labels="absent")
     assert_holds(data, [[3, 0, 1, 0.5, 1], [np.nan, 1, 0, 2, 3], [4, 0, 1, 4, 5]], [[1, 1], [0, 0], [0, 0]])
     assert (data.ids[0], data.label_names) == ("9007199254740993", ["a;x", "b"])
     assert read(tmp_path / "a.parquet", tags="tags", empty_labels="untagged").row_numbers.tolist() == [1, 2]
