@@ -1,8 +1,9 @@
-"""Compile with numba, through a disk cache that stays right under edits, races and read-only installs."""
+"""Compile with numba, through a disk cache that stays right under edits, races, damage and a full disk."""
 
 import hashlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
 from types import FunctionType
@@ -14,7 +15,7 @@ from llvmlite import binding
 
 # numba does not document these, and they only save time: no reference counting, and no wrapper for Python.
 LEAN_OPTIONS = {"_nrt": False, "no_cpython_wrapper": True}
-ArgumentKind = tuple[str | int, ...]
+ArgumentKind = object
 Loop = Callable[..., Any]
 
 
@@ -23,8 +24,8 @@ def _kind(argument: object) -> ArgumentKind:
         flags = argument.flags
         if not flags.c_contiguous:
             raise TypeError("compiled loops index memory directly and need C-contiguous arrays")
-        return (argument.dtype.str, argument.ndim, flags.writeable)
-    return (type(argument).__name__,)
+        return (argument.dtype, argument.ndim, flags.writeable)
+    return type(argument)
 
 
 def processor_features() -> str:
@@ -46,16 +47,30 @@ def _build_digest() -> str:
     return hashlib.sha256(sources + f"{processor} {processor_features()} {numba.__version__}".encode()).hexdigest()
 
 
-def _dispatcher(function: Loop, kinds: tuple[ArgumentKind, ...]) -> Loop:
+def _cache_files(folder: Path, name: str) -> tuple[list[Path], Path]:
+    """Numba's files for a loop, and the empty file whose name vouches for their present content."""
+    files = sorted(folder.glob(f"*.{name}-*.nb[ic]"))
+    return files, folder / f"{name}.{hashlib.sha256(b''.join(map(Path.read_bytes, files))).hexdigest()[:16]}.ok"
+
+
+def _dispatcher(function: Loop, arguments: tuple[object, ...]) -> Loop:
     # Numba names cache files after the function. With sources, processor and argument types in that name,
     # an edited callee is noticed, and concurrent jobs that write one file write the same code into it.
-    digest = hashlib.sha256(f"{_build_digest()} {kinds}".encode()).hexdigest()[:16]
+    types = tuple(map(numba.typeof, arguments))
+    digest = hashlib.sha256(f"{_build_digest()} {types}".encode()).hexdigest()[:16]
     twin = FunctionType(function.__code__, vars(sys.modules[function.__module__]))
-    twin.__qualname__ = f"{function.__name__}_{digest}"
-    try:
-        return numba.njit(twin, nogil=True, cache=True, error_model="numpy")
-    except RuntimeError:  # nowhere to write: compile in memory
-        return numba.njit(twin, nogil=True, error_model="numpy")
+    twin.__qualname__ = name = f"{function.__name__}_{digest}"
+    cached = None
+    with suppress(OSError, RuntimeError):  # numba raises the latter if it finds no folder to write to
+        cached = numba.njit(twin, nogil=True, cache=True, error_model="numpy")
+        folder = Path(cached.stats.cache_path)
+        files, seal = _cache_files(folder, name)
+        if not seal.exists():  # numba would run damaged machine code
+            for file in files:
+                file.unlink(missing_ok=True)
+        cached.compile(types)
+        _cache_files(folder, name)[1].touch()
+    return cached if cached and cached.signatures else numba.njit(twin, nogil=True, error_model="numpy")
 
 
 def kernel(function: Loop) -> Loop:
@@ -66,7 +81,7 @@ def kernel(function: Loop) -> Loop:
     def call(*arguments: object) -> object:
         kinds = tuple(map(_kind, arguments))
         if kinds not in dispatchers:
-            dispatchers.setdefault(kinds, _dispatcher(function, kinds))
+            dispatchers.setdefault(kinds, _dispatcher(function, arguments))
         return dispatchers[kinds](*arguments)
 
     return call
