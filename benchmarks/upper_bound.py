@@ -17,7 +17,7 @@ from lsmm._support.files import ROOT
 from lsmm._support.validation import dense
 from lsmm.evaluation.splits import derive_seed
 from lsmm.learners.lsmm.clusters import cluster_rows
-from lsmm.learners.lsmm.penalty_path import fit_apart
+from lsmm.learners.lsmm.estimator import fit_apart
 from lsmm.registry import ENTRIES
 from lsmm.study.planning.config import read_config
 from lsmm.study.planning.methods import grid_points

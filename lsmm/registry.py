@@ -26,7 +26,7 @@ def _lsmm(name: str, partition: str, use_global_map: bool) -> Entry:
         "lsmm.learners.lsmm.estimator.LSMM",
         fixed,
         grid,
-        path="lsmm.learners.lsmm.penalty_path.fit_apart",
+        path="lsmm.learners.lsmm.estimator.fit_apart",
         ablation=not use_global_map,
         revision=2,
     )

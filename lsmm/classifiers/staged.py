@@ -34,9 +34,12 @@ class Method(BaseEstimator):
 
     def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         """Learn from X (rows x features) and y (rows x labels)."""
+        return self._fit(X, y)
+
+    def _fit(self, X: MatrixLike, y: MatrixLike, **given: Any) -> Self:
         X, Y = self._training_data(X, y)
         with serial_blas:
-            self._solve(self._prepare(dense(X), Y))
+            self._solve(self._prepare(dense(X), Y, **given))
         return self
 
     def _training_data(self, X: MatrixLike, Y: MatrixLike) -> tuple[Features, Labels]:
@@ -81,9 +84,9 @@ class Method(BaseEstimator):
 
 
 def fit_path(
-    estimator: Method, X: MatrixLike, Y: MatrixLike, points: Sequence[Mapping[str, object]]
+    estimator: Method, X: MatrixLike, Y: MatrixLike, points: Sequence[Mapping[str, object]], **given: Any
 ) -> Iterator[tuple[int, Method]]:
-    """Yield each point's position with its fit, which is the same to the bit as a fit of its own."""
+    """Yield each point's position with its fit, which is the same to the bit as a fit of its own with `given`."""
 
     def preparation(position: int) -> str:
         return repr(sorted(item for item in points[position].items() if item[0] not in estimator._solver_settings))
@@ -95,7 +98,7 @@ def fit_path(
             rows, labels = model._training_data(X, Y)
             with serial_blas:
                 if prepared is None:
-                    prepared = model._prepare(dense(rows), labels)
+                    prepared = model._prepare(dense(rows), labels, **given)
                 model._solve(prepared)
             yield position, model
 

@@ -17,8 +17,9 @@ from numpy.typing import DTypeLike, NDArray
 from lsmm.compiled.cache import processor_features
 
 WIDTH = 32
-# Rows of a product whose sums fit in the registers at once. Results do not depend on it.
-TILE = 8 if "+avx512f" in processor_features() else 3
+# A product is summed in TILE rows of _STRIP_BITS at a time: 16 of AVX-512's 32 registers, or 12 of AVX2's 16, which
+# leaves room for the factors. Results depend on neither.
+TILE, _STRIP_BITS = (8, 1024) if "+avx512f" in processor_features() else (6, 512)
 _CACHE_LINE = 64
 # Numba's own annotation keeps the first argument, which callers never pass.
 intrinsic: Any = extending.intrinsic
@@ -57,18 +58,25 @@ def _vector_pointer(context: Any, builder: Any, array_type: Any, array: Any, off
     return builder.bitcast(_element(context, builder, array_type, array, offset), vector.as_pointer())
 
 
-def _pick(builder: Any, vector: Any, positions: Any) -> Any:
+def _pick(builder: Any, vector: Any, positions: Any, second: Any = None) -> Any:
     mask = ir.Constant(ir.VectorType(ir.IntType(32), len(positions)), list(positions))
-    return builder.shuffle_vector(vector, vector, mask)
+    return builder.shuffle_vector(vector, second or vector, mask)
 
 
-def _splat(builder: Any, scalar: Any) -> Any:
-    zeros = ir.Constant(ir.VectorType(scalar.type, WIDTH), None)
-    return _pick(builder, builder.insert_element(zeros, scalar, ir.IntType(32)(0)), [0] * WIDTH)
+def _joined(builder: Any, vectors: list[Any]) -> Any:
+    if len(vectors) == 1:
+        return vectors[0]
+    left, right = _joined(builder, vectors[: len(vectors) // 2]), _joined(builder, vectors[len(vectors) // 2 :])
+    return _pick(builder, left, range(2 * left.type.count), right)
+
+
+def _splat(builder: Any, scalar: Any, count: int = WIDTH) -> Any:
+    zeros = ir.Constant(ir.VectorType(scalar.type, count), None)
+    return _pick(builder, builder.insert_element(zeros, scalar, ir.IntType(32)(0)), [0] * count)
 
 
 def _multiply_add(builder: Any, left: Any, right: Any, addend: Any) -> Any:
-    name = f"llvm.fmuladd.v{WIDTH}{left.type.element.intrinsic_name}"
+    name = f"llvm.fmuladd.v{left.type.count}{left.type.element.intrinsic_name}"
     function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(left.type, [left.type] * 3), name)
     return builder.call(function, [left, right, addend])
 
@@ -155,6 +163,31 @@ def total(typing: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def store_squared_lengths(typing: Any, array: Any, offset: Any, four: Any) -> Any:
+    """Of a tuple of four vectors, whose sums share their last and dearest steps."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def halves(vector: Any) -> tuple[Any, Any]:
+            count = vector.type.count
+            return _pick(builder, vector, range(count // 2)), _pick(builder, vector, range(count // 2, count))
+
+        def neighbors_added(left: Any, right: Any) -> Any:
+            # The order of x86's horizontal addition.
+            evens = [0, 2, 8, 10, 4, 6, 12, 14]
+            return builder.fadd(*(_pick(builder, left, [lane + odd for lane in evens], right) for odd in (0, 1)))
+
+        eights = []
+        for low, high in map(halves, cgutils.unpack_tuple(builder, arguments[2])):
+            eights.append(builder.fadd(*halves(_multiply_add(builder, high, high, builder.fmul(low, low)))))
+        sums = builder.fadd(*halves(neighbors_added(neighbors_added(*eights[:2]), neighbors_added(*eights[2:]))))
+        address = _element(context, builder, array, *arguments[:2])
+        builder.store(sums, builder.bitcast(address, sums.type.as_pointer()), align=4)
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp, types.UniTuple(Lanes(array.dtype), 4)), build
+
+
+@intrinsic
 def not_above(typing: Any, lanes: Any, limits: Any) -> Any:
     """An integer with one bit set for each lane that is at most its limit, or NaN."""
 
@@ -198,7 +231,8 @@ def tile_product(typing: Any, A: Any, strides: Any, outer: Any, inner: Any, B: A
     """TILE rows of a matrix product: row t sums A[outer[t], s] * B[s, column : column + WIDTH] over `inner`.
 
     A[i, j] lies at i * strides[0] + j * strides[1], so a transpose is free, and so is a choice of rows.
-    Beyond the end of `outer` its last row is repeated. The sums run in the order of `inner`.
+    `outer` and `inner` are arrays of indices, or (start, stop). Beyond the end of `outer` its last row is repeated.
+    The sums run in the order of `inner`.
     """
     lanes = Lanes(A.dtype)
 
@@ -206,30 +240,37 @@ def tile_product(typing: Any, A: Any, strides: Any, outer: Any, inner: Any, B: A
         a, steps, outer_indices, inner_indices, b, first_column = arguments
         outer_step, inner_step = cgutils.unpack_tuple(builder, steps)
 
-        def extent(array_type: Any, array: Any, axis: int) -> Any:
-            return builder.extract_value(context.make_array(array_type)(context, builder, array).shape, axis)
+        def count(kind: Any, indices: Any) -> Any:
+            if isinstance(kind, types.Array):
+                return context.make_array(kind)(context, builder, indices).nitems
+            return builder.sub(*reversed(cgutils.unpack_tuple(builder, indices)))
 
-        def index(array_type: Any, array: Any, position: Any) -> Any:
-            value = builder.load(_element(context, builder, array_type, array, position))
-            return context.cast(builder, value, array_type.dtype, types.intp)
+        def index(kind: Any, indices: Any, position: Any) -> Any:
+            if isinstance(kind, types.Array):
+                value = builder.load(_element(context, builder, kind, indices, position))
+                return context.cast(builder, value, kind.dtype, types.intp)
+            return builder.add(builder.extract_value(indices, 0), position)
 
-        last = builder.sub(extent(outer, outer_indices, 0), cgutils.intp_t(1))
+        width = builder.extract_value(context.make_array(B)(context, builder, b).shape, 1)
+        last = builder.sub(count(outer, outer_indices), cgutils.intp_t(1))
         starts = []
         for t in map(cgutils.intp_t, range(TILE)):
             row = index(outer, outer_indices, builder.select(builder.icmp_signed("<", t, last), t, last))
             starts.append(_element(context, builder, A, a, builder.mul(row, outer_step)))
-        zeros = ir.Constant(context.get_value_type(lanes), None)
-        sums = [cgutils.alloca_once_value(builder, zeros) for _ in starts]
-        together = max(1, TILE * 32 // A.dtype.bitwidth)  # float64 takes twice the registers
-        for first in range(0, TILE, together):
-            with cgutils.for_range(builder, extent(inner, inner_indices, 0)) as loop:
+        strip = ir.VectorType(context.get_value_type(A.dtype), _STRIP_BITS // A.dtype.bitwidth)
+        sums = []
+        for lane in range(0, WIDTH, strip.count):
+            sums.append([cgutils.alloca_once_value(builder, ir.Constant(strip, None)) for _ in starts])
+            top = _element(context, builder, B, b, builder.add(first_column, cgutils.intp_t(lane)))
+            with cgutils.for_range(builder, count(inner, inner_indices)) as loop:
                 s = index(inner, inner_indices, loop.index)
-                offset = builder.add(builder.mul(s, extent(B, b, 1)), first_column)
-                right = builder.load(_vector_pointer(context, builder, B, b, offset), align=4)
-                for start, running in list(zip(starts, sums, strict=True))[first : first + together]:
-                    left = _splat(builder, builder.load(builder.gep(start, [builder.mul(s, inner_step)])))
+                address = builder.gep(top, [builder.mul(s, width)])
+                right = builder.load(builder.bitcast(address, strip.as_pointer()), align=4)
+                for start, running in zip(starts, sums[-1], strict=True):
+                    left = _splat(builder, builder.load(builder.gep(start, [builder.mul(s, inner_step)])), strip.count)
                     builder.store(_multiply_add(builder, left, right, builder.load(running)), running)
-        return context.make_tuple(builder, signature.return_type, [builder.load(running) for running in sums])
+        rows = [_joined(builder, [builder.load(each) for each in strips]) for strips in zip(*sums, strict=True)]
+        return context.make_tuple(builder, signature.return_type, rows)
 
     if A.dtype != B.dtype:
         return None

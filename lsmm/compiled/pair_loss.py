@@ -1,12 +1,24 @@
 """The loops behind one evaluation of LSMM's objective."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lsmm._support.arrays import Floats, Indices
 from lsmm.compiled.cache import helper, kernel
-from lsmm.compiled.lanes import WIDTH, load, lowest_bit, maximum, minimum, multiply_add, not_above, splat, store, total
-from lsmm.compiled.products import add_back_projection, project_rows
+from lsmm.compiled.lanes import (
+    WIDTH,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    multiply_add,
+    not_above,
+    splat,
+    store,
+    store_squared_lengths,
+    total,
+)
+from lsmm.compiled.products import add_back_projection, clear_rows, project_rows
+from lsmm.compiled.sparse_rows import add_rows_times, add_rows_transposed_times
 
 _ALL_LANES = (1 << WIDTH) - 1
 
@@ -20,10 +32,16 @@ def _measure(
     for i in range(len(anchors)):
         anchor, row, first = anchors[i], np.uintp(table_rows[i]), np.uintp(i * count)
         here = load(Z, anchor * width)
-        if width == WIDTH:
-            for pair in range(np.uintp(count)):
-                difference = here - load(Z, table[row, pair] * WIDTH)
-                distances[first + pair] = total(difference * difference)
+        if width == WIDTH and count >= 4:
+            for start in range(0, count, 4):
+                pair = np.uintp(min(start, count - 4))  # the last four may overlap those before
+                four = (
+                    load(Z, table[row, pair] * WIDTH) - here,
+                    load(Z, table[row, pair + np.uintp(1)] * WIDTH) - here,
+                    load(Z, table[row, pair + np.uintp(2)] * WIDTH) - here,
+                    load(Z, table[row, pair + np.uintp(3)] * WIDTH) - here,
+                )
+                store_squared_lengths(distances, first + pair, four)
         else:
             for pair in range(np.uintp(count)):
                 squares = splat(Z, 0.0)
@@ -52,10 +70,10 @@ def _pull(Z: Floats, G: Floats, anchors: Indices, table: Indices, table_rows: In
                 while bits:
                     pair, bits = first + lowest_bit(bits), bits & (bits - 1)
                     there = table[row, np.uintp(pair)] * width + column
-                    force = splat(Z, slopes[np.uintp(i * count + pair)]) * (here - load(Z, there))
-                    gathered = gathered + force
-                    store(G, there, load(G, there) - force)
-            store(G, place, load(G, place) + gathered)
+                    slope, difference = splat(Z, slopes[np.uintp(i * count + pair)]), load(Z, there) - here
+                    gathered = multiply_add(slope, difference, gathered)
+                    store(G, there, multiply_add(slope, difference, load(G, there)))
+            store(G, place, load(G, place) - gathered)
 
 
 @helper
@@ -89,7 +107,10 @@ def _hinge(
 @kernel
 def part_loss(
     X: Floats,
-    features: Indices,
+    sources: Indices,
+    starts: Indices,
+    columns: Indices,
+    entries: Floats,
     maps: Floats,
     slot: int,
     anchors: Indices,
@@ -97,26 +118,32 @@ def part_loss(
     target_lists: Indices,
     target_list_of: Indices,
     imposters: Indices,
+    weight: float,
     gamma: float,
     alpha: float,
     gradient: Floats,
     Z: Floats,
     G: Floats,
+    V: Floats,
     indices: Indices,
     values: Floats,
 ) -> float:
-    """One part's mean smooth hinge under maps[0] + maps[slot]; its gradient goes to gradient[slot].
+    """`weight` times one part's smooth hinge under maps[0] + maps[slot]; its gradient goes to gradient[slot].
 
-    Z, G, `indices` and `values` are scratch. G holds zeros before and after. A list of partners shorter
-    than its row is padded with the anchor itself.
+    If `starts` is empty, the rows are X and `sources` is `touched`. Otherwise the rows are the CSR matrix of `starts`,
+    `columns` and `entries` times X, and `sources` is the rows of X in use. Z, G, V, `indices` and `values` are
+    scratch. G holds zeros before and after. A list of partners shorter than its row is padded with the anchor itself.
     """
-    out, width = gradient[slot], Z.shape[1]
+    out, width, csr, factored = gradient[slot], Z.shape[1], (starts, columns, entries), len(starts) > 0
     shared, local, zeros = maps[0], maps[slot], splat(Z, 0.0)
     for offset in range(0, out.size, WIDTH):
         store(out, offset, load(shared, offset) + load(local, offset))
-    project_rows(X, touched, features, out, Z)
+    project_rows(X, sources, out, V if factored else Z)
+    if factored:
+        clear_rows(Z, touched)
+        add_rows_times(csr, touched, V, Z)
 
-    constants, loss = (gamma, alpha, 2 * alpha / len(anchors)), 0.0
+    constants, loss = (gamma, alpha, 2 * alpha * weight), 0.0
     for first in range(0, len(anchors), WIDTH):
         some = anchors[first : first + WIDTH]
         for i in range(len(some)):
@@ -124,21 +151,23 @@ def part_loss(
         loss += _hinge(Z, G, some, target_lists, indices, 1.0, constants, values)
         loss += _hinge(Z, G, some, imposters, some, -1.0, constants, values)
 
-    moved = 0
+    n_moved = 0
     for row in touched:
         still = _ALL_LANES
         for column in range(0, width, WIDTH):
             forces = load(G, row * width + column)
             still &= not_above(forces, zeros) & not_above(zeros, forces)
-        indices[moved] = row
-        moved += still != _ALL_LANES
+        indices[n_moved] = row
+        n_moved += still != _ALL_LANES
+    moved = indices[:n_moved]
     for offset in range(0, out.size, WIDTH):
         store(out, offset, zeros)
-    add_back_projection(X, indices[:moved], features, G, out)
-    for row in touched:
-        for column in range(0, width, WIDTH):
-            store(G, row * width + column, zeros)
-    return loss / len(anchors)
+    if factored:
+        clear_rows(V, sources)
+        add_rows_transposed_times(csr, moved, G, V)
+    add_back_projection(X, sources if factored else moved, V if factored else G, out)
+    clear_rows(G, touched)
+    return loss * weight
 
 
 @kernel
@@ -157,15 +186,3 @@ def add_penalties(maps: Floats, gradient: Floats, n_labels: int, global_penalty:
             squares += total(entries * entries)
         penalty += strength * squares
     return penalty
-
-
-@kernel
-def mark_touched(
-    anchors: Indices, target_lists: Indices, target_list_of: Indices, imposters: Indices, marks: NDArray[np.bool_]
-) -> None:
-    for anchor in anchors:
-        marks[anchor] = True
-        for pair in range(target_lists.shape[1]):
-            marks[target_lists[target_list_of[anchor], pair]] = True
-        for pair in range(imposters.shape[1]):
-            marks[imposters[anchor, pair]] = True

@@ -13,6 +13,7 @@ from lsmm.compiled.lanes import (
     minimum,
     multiply_add,
     not_above,
+    prefetch,
     splat,
     store,
     tile_product,
@@ -66,14 +67,14 @@ def _upper_bounds(
     queries: Floats,
     query_norms: Floats,
     block: Indices,
-    axes: Indices,
     out: Floats,
 ) -> None:
     """out[i, slot] is at least the squared distance from query block[i] to the row in that slot."""
+    d = panels.shape[1]
     for panel in range(len(panels)):
         part, row_norms = panel_part[panel], load(norms, panel * WIDTH)
         for first in range(0, len(block), TILE):
-            tile = tile_product(queries[part], (len(axes), 1), block[first:], axes, panels[panel], 0)
+            tile = tile_product(queries[part], (d, 1), block[first:], (0, d), panels[panel], 0)
             for t in range(TILE):
                 if first + t < len(block):
                     both_norms = row_norms + splat(out, query_norms[part, block[first + t]])
@@ -163,27 +164,31 @@ def search(
     block: Indices,
     own_slots: Indices,
     bounds: Floats,
+    found: Indices,
+    spare: Floats,
     rows: Indices,
     distances: Floats,
 ) -> None:
     """Fill `rows` and `distances` for the queries in `block`, len(bounds) of them at a time.
 
-    own_slots[i] is left out for query block[i], unless it is -1. `bounds` keeps the last batch's bounds.
+    own_slots[i] is left out for query block[i], unless it is -1. `bounds` keeps the last batch's bounds, and
+    `found` and `spare` are scratch.
     """
-    k, n_slots = rows.shape[1], len(row_in_slot)
-    axes = np.arange(panels.shape[1]).astype(np.int32)
-    found, spare = np.empty(n_slots, np.int32), np.empty(2 * n_slots + 2 * WIDTH, np.float32)
+    k = rows.shape[1]
     for first in range(0, len(block), len(bounds)):
         batch = block[first : first + len(bounds)]
-        _upper_bounds(panels, norms, panel_part, queries, query_norms, batch, axes, bounds)
+        _upper_bounds(panels, norms, panel_part, queries, query_norms, batch, bounds)
         for i in range(len(batch)):
             query, own, held, query_norm = batch[i], own_slots[first + i], 0, 0.0
             if own >= 0:
                 bounds[i, own] = np.inf
             for part in range(len(query_norms)):
                 query_norm = max(query_norm, query_norms[part, query])
-            for position in range(_shortlist(bounds[i], k, rounding, query_norm, found, spare)):
-                slot = found[position]
+            shortlist = found[: _shortlist(bounds[i], k, rounding, query_norm, found, spare)]
+            for slot in shortlist:
+                for axis in range(0, min(exact_rows.shape[1], WIDTH), 8):
+                    prefetch(exact_rows, row_in_slot[slot] * exact_rows.shape[1] + axis)
+            for slot in shortlist:
                 row = row_in_slot[slot]
                 if row >= 0 and slot != own:
                     point = exact_queries[panel_part[slot // WIDTH], query]

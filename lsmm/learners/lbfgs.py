@@ -1,7 +1,7 @@
 """L-BFGS in the precision of its variables.
 
-SciPy's L-BFGS-B works in float64, and its own time and workspace would rival the objective's
-(see benchmarks/).
+SciPy's L-BFGS-B works in float64, and its own time and workspace would rival the objective's. And
+BLAS rounds differently on each processor: a difference of 1e-7 at the tenth step grows to 1e-3 by the fiftieth.
 """
 
 from collections import deque
@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import get_blas_funcs
 
 from lsmm._support.arrays import Floats
+from lsmm.compiled import algebra
 from lsmm.compiled.lanes import aligned_zeros
 
 Function = Callable[[Floats, Floats], float]
@@ -30,21 +30,37 @@ class Minimum(NamedTuple):
     reason: str  # "converged", "max_iter" or "failed"
 
 
+class _Step(NamedTuple):
+    move: Floats
+    change: Floats  # of the gradient
+    curvature: float
+
+
 def _dot(left: Floats, right: Floats) -> float:
-    return float(np.dot(left.ravel(), right.ravel()))
+    return algebra.dot(left.ravel(), right.ravel())
 
 
-def _direction(
-    gradient: Floats, history: Sequence[tuple[Floats, Floats, float]], scale: float, weights: Floats
-) -> Floats:
-    add_multiple, direction, shares = get_blas_funcs("axpy", [gradient]), -gradient, []
-    for step, change, curvature in reversed(history):
-        shares.append(_dot(step, direction) / curvature)
-        add_multiple(change.ravel(), direction.ravel(), a=-shares[-1])
-    direction *= scale * weights
-    for step, change, curvature in history:
-        add_multiple(step.ravel(), direction.ravel(), a=shares.pop() - _dot(change, direction) / curvature)
-    return direction
+def _combine(out: Floats, a: float, left: Floats, b: float, right: Floats, other: Floats) -> float:
+    """out = a * left + b * right. Returns its dot product with `other`."""
+    return algebra.combine(out.ravel(), float(a), left.ravel(), float(b), right.ravel(), other.ravel())
+
+
+def _direction(gradient: Floats, history: Sequence[_Step], scale: float, weights: Floats, out: Floats) -> float:
+    """Write the direction into `out`, and return the slope along it.
+
+    These are the usual two loops. The history is too large for any cache, so each sum yields the next dot product.
+    """
+    moves = [step.move for step in reversed(history)] + [out]
+    changes = [step.change for step in history] + [gradient]
+    product, shares = _combine(out, -1, gradient, 0, gradient, moves[0]), []
+    for step, following in zip(reversed(history), moves[1:], strict=True):
+        shares.append(product / step.curvature)
+        product = _combine(out, 1, out, -shares[-1], step.change, following)
+    out *= scale * weights
+    product = _dot(out, changes[0])
+    for step, following in zip(history, changes[1:], strict=True):
+        product = _combine(out, 1, out, shares.pop() - product / step.curvature, step.move, following)
+    return product
 
 
 def _line_search(
@@ -59,8 +75,7 @@ def _line_search(
     """Leave a lower point in `trial` and return its value, or None. Aims at the weak Wolfe conditions."""
     length, shortened = 1.0, False
     for attempt in range(_TRIALS):
-        np.multiply(direction, length, out=trial)
-        trial += point
+        _combine(trial, 1, point, length, direction, trial)
         reached = function(trial, gradient)
         if reached < value + _SUFFICIENT_DECREASE * length * slope:
             if shortened or attempt >= 5 or _dot(gradient, direction) >= _CURVATURE * slope:
@@ -87,13 +102,13 @@ def minimize(
     It has converged when the last three steps lowered the value by less than `tol` of it on average, or when
     rounding hides any further decrease.
     """
-    gradient, trial, trial_gradient = (aligned_zeros(point.shape, point.dtype) for _ in range(3))
-    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=HISTORY)
+    point = np.ascontiguousarray(point)
+    gradient, trial, trial_gradient, direction = (aligned_zeros(point.shape, point.dtype) for _ in range(4))
+    history: deque[_Step] = deque()
     values, scale = [function(point, gradient)], 1.0
     with np.errstate(over="ignore", invalid="ignore"):
         while len(values) <= max_iter:
-            direction = _direction(gradient, history, scale, weights)
-            slope = _dot(gradient, direction)
+            slope = _direction(gradient, history, scale, weights, direction)
             if not np.isfinite([values[-1], slope]).all() and not history:
                 return Minimum(point, values, "failed")
             reached = None
@@ -105,12 +120,19 @@ def minimize(
             if reached is None:
                 at_rest = -slope <= np.sqrt(np.finfo(point.dtype).eps) * abs(values[-1])
                 return Minimum(point, values, "converged" if at_rest else "failed")
-            step, change = np.subtract(trial, point, out=direction), trial_gradient - gradient
-            curvature, size = _dot(step, change), _dot(change, weights * change)
+            # Each array whose content is spent takes on the next job, as fresh memory is slow to touch.
+            move, change = point, gradient
+            _combine(move, 1, trial, -1, point, move)
+            curvature = _combine(change, 1, trial_gradient, -1, gradient, move)
+            size = _dot(np.multiply(change, weights, out=direction), change)
+            point, gradient = trial, trial_gradient
             if curvature > 0 and size > 0:
-                history.append((step, change, curvature))
+                history.append(_Step(move, change, curvature))
                 scale = curvature / size
-            point, trial, gradient, trial_gradient = trial, point, trial_gradient, gradient
+            if len(history) > HISTORY:
+                trial, trial_gradient, _ = history.popleft()
+            else:
+                trial, trial_gradient = (aligned_zeros(point.shape, point.dtype) for _ in range(2))
             values.append(reached)
             on_step()
             if len(values) > _WINDOW and values[-1 - _WINDOW] - reached <= _WINDOW * tol * abs(reached):

@@ -1,31 +1,36 @@
 """LIMIC: label-specific multi-semantics metric learning (Mao, Wang and Zhang, IJCAI 2023)."""
 
 import warnings
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Self
 
 import numpy as np
 from scipy.sparse.csgraph import laplacian
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from lsmm._support.arrays import Features, Floats, Labels, Matrix
+from lsmm._support.arrays import Features, Floats, Labels, Matrix, MatrixLike
 from lsmm._support.stored import Curve, Steps, Stored
 from lsmm._support.threads import TaskMap, task_map, thread_count
 from lsmm._support.validation import check_choice, check_integer, check_number
 from lsmm.classifiers.staged import Method
+from lsmm.compiled.algebra import dot
 from lsmm.compiled.lanes import aligned_zeros, padded
 from lsmm.learners.lbfgs import Function, Minimum, minimize
 from lsmm.learners.lsmm.footprint import FitSize
 from lsmm.learners.lsmm.geometry import PairedRows, pair_rows
 from lsmm.learners.lsmm.map_spaces import map_spaces
-from lsmm.learners.lsmm.objective import Constants, Objective, stack_maps
+from lsmm.learners.lsmm.objective import Constants, Objective, checked_factors, stack_maps
 from lsmm.learners.lsmm.pairs import Pairs, mine_pairs
 from lsmm.methods.algebra import label_affinity
+from lsmm.neighbors.products import times
 from lsmm.neighbors.spaces import Space
+from lsmm.preparation.reduction import Factors
 
 # The preconditioner counts in parts of LSMM's loss, which sums 40 pairs at alpha = 0.4 where LIMIC's averages at 1.
 _PARTS_PER_LABEL = 1 / 16
 _HALVINGS = 100
+_Prepared = tuple[PairedRows, Labels, Factors | None]
 
 
 def penalty_matrix(Y: Labels, lambda1: float, lambda2: float) -> Matrix:
@@ -40,33 +45,30 @@ class LimicObjective:
     is LSMM's with a single part, divided by its pairs instead of its rows.
     """
 
-    def __init__(self, X: Floats, pairs: Pairs, gamma: float, penalties: Matrix, run: TaskMap = map) -> None:
-        self._penalties, self._run = penalties, run
-        self._losses: list[tuple[Objective, float]] = []
-        rows, one_part = np.arange(len(X))[:, None], np.zeros((len(X), 1), np.int32)
-        for list_of, imposters in zip(pairs.target_list_of, pairs.imposters, strict=True):
-            alone = Pairs(np.array([0]), pairs.target_lists, list_of[None], imposters[None])
-            n_pairs = int((pairs.target_lists[list_of] != rows).sum() + (imposters != rows).sum())
-            self._losses.append((Objective(X, alone, one_part, 1, Constants(gamma, 1, 0, 0)), len(X) / n_pairs))
+    def __init__(
+        self,
+        X: Floats,
+        pairs: Pairs,
+        gamma: float,
+        penalties: Matrix,
+        run: TaskMap = map,
+        factors: Factors | None = None,
+    ) -> None:
+        n, q, rows = len(X), len(pairs.labels), np.arange(len(X))[:, None]
+        lists = zip(pairs.target_list_of, pairs.imposters, strict=True)
+        n_pairs = np.array([(pairs.target_lists[of] != rows).sum() + (others != rows).sum() for of, others in lists])
+        pairs, one_part = replace(pairs, labels=np.arange(q)), np.zeros((n, q), np.int8)
+        self._loss = Objective(X, pairs, one_part, 1, Constants(gamma, 1, 0, 0), run, factors, n * q / n_pairs)
+        self._penalties = penalties
 
     def __call__(self, maps: Floats, gradient: Floats) -> float:
         """The value at `maps`. The gradient is written into `gradient`."""
-
-        def loss(slot: int) -> float:
-            objective, weight = self._losses[slot - 1]
-            both, slopes = (aligned_zeros((2, *maps.shape[1:]), maps.dtype) for _ in range(2))
-            both[0], both[1] = maps[0], maps[slot]
-            value = objective(both, slopes)
-            np.multiply(slopes[1], weight, out=gradient[slot])
-            return weight * value
-
-        value = sum(self._run(loss, range(1, len(maps))))
-        gradient[0] = gradient[1:].sum(axis=0)
+        value = self._loss(maps, gradient)
         # In float64: under a large lambda2 this is a small difference of large terms.
         local = maps[1:].reshape(-1, maps[0].size).astype(np.float64)
-        pull = self._penalties @ local
+        pull = times(self._penalties, local)
         gradient[1:] += 2 * pull.reshape(gradient[1:].shape)
-        return value + float(np.vdot(local, pull))
+        return value + dot(local.ravel(), pull.ravel())
 
 
 def gradient_descent(function: Function, point: Floats, max_iter: int, tol: float) -> Minimum:
@@ -161,6 +163,10 @@ class LIMIC(Method):
         self.tol = tol
         self.n_jobs = n_jobs
 
+    def fit(self, X: MatrixLike, y: MatrixLike, *, factors: Factors | None = None) -> Self:
+        """Learn from X (rows x features) and y (rows x labels). `factors` speeds the fit up, as in `LSMM.fit`."""
+        return self._fit(X, y, factors=factors)
+
     def spaces(self, X: Features, Y: Labels) -> list[Space]:
         """Return how each label measures distance."""
         check_is_fitted(self)
@@ -183,19 +189,20 @@ class LIMIC(Method):
     def _peak_bytes(self, n: int, d: int, q: int) -> int:
         rank, itemsize, threads = self._rank(d), self._dtype.itemsize, thread_count(self.n_jobs)
         as_lsmm = FitSize(n, d, q, 1, rank, 2 * self.n_neighbors, itemsize, threads).bytes_by_remedy()
-        return sum(as_lsmm.values()) + q * padded(rank) * (2 * n * itemsize * threads + 24 * d)
+        return sum(as_lsmm.values()) + q * padded(rank) * 24 * d
 
-    def _prepare(self, X: Matrix, Y: Labels) -> tuple[PairedRows, Labels]:
+    def _prepare(self, X: Matrix, Y: Labels, factors: Factors | None = None) -> _Prepared:
+        factors = checked_factors(factors, X)
         with task_map(thread_count(self.n_jobs)) as run:
             pairs = mine_pairs(X, Y, self.n_neighbors, self.n_neighbors, run)
-        return pair_rows(X, pairs, self._dtype, ()), Y
+        return pair_rows(X, pairs, self._dtype, ()), Y, factors
 
-    def _solve(self, prepared: tuple[PairedRows, Labels]) -> None:
-        paired, Y = prepared
+    def _solve(self, prepared: _Prepared) -> None:
+        paired, Y, factors = prepared
         self._require_finite(paired.spread)
         labels, d = paired.pairs.labels, paired.rows.shape[1]
         if len(labels):
-            maps, values, self.stop_reason_ = self._minimize(paired, Y[:, labels])
+            maps, values, self.stop_reason_ = self._minimize(paired, Y[:, labels], factors)
             self._require_finite(values)
             self.global_map_ = maps[0, :, : self._rank(d)].astype(np.float64)
             self.local_maps_ = np.zeros((Y.shape[1], *self.global_map_.shape))
@@ -212,11 +219,11 @@ class LIMIC(Method):
                 stacklevel=3,
             )
 
-    def _minimize(self, paired: PairedRows, Y: Labels) -> Minimum:
+    def _minimize(self, paired: PairedRows, Y: Labels, factors: Factors | None) -> Minimum:
         d, penalties = paired.rows.shape[1], penalty_matrix(Y, self.lambda1, self.lambda2)
         no_local = np.zeros((Y.shape[1], 1, d, self._rank(d)))
         with task_map(thread_count(self.n_jobs)) as run, np.errstate(over="ignore", invalid="ignore"):
-            objective = LimicObjective(paired.rows, paired.pairs, self.gamma, penalties, run)
+            objective = LimicObjective(paired.rows, paired.pairs, self.gamma, penalties, run, factors)
             if self.solver == "descent":
                 start = stack_maps(np.eye(d), no_local, self._dtype)
                 return gradient_descent(objective, start, self.max_iter, self.tol)

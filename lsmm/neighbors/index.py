@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from lsmm._support.arrays import Indices
 from lsmm.compiled import selection
-from lsmm.compiled.lanes import WIDTH, aligned_zeros, padded
+from lsmm.compiled.lanes import TILE, WIDTH, aligned_zeros, padded
 from lsmm.errors import InputError
 
 
@@ -99,7 +99,7 @@ class Index:
 
     def scratch(self, n_queries: int | None = None) -> NDArray[np.float32]:
         """Room for the bounds of one batch. Wide panels need a larger batch to repay reading them."""
-        batch = n_queries or (16 if self.points.shape[1] <= 2 * WIDTH else 64)
+        batch = n_queries or TILE * (4 if self.points.shape[1] <= 2 * WIDTH else 12)
         return aligned_zeros((batch, len(self.row_in_slot)), np.float32)
 
     def search(
@@ -108,7 +108,8 @@ class Index:
         """Fill `out` for a block of the queries. With `leave_out`, query i is row i and is not its own neighbour."""
         positions = np.arange(block.start, block.stop, dtype=np.int32)
         own_slots = self.slot_of_row[block] if leave_out else np.full(len(positions), -1, np.int32)
+        lists = np.empty(len(self.norms), np.int32), np.empty(2 * (len(self.norms) + WIDTH), np.float32)
         selection.search(
             *(self.panels, self.norms, self.panel_part, self.row_in_slot, self.points, self.rounding),
-            *(*queries, positions, own_slots, bounds, *out),
+            *(*queries, positions, own_slots, bounds, *lists, *out),
         )

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from lsmm._support.arrays import Floats, Indices
 from lsmm.compiled.lanes import WIDTH, aligned_zeros, padded
-from lsmm.compiled.products import project
+from lsmm.compiled.products import back_project, project
 from lsmm.compiled.sparse_rows import add_times, add_transposed_times
 from lsmm.errors import InputError
 
@@ -29,9 +29,10 @@ def _check_inner(left: int, right: int) -> None:
         raise InputError(f"A matrix of {left} columns cannot be multiplied with one of {right} rows.")
 
 
-def _csr_parts(rows: sparse.csr_array) -> tuple[Indices, Indices, Floats]:
+def csr_parts(rows: sparse.csr_array) -> tuple[Indices, Indices, Floats]:
     """With one type for each index, so that the loops are compiled once."""
-    return rows.indptr.astype(np.int64, copy=False), rows.indices.astype(np.int32, copy=False), rows.data
+    starts, columns = np.ascontiguousarray(rows.indptr, np.int64), np.ascontiguousarray(rows.indices, np.int32)
+    return starts, columns, np.ascontiguousarray(rows.data)
 
 
 def times(rows: FloatRows, matrix: Floats) -> Floats:
@@ -41,18 +42,21 @@ def times(rows: FloatRows, matrix: Floats) -> Floats:
     right = padded_columns(matrix, rows.dtype)
     product = aligned_zeros((n, right.shape[1]), rows.dtype)
     if isinstance(rows, sparse.csr_array):
-        add_times(*_csr_parts(rows), right, product)
+        add_times(*csr_parts(rows), right, product)
     else:
-        project(np.ascontiguousarray(rows), np.arange(n, dtype=np.int32), np.arange(d, dtype=np.int32), right, product)
+        project(np.ascontiguousarray(rows), np.arange(n, dtype=np.int32), right, product)
     return product[:, : matrix.shape[1]]
 
 
-def transposed_times(rows: sparse.csr_array, matrix: Floats) -> Floats:
+def transposed_times(rows: FloatRows, matrix: Floats) -> Floats:
     """rows.T @ matrix, in the precision of the rows."""
     _check_inner(rows.shape[0], len(matrix))
     right = padded_columns(matrix, rows.dtype)
     product = aligned_zeros((rows.shape[1], right.shape[1]), rows.dtype)
-    add_transposed_times(*_csr_parts(rows), right, product)
+    if isinstance(rows, sparse.csr_array):
+        add_transposed_times(*csr_parts(rows), right, product)
+    else:
+        back_project(np.ascontiguousarray(rows), np.arange(len(rows), dtype=np.int32), right, product)
     return product[:, : matrix.shape[1]]
 
 
@@ -60,7 +64,7 @@ def add_transposed(rows: sparse.csr_array, matrix: Floats, target: Floats) -> No
     """target += rows.T @ matrix, touching only the columns in use. Both are a whole number of vectors wide."""
     if target.shape != (rows.shape[1], padded(matrix.shape[1])) or matrix.shape != (rows.shape[0], target.shape[1]):
         raise InputError(f"The shapes {rows.shape}, {matrix.shape} and {target.shape} do not fit.")
-    add_transposed_times(*_csr_parts(rows), matrix, target)
+    add_transposed_times(*csr_parts(rows), matrix, target)
 
 
 def compacted(rows: sparse.csr_array, n_always: int = 0) -> tuple[sparse.csr_array, Indices]:
@@ -79,7 +83,7 @@ def inner_products(rows: FloatRows, queries: FloatRows) -> Floats:
     # Only the columns that these queries use are unpacked. All others point to one row of zeros.
     queries, used = compacted(queries)
     unpacked = aligned_zeros((len(used) + 1, padded(queries.shape[0])), rows.dtype)
-    unpacked[queries.indices, np.repeat(np.arange(queries.shape[0]), np.diff(queries.indptr))] = queries.data
+    unpacked[:-1, : queries.shape[0]] = queries.T.toarray()
     places = np.full(rows.shape[1], len(used), np.int32)
     places[used] = np.arange(len(used))
     moved = sparse.csr_array((rows.data, places.take(rows.indices), rows.indptr), (rows.shape[0], len(unpacked)))
@@ -88,5 +92,5 @@ def inner_products(rows: FloatRows, queries: FloatRows) -> Floats:
 
 def squared_lengths(rows: FloatRows) -> Floats:
     if isinstance(rows, sparse.csr_array):
-        return rows.power(2).sum(axis=1)
+        return rows.copy().power(2).sum(axis=1)  # SciPy would sort the rows in place
     return np.einsum("ij,ij->i", rows, rows)

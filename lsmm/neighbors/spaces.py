@@ -95,7 +95,7 @@ class LinearMap:
         matrix, Z = aligned_zeros((d, padded(rank)), np.float64), aligned_zeros((n, padded(rank)), np.float64)
         matrix[:, :rank] = sum(self.matrices)
         chosen = np.arange(n) if rows is None else rows
-        project(dense(X), chosen.astype(np.int32), np.arange(d, dtype=np.int32), matrix, Z)
+        project(dense(X), chosen.astype(np.int32), matrix, Z)
         return Z if rows is None else Z[rows]
 
 

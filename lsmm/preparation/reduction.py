@@ -1,4 +1,9 @@
-"""Principal directions of dense or sparse rows. A sparse matrix is never made dense as a whole."""
+"""Principal directions of dense or sparse rows. A sparse matrix is never made dense as a whole.
+
+Nothing here calls BLAS, whose last bits depend on the processor. They would decide the directions among equal
+variances, which words that always occur together have, and a fit of LSMM magnifies any difference. The compiled
+loops are imported where they are used, since most who import this module reduce nothing.
+"""
 
 from typing import NamedTuple
 
@@ -10,6 +15,7 @@ from lsmm._support.arrays import Features, Matrix
 BLOCK_ROWS = 1024
 OVERSAMPLING = 20
 POWER_STEPS = 4
+_PANEL_COLUMNS = 128
 # With a larger share of their cells filled, rows multiply no faster as a sparse matrix.
 _SPARSE_SHARE = 0.2
 
@@ -23,7 +29,8 @@ class Factors(NamedTuple):
 
 def sparse_factors(X: Features, directions: Matrix) -> Factors | None:
     """The factors of `project(X, directions)`, or None unless there are directions and X is mostly zeros."""
-    if not directions.size or (X != 0).sum() > _SPARSE_SHARE * X.shape[0] * X.shape[1]:
+    filled = np.count_nonzero(X if isinstance(X, np.ndarray) else X.data)
+    if not directions.size or filled > _SPARSE_SHARE * X.shape[0] * X.shape[1]:
         return None
     return Factors(sparse.csr_array(X, dtype=np.float64), np.asarray(directions, np.float64))
 
@@ -39,31 +46,28 @@ def exact_directions(X: Features, mean: Matrix, share: float, limit: int) -> tup
     """
     rows, width = X.shape
     if width <= rows:
-        scatter = np.zeros((width, width))
-        for start in range(0, rows, BLOCK_ROWS):
-            block = dense(X[start : start + BLOCK_ROWS]) - mean
-            scatter += block.T @ block
-        values, vectors = _leading(scatter, share, limit)
+        values, vectors = _leading(_scatter(X, mean), share, limit)
         return _signed(vectors), values / rows
     if sparse.issparse(X):
         along_mean = X @ mean
-        gram = dense(X @ X.T) - along_mean - along_mean[:, None] + mean @ mean
+        gram = dense(X @ X.T) - along_mean - along_mean[:, None] + (mean**2).sum()
     else:
         X = X - mean
-        gram = dense(X @ X.T)
+        gram = _scatter(X.T)
     values, vectors = _leading(gram, share, limit)
     return _signed(_unit(_centred_transpose_product(X, vectors))), values / rows
 
 
 def randomized_directions(X: Features, mean: Matrix, limit: int, seed: int) -> Matrix:
     """Nearly the `limit` leading directions, by subspace iteration (Halko, Martinsson and Tropp, 2011)."""
+    X = X - mean if isinstance(X, np.ndarray) else X
     basis = np.random.default_rng(seed).standard_normal((X.shape[0], min(limit + OVERSAMPLING, *X.shape)))
     for _ in range(POWER_STEPS + 1):
-        directions = _centred_transpose_product(X, basis)
-        basis = linalg.qr(X @ directions - mean @ directions, mode="economic", check_finite=False)[0]
+        basis = _times(X, _centred_transpose_product(X, basis))
+        basis = _orthonormal(basis - basis.mean(axis=0))
     directions = _centred_transpose_product(X, basis)
-    _, rotation = _leading(directions.T @ directions, 1.0, limit)
-    return _signed(_unit(directions @ rotation))
+    _, rotation = _leading(_scatter(directions), 1.0, limit)
+    return _signed(_unit(_times(directions, rotation)))
 
 
 def project(X: Features, directions: Matrix) -> Matrix:
@@ -80,18 +84,65 @@ def project(X: Features, directions: Matrix) -> Matrix:
     return result
 
 
+def _times(X: Features, matrix: Matrix) -> Matrix:
+    from lsmm.neighbors.products import times
+
+    return times(dense(X), matrix) if isinstance(X, np.ndarray) else X @ matrix
+
+
+def _transposed_times(X: Features, matrix: Matrix) -> Matrix:
+    from lsmm.neighbors.products import transposed_times
+
+    return transposed_times(dense(X), matrix) if isinstance(X, np.ndarray) else X.T @ matrix
+
+
 def _centred_transpose_product(X: Features, vectors: Matrix) -> Matrix:
     # (X - mean)^T V equals X^T (V - its column means), so X need not be centred.
-    return X.T @ (vectors - vectors.mean(axis=0))
+    return _transposed_times(X, vectors - vectors.mean(axis=0))
+
+
+def _scatter(X: Features, mean: Matrix | float = 0) -> Matrix:
+    """The upper triangle of (X - mean)^T (X - mean). What lies below it means nothing."""
+    scatter = np.zeros((X.shape[1], X.shape[1]))
+    for start in range(0, X.shape[0], BLOCK_ROWS):
+        block = dense(X[start : start + BLOCK_ROWS]) - mean
+        for first in range(0, X.shape[1], _PANEL_COLUMNS):
+            panel = slice(first, first + _PANEL_COLUMNS)
+            scatter[: panel.stop, panel] += _transposed_times(block[:, : panel.stop], block[:, panel])
+    return scatter
+
+
+def _orthonormal(basis: Matrix) -> Matrix:
+    """Columns that span the same space. Those that rounding hides in the first turn come out in the second."""
+    for _ in range(2):
+        scatter, count = _scatter(basis), basis.shape[1]
+        floor = max(4 * count * np.finfo(float).eps * scatter.trace(), np.finfo(float).tiny)
+        values, vectors = _leading(scatter + floor * np.eye(count), 1.0, count)
+        basis = _times(basis, vectors / np.sqrt(values))
+    return basis
 
 
 def _leading(scatter: Matrix, share: float, limit: int) -> tuple[Matrix, Matrix]:
-    values, vectors = linalg.eigh(scatter, driver="evd", overwrite_a=True, check_finite=False)
-    values, vectors = values[::-1].clip(min=0), vectors[:, ::-1]
-    rank = int((values > values[0] * len(values) * np.finfo(float).eps).sum())
-    enough = len(values) if share == 1 else int(np.searchsorted(values.cumsum(), share * values.sum())) + 1
+    """The largest eigenvalues, and their vectors as columns, of the matrix in an upper triangle. That is overwritten.
+
+    LAPACK takes the tridiagonal middle part, for which it needs no sums from BLAS.
+    """
+    from lsmm.compiled.algebra import reflect_back, tridiagonalize
+
+    size, exponent = len(scatter), np.frexp(scatter.diagonal().max())[1]
+    scatter, diagonal, beside = np.ldexp(scatter, -exponent, out=scatter), np.zeros(size), np.zeros(size)
+    tridiagonalize(scatter, diagonal, beside, np.zeros((3, size)))
+    try:
+        values, vectors = linalg.eigh_tridiagonal(diagonal, beside[:-1], lapack_driver="stemr")
+    except linalg.LinAlgError:  # the quick method gives up on some tight clusters of values
+        values, vectors = linalg.eigh_tridiagonal(diagonal, beside[:-1], lapack_driver="stev")
+    values = values[::-1].clip(min=0)
+    rank = int((values > values[0] * size * np.finfo(float).eps).sum())
+    enough = size if share == 1 else int(np.searchsorted(values.cumsum(), share * values.sum())) + 1
     count = max(1, min(enough, rank, limit))
-    return values[:count], vectors[:, :count]
+    vectors = vectors.T[::-1][:count].copy()
+    reflect_back(scatter, vectors)
+    return np.ldexp(values[:count], exponent), vectors.T
 
 
 def _unit(directions: Matrix) -> Matrix:

@@ -1,9 +1,10 @@
 """The LSMM estimator (Mao, Hang and Zhang, IJCAI 2024)."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from numbers import Real
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,10 +34,11 @@ from lsmm.learners.lsmm.clusters import check_clusters, cluster_rows
 from lsmm.learners.lsmm.footprint import FitSize
 from lsmm.learners.lsmm.geometry import PairedRows, fingerprint, pair_rows
 from lsmm.learners.lsmm.map_spaces import map_spaces
-from lsmm.learners.lsmm.objective import Constants, Objective, stack_maps, unstack_maps
+from lsmm.learners.lsmm.objective import Constants, Objective, checked_factors, stack_maps, unstack_maps
 from lsmm.learners.lsmm.pairs import mine_pairs
 from lsmm.neighbors.search import nearest
 from lsmm.neighbors.spaces import Space
+from lsmm.preparation.reduction import Factors
 
 AUTO_RANK = 32
 _WAY_OUT = 'Rescale the features (as with StandardScaler), or use dtype="float64".'
@@ -168,6 +170,7 @@ class LSMM(BaseEstimator):
         clusters: ArrayLike | None = None,
         pairs: PairedRows | None = None,
         initial_maps: Sequence[ArrayLike] | None = None,
+        factors: Factors | None = None,
     ) -> Self:
         """Learn the maps from X (rows x features) and y (rows x labels).
 
@@ -183,14 +186,18 @@ class LSMM(BaseEstimator):
             The result of `find_pairs` for these rows.
         initial_maps : tuple of two arrays, optional
             A global map and local maps to start from.
+        factors : optional
+            If X is the PCA or SVD of sparse rows, `FeaturePreparation.factors` of those rows. The fit is then up to
+            twice as fast. It rounds differently, which can move it by as much as stopping at `tol` does.
         """
         X, Y = self._checked(X, y)
         if pairs is not None and getattr(pairs, "made_for", None) != self._pairing(X, Y):
             raise InputError(
                 "pairs were found for other rows, labels, n_targets, n_imposters or dtype. Call find_pairs again."
             )
+        factors = checked_factors(factors, X)
         self._partition(X, Y, clusters)
-        self._optimize(pairs or self._pair(X, Y), initial_maps)
+        self._optimize(pairs or self._pair(X, Y), initial_maps, factors)
         return self
 
     def spaces(self, X: Features, Y: Labels) -> list[Space]:
@@ -336,7 +343,7 @@ class LSMM(BaseEstimator):
             )
         return stack_maps(given[0], given[1], self.dtype)
 
-    def _optimize(self, paired: PairedRows, initial_maps: Sequence[ArrayLike] | None) -> None:
+    def _optimize(self, paired: PairedRows, initial_maps: Sequence[ArrayLike] | None, factors: Factors | None) -> None:
         if not paired.spread.max() < np.finfo(self.dtype).max / 1e6:
             raise InputError(f"LSMM failed: the features are too large to square in {self.dtype}. {_WAY_OUT}")
         d, n_labels = paired.rows.shape[1], self.parts_.shape[1]
@@ -345,7 +352,7 @@ class LSMM(BaseEstimator):
             task_map(thread_count(self.n_jobs)) as run,
             progress_bar("Fitting LSMM", self.max_iter, "step", self.verbose) as bar,
         ):
-            objective = Objective(paired.rows, paired.pairs, self.parts_, self._n_parts, constants, run)
+            objective = Objective(paired.rows, paired.pairs, self.parts_, self._n_parts, constants, run, factors)
             slots, start = objective.slots_with_pairs, self._start(paired, initial_maps)
             # A map that no pair sees feels only its penalty, so it rests at 0.
             weights = np.zeros((len(start), d, 1), self.dtype)
@@ -365,3 +372,27 @@ class LSMM(BaseEstimator):
                 ConvergenceWarning,
                 stacklevel=3,
             )
+
+
+def fit_apart(
+    learner: LSMM, X: MatrixLike, Y: MatrixLike, points: Sequence[Mapping[str, object]], **given: Any
+) -> Iterator[tuple[int, LSMM]]:
+    """Yield each point's position with its fit, which is the same to the bit as a fit of its own with `given`.
+
+    Points that differ only in their penalties share their pairs and clusters.
+    """
+
+    def family(position: int) -> str:
+        settings = points[position].items()
+        return repr(sorted((name, repr(value)) for name, value in settings if name not in ("lambda1", "lambda2")))
+
+    for _, positions in groupby(sorted(range(len(points)), key=family), family):
+        shared = dict(given)
+        for position in positions:
+            model = clone(learner).set_params(**points[position])
+            if "pairs" not in shared:
+                shared["pairs"] = model.find_pairs(X, Y)
+            model.fit(X, Y, **shared)
+            if model.partition == "cluster":
+                shared["clusters"] = model.parts_[:, 0]
+            yield position, model

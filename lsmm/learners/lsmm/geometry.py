@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from scipy.linalg import eigh
 
 from lsmm._support.arrays import Floats, Matrix
 from lsmm.compiled.lanes import aligned_zeros
 from lsmm.learners.lsmm.pairs import Pairs
+from lsmm.neighbors.products import times
+from lsmm.preparation.reduction import exact_directions
 
 _SAMPLED_PAIRS = 2048
 # Roughly the second derivative of a part's loss along a feature, for each unit of that feature's spread.
@@ -52,22 +53,17 @@ class PairedRows:
         directions = self._leading_directions(rank, weights)
         leading = weights[:, None] * directions
         anchors, targets = (self.rows[rows] * weights for rows in self.sampled_targets)
-        distances = (((anchors - targets) @ directions) ** 2).sum(axis=1)
+        distances = (times(anchors - targets, directions) ** 2).sum(axis=1)
         distances = distances[distances > 0]  # duplicates say nothing about scale
-        typical = np.median(distances) if len(distances) else self.spread @ (leading**2).sum(axis=1)
+        typical = np.median(distances) if len(distances) else (self.spread[:, None] * leading**2).sum()
         return leading * np.sqrt(median / typical) if typical > 0 else leading
 
     def _leading_directions(self, rank: int, weights: Matrix) -> Matrix:
         """Kept, since the fits of a grid mostly ask for the same ones."""
         key = fingerprint(np.array(rank), weights)
         if key not in self._directions:
-            scaled, (n, d) = self.rows * weights, self.rows.shape
-            if d <= n:
-                directions = eigh(scaled.T @ scaled, subset_by_index=(d - rank, d - 1))[1][:, ::-1]
-            else:
-                directions = np.zeros((d, rank))
-                directions[:, :n] = np.linalg.svd(scaled, full_matrices=False)[2][:rank].T
-            self._directions[key] = directions
+            found, _ = exact_directions(self.rows * weights, np.zeros_like(weights), 1.0, rank)
+            self._directions[key] = np.pad(found, [(0, 0), (0, rank - found.shape[1])])
         return self._directions[key]
 
 

@@ -5,12 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from scipy import sparse
 
-from lsmm._support.arrays import Floats, Indices
+from lsmm._support.arrays import Floats, Indices, Matrix
 from lsmm._support.threads import TaskMap
 from lsmm.compiled.lanes import WIDTH, aligned_zeros, padded
-from lsmm.compiled.pair_loss import add_penalties, mark_touched, part_loss
+from lsmm.compiled.pair_loss import add_penalties, part_loss
+from lsmm.errors import InputError
 from lsmm.learners.lsmm.pairs import Pairs
+from lsmm.neighbors.products import csr_parts
+from lsmm.preparation.reduction import Factors
+
+# An entry of a sparse row takes as long as so many of a dense one.
+_SPARSE_COST = 2.5
 
 
 class Constants(NamedTuple):
@@ -22,9 +29,25 @@ class Constants(NamedTuple):
 
 class _Part(NamedTuple):
     slot: int
-    anchors: NDArray[np.int32]
-    touched: NDArray[np.int32]
-    lists: tuple[NDArray[np.int32], ...]
+    n_touched: int
+    rows: tuple[NDArray, ...]  # these two are runs of `part_loss`'s arguments
+    pairs: tuple[NDArray | float, ...]
+
+
+def checked_factors(factors: Factors | None, X: Matrix) -> Factors | None:
+    """Refuses those of other rows. Well-filled columns are centred, so that a large mean cannot swamp float32."""
+    if factors is None:
+        return None
+    rows, directions = sparse.csr_array(factors.rows, dtype=np.float64, copy=True), np.asarray(factors.directions)
+    if rows.shape[0] != len(X) or directions.shape != (rows.shape[1], X.shape[1]):
+        raise InputError(f"factors of the shapes {rows.shape} and {directions.shape} cannot give X's {X.shape}.")
+    rows.sum_duplicates()
+    probe = np.random.default_rng(0).normal(size=X.shape[1])
+    expected, given = X @ probe, rows @ (directions @ probe)
+    if not np.ptp(given - expected) <= 1e-6 * max(np.abs(given).max(), np.abs(expected).max()):
+        raise InputError("The product of `factors` is not X, less a constant row. Give those of these rows, or none.")
+    means = rows.mean(axis=0) * (np.bincount(rows.indices, minlength=rows.shape[1]) > len(X) / 2)
+    return Factors(rows - sparse.csr_array(np.ones((len(X), 1))) @ sparse.csr_array(means[None]), directions)
 
 
 def stack_maps(global_map: Floats, local_maps: Floats, dtype: DTypeLike) -> Floats:
@@ -45,7 +68,8 @@ class Objective:
     """Value and gradient at maps stacked by `stack_maps`, in the precision of X (rows x features).
 
     Rows are projected first and subtracted after, on only the rows that a part's pairs touch. A part costs
-    O(touched x d x r + pairs x r), where the paper counts O(pairs x d^2).
+    O(touched x d x r + pairs x r), where the paper counts O(pairs x d^2). Where X is sparse rows times directions,
+    as `factors` says, a part with many rows multiplies the directions by its map first.
     """
 
     def __init__(
@@ -56,23 +80,33 @@ class Objective:
         n_parts: int,
         constants: Constants,
         run: TaskMap = map,
+        factors: Factors | None = None,
+        label_weights: Matrix | None = None,
     ) -> None:
         self._X, self._n_labels, self._constants, self._run = X, parts.shape[1], constants, run
-        self._features = np.arange(X.shape[1], dtype=np.int32)
         self._longest_list = max(pairs.target_lists.shape[1], pairs.imposters.shape[2])
+        self._n_sources = len(factors.directions) if factors else 0
         self._per_thread = threading.local()
+        no_csr = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, X.dtype)
+        factored, costs = (), np.full(len(X), np.inf)
+        if factors:
+            sources, csr = np.arange(self._n_sources, dtype=np.int32), csr_parts(factors.rows.astype(X.dtype))
+            factored = (np.array(factors.directions, X.dtype, order="C"), sources, *csr)
+            costs = _SPARSE_COST * np.diff(factors.rows.indptr) / X.shape[1]
         self._parts = []
-        for position, label in enumerate(pairs.labels):
-            lists = (pairs.target_lists, pairs.target_list_of[position], pairs.imposters[position])
-            for part in range(n_parts):
-                anchors = np.flatnonzero(parts[:, label] == part).astype(np.int32)
-                if len(anchors):
-                    marks = np.zeros(len(X), bool)
-                    mark_touched(anchors, *lists, marks)
-                    touched = np.flatnonzero(marks).astype(np.int32)
-                    self._parts.append(_Part(int(1 + label * n_parts + part), anchors, touched, lists))
+        for label, list_of, imposters in zip(pairs.labels, pairs.target_list_of, pairs.imposters, strict=True):
+            for part in np.unique(parts[:, label]):
+                marks = parts[:, label] == part
+                anchors = np.flatnonzero(marks).astype(np.int32)
+                marks[pairs.target_lists[list_of[anchors]]] = marks[imposters[anchors]] = True
+                touched = np.flatnonzero(marks).astype(np.int32)
+                is_cheaper = self._n_sources + costs[touched].sum() < len(touched)
+                rows = factored if is_cheaper else (X, touched, *no_csr)
+                weight = (1 if label_weights is None else float(label_weights[label])) / len(anchors)
+                lists = (anchors, touched, pairs.target_lists, list_of, imposters, weight)
+                self._parts.append(_Part(int(1 + label * n_parts + part), len(touched), rows, lists))
         # Largest first, so that threads finish together.
-        self._parts.sort(key=lambda part: -len(part.touched))
+        self._parts.sort(key=lambda part: -part.n_touched)
 
     @property
     def slots_with_pairs(self) -> list[int]:
@@ -85,6 +119,7 @@ class Objective:
             by_width[width] = (
                 aligned_zeros((n, width), dtype),
                 aligned_zeros((n, width), dtype),
+                aligned_zeros((self._n_sources, width), dtype),
                 np.empty(n, np.int32),
                 aligned_zeros((WIDTH * (self._longest_list + 1),), dtype),
             )
@@ -95,10 +130,8 @@ class Objective:
         gamma, alpha, global_penalty, local_penalty = map(float, self._constants)
 
         def loss(part: _Part) -> float:
-            return part_loss(
-                *(self._X, self._features, maps, part.slot, part.anchors, part.touched, *part.lists),
-                *(gamma, alpha, gradient, *self._scratch(maps.shape[2])),
-            )
+            scratch = self._scratch(maps.shape[2])
+            return part_loss(*part.rows, maps, part.slot, *part.pairs, gamma, alpha, gradient, *scratch)
 
         idle = np.ones(len(maps), bool)
         idle[self.slots_with_pairs] = False

@@ -11,7 +11,7 @@ from lsmm._support.threads import TaskMap, blocks
 from lsmm.compiled.selection import search_by_class
 from lsmm.neighbors.index import Index, Neighbors
 
-_ANCHORS_PER_TASK = 64
+_ANCHORS_PER_TASK = 72
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import slow_twins
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
@@ -15,7 +16,8 @@ from lsmm.errors import InputError, TooLargeError
 from lsmm.learners.lbfgs import Minimum
 from lsmm.learners.lsmm import estimator as module
 from lsmm.learners.lsmm.clusters import cluster_rows
-from lsmm.learners.lsmm.penalty_path import fit_apart, fit_path
+from lsmm.learners.lsmm.estimator import fit_apart
+from lsmm.preparation.reduction import Factors
 
 VARIANTS = [(partition, shared) for partition in ("semantic", "cluster") for shared in (True, False)]
 X, Y = slow_twins.random_problem(0)
@@ -77,7 +79,7 @@ def test_threads_follow_the_blas_limit_and_leave_it_as_it_was():
         assert thread_count(None) == 1
 
 
-@pytest.mark.parametrize(("n_components", "rank"), [("auto", 32), ("full", 40), (None, 40), (7, 7), (99, 40)])
+@pytest.mark.parametrize(("n_components", "rank"), [("auto", 32), ("full", 40), (7, 7), (99, 40)])
 def test_rank(n_components, rank):
     metric = LSMM(n_components=n_components, max_iter=2).fit(*slow_twins.random_problem(4, d=40))
     assert metric.global_map_.shape == (40, rank)
@@ -123,15 +125,6 @@ def test_a_label_without_pairs_falls_back(use_global_map):
     assert_allclose(model.predict_proba(X)[:, 3], BRKNN().fit(embedded, labels).predict_proba(embedded)[:, 3])
 
 
-@pytest.mark.parametrize("use_global_map", [True, False])
-def test_the_penalty_path_ends_near_separate_fits(use_global_map):
-    points = [{"lambda1": a, "lambda2": b, "n_targets": c} for a in (1, 100) for b in (0.01, 1) for c in (5, 20)]
-    fits = dict(fit_path(LSMM(use_global_map=use_global_map), X, Y, points))
-    for position, point in enumerate(points):
-        separate = LSMM(use_global_map=use_global_map, **point).fit(X, Y)
-        assert fits[position].objective_ == pytest.approx(separate.objective_, rel=0.03)
-
-
 @pytest.mark.parametrize("last_unit", [1, 1e4], ids=["one unit", "mixed units"])
 @pytest.mark.parametrize("learner", [LSMM(), LSMM("cluster", use_global_map=False)], ids=["SE", "CL-N"])
 def test_the_exact_search_gives_the_bits_of_separate_fits(learner, last_unit):
@@ -175,7 +168,7 @@ def test_a_fit_too_large_is_refused_before_any_work(monkeypatch):
 @pytest.mark.parametrize(
     "setting",
     [{"partition": "kmeans"}, {"lambda1": -1}, {"lambda2": np.nan}, {"n_components": 0}, {"n_components": "all"},
-     {"alpha": 0}, {"n_targets": 2.5}, {"dtype": "int"}, {"n_jobs": 0}],
+     {"alpha": 0}, {"n_targets": 2.5}, {"dtype": "int"}, {"n_jobs": 0}, {"n_components": None}],
 )  # fmt: skip
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
@@ -187,3 +180,32 @@ def test_one_outlier_gets_no_cluster_of_its_own():
     rows[0, 3] = 36
     assert np.bincount(KMeans(3, n_init=10, random_state=0).fit_predict(rows)).min() == 1
     assert np.bincount(cluster_rows(rows, 3, 0)).min() > 50
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_clusters_are_as_tight_as_scikit_learns_and_each_row_is_at_its_nearest_centre(seed):
+    rows = np.random.default_rng(seed).normal(size=(200, 6)) + 2 * np.eye(6)[np.arange(200) % 4] + 1e8
+    clusters = cluster_rows(rows, 4, seed)
+    centres = np.array([rows[clusters == each].mean(axis=0) for each in range(4)])
+    distances = ((rows[:, None] - centres) ** 2).sum(axis=2)
+    assert_array_equal(distances.argmin(axis=1), clusters)
+    expected = KMeans(4, init="random", n_init=10, random_state=seed).fit(rows).inertia_
+    assert distances.min(axis=1).sum() == pytest.approx(expected, rel=1e-6)
+
+
+def test_fewer_distinct_rows_than_clusters_leave_one_empty():
+    assert sorted(np.bincount(cluster_rows(np.eye(2)[np.arange(20) % 2], 3, 0), minlength=3)) == [0, 10, 10]
+
+
+def test_factors_give_the_same_steps_and_those_of_other_rows_are_refused():
+    words, directions = (
+        sparse.csr_array(np.eye(60, 8) + np.eye(60, 8, -30)),
+        np.random.default_rng(0).normal(size=(8, 8)),
+    )
+    rows, factors = words @ directions + 3, Factors(words, directions)
+    plain, factored = (LSMM(max_iter=3).fit(rows, Y, factors=each) for each in (None, factors))
+    assert_allclose(factored.objective_curve_, plain.objective_curve_, rtol=1e-4)
+    with pytest.raises(InputError, match="The product of `factors` is not X"):
+        LSMM().fit(rows[::-1], Y, factors=factors)
+    with pytest.raises(InputError, match=r"cannot give X's \(60, 5\)"):
+        LSMM().fit(X, Y, factors=factors)
