@@ -14,7 +14,7 @@ from lsmm._support.files import REFERENCE
 from lsmm.evaluation.fold import Fold
 from lsmm.evaluation.splits import HELD_OUT, derive_seed
 from lsmm.learners.lsmm.estimator import AUTO_RANK
-from lsmm.learners.lsmm.geometry import PairedRows
+from lsmm.learners.lsmm.pairs import PairedRows
 from lsmm.study.results import read_provenance, read_table
 
 # The data sets on which LSMM falls short of its published scores.

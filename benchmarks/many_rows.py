@@ -3,7 +3,7 @@
 from benchmarks.common import peak_gigabytes, show, timed
 from benchmarks.synthetic import arts_like
 from lsmm import LSMM, MLKNN
-from lsmm.learners.lsmm.footprint import FitSize
+from lsmm.learners.lsmm.objective import FitSize
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from lsmm._support.stored import Sizes, Stored, require
 from lsmm._support.validation import check_number
 from lsmm.classifiers.base import NeighborClassifier
 from lsmm.neighbors.index import Neighbors
-from lsmm.neighbors.occurrence import occurrences, skewness
+from lsmm.neighbors.search import occurrences, skewness
 from lsmm.neighbors.spaces import Learner, Space
 
 

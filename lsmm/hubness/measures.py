@@ -13,8 +13,7 @@ from lsmm.errors import InputError
 from lsmm.hubness.cosine import Cosine
 from lsmm.hubness.similarities import SIMILARITIES, check_similarity, most_similar
 from lsmm.hubness.votes import encode_classes
-from lsmm.neighbors.occurrence import occurrences, skewness
-from lsmm.neighbors.search import nearest, smallest
+from lsmm.neighbors.search import nearest, occurrences, skewness, smallest
 from lsmm.neighbors.spaces import Learner, Space, spaces_of
 from lsmm.preparation.unit_length import check_rows
 

@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import optimize
 
-from lsmm._support.arrays import Floats
+from lsmm._support.arrays import Floats, Matrix
 from lsmm.compiled import algebra
 from lsmm.compiled.lanes import aligned_zeros
 
@@ -138,3 +139,25 @@ def minimize(
             if len(values) > _WINDOW and values[-1 - _WINDOW] - reached <= _WINDOW * tol * abs(reached):
                 return Minimum(point, values, "converged")
     return Minimum(point, values, "max_iter")
+
+
+def minimize_with_scipy(
+    function: Callable[[Matrix], tuple[float, Matrix]],
+    start: Matrix,
+    max_iter: int,
+    bounds: optimize.Bounds | None = None,
+) -> Minimum:
+    """SciPy's L-BFGS-B, for the compared methods. `function` returns the value and the gradient."""
+    values = [function(start)[0]]
+
+    def flat(point: Matrix) -> tuple[float, Matrix]:
+        value, gradient = function(point.reshape(start.shape))
+        return value, gradient.ravel()
+
+    def record(intermediate_result: optimize.OptimizeResult) -> None:
+        values.append(float(intermediate_result.fun))
+
+    result = optimize.minimize(
+        flat, start.ravel(), method="L-BFGS-B", jac=True, bounds=bounds, callback=record, options={"maxiter": max_iter}
+    )
+    return Minimum(result.x.reshape(start.shape), values, ("converged", "max_iter", "failed")[result.status])

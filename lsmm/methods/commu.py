@@ -17,10 +17,9 @@ from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.staged import Method
 from lsmm.errors import DataWarning, InputError
-from lsmm.learners.lbfgs import Minimum
-from lsmm.learners.lsmm.geometry import fingerprint
+from lsmm.learners.lbfgs import Minimum, minimize_with_scipy
+from lsmm.learners.lsmm.pairs import fingerprint
 from lsmm.methods.algebra import distinct_rows, label_affinity, squared_distances
-from lsmm.methods.scipy_lbfgs import minimize_with_scipy
 from lsmm.neighbors.search import smallest
 
 _FAR = np.finfo(np.float64).max

@@ -17,14 +17,11 @@ from lsmm.classifiers.staged import Method
 from lsmm.compiled.algebra import dot
 from lsmm.compiled.lanes import aligned_zeros, padded
 from lsmm.learners.lbfgs import Function, Minimum, minimize
-from lsmm.learners.lsmm.footprint import FitSize
-from lsmm.learners.lsmm.geometry import PairedRows, pair_rows
-from lsmm.learners.lsmm.map_spaces import map_spaces
-from lsmm.learners.lsmm.objective import Constants, Objective, checked_factors, stack_maps
-from lsmm.learners.lsmm.pairs import Pairs, mine_pairs
+from lsmm.learners.lsmm.objective import Constants, FitSize, Objective, checked_factors, stack_maps
+from lsmm.learners.lsmm.pairs import PairedRows, Pairs, mine_pairs, pair_rows
 from lsmm.methods.algebra import label_affinity
 from lsmm.neighbors.products import times
-from lsmm.neighbors.spaces import Space
+from lsmm.neighbors.spaces import Space, map_spaces
 from lsmm.preparation.reduction import Factors
 
 # The preconditioner counts in parts of LSMM's loss, which sums 40 pairs at alpha = 0.4 where LIMIC's averages at 1.

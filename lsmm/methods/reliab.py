@@ -13,8 +13,8 @@ from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.classifiers.staged import Method, product
+from lsmm.learners.lbfgs import minimize_with_scipy
 from lsmm.methods.algebra import column_means, squared_distances
-from lsmm.methods.scipy_lbfgs import minimize_with_scipy
 
 _PROPAGATED_SHARE = 0.5
 # Smaller weights change nothing, and their products would be slow subnormal numbers.

@@ -12,7 +12,7 @@ from scipy.linalg import LinAlgError, cho_factor, cho_solve
 from scipy.special import expit
 
 from lsmm._support.arrays import Matrix
-from lsmm.methods.scipy_lbfgs import minimize_with_scipy
+from lsmm.learners.lbfgs import minimize_with_scipy
 
 _MAX_STEPS = 200
 _TOLERANCE = 1e-6

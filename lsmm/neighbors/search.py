@@ -165,3 +165,15 @@ def nearest_in_spaces(
 
     with task_map(n_threads) as run:
         yield from (search(space, run) for space in spaces) if len(spaces) < n_threads else run(search, spaces)
+
+
+def occurrences(neighbor_rows: Indices, n_rows: int) -> NDArray[np.intp]:
+    """N_k: the number of neighbour lists that each row is on."""
+    return np.bincount(neighbor_rows.ravel(), minlength=n_rows)
+
+
+def skewness(counts: NDArray[np.number]) -> float:
+    """The third standardised moment; 0 where all counts are equal."""
+    deviations = counts - counts.mean()
+    variance = np.mean(deviations**2)
+    return float(np.mean(deviations**3) / variance**1.5) if variance else 0.0

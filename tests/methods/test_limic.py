@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from lsmm.classifiers.brknn import BRKNN
-from lsmm.learners.lsmm.geometry import pair_rows
 from lsmm.learners.lsmm.objective import stack_maps
-from lsmm.learners.lsmm.pairs import mine_pairs
+from lsmm.learners.lsmm.pairs import mine_pairs, pair_rows
 from lsmm.methods.limic import LIMIC, LimicObjective, penalty_matrix
 
 PENALTIES = {"lambda1": 0.1, "lambda2": 0.3}

@@ -11,9 +11,8 @@ from scipy.special import logsumexp
 from lsmm.errors import InputError
 from lsmm.neighbors.blend import Blend, Points, hub_terms, nearest_blended
 from lsmm.neighbors.index import Index
-from lsmm.neighbors.occurrence import occurrences, skewness
 from lsmm.neighbors.products import add_transposed, compacted, inner_products, times, transposed_times
-from lsmm.neighbors.search import nearest, smallest
+from lsmm.neighbors.search import nearest, occurrences, skewness, smallest
 from lsmm.neighbors.spaces import Space
 
 FORMS = pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

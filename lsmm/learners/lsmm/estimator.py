@@ -31,13 +31,10 @@ from lsmm._support.validation import (
 from lsmm.errors import InputError
 from lsmm.learners.lbfgs import minimize
 from lsmm.learners.lsmm.clusters import check_clusters, cluster_rows
-from lsmm.learners.lsmm.footprint import FitSize
-from lsmm.learners.lsmm.geometry import PairedRows, fingerprint, pair_rows
-from lsmm.learners.lsmm.map_spaces import map_spaces
-from lsmm.learners.lsmm.objective import Constants, Objective, checked_factors, stack_maps, unstack_maps
-from lsmm.learners.lsmm.pairs import mine_pairs
+from lsmm.learners.lsmm.objective import Constants, FitSize, Objective, checked_factors, stack_maps, unstack_maps
+from lsmm.learners.lsmm.pairs import PairedRows, fingerprint, mine_pairs, pair_rows
 from lsmm.neighbors.search import nearest
-from lsmm.neighbors.spaces import Space
+from lsmm.neighbors.spaces import Space, map_spaces
 from lsmm.preparation.reduction import Factors
 
 AUTO_RANK = 32
