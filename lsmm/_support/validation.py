@@ -2,7 +2,8 @@
 
 import math
 import numbers
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -163,3 +164,22 @@ def needing_labels(tags: "Tags") -> "Tags":
     tags.input_tags.sparse = tags.target_tags.required = tags.target_tags.multi_output = True
     tags.target_tags.single_output = False
     return tags
+
+
+class Allowed(NamedTuple):
+    """The values of a setting: `choices`, and the numbers of a `kind`, int or float, from 0 or above it."""
+
+    kind: type | None = None
+    zero: bool = False
+    choices: tuple[object, ...] = ()
+
+
+def check_settings(estimator: object, allowed: Mapping[str, Allowed]) -> None:
+    for name, (kind, zero, choices) in allowed.items():
+        value = getattr(estimator, name)
+        if choices and (kind is None or not isinstance(value, numbers.Real)):
+            check_choice(name, value, choices)
+        elif kind is int:
+            check_integer(name, value, 0 if zero else 1)
+        else:
+            check_number(name, value, zero_allowed=zero)

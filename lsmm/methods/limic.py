@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from lsmm._support.arrays import Features, Floats, Labels, Matrix, MatrixLike
 from lsmm._support.stored import Curve, Steps, Stored
 from lsmm._support.threads import TaskMap, task_map, thread_count
-from lsmm._support.validation import check_choice, check_integer, check_number
+from lsmm._support.validation import Allowed, check_settings
 from lsmm.classifiers.staged import Method
 from lsmm.compiled.algebra import dot
 from lsmm.compiled.lanes import aligned_zeros, padded
@@ -27,6 +27,16 @@ from lsmm.preparation.reduction import Factors
 # The preconditioner counts in parts of LSMM's loss, which sums 40 pairs at alpha = 0.4 where LIMIC's averages at 1.
 _PARTS_PER_LABEL = 1 / 16
 _HALVINGS = 100
+_SETTINGS = {
+    "lambda1": Allowed(float, zero=True),
+    "lambda2": Allowed(float, zero=True),
+    "gamma": Allowed(float),
+    "n_neighbors": Allowed(int),
+    "solver": Allowed(choices=("lbfgs", "descent")),
+    "n_components": Allowed(int),
+    "max_iter": Allowed(int),
+    "tol": Allowed(float, zero=True),
+}
 _Prepared = tuple[PairedRows, Labels, Factors | None]
 
 
@@ -170,11 +180,7 @@ class LIMIC(Method):
         return map_spaces(self.global_map_, self.local_maps_[:, None], X, Y)
 
     def _check_settings(self) -> None:
-        check_choice("solver", self.solver, ("lbfgs", "descent"))
-        for name in ("lambda1", "lambda2", "gamma", "tol"):
-            check_number(name, getattr(self, name), zero_allowed=name != "gamma")
-        for name in ("n_neighbors", "n_components", "max_iter"):
-            check_integer(name, getattr(self, name), 1)
+        check_settings(self, _SETTINGS)
 
     @property
     def _dtype(self) -> np.dtype[np.floating]:

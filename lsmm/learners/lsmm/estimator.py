@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from numbers import Real
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -19,11 +18,11 @@ from lsmm._support.progress import progress_bar
 from lsmm._support.stored import HUGE, Curve, Sizes, Steps, StopReason, Stored, Width, require
 from lsmm._support.threads import task_map, thread_count
 from lsmm._support.validation import (
-    check_choice,
+    Allowed,
     check_features,
     check_integer,
     check_labels,
-    check_number,
+    check_settings,
     check_training_data,
     dense,
     needing_labels,
@@ -39,6 +38,22 @@ from lsmm.preparation.reduction import Factors
 
 AUTO_RANK = 32
 _WAY_OUT = 'Rescale the features (as with StandardScaler), or use dtype="float64".'
+_SETTINGS = {
+    "partition": Allowed(choices=("semantic", "cluster")),
+    "lambda1": Allowed(float, zero=True),
+    "lambda2": Allowed(float, zero=True),
+    "n_components": Allowed(int, choices=("auto", "full")),
+    "use_global_map": Allowed(choices=(True, False)),
+    "n_clusters": Allowed(int),
+    "n_targets": Allowed(int),
+    "n_imposters": Allowed(int),
+    "gamma": Allowed(float),
+    "alpha": Allowed(float),
+    "max_iter": Allowed(int, zero=True),
+    "tol": Allowed(float, zero=True),
+    "dtype": Allowed(choices=("float32", "float64")),
+    "verbose": Allowed(choices=("auto", True, False)),
+}
 
 
 class LSMM(BaseEstimator):
@@ -254,18 +269,7 @@ class LSMM(BaseEstimator):
         return maps if maps.any() else np.tile(np.eye(d), (n_parts, 1, 1))
 
     def _check_settings(self) -> None:
-        check_choice("partition", self.partition, ("semantic", "cluster"))
-        check_choice("dtype", self.dtype, ("float32", "float64"))
-        check_choice("use_global_map", self.use_global_map, (True, False))
-        check_choice("verbose", self.verbose, ("auto", True, False))
-        for name in ("lambda1", "lambda2", "tol", "gamma", "alpha"):
-            check_number(name, getattr(self, name), zero_allowed=name not in ("gamma", "alpha"))
-        for name in ("n_clusters", "n_targets", "n_imposters", "max_iter"):
-            check_integer(name, getattr(self, name), 0 if name == "max_iter" else 1)
-        if not isinstance(self.n_components, Real):
-            check_choice("n_components", self.n_components, ("auto", "full"))
-        else:
-            check_integer("n_components", self.n_components, 1)
+        check_settings(self, _SETTINGS)
 
     def _check_stored(self, sizes: Sizes) -> None:
         require(sizes["parts"] == self._n_parts, "local_maps_ does not fit the partition")
