@@ -52,5 +52,5 @@ def test_it_does_so_after_saving_it_in_the_current_format(file, expected, tmp_pa
 @pytest.mark.filterwarnings("ignore::lsmm.errors.DataWarning")
 @pytest.mark.parametrize(("file", "expected"), [case for case in CASES if "training" in case.values[1]])
 def test_it_still_reads_its_own_training_file(file, expected):
-    scores = load_model(file).predict_proba(file.with_name(expected["training"]))
+    scores = load_model(file).predict_proba(file.parent / expected["training"])
     np.testing.assert_allclose(scores.sum(axis=0), expected["training_sums"], rtol=0, atol=1e-4)
