@@ -23,7 +23,6 @@ from typing import (
     Any,
     Literal,
     NamedTuple,
-    TypeVar,
     Union,
     get_args,
     get_origin,
@@ -37,7 +36,6 @@ from scipy import sparse
 
 TINY, HUGE = float(np.finfo(float).tiny), float(np.finfo(float).max)
 _SQUARABLE = 1e150
-_Kind = TypeVar("_Kind")
 
 
 @dataclass(frozen=True)
@@ -128,7 +126,7 @@ def _plain(value: object) -> object:
     return state_of(value) if is_dataclass(value) else value
 
 
-def restore(kind: type[_Kind], state: Mapping[str, Any], sizes: Sizes | None = None, place: str = "") -> _Kind:
+def restore(kind: type, state: Mapping[str, Any], sizes: Sizes | None = None, place: str = "") -> Any:
     """The inverse of `state_of`, with every field checked. Nothing that is missing takes a default."""
     declared, settings, sizes = fields_of(kind), settings_of(kind), Sizes() if sizes is None else sizes
     is_fitted = is_dataclass(kind) or not declared.keys().isdisjoint(state)
@@ -141,7 +139,7 @@ def restore(kind: type[_Kind], state: Mapping[str, Any], sizes: Sizes | None = N
         name: _checked(place + key, state[key], hint, rule, sizes) for key, (name, hint, rule) in declared.items()
     }
     if is_dataclass(kind):
-        instance = kind(**values)
+        instance: Any = kind(**values)
     else:
         instance = kind(**{name: state[name] for name in settings})
         vars(instance).update(values)

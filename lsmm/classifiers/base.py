@@ -1,7 +1,7 @@
 """What multi-label classifiers share, and what the nearest-neighbour ones share on top of that."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -60,7 +60,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         return float(np.average(((predictions == Y) | unknown).all(axis=1), weights=weights))
 
     def _checked(self, X: MatrixLike, Y: MatrixLike) -> tuple[Features, Labels]:
-        vars(self).pop("label_names_in_", None)
+        self.__dict__.pop("label_names_in_", None)
         if hasattr(Y, "columns") and all(isinstance(name, str) for name in Y.columns):
             self.label_names_in_ = list(Y.columns)
         X, Y = check_training_data(self, X, Y)
@@ -227,7 +227,7 @@ class NeighborClassifier(MultiLabelClassifier):
             for space, found in nearest_in_spaces(rows, queries, self._n_voters(), spaces, n_threads):
                 yield block, space, found
 
-    def _positives(self, space: Space, found: Neighbors, weights: Matrix | None = None) -> NDArray[np.number]:
+    def _positives(self, space: Space, found: Neighbors, weights: Matrix | None = None) -> NDArray[Any]:
         """For each query and each label of the space, the count (or weight) of its positive neighbours."""
         labels = self.Y_train_[:, space.labels]
         total = np.zeros((len(found.rows), labels.shape[1]), np.intp if weights is None else np.float64)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.optimize import Bounds
 from sklearn.base import TransformerMixin
 
-from lsmm._support.arrays import Indices, Labels, Matrix, MatrixLike
+from lsmm._support.arrays import Floats, Indices, Labels, Matrix, MatrixLike
 from lsmm._support.stored import Curve, Steps, Stored
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer, check_number
@@ -113,7 +113,7 @@ class COMMU(TransformerMixin, Method):
     (10, 3)
     """
 
-    weights_: Annotated[Matrix, Stored("features", 0)]
+    weights_: Annotated[Floats, Stored("features", 0)]
     objective_curve_: Curve
     n_iter_: Steps
 
