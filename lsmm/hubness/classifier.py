@@ -9,11 +9,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from lsmm._support.arrays import Matrix, MatrixLike
+from lsmm._support.arrays import Indices, Matrix, MatrixLike
 from lsmm._support.validation import check_features, check_integer
 from lsmm.errors import InputError
 from lsmm.hubness.similarities import check_similarity, most_similar
-from lsmm.hubness.votes import encode_classes, vote_shares
 
 
 class SimilarityKNN(ClassifierMixin, BaseEstimator):
@@ -92,3 +91,36 @@ class SimilarityKNN(ClassifierMixin, BaseEstimator):
         """Return the class of each row."""
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
+
+
+def encode_classes(y: ArrayLike) -> tuple[NDArray[np.generic], NDArray[np.intp]]:
+    """The sorted classes, and each row's place among them."""
+    values = np.asarray(y)
+    try:
+        classes, codes = np.unique(values, return_inverse=True)
+    except TypeError:
+        raise InputError("Unknown label type: y mixes text, numbers or missing values. Use one kind.") from None
+    if values.dtype.kind in "fO":
+        for code, name in enumerate(classes.tolist()):
+            if name is None or (isinstance(name, float) and not name.is_integer()):
+                raise InputError(
+                    f"Unknown label type: y[{np.argmax(codes == code)}] is {name}. Classes must be names or whole "
+                    "numbers, not continuous, NaN or infinity."
+                )
+    return classes, codes
+
+
+def vote_shares(neighbor_classes: Indices, n_classes: int) -> Matrix:
+    """Queries x classes from queries x k, nearest first.
+
+    Of classes that tie for the lead, the one with the nearest neighbour is ahead by one bit, so argmax decides.
+    """
+    n, k = neighbor_classes.shape
+    queries, votes = np.arange(n), np.zeros((n, n_classes))
+    np.add.at(votes, (queries[:, None], neighbor_classes), 1)
+    shares = votes / k
+    votes_of_neighbors_class = np.take_along_axis(votes, neighbor_classes, axis=1)
+    winners = neighbor_classes[queries, votes_of_neighbors_class.argmax(axis=1)]
+    behind = queries[shares.argmax(axis=1) != winners]
+    shares[behind, winners[behind]] = np.nextafter(shares[behind, winners[behind]], 1)
+    return shares

@@ -4,13 +4,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lsmm._support.arrays import Features, Matrix
+from lsmm._support.arrays import Features, Matrix, MatrixLike
 from lsmm._support.threads import blocks
+from lsmm._support.validation import check_features
 from lsmm.neighbors.search import smallest
 from lsmm.neighbors.spaces import LinearMap
 from lsmm.preparation.unit_length import unit_rows
 
 _ENTRIES_PER_BLOCK = 2**21
+
+
+def check_rows(X: MatrixLike) -> Features:
+    """The estimators' check of X, for plain functions."""
+    from sklearn.preprocessing import FunctionTransformer
+
+    return check_features(FunctionTransformer(), X, fitting=True)
 
 
 class Cosine:

@@ -18,9 +18,8 @@ from lsmm._support.memory import require_memory
 from lsmm._support.threads import blocks, serial_blas
 from lsmm._support.validation import check_choice, check_number
 from lsmm.errors import InputError
-from lsmm.hubness.cosine import Cosine
+from lsmm.hubness.cosine import Cosine, check_rows
 from lsmm.neighbors.search import smallest
-from lsmm.preparation.unit_length import check_rows
 
 # A cosine nearer to 0 than this is rounding, neither an edge nor negative.
 _NO_EDGE = 1e-12

@@ -10,12 +10,11 @@ from lsmm._support.arrays import Features, Indices, Matrix, MatrixLike
 from lsmm._support.threads import blocks, serial_blas, task_map, thread_count
 from lsmm._support.validation import check_choice, check_integer, check_labels, dense
 from lsmm.errors import InputError
-from lsmm.hubness.cosine import Cosine
+from lsmm.hubness.classifier import encode_classes
+from lsmm.hubness.cosine import Cosine, check_rows
 from lsmm.hubness.similarities import SIMILARITIES, check_similarity, most_similar
-from lsmm.hubness.votes import encode_classes
 from lsmm.neighbors.search import nearest, occurrences, skewness, smallest
 from lsmm.neighbors.spaces import Learner, Space, spaces_of
-from lsmm.preparation.unit_length import check_rows
 
 
 @dataclass(frozen=True, eq=False)

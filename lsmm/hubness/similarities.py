@@ -7,9 +7,8 @@ from scipy import sparse
 from lsmm._support.arrays import Features, Matrix, MatrixLike
 from lsmm._support.memory import require_memory
 from lsmm._support.validation import check_choice
-from lsmm.hubness.cosine import Cosine
+from lsmm.hubness.cosine import Cosine, check_rows
 from lsmm.hubness.laplacian import Graph, check_beta
-from lsmm.preparation.unit_length import check_rows
 
 COSINES = ("cosine", "centered")
 SIMILARITIES = (*COSINES, "regularized_laplacian", "commute_time")

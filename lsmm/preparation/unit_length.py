@@ -1,17 +1,10 @@
-"""Checking rows, and scaling them to unit length."""
+"""Scaling rows to unit length."""
 
 import numpy as np
 from scipy import sparse
 
-from lsmm._support.arrays import Features, MatrixLike
-from lsmm._support.validation import check_features, dense, sparse_copy
-
-
-def check_rows(X: MatrixLike) -> Features:
-    """The estimators' check of X, for plain functions."""
-    from sklearn.preprocessing import FunctionTransformer
-
-    return check_features(FunctionTransformer(), X, fitting=True)
+from lsmm._support.arrays import Features
+from lsmm._support.validation import dense, sparse_copy
 
 
 def unit_rows(X: Features) -> Features:
