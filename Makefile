@@ -46,7 +46,7 @@ reference: $(INSTALLED)
 	cp results/upper-bound/upper_bound.csv results/reference/
 	$(BIN)/snakemake --cores $(CORES) reference
 	cd results/reference-report && cp results.md hubness-results.md ../../docs/ \
-		&& cp headline/headline.png figures/reproduction.png ../reference/figures/
+		&& cp headline/headline.png ../reference/figures/
 
 docs: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --no-build-isolation --constraint requirements.lock --editable '.[docs]'

@@ -29,3 +29,6 @@ jobs:
           cache: pip
           cache-dependency-path: requirements.lock
       - run: make test PYTHON=python
+      # There, the ordinary PyTorch is small: it has no CUDA.
+      - if: runner.os == 'macOS'
+        run: make test-encoders PYTHON=python

@@ -13,7 +13,6 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from lsmm._support.arrays import Features, Indices, Matrix, Sparse
 from lsmm._support.stored import HUGE, TINY, Sizes, Stored, Width, require
@@ -139,7 +138,7 @@ class FeaturePreparation(BaseEstimator):
 
     def factors(self, dataset: Dataset) -> Factors | None:
         """The sparse rows and the directions that `transform` multiplies, or None if it does no such thing."""
-        return sparse_factors(self._unreduced(dataset), self.directions_)
+        return sparse_factors(self._unreduced(dataset), self._directions)
 
     def has_evidence(self, dataset: Dataset) -> NDArray[np.bool_]:
         """Whether each row has a word or a category that training had, a value that is not missing, or an embedding.
@@ -210,6 +209,8 @@ class FeaturePreparation(BaseEstimator):
         self._check_settings()
         if not len(dataset):
             raise InputError("There are no rows to prepare features from.")
+        for cache in ("_selection", "_tfidf", "_directions"):
+            vars(self).pop(cache, None)
         self.n_features_in_ = dataset.X.shape[1]
         self.fill_ = column_moments(_finite(dataset.X))[0]
         texts = dataset.texts if self.rich_text else {}
@@ -238,8 +239,7 @@ class FeaturePreparation(BaseEstimator):
             self.scale_ *= deviations[: len(self.scale_)]
             X, mean, variances = _divided(X, deviations), mean / deviations, variances / deviations**2
             self.offset_[plain] = mean[plain]
-        with threadpool_limits(1, user_api="blas"):
-            self._fit_reduction(X, mean, float(variances.sum()))
+        self._fit_reduction(X, mean, float(variances.sum()))
         return counts
 
     def _check_settings(self) -> None:
@@ -319,8 +319,6 @@ class FeaturePreparation(BaseEstimator):
         self.idf_ = np.ones(len(self.columns_))
         if (is_term := self.text_of_column_ >= 0).any():
             self.idf_[is_term] = TfidfTransformer().fit(counts[:, self.columns_[is_term]]).idf_
-        for cache in ("_selection", "_tfidf"):
-            vars(self).pop(cache, None)
 
     @cached_property
     def _selection(self) -> Sparse:
@@ -333,6 +331,11 @@ class FeaturePreparation(BaseEstimator):
         transformer = TfidfTransformer(sublinear_tf=True, norm=None)  # its norm would check the rows a second time
         transformer.idf_ = self.idf_
         return transformer
+
+    @cached_property
+    def _directions(self) -> Matrix:
+        """In the form that `project` takes without a copy."""
+        return np.ascontiguousarray(self.directions_, np.float64)
 
     def _encode(self, counts: Features) -> Features:
         """A new matrix: weighted and scaled, but not centred, so that sparse stays sparse."""
@@ -370,7 +373,7 @@ class FeaturePreparation(BaseEstimator):
     def _finish(self, X: Features) -> Features:
         if self.stays_sparse_:
             return sparse.csr_matrix(X)
-        result = dense(X) if self.reduction_ == "none" else project(X, self.directions_)
+        result = dense(X) if self.reduction_ == "none" else project(X, self._directions)
         result -= self.offset_
         return np.ascontiguousarray(result)
 

@@ -203,8 +203,9 @@ def test_a_rows_bits_depend_on_neither_its_batch_nor_the_threads(reduce, randomi
 
 
 def test_a_second_fit_keeps_nothing_of_the_first(posts):
-    refitted = FeaturePreparation().fit(posts.take(slice(5))).fit(posts)
-    np.testing.assert_array_equal(refitted.transform(posts), FeaturePreparation().fit_transform(posts))
+    used = FeaturePreparation("pca")
+    used.fit_transform(posts.take(slice(5)))
+    np.testing.assert_array_equal(used.fit_transform(posts), FeaturePreparation("pca").fit_transform(posts))
 
 
 @pytest.mark.parametrize("reduce", ["pca", "svd"])
