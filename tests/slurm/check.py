@@ -33,7 +33,7 @@ from lsmm.study.planning.resources import _INTERPRETER_MB
 from lsmm.study.results import read_table
 
 DATASET, STUDY, FOLDS, THREADS, LAMBDAS = "emotions", "Small & real", 3, 2, [10, 100]
-CONFIG_FILE = f"methods: [LSMM-CL]\nfolds: {FOLDS}\nseed: 7\n"
+CONFIG_FILE = f"methods: [BR-KNN-LSMM-CL, ML-KNN-LSMM-CL]\nfolds: {FOLDS}\nseed: 7\n"
 OVERRIDES = [
     f"study={STUDY}",
     f"datasets={DATASET}",
@@ -41,11 +41,9 @@ OVERRIDES = [
     "settings=" + json.dumps({"LSMM-CL": {"lambda1": LAMBDAS, "lambda2": 0.01}}),
 ]
 ON_SLURM = on_slurm(PARTITION)
-# The manual's recipe: the rules of a group move together.
-MOVED = [f"{rule}:slurm_partition={OTHER_PARTITION}" for rule in ("train", "evaluate")]
-FITTING = ("search", "fit")
-GROUP_OF = {"pca": "features", "kmeans": "features", "train": "fit", "evaluate": "fit"}
-SUBMITTED = {"split": 1, "features": 2, "search": 1, "fit": 2, "measure": 1}
+MOVED = f"train:slurm_partition={OTHER_PARTITION}"
+FITTING = ("search", "train")
+SUBMITTED = {"split": 1, "pca": 2, "search": 1, "train": 2, "measure": 1}
 
 
 def stock(folder):
@@ -88,7 +86,7 @@ def run(*arguments):
 def cancel_training(folder, snakemake):
     def training():
         require(snakemake.poll() is None, f"Snakemake ended before any training. See {folder}/scores.log")
-        return [job for job in jobs("RUNNING") if job.rule == "fit"]
+        return [job for job in jobs("RUNNING") if job.rule == "train"]
 
     [job] = wait_for(training, "a training job", PATIENCE)
     wait_for(lambda: any(folder.glob("results/**/train-*.log")), "the training to begin", PATIENCE)
@@ -97,33 +95,32 @@ def cancel_training(folder, snakemake):
 
 def usage(folder):
     records = [json.loads(file.read_text()) for file in folder.glob("results/**/*.usage.json")]
-    return [record for record in records if record["rule"] in (*SUBMITTED, *GROUP_OF)]
+    return [record for record in records if record["rule"] in SUBMITTED]
 
 
 def check_requests(submitted, cluster, local):
     counts = {job.rule: sum(other.rule == job.rule for other in submitted) for job in submitted}
     require(counts == SUBMITTED, f"Expected the submissions {SUBMITTED}, not {counts}.")
-    first, second = (job for job in submitted if job.rule == "fit")
+    first, second = (job for job in submitted if job.rule == "train")
     completed = [job for job in submitted if job.state == "COMPLETED"]
     require(first.state == "CANCELLED" and len(completed) == len(submitted) - 1, "Not just one job was cancelled.")
-    # Each rule's request is rounded up after doubling, and the group adds up two times.
+    # A request is rounded up after doubling.
     require(2 * first.mem_mb - second.mem_mb in (0, 1), "The retry did not ask for twice the memory.")
-    require(2 * first.minutes - second.minutes in (0, 1, 2), "The retry did not ask for twice the time.")
+    require(2 * first.minutes - second.minutes in (0, 1), "The retry did not ask for twice the time.")
     passed("the cancelled job was rerun with twice the memory and time, and no other job was")
 
-    # The two rules of a group run one after the other, so it needs the larger memory and both times.
     for name in SUBMITTED:
-        declared = [each for each in usage(local) if GROUP_OF.get(each["rule"], each["rule"]) == name]
+        declared = [each for each in usage(local) if each["rule"] == name]
         asked = [job for job in submitted if job.rule == name and job != second]
         require(
-            max(job.mem_mb for job in asked) == max(each["requested_mb"] for each in declared)
-            and sum(job.minutes for job in asked) == sum(each["requested_minutes"] for each in declared),
-            f"SLURM was not asked for what the rules of {name} declare: {asked} against {declared}.",
+            sorted((job.mem_mb, job.minutes) for job in asked)
+            == sorted((each["requested_mb"], each["requested_minutes"]) for each in declared),
+            f"SLURM was not asked for what the rule {name} declares: {asked} against {declared}.",
         )
     for job in submitted:
         require(job.mem_mb > _INTERPRETER_MB, f"The request of {job.rule} ignores the size of the data.")
         require(job.cpus == (THREADS if job.rule in FITTING else 1), f"{job.rule} asked for {job.cpus} CPUs.")
-        partition = OTHER_PARTITION if job.rule == "fit" else PARTITION
+        partition = OTHER_PARTITION if job.rule == "train" else PARTITION
         require(job.partition == partition, f"{job.rule} went to the partition {job.partition}.")
     for each in usage(cluster):
         require(each["peak_mb"] < each["requested_mb"], f"A job used more memory than it asked for: {each}")
@@ -151,7 +148,7 @@ def check(scratch):
             run(cluster, mirror, "download", *ON_SLURM)
         require(not jobs(), "A download was submitted as a job.")
         passed("the data are downloaded, and their server is stopped")
-        with study(cluster, mirror, "scores", *ON_SLURM, "--set-resources", *MOVED) as snakemake:
+        with study(cluster, mirror, "scores", *ON_SLURM, "--set-resources", MOVED) as snakemake:
             cancel_training(cluster, snakemake)
         submitted = jobs()
         check_mishaps(scratch, scratch / "slurm")

@@ -1,4 +1,4 @@
-"""What docs/cluster.md says of groups, preempted jobs and forgotten ones. A better plugin makes some of it fail."""
+"""What the manual says of preempted jobs and forgotten ones. A better plugin makes some of it fail."""
 
 import signal
 import time
@@ -7,7 +7,6 @@ from runs import PATIENCE, POLL_SECONDS, on_slurm, running
 from single_node import (
     CANCELLING,
     CPUS,
-    OTHER_PARTITION,
     PARTITION,
     REQUEUING,
     URGENT,
@@ -22,7 +21,7 @@ from single_node import (
 
 # The target `splits` is one job, and needs no download.
 CONFIG = "methods: [LSMM-SE]\nsettings: {LSMM-SE: {lambda1: 10, lambda2: 0.01}}\nfolds: 2\nholdout: 0\n"
-WAYS_OUT = "Has the plugin been mended? Then mend docs/cluster.md and this check."
+WAYS_OUT = "Has the plugin been mended? Then mend the manual and this check."
 
 
 def running_job():
@@ -44,14 +43,6 @@ def require_waiting(snakemake, job):
     time.sleep(45)
     require(snakemake.poll() is None, f"Snakemake did not wait for the job. {WAYS_OUT}")
     require(all(other.id <= job.id for other in jobs()), f"The job was submitted again. {WAYS_OUT}")
-
-
-def check_group_partition(folder):
-    moved = ["--set-resources", f"train:slurm_partition={OTHER_PARTITION}"]
-    with running(folder, CONFIG, "scores", "--dry-run", *on_slurm(PARTITION), *moved, succeeds=False):
-        pass
-    require("not all jobs in group" in (folder / "scores.log").read_text(), f"See {folder}/scores.log")
-    passed("a partition for one rule of a group is refused")
 
 
 def check_requeued(folder, node):
@@ -94,7 +85,6 @@ def check_forgotten(folder, node):
 
 
 def check_mishaps(scratch, node):
-    check_group_partition(scratch / "group")
     check_requeued(scratch / "requeued", node)
     check_preempted(scratch / "preempted", node)
     check_forgotten(scratch / "forgotten", node)

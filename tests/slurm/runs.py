@@ -33,4 +33,4 @@ def running(folder, config, target, *options, environment=(), succeeds=True):
         wait_for(lambda: process.poll() is not None, f"the run in {log}", PATIENCE)
         require((process.returncode == 0) == succeeds, f"Snakemake ended with status {process.returncode}. See {log}")
     finally:
-        stop(process, patience=2)  # while it waits for a job, Snakemake does not heed SIGTERM
+        stop(process, patience=2)  # on SIGTERM it cancels its jobs, which can take until its next look at the queue

@@ -1,4 +1,4 @@
-# `snakemake --workflow-profile slurm`, or `lsmm run` with the same arguments. See docs/cluster.md.
+# `snakemake --workflow-profile slurm`, or `lsmm run` with the same arguments.
 executor: slurm
 jobs: 100
 max-jobs-per-timespan: 5/1s
