@@ -8,7 +8,6 @@ report: "workflow/report/workflow.rst"
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/jobs.smk"
-include: "workflow/rules/scheduling.smk"
 include: "workflow/rules/download.smk"
 include: "workflow/rules/prepare.smk"
 include: "workflow/rules/fit.smk"
@@ -17,7 +16,7 @@ include: "workflow/rules/report.smk"
 include: "workflow/rules/hubness.smk"
 include: "workflow/rules/reference.smk"
 include: "workflow/rules/targets.smk"
-include: "workflow/rules/outcome.smk"
+include: "workflow/rules/hooks.smk"
 
 
 rule all:

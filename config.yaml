@@ -1,5 +1,5 @@
 # The study that `snakemake --cores N` or `lsmm run --cores N` runs. Its results go to results/<study>/.
-# The manual's workflow page (docs/workflow.md in the repository) lists every key.
+# The manual's page on studies lists every key.
 study: default
 
 # digit-pairs and digits need no download. The LSMM paper's data sets are emotions, birds, medical, enron,

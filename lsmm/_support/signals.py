@@ -22,13 +22,15 @@ def handling(handler: Callable[[int, FrameType | None], None], *signals: signal.
             signal.signal(each, earlier_handler)
 
 
-def _exit(number: int, _: FrameType | None) -> None:
-    signal.signal(number, signal.SIG_IGN)  # a second one would break off the cleaning up
-    raise SystemExit(128 + number)
-
-
 @contextmanager
 def exit_on(*signals: signal.Signals) -> Iterator[None]:
-    """Each signal raises SystemExit, with the status that a shell would report for it."""
-    with handling(_exit, *signals):
+    """The first signal raises SystemExit, with the status that a shell would report for it."""
+    received: list[int] = []
+
+    def leave(number: int, _: FrameType | None) -> None:
+        received.append(number)
+        if len(received) == 1:  # a second one would break off the cleaning up
+            raise SystemExit(128 + number)
+
+    with handling(leave, *signals):
         yield

@@ -1,34 +1,40 @@
 """`lsmm init` and `lsmm run`: the shipped workflow in the current folder, with a short account of its progress."""
 
+import gc
 import logging
 import re
+import signal
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
+from types import FrameType
 
+import psutil
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 from tqdm import tqdm
 
 from lsmm._support.files import ROOT, write_text
+from lsmm._support.signals import TERMINATION, handling
 from lsmm.cli.messages import tell
 from lsmm.errors import InputError
-from lsmm.study.outcome import reports_among
-from lsmm.study.steps.jobs import CAUSE
+from lsmm.study.outcome import CAUSE, name_obstacles, reports_among
+from lsmm.study.steps.jobs import collect_garbage_seldom
 
 FULL_OUTPUT = "--full-output"
 # Of Snakemake's remarks during a run, those that tell of a wait, a change of course or the end.
 _WORTH_SHOWING = re.compile(
-    "Nothing to be done|Creating conda|Conda environment .* will|Trying to restart|Will exit|Reasons:|Report created"
+    "Nothing to be done|Creating conda|Conda environment .* will|Trying to restart|Reasons:|Report created"
 )
-# The errors that follow from a failed job or from Ctrl-C, and add nothing.
+# The errors that follow from a failed job, and add nothing.
 _AFTERMATH = re.compile(
-    r"RuleException:\s+CalledProcessError.*(exit status 1\b|SIGINT)"
-    r"|Exiting because a job|(WorkflowError:\s+)?At least one job",
+    r"RuleException:\s+CalledProcessError.*exit status 1\b|Exiting because a job|(WorkflowError:\s+)?At least one job",
     re.DOTALL,
 )
 _PROGRESS_LINES = 10
+_signals_received: list[int] = []
 
 
 def init(arguments: Namespace) -> None:
@@ -40,18 +46,48 @@ def init(arguments: Namespace) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    collect_garbage_seldom()
     from snakemake.cli import main
+    from snakemake.logging import logger
+    from snakemake.shell import shell
 
     LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_lsmm", sys.modules[__name__])
-    logger = [] if FULL_OUTPUT in arguments.snakemake else ["--logger", "lsmm"]
+    name_obstacles(logger)
+    logger.addFilter(_take_back_termination)
+    # Ctrl-C reaches the jobs through `_stop`, since a Python that is just starting would answer with a traceback.
+    shell.prefix("set -euo pipefail; trap '' INT; ")
+    brief = [] if FULL_OUTPUT in arguments.snakemake else ["--logger", "lsmm"]
     given = [word for word in arguments.snakemake if word != FULL_OUTPUT]
     try:
-        main([*logger, "--snakefile", str(ROOT / "Snakefile"), *given])
-    except SystemExit as stop:
-        if not isinstance(stop.code, str):
+        with handling(_stop, signal.SIGINT, *TERMINATION):
+            main([*brief, "--snakefile", str(ROOT / "Snakefile"), *given])
+    except (SystemExit, KeyboardInterrupt) as end:
+        if _signals_received:
+            tell("interrupted. The same command goes on from the finished work.")
+            raise SystemExit(128 + _signals_received[0]) from None
+        if not (isinstance(end, SystemExit) and isinstance(end.code, str)):
             raise
-        print(stop.code, file=sys.stderr)  # a mistake in the config
+        print(end.code, file=sys.stderr)  # a mistake in the config
         raise SystemExit(1) from None
+    finally:
+        gc.freeze()  # for a quick exit
+
+
+def _stop(number: int, _: FrameType | None) -> None:
+    """Ends the jobs on this machine. Snakemake answers the exception by cancelling those on a cluster."""
+    _signals_received.append(number)
+    logging.getLogger("asyncio").disabled = True  # it would show the exception in each task that it ended
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+    raise KeyboardInterrupt
+
+
+def _take_back_termination(record: logging.LogRecord) -> bool:
+    """Just before it counts the jobs, Snakemake claims SIGTERM, after which it would let them run for hours."""
+    if getattr(record, "event", None) == LogEvent.RUN_INFO:
+        signal.signal(signal.SIGTERM, _stop)
+    return True
 
 
 def _logged_cause(log: str) -> list[str]:
@@ -71,10 +107,11 @@ class LogHandler(LogHandlerBase):
     has_filter = has_formatter = True
 
     def __post_init__(self) -> None:
-        self._started = self._failed = self._interrupted = False
+        self._started = self._failed = False
         self._local_jobs: set[int] = set()
         self._planned_files: list[str] = []
         self._lines_shown = 0
+        self._last_shown = ""
         self._bar: tqdm | None = None
 
     @property
@@ -90,7 +127,7 @@ class LogHandler(LogHandlerBase):
             case LogEvent.WORKFLOW_STARTED:
                 self._started = True
             case LogEvent.RUN_INFO if "stats" in fields:
-                self._show_plan(message, fields["stats"]["total"])
+                self._show_plan(message, fields["stats"]["total"], fields.get("forecast", ""))
             case LogEvent.JOB_INFO:
                 self._planned_files += fields["output"]
                 if fields["local"]:
@@ -108,7 +145,6 @@ class LogHandler(LogHandlerBase):
             case _ if message.startswith("Terminating processes"):
                 self._end_bar()
                 self._show(message)
-                self._interrupted = True
             case _ if message.startswith("This was a dry-run"):
                 self._end_dry_run()
             case _ if self._is_shown(record):
@@ -117,19 +153,21 @@ class LogHandler(LogHandlerBase):
     def _is_shown(self, record: logging.LogRecord) -> bool:
         message = record.getMessage()
         if record.levelno >= logging.WARNING:
-            return not _AFTERMATH.match(message)
+            return not (_signals_received or _AFTERMATH.match(message))
         if not self._started:  # --list-rules, --summary, --unlock and their like
             return not message.startswith("Assuming unrestricted")
         points_to_log = self._failed and message.startswith("Complete log")
         return bool(points_to_log or hasattr(record, "closing_words") or _WORTH_SHOWING.match(message))
 
     def _show(self, text: str) -> None:
-        if text:
+        if text and text != self._last_shown:
+            self._last_shown = text
             tqdm.write(text, file=sys.stdout if self.common_settings.dryrun else sys.stderr)
 
-    def _show_plan(self, counts: str, total: int) -> None:
+    def _show_plan(self, counts: str, total: int, forecast: str) -> None:
         if not self.common_settings.dryrun:
             self._show(f"Jobs to run: {total}. --full-output shows each of them.")
+            self._show(forecast)
             if sys.stderr.isatty():
                 self._bar = tqdm(total=total, bar_format="{bar:40} {n} of {total} jobs done, {elapsed}", mininterval=0)
         elif not self._planned_files:  # a dry run gives the counts before and after its jobs
@@ -152,7 +190,7 @@ class LogHandler(LogHandlerBase):
 
     def _show_failure(self, what: str, logs: list[str], remark: str | None = None, told_cause: bool = False) -> None:
         """A job on this machine prints its own cause. One on a cluster leaves it in its log."""
-        if self._interrupted:
+        if _signals_received:
             return
         self._failed = True
         self._end_bar()

@@ -9,7 +9,7 @@ from lsmm._support.files import REFERENCE, ROOT
 from lsmm.study.batches import BATCH_PATTERN
 from lsmm.study.planning.digest import code_digest
 from lsmm.study.planning.manifest import manifest, manifest_files
-from lsmm.study.planning.module import module_config, require_own_paths
+from lsmm.study.planning.invocation import as_typed, module_config, require_own_paths
 from lsmm.study.planning.plan import DOWNLOADS, RESULTS, SHARED
 from lsmm.study.planning.resources import growing
 from lsmm.study.results import TABLES
@@ -33,7 +33,7 @@ if AS_MODULE:
     refusing(require_own_paths, f"{RESULTS}/", workflow.modifier.modify_path(f"{RESULTS}/"))
     STUDIES = refusing(Studies, [], {}, refusing(module_config, config, workflow.modifier.skip_validation))
 else:
-    OVERRIDES = workflow.config_settings.config
+    OVERRIDES = as_typed(workflow.config_settings.config, workflow.config_settings.config_args)
     STUDIES = refusing(Studies, workflow.config_settings.configfiles, OVERRIDES)
 SETTINGS = STUDIES.settings
 ENVIRONMENT = str(ROOT / "workflow/envs/lsmm.yaml")

@@ -30,7 +30,7 @@ class Size(NamedTuple):
     cells_per_row: int  # fewer than the features if they are sparse
 
 
-def _unreduced_size(data: Data) -> Size:
+def split_size(data: Data) -> Size:
     path = Path(data.folder, "split.json")
     if not path.is_file():  # a dry run; Snakemake asks again when the job is due
         return Size(0, 0, 0, 0, 0)
@@ -39,8 +39,8 @@ def _unreduced_size(data: Data) -> Size:
     return Size(rows, features, features, len(split["labels"]), math.ceil(split.get("cells", 0) / rows))
 
 
-def _size(fit: Fit, stays_sparse: bool) -> Size:
-    size, features = _unreduced_size(fit.data), fit.preparation["features"]
+def reduced_size(size: Size, fit: Fit, stays_sparse: bool) -> Size:
+    features = fit.preparation["features"]
     if features["reduce"] in ("auto", "svd"):
         return size._replace(width=min(size.width, features.get("max_components", _SVD_WIDTH)))
     if stays_sparse:
@@ -55,7 +55,7 @@ def reading_needs(files: list[str]) -> tuple[float, float]:
 
 
 def feature_needs(fit: Fit, n_folds: int) -> tuple[float, float]:
-    n, d, width, *_ = _size(fit, stays_sparse=fit.entry.raw_features)
+    n, d, width, *_ = reduced_size(split_size(fit.data), fit, stays_sparse=fit.entry.raw_features)
     megabytes, minutes = reading_needs(fit.data.inputs)
     return megabytes + 8e-6 * width * 8 * (n + d), minutes + n_folds * 40 * width**2 * (n + d) / _FLOPS_PER_MINUTE
 
@@ -69,7 +69,7 @@ def _rank(settings: Point, d: int) -> int:
 
 
 def fit_needs(fit: Fit, n_fits: int) -> tuple[float, float]:
-    n, _, d, q, _ = _size(fit, stays_sparse=fit.entry.accepts_sparse)
+    n, _, d, q, _ = reduced_size(split_size(fit.data), fit, stays_sparse=fit.entry.accepts_sparse)
     rows = 80.0 * n * d
     if fit.entry.estimator is None:
         size, work = rows, 8.0 * n * n * d
@@ -88,7 +88,7 @@ def fit_needs(fit: Fit, n_fits: int) -> tuple[float, float]:
 
 def measure_needs(data: Data, spec: MeasureSpec) -> tuple[float, float]:
     """It holds one fold of one method at a time."""
-    n, _, _, q, _ = _unreduced_size(data)
+    n, _, _, q, _ = split_size(data)
     n_methods = len({method for file in spec["files"] for method in file["methods"]})
     passes = data.split["repeats"] if spec["bootstrap_seed"] is None else _BOOTSTRAP_FACTOR
     megabytes = _INTERPRETER_MB + 500 + 100 * n * q / data.split["folds"] / 1e6

@@ -1,9 +1,11 @@
 """What every workflow script runs inside: a log, thread limits, and a record of what the job used."""
 
+import gc
 import json
 import os
 import platform
 import re
+import signal
 import sys
 import time
 import traceback
@@ -17,13 +19,14 @@ from threadpoolctl import threadpool_limits
 
 from lsmm._support.files import write_text
 from lsmm._support.memory import peak_bytes
+from lsmm._support.signals import TERMINATION, exit_on
 from lsmm.errors import DataWarning, InputError
+from lsmm.study.outcome import CAUSE, obstacle
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import Snakemake
 
-# Starts the last line of a failed job's log.
-CAUSE = "Error: "
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
@@ -70,35 +73,55 @@ def _copy_notices(terminal: TextIO, log_path: str) -> None:
 
 
 def _cause(error: Exception) -> str:
-    message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    message = str(error) if isinstance(error, InputError) else obstacle(error) or f"{type(error).__name__}: {error}"
     return CAUSE + " ".join([*getattr(error, "__notes__", []), message])
 
 
+def collect_garbage_seldom() -> None:
+    """At Python's own pace, the collector takes a quarter of the time of the imports."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
 @contextmanager
-def job(snakemake: "Snakemake") -> Iterator[None]:
-    """Libraries get one thread, since their sums depend on the count. Only lsmm's own loops use more."""
-    _limit_threads()
-    sys.path.append(str(Path.cwd()))  # for a user's own estimator
-    terminal, log_path = sys.stderr, snakemake.log[0]
-    start_up, started = time.process_time(), time.perf_counter()
-    _copy_notices(terminal, log_path)
+def _logging_to(log_path: str) -> Iterator[None]:
+    _copy_notices(sys.stderr, log_path)
     with Path(log_path).open("w", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
         try:
-            with threadpool_limits(1):
-                yield
+            yield
         except Exception as error:
             traceback.print_exc()
             print(_cause(error))
-            _tell(terminal, f"{_cause(error)} (log: {log_path})")
-            raise SystemExit(1) from None
+            raise
+
+
+def _record_usage(snakemake: "Snakemake", started: float) -> None:
     usage = {
         "rule": snakemake.rule,
         "processor": processor(),
-        "seconds": start_up + time.perf_counter() - started,
+        "seconds": time.perf_counter() - started,
         "cpu_seconds": time.process_time(),
-        "start_up_seconds": start_up,
         "peak_mb": peak_bytes() / 1e6,
         "requested_mb": snakemake.resources.get("mem_mb"),
         "requested_minutes": snakemake.resources.get("runtime"),
     }
-    write_text(usage_file(log_path), json.dumps(usage))
+    write_text(usage_file(snakemake.log[0]), json.dumps(usage))
+
+
+@contextmanager
+def job(snakemake: "Snakemake") -> Iterator[None]:
+    """A script makes its other imports inside the block, where they are quicker and a failure is logged.
+
+    Libraries get one thread, since their sums depend on the count. Only lsmm's own loops use more.
+    """
+    collect_garbage_seldom()
+    _limit_threads()
+    sys.path.append(str(Path.cwd()))  # for a user's own estimator
+    started, log_path = time.perf_counter() - time.process_time(), snakemake.log[0]
+    try:
+        with exit_on(signal.SIGINT, *TERMINATION), _logging_to(log_path), threadpool_limits(1):
+            yield
+            _record_usage(snakemake, started)
+    except Exception as error:
+        _tell(sys.stderr, f"{_cause(error)} (log: {log_path})")
+        raise SystemExit(1) from None
+    gc.freeze()  # or else Python would search every library's objects for garbage as it exits
