@@ -1,9 +1,8 @@
 """The real workflow on a given split, and what it redoes when its inputs or its report change."""
 
+import json
 import os
 import re
-import subprocess
-import sys
 from collections import Counter
 
 import numpy as np
@@ -11,10 +10,11 @@ import pytest
 import slow_twins
 
 from lsmm._support.files import ROOT
-from lsmm.study.results import open_table
+from lsmm.study.results import open_table, read_provenance
 
+# Snakemake would take the braces for a wildcard.
 CONFIG = """
-datasets: [{name: toy, path: train.arff, test: test.arff}]
+datasets: [{name: toy, path: train.arff, test: "test {2024}.arff"}]
 split: given
 methods: [BR-KNN, ML-KNN]
 sensitivity: [{method: BR-KNN, settings: {neighbors: [1, 10]}}]
@@ -25,19 +25,24 @@ XML = "<labels>" + "".join(f'<label name="y{label}"/>' for label in range(3)) + 
 FITTING = {"split", "pca", "train", "sweep"}
 
 
-def snakemake(folder, *arguments):
-    """The jobs of each rule that the target `scores` runs."""
-    command = [sys.executable, "-m", "snakemake", "-s", str(ROOT / "Snakefile"), "-c1", "scores", *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return Counter(re.findall(r"^(?:local)?rule (\w+):", done.stdout + done.stderr, re.MULTILINE))
+@pytest.fixture(scope="module")
+def snakemake(output_of):
+    def jobs_of_each_rule(folder, *config, dry=False):
+        options = ["-n", "--config"] if dry else ["--config"]
+        output = output_of(
+            folder, "snakemake", "-s", ROOT / "Snakefile", "-c1", "scores", *options, "study=007", *config
+        )
+        return Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))
+
+    return jobs_of_each_rule
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("given")
+def folder(tmp_path_factory, snakemake):
+    folder = tmp_path_factory.mktemp("given") / "in {braces}"
+    folder.mkdir()
     X, Y = slow_twins.random_problem(0, n=60, d=4)
-    for name, rows in {"train": slice(40), "test": slice(40, None)}.items():
+    for name, rows in {"train": slice(40), "test {2024}": slice(40, None)}.items():
         table, header = np.column_stack([X[rows], Y[rows]]), f"{HEADER}{LABELS}@data"
         np.savetxt(folder / f"{name}.arff", table, "%g", ",", header=header, comments="")
         (folder / f"{name}.xml").write_text(XML)
@@ -51,23 +56,24 @@ def folder(tmp_path_factory):
 
 def test_the_split_is_scored_resampled_and_swept(folder):
     scores, resampled, swept, jobs = (
-        open_table(folder / "results/default", name) for name in ("all_metrics", "bootstrap", "sweeps", "jobs")
+        open_table(folder / "results/007", name) for name in ("all_metrics", "bootstrap", "sweeps", "jobs")
     )
     assert scores[["method", "fold"]].to_numpy().tolist() == [["BR-KNN", 0], ["ML-KNN", 0]]
     assert len(resampled) == 2000
     assert swept["brier"][0] != swept["brier"][1] == scores["brier"][0]
     assert jobs["rule"].tolist() == ["split", "pca", "train", "sweep", "measure"]
+    assert "test {2024}.arff" in json.dumps(read_provenance(folder / "results/007")["checksums"])
 
 
-def test_a_newer_date_and_another_report_refit_nothing(folder):
+def test_a_newer_date_and_another_report_refit_nothing(folder, snakemake):
     (folder / "train.arff").touch()
-    jobs = snakemake(folder, "-n", "--config", "metrics=ndcg_at_2", "show=BR-KNN", "control=ML-KNN")
+    jobs = snakemake(folder, "metrics=ndcg_at_2", "show=BR-KNN", "control=ML-KNN", dry=True)
     assert set(jobs) == {"measure", "collect", "scores"}
 
 
-def test_other_content_under_an_older_date_redoes_the_work(folder):
-    companion = folder / "test.xml"
+def test_other_content_under_an_older_date_redoes_the_work(folder, snakemake):
+    companion = folder / "test {2024}.xml"
     companion.write_text(XML.replace('<label name="y0"/>', ""))
     os.utime(companion, (0, 0))
-    assert set(snakemake(folder, "-n")) >= FITTING
+    assert set(snakemake(folder, dry=True)) >= FITTING
     companion.write_text(XML)

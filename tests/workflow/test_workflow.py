@@ -5,11 +5,9 @@ import os
 import re
 import shutil
 import signal
-import subprocess
-import sys
 import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from sklearn.frozen import FrozenEstimator
@@ -35,22 +33,9 @@ METHODS = [
 REPORTING = {"measure", "collect", "statistics", "tables", "figures", "report", "all"}
 
 
-def command(project, *arguments, folder=None):
-    return {
-        "args": [sys.executable, "-m", "snakemake", "--snakefile", str(project / "Snakefile"), *arguments],
-        "cwd": folder or project,
-        "env": {**os.environ, "PYTHONPATH": str(project)},
-    }
-
-
-def snakemake(project, *arguments, folder=None, status=0):
-    done = subprocess.run(**command(project, *arguments, folder=folder), capture_output=True, text=True)
-    assert done.returncode == status, done.stderr
-    return done.stdout + done.stderr
-
-
-def pending(project, *more):
-    return Counter(re.findall(r"^(?:local)?rule (\w+):", snakemake(project, "--dry-run", *CONFIG, *more), re.MULTILINE))
+def pending(output):
+    """The jobs of each rule in Snakemake's output."""
+    return Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))
 
 
 @contextmanager
@@ -63,13 +48,28 @@ def edited(file, old="", new="# edited\n"):
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
+def copy(tmp_path_factory):
     copy = tmp_path_factory.mktemp("a project")
-    for name in ("lsmm", "workflow", "profiles", "examples", "data"):
-        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("downloads"))
-    for name in ("Snakefile", "config.yaml", "environment.yml"):
+    for name in ("lsmm", "workflow", "profiles", "examples", "data", "results/reference"):
+        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("downloads", "compiled"))
+    (copy / "lsmm/compiled").symlink_to(ROOT / "lsmm/compiled")  # with its cache, so that it is compiled only once
+    for name in ("Snakefile", "config.yaml"):
         shutil.copy(ROOT / name, copy)
-    snakemake(copy, "--cores", "2", *CONFIG)
+    return copy
+
+
+@pytest.fixture(scope="module")
+def snakemake(copy, output_of):
+    def snakemake(*arguments, folder=copy, status=0):
+        return output_of(folder, "snakemake", "-s", copy / "Snakefile", *arguments, package=copy, status=status)
+
+    return snakemake
+
+
+@pytest.fixture(scope="module")
+def project(copy, snakemake):
+    """The copy, once its example has run."""
+    snakemake("--cores", "2", *CONFIG)
     return copy
 
 
@@ -93,11 +93,7 @@ def test_each_job_is_listed_once_with_what_it_used(project):
     jobs = read_table(project / "results/own-methods/jobs.csv")
     assert len(jobs) == len(list(project.glob("results/_shared/**/*.usage.json")))
     cluster = jobs[jobs["entry"] == "LSMM-CL"]
-    assert cluster[["rule", "batch"]].to_numpy().tolist() == [
-        ["search", "holdout"],
-        ["train", "0-2"],
-        ["evaluate", "0-2"],
-    ]
+    assert cluster[["rule", "batch"]].to_numpy().tolist() == [["search", "holdout"], ["train", "0-2"]]
     assert (jobs["peak_mb"] < jobs["requested_mb"]).all()
 
 
@@ -112,69 +108,69 @@ def test_a_score_is_what_the_package_gives_at_the_chosen_settings(project):
     assert dict(zip(scores["metric"], scores["value"], strict=True)) == expected
 
 
-def test_a_second_run_has_nothing_to_do_even_on_another_machine(project):
-    assert not pending(project, "--cores", "4", "--config", "threads=2", "mirror=elsewhere")
+def test_a_second_run_has_nothing_to_do_even_on_another_machine(project, snakemake):
+    assert not pending(snakemake("-n", *CONFIG, "--cores", "4", "--config", "threads=2", "mirror=elsewhere"))
 
 
 @pytest.mark.parametrize(
-    ("change", "refits"),
+    ("changes", "refits"),
     [
-        (("lsmm/reporting/canvas.py",), {}),
-        (("lsmm/learners/lsmm/objective.py",), {"search": 1, "train": 1, "evaluate": 1}),
-        (("examples/my_methods.py",), {"search": 1, "train": 2, "evaluate": 2}),
-        (("examples/own_methods.yaml", "power: 0.5", "power: 2"), {"train": 1, "evaluate": 1}),
+        ([("lsmm/reporting/canvas.py",)], set()),
+        (
+            [("lsmm/learners/lsmm/objective.py",), ("examples/own_methods.yaml", "power: 0.5", "power: 2")],
+            {"LSMM-CL search", "LSMM-CL train", "Feature-weights train"},
+        ),
+        ([("examples/my_methods.py",)], {"Ridge-mine search", "Ridge-mine train", "Feature-weights train"}),
     ],
 )
-def test_an_edit_redoes_only_what_it_affects(project, change, refits):
-    with edited(project / change[0], *change[1:]):
-        jobs = pending(project)
-    assert {rule: count for rule, count in jobs.items() if rule not in REPORTING} == refits
-    assert jobs["figures"] == 1
+def test_an_edit_redoes_only_what_it_affects(project, snakemake, changes, refits):
+    with ExitStack() as edits:
+        for file, *change in changes:
+            edits.enter_context(edited(project / file, *change))
+        output = snakemake("-n", *CONFIG)
+    logs = re.findall(r"log: results/_shared/.*/([\w-]+)-\w+/logs/(search|train)-", output)
+    assert set(map(" ".join, logs)) == refits
+    assert set(pending(output)) - REPORTING == {refit.split()[1] for refit in refits}
+    assert pending(output)["report"] == 1
 
 
-def test_a_killed_run_resumes_to_the_same_numbers_with_other_cores_and_batches(project, tmp_path):
+def test_a_killed_run_resumes_to_the_same_numbers_with_other_cores_and_batches(project, snakemake, start, tmp_path):
     shutil.copytree(project / "examples", tmp_path / "examples")
-    arguments = [
-        "scores",
-        *CONFIG,
-        "--config",
-        "methods=BR-KNN-LSMM-CL,ML-KNN-LSMM-CL",
-        "study=killed",
-        "threads=2",
-        "folds_per_job=2",
-    ]
-    running = subprocess.Popen(**command(project, "--cores", "1", *arguments, folder=tmp_path), start_new_session=True)
+    changes = ["methods=BR-KNN-LSMM-CL,ML-KNN-LSMM-CL", "study=killed", "threads=2", "folds_per_job=2"]
+    arguments = ["scores", *CONFIG, "--config", *changes]
+    running = start(tmp_path, "snakemake", "-s", project / "Snakefile", "--cores", "1", *arguments, package=project)
     while not list(tmp_path.glob("results/_shared/**/train-*.log")) and running.poll() is None:
         time.sleep(0.02)
     os.killpg(running.pid, signal.SIGKILL)
-    assert running.wait() == -signal.SIGKILL
-    snakemake(project, "--unlock", *arguments, folder=tmp_path)
-    snakemake(project, "--cores", "3", *arguments, folder=tmp_path)
+    running.communicate()
+    assert running.returncode == -signal.SIGKILL
+    snakemake("--unlock", *arguments, folder=tmp_path)
+    snakemake("--cores", "3", *arguments, folder=tmp_path)
     whole = (project / "results/own-methods/scores.csv").read_text().splitlines()
     resumed = (tmp_path / "results/killed/scores.csv").read_text().splitlines()
     assert resumed[1:] == [line for line in whole if "LSMM-CL" in line]
 
 
-def test_a_new_method_joins_stored_scores_with_no_other_fit(project, tmp_path):
+def test_a_new_method_joins_stored_scores_with_no_other_fit(project, snakemake, tmp_path):
     shutil.copytree(project / "examples", tmp_path / "examples")
     shutil.copytree(project / "results/own-methods", tmp_path / "stored")
     again = "{name: Again, classifier: examples.my_methods.LabelRidge, settings: {alpha: [1e-1, 10]}}"
     (tmp_path / "config.yaml").write_text(f"study: mine\nextends: stored\nmethods: [{again}]\n")
-    assert len(re.findall("rule train:", snakemake(project, "--cores", "2", "scores", folder=tmp_path))) == 1
+    assert pending(snakemake("--cores", "2", "scores", folder=tmp_path))["train"] == 1
     stored, merged = (read_table(tmp_path / folder / "scores.csv") for folder in ("stored", "results/mine"))
     assert merged[: len(stored)].equals(stored)
     assert merged["value"][len(stored) :].tolist() == stored.query("method == 'Ridge <mine>'")["value"].tolist()
 
     with edited(tmp_path / "stored/folds.csv", ",0\n", ",1\n"):
-        assert "is not the file that stored was scored on" in snakemake(project, "-n", folder=tmp_path, status=1)
+        assert "is not the file that stored was scored on" in snakemake("-n", folder=tmp_path, status=1)
 
 
-def test_a_mistake_is_one_line_before_any_job(project):
-    output = snakemake(project, "--cores", "1", "--config", "flods=3", status=1)
+def test_a_mistake_is_one_line_before_any_job(snakemake):
+    output = snakemake("--cores", "1", "--config", "flods=3", status=1)
     assert "unknown key 'flods'. Did you mean 'folds'?" in output
     assert "Traceback" not in output
 
 
-def test_the_download_target_uses_the_mirror(project, shared, tmp_path):
-    snakemake(project, "-c1", "download", "--config", "datasets=emotions", f"mirror={shared / 'data'}", folder=tmp_path)
+def test_the_download_target_uses_the_mirror(snakemake, shared, tmp_path):
+    snakemake("-c1", "download", "--config", "datasets=emotions", f"mirror={shared / 'data'}", folder=tmp_path)
     assert sha256(tmp_path / "data/downloads/emotions.mat") == sources()["emotions.mat"]["sha256"]
