@@ -13,25 +13,15 @@ from sklearn.base import BaseEstimator
 
 from lsmm import BRKNN, evaluate, load_dataset
 from lsmm._support.arrays import Indices
-from lsmm._support.entries import Entry
 from lsmm._support.files import ROOT
 from lsmm.datasets.catalog import known_datasets, sources
+from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.download import fetch
 from lsmm.errors import DataWarning
 from lsmm.evaluation.fold import Fold, run_fold
 from lsmm.evaluation.splits import assign_folds
 from lsmm.study.planning.plan import DOWNLOADS
-from lsmm.study.records import (
-    EntrySpec,
-    FeatureSettings,
-    Point,
-    PreparationSpec,
-    Reduction,
-    Source,
-    SplitSpec,
-    TaskSpec,
-)
-from lsmm.study.steps.fitting import Task
+from lsmm.study.records import FeatureSettings, PreparationSpec, Reduction, Source, SplitSpec
 from lsmm.study.steps.preparing import prepare_folds
 from lsmm.study.steps.splitting import split_dataset
 
@@ -47,40 +37,26 @@ def data_files(name: str) -> list[str]:
     return [str(ROOT / DOWNLOADS / file) for file in sources(name) if not file.endswith(".xml")]
 
 
+def dataset(name: str) -> Dataset:
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        return load_dataset(data_files(name))
+
+
 def folds_of(name: str, batch: str = "0-0") -> Iterator[Fold]:
     """Folds of one of the paper's sets, under the paper's protocol."""
-    files = data_files(name)
-    with warnings.catch_warnings(action="ignore", category=DataWarning):
-        Y = load_dataset(files).Y
-    return prepared_folds(name, assign_folds(Y, 10, 0.1, seed=_SEED), _SEED, batch)
+    return prepared_folds(name, assign_folds(dataset(name).Y, 10, 0.1, seed=_SEED), _SEED, batch)
 
 
-def prepared_folds(
-    name: str,
-    folds: Indices,
-    seed: int,
-    batch: str,
-    all_rows: bool = False,
-    center: bool = False,
-    drop_rare_labels: bool = False,
-) -> Iterator[Fold]:
+def prepared_folds(name: str, folds: Indices, seed: int, batch: str) -> Iterator[Fold]:
     """A study's preparation of that data set, on the given folds."""
     source = Source(name=name, files=data_files(name), options={})
     spec = SplitSpec(split="random", folds=10, repeats=1, holdout=0.1, nested=False, seed=seed)
     with warnings.catch_warnings(action="ignore", category=DataWarning):
         split = split_dataset(source, spec, [])
     split["folds"], split["seed"] = [folds.tolist()], seed
-    features = FeatureSettings(reduce=cast(Reduction, known_datasets()[name].reduce))
-    preparation = PreparationSpec(
-        features=features, all_rows=all_rows, center=center, drop_rare_labels=drop_rare_labels
-    )
+    features = FeatureSettings(reduce=cast(Reduction, known_datasets()[name].reduce), standardize=False)
+    preparation = PreparationSpec(features=features, all_rows=False, center=False, drop_rare_labels=False)
     return prepare_folds(source, split, preparation, batch, [])
-
-
-def task_for(entry: Entry, points: list[Point], dataset: str, classifiers: list[str]) -> Task:
-    """As a study with the default seed and number of neighbours would set it."""
-    spec = EntrySpec(name=entry.name, kind=entry.kind, estimator=entry.estimator, fixed=entry.fixed, path=entry.path)
-    return Task(TaskSpec(entry=spec, points=points, classifiers=classifiers, neighbors=10, seed=0, dataset=dataset), 1)
 
 
 def timed(action: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
@@ -89,9 +65,15 @@ def timed(action: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
     return time.perf_counter() - started, result
 
 
+def cpu_seconds(action: Callable[[], Any]) -> float:
+    started = time.process_time()
+    action()
+    return time.process_time() - started
+
+
 def best_times(*actions: Callable[[], Any], repeats: int = 5) -> list[float]:
-    """The least time of each action. They take turns, so that a slow spell of the machine hits them all."""
-    return np.min([[timed(action)[0] for action in actions] for _ in range(repeats)], axis=0).tolist()
+    """The least CPU time of each action. They take turns, so that a slow spell of the machine hits them all."""
+    return np.min([[cpu_seconds(action) for action in actions] for _ in range(repeats)], axis=0).tolist()
 
 
 def scores_under(fitted_metric: BaseEstimator | None, fold: Fold) -> dict[str, float]:

@@ -10,22 +10,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.authors_code import SHORT, Options, reference_folds
-from benchmarks.common import scores_under
+from benchmarks.common import prepared_folds, scores_under
 from lsmm._support.entries import build
-from lsmm._support.files import ROOT
-from lsmm._support.validation import dense
+from lsmm._support.files import REFERENCE, ROOT
 from lsmm.evaluation.splits import derive_seed
-from lsmm.learners.lsmm.clusters import cluster_rows
 from lsmm.learners.lsmm.estimator import fit_apart
 from lsmm.registry import ENTRIES
 from lsmm.study.planning.config import read_config
 from lsmm.study.planning.methods import grid_points
-from lsmm.study.results import read_table, write_table
+from lsmm.study.results import read_provenance, read_table, write_table
 
 FOLDER = ROOT / "results" / "upper-bound"
 GRIDS = {"paper": {}, "authors": read_config(ROOT / "workflow/studies/paper-authors-grid.yaml")["settings"]}
-PARTS = list(product(range(3), SHORT, ("LSMM-SE", "LSMM-CL")))
+PARTS = list(product(range(3), ("slashdot", "arts", "education"), ("LSMM-SE", "LSMM-CL")))
 
 
 def part_file(number: int, name: str, learner: str) -> Path:
@@ -33,16 +30,15 @@ def part_file(number: int, name: str, learner: str) -> Path:
     file = FOLDER / f"{name}-{learner}-{number}.csv"
     if file.exists():
         return file
-    entry, fold = ENTRIES[learner], next(reference_folds(name, f"{number}-{number}", Options()))
+    numbers = read_table(REFERENCE / "folds.csv").query("dataset == @name")["fold"].to_numpy()
+    fold = next(prepared_folds(name, numbers, read_provenance(REFERENCE)["seeds"][name], f"{number}-{number}"))
+    entry = ENTRIES[learner]
     unfitted = build(entry, {"verbose": False}, derive_seed(0, name, fold.name))
     assert unfitted is not None
-    clusters = None
-    if unfitted.partition == "cluster":
-        clusters = cluster_rows(dense(fold.X_train), unfitted.n_clusters, unfitted.random_state)
     rows = []
     for grid, settings in GRIDS.items():
         points = grid_points(entry, settings)
-        for position, metric in fit_apart(unfitted, fold.X_train, fold.Y_train, points, clusters):
+        for position, metric in fit_apart(unfitted, fold.X_train, fold.Y_train, points, factors=fold.factors):
             names = {"dataset": name, "method": f"BR-KNN-{learner}", "fold": number, "grid": grid}
             rows.append(names | points[position] | scores_under(metric, fold))
     FOLDER.mkdir(parents=True, exist_ok=True)
