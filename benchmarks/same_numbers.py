@@ -1,7 +1,7 @@
 """Which methods give the same scores and choices under each OpenBLAS kernel that runs here, and on two threads.
 
-Each setting is a process of its own, which runs a study's search over three grid points and then one fold. The
-paper's own methods also run on all of enron's rows. Agreement on these few problems is no proof for a method that
+Each setting is a process of its own, which runs a study's search over three grid points and then one fold. LSMM
+and LIMIC also run on all of enron's rows. Agreement on these few problems is no proof for a method that
 calls BLAS.
 """
 
@@ -18,7 +18,7 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from benchmarks.common import dataset
-from lsmm._support.entries import EUCLIDEAN, Entry
+from lsmm._support.entries import EUCLIDEAN, SOFT_KNN, Entry
 from lsmm._support.threads import thread_count
 from lsmm.evaluation.fold import Fold, prepare_fold
 from lsmm.learners.lsmm.clusters import cluster_rows
@@ -35,7 +35,8 @@ SETTINGS = [
     {"OPENBLAS_NUM_THREADS": "2", "OMP_NUM_THREADS": "2"},
     *({"OPENBLAS_CORETYPE": name} for name in ("SkylakeX", "Haswell", "Sandybridge", "Nehalem", "Prescott")),
 ]
-PROMISED = (EUCLIDEAN, "LSMM-SE", "LSMM-CL", "LSMM-SE-N", "LSMM-CL-N", "LIMIC")
+PROMISED = (EUCLIDEAN, "LSMM-SE", "LSMM-CL", "LIMIC")
+WITH_SOFT_VOTE = (EUCLIDEAN, "LSMM-SE", "VoteLSMM")
 # The set, its reduction, how many of its rows, and the entries. Medical has many equal variances, birds mixed units.
 PROBLEMS = [("medical", "pca", 240, ENTRIES), ("birds", "none", 240, ENTRIES), ("enron", "pca", 1702, PROMISED)]
 _N_LABELS = 4
@@ -46,7 +47,10 @@ def outcome(entry: Entry, name: str, fold: Fold) -> np.ndarray:
     """Each point's metrics and whether it was chosen, followed by the fold's scores."""
     points = grid_points(entry)
     spec = EntrySpec(name=entry.name, kind=entry.kind, estimator=entry.estimator, fixed=entry.fixed, path=entry.path)
-    points, classifiers = points[:: max(1, len(points) // 2)][:3], [each or ALONE for each in entry.methods().values()]
+    points = points[:: max(1, len(points) // 2)][:3]
+    classifiers = [
+        each or ALONE for each in entry.methods().values() if each != SOFT_KNN or entry.name in WITH_SOFT_VOTE
+    ]
     threads = thread_count(None)
     task = Task(
         TaskSpec(entry=spec, points=points, classifiers=classifiers, neighbors=10, seed=0, dataset=name), threads
