@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
     from sklearn.utils import Tags
 
-_ZEROS = {"0", "0.0", "False"}  # as text, since pandas.NA cannot be compared
 _FOR_TAGS = "For lists of tags, use scikit-learn's MultiLabelBinarizer."
 
 
@@ -88,11 +87,7 @@ def check_features(estimator: "BaseEstimator", X: MatrixLike, *, fitting: bool) 
     from sklearn.utils.validation import validate_data
 
     kinds = [np.float64, np.float32, np.int64, np.int32, np.uint8, np.bool_]
-    fills = (
-        {str(getattr(kind, "fill_value", None)) for kind in X.dtypes} if hasattr(X, "iloc") and X.ndim == 2 else set()
-    )
-    if fills - _ZEROS and "None" not in fills:
-        X = X.sparse.to_dense()  # scikit-learn would read the cells that are left out as 0
+    X = _with_fill_values(X) if hasattr(X, "columns") and hasattr(X, "iloc") else X
     X = validate_data(estimator, X, reset=fitting, accept_sparse="csr", dtype=kinds, ensure_all_finite=False)
     if sparse.issparse(X) and not X.has_canonical_format:  # SciPy would sort the caller's arrays, maybe read-only
         X = X.copy()
@@ -109,6 +104,12 @@ def check_features(estimator: "BaseEstimator", X: MatrixLike, *, fitting: bool) 
             "such values first."
         )
     return X
+
+
+def _with_fill_values(frame: Any) -> Any:
+    """scikit-learn would read the cells that a sparse DataFrame leaves out as 0, whatever they are."""
+    fills = {str(getattr(kind, "fill_value", None)) for kind in frame.dtypes}  # pandas.NA cannot be compared
+    return frame if "None" in fills or fills <= {"0", "0.0", "False"} else frame.sparse.to_dense()
 
 
 def check_training_data(estimator: "BaseEstimator", X: MatrixLike, Y: MatrixLike) -> tuple[Features, Labels]:

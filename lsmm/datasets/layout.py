@@ -39,6 +39,7 @@ class LabelLayout(TypedDict):
     crosses_for_no: list[str]
     separator: NotRequired[str]  # the marks that were found between tags
     are_vectors: NotRequired[bool]  # [0, 1] is a no and a yes, and not two tags
+    by_value: NotRequired[bool]  # the tag 01 is the label 1
     without_column: NotRequired[list[str]]  # labels that only `label_descriptions` had
 
 

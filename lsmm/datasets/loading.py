@@ -32,7 +32,7 @@ def load_dataset(
     *,
     labels: Columns | int = None,
     tags: Columns = None,
-    label_file: PathLike | None = None,
+    label_file: "PathLike | pd.DataFrame | None" = None,
     text: Columns = None,
     id: str | None = None,
     group: str | None = None,
@@ -66,7 +66,7 @@ def load_dataset(
         The label columns, as names, a prefix ("tag_*") or a count (3: the first three, -3: the last).
     tags : str or list of str
         Instead of `labels`, the columns that list each row's labels, as in "news;sport". [] always means none.
-    label_file : path
+    label_file : path or DataFrame
         A table or a rows x labels matrix that holds the labels, for features that are in a file of their own, such as
         an .npy array or a sparse matrix from `scipy.sparse.save_npz`. It is joined by `id` where both files have it,
         and else by position. `labels` and `tags` then name its columns, and `id` and `group` may too.
@@ -190,7 +190,8 @@ def _label_lines(table: CellTable, request: Request) -> CellTable | None:
     # The two files need not have been saved alike.
     own = replace(options, encoding=None, sheet=options.sheet if table.positional else None)
     encoding = options.encoding or table.encoding or request.encoding
-    lines = replace(request, options=own, only_labels=True, takes_lines=False, encoding=encoding)
+    wanted = request.wanted - request.texts
+    lines = replace(request, options=own, wanted=wanted, only_labels=True, takes_lines=False, encoding=encoding)
     return _read_all(options.label_file, lines)
 
 

@@ -6,10 +6,13 @@ from dataclasses import asdict, dataclass
 from numbers import Integral
 from os import PathLike as OsPath
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from lsmm._support.files import PathLike
 from lsmm.errors import InputError, TooLargeError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Counting bytes overstates a file's size, which matters only where a limit is set this low.
 _COUNTED_EXACTLY = 100_000
@@ -157,7 +160,7 @@ class ReaderOptions:
 
     labels: list[str] | int
     tags: list[str]
-    label_file: str | None
+    label_file: "str | list[pd.DataFrame] | None"
     text: list[str]
     id: str | None
     group: str | None
@@ -199,6 +202,8 @@ def _checked(name: str, value: object) -> object:
     types = schema["type"]
     if value is None or (name == "tags" and not str(value)):
         return [] if "array" in types else None
+    if name == "label_file" and hasattr(value, "columns"):
+        return [value]
     if name in ("label_names", "label_descriptions") and isinstance(value, Iterable) and not isinstance(value, str):
         return _mapping(name, value)
     if isinstance(value, bool):

@@ -261,7 +261,9 @@ def _joined(parts: list[Column]) -> Column:
         numbers = range(min(each.start for each in ranges), max(each.stop for each in ranges))
         matrix = sparse.vstack([part.renumbered(numbers).cells for part in parts], format="csr")
         return replace(first, cells=matrix, numbers=numbers)
-    if not all(part.is_typed for part in parts):
+    types = {part.cells.dtype.name if part.is_typed else "text" for part in parts}
+    # As a float64, a float32's 0.1 would be another category than 0.1.
+    if "text" in types or {"float32", "float64"} <= types:
         declared = [part.levels for part in parts if part.levels is not None]
         levels = list(dict.fromkeys(v for part in declared for v in part)) if len(declared) == len(parts) else None
         return replace(first, cells=[cell for part in parts for cell in part.text()], rows=None, levels=levels)

@@ -1,9 +1,12 @@
 """Small invented files, as tagging tools and programs export them, with their right values."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from reader_support import INPUTS, assert_holds, read
 
+from lsmm import fit_model, save_model
+from lsmm.cli import main
 from lsmm.errors import InputError, TooLargeError
 
 TOPICS = ["billing", "login", "shipping"]
@@ -109,6 +112,22 @@ def test_files_that_leave_doubt(name, options, words):
 def test_an_option_that_was_cut_at_its_comma_is_named():
     notices = read(INPUTS / "comma_in_option.csv", tags="topics", text="text", id="id").notices
     assert "split at its comma ('Billing, fees or refunds'). If so, list the labels in `label_names`" in notices
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx"])
+@pytest.mark.parametrize("day", ["day", "day, mostly", "=day;night"])
+def test_our_own_predictions_read_back(tmp_path, suffix, day):
+    frame = pd.read_csv(INPUTS / "mentions.csv")
+    frame = frame.assign(id="-" + frame["id"], tags=[[day] if tag == "day" else [tag] for tag in frame["tags"]])
+    model = fit_model(read(frame, tags="tags", id="id"), "BR-KNN")
+    new, written = tmp_path / "new.csv", tmp_path / f"p.{suffix}"
+    frame.to_csv(new, index=False)
+    save_model(model, tmp_path / "m.lsmm")
+    assert main(["predict", str(tmp_path / "m.lsmm"), str(new), "--threshold", "0.65", "-o", str(written)]) == 0
+    data, predicted = read(written, tags="labels"), model.predict(new, threshold=0.65)
+    assert (data.label_names, data.ids.tolist()) == (model.label_names, frame["id"].tolist())
+    np.testing.assert_array_equal(data.Y, predicted)
+    assert not predicted.any(axis=1).all()
 
 
 def test_unknown_cells_keep_their_rows():

@@ -28,10 +28,13 @@ def first_lines(ids: list[str]) -> np.ndarray:
     return np.array([first.setdefault(name, line) if name else line for line, name in enumerate(ids)], np.int64)
 
 
+def _later(firsts: np.ndarray) -> list[int]:
+    return np.flatnonzero(firsts != np.arange(len(firsts))).tolist()
+
+
 def united(Y: np.ndarray, firsts: np.ndarray) -> np.ndarray:
     """For each line, the labels of all the lines that share its first."""
-    later = np.flatnonzero(firsts != np.arange(len(Y)))
-    if not len(later):
+    if not (later := _later(firsts)):
         return Y
     Y = Y.copy()
     np.maximum.at(Y, firsts[later], Y[later])
@@ -49,7 +52,7 @@ def labelled(table: CellTable, data: Dataset, labels: Labels, merges: bool) -> D
         if problem := clash(table, data, labels):
             raise InputError(problem)
         firsts = first_lines(np.where(kept, data.ids, "").tolist())
-        if later := int((firsts != np.arange(len(data))).sum()):
+        if later := len(_later(firsts)):
             notice(f"{table.source} had {counted(later, 'line')} merged into an earlier one of that {data.id_name!r}.")
             Y, kept = united(Y, firsts), kept & (firsts == np.arange(len(data)))
     Y = np.where(Y == UNKNOWN, np.nan, Y) if (Y == UNKNOWN).any() else Y
@@ -61,7 +64,7 @@ def clash(table: CellTable, data: Dataset, labels: Labels) -> str | None:
     """The refusal of the first two tagged lines that share an identifier and cannot be one row."""
     ids = [] if data.ids is None else np.where(labels.tagged, data.ids, "").tolist()
     firsts = first_lines(ids)
-    for line in np.flatnonzero(firsts != np.arange(len(ids))):
+    for line in _later(firsts):
         first = firsts[line]
         if table.files[line] != table.files[first]:
             problem = "which is in another file. Keep one of the two, or give each row an identifier of its own"
@@ -97,8 +100,8 @@ def _differing_column(data: Dataset, one: int, other: int) -> str | None:
 
 def _contradicted_label(labels: Labels, one: int, other: int) -> str | None:
     """Tags only say what applies, but a column for each label also says what does not."""
-    opposite = [] if labels.numbers is not None else np.flatnonzero(labels.Y[one] + labels.Y[other] == 1)
-    return labels.names[opposite[0]] if len(opposite) else None
+    opposite = np.flatnonzero(labels.Y[one] + labels.Y[other] == 1)
+    return labels.names[opposite[0]] if labels.numbers is None and len(opposite) else None
 
 
 def with_label_file(
@@ -173,7 +176,7 @@ def _by_key(
             f"{lines.places[strays[0]]}: no row of {table.source} has the {what} {shown(theirs[strays[0]])} "
             f"({counted(len(strays), 'such line')} in all). Correct or remove it."
         )
-    for line in np.flatnonzero(firsts != np.arange(len(theirs))):
+    for line in _later(firsts):
         if name := _contradicted_label(labels, line, firsts[line]):
             raise InputError(
                 f"{lines.places[line]} has the same {what} as {lines.places[firsts[line]]}, {shown(theirs[line])}, "

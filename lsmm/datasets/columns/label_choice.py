@@ -41,7 +41,7 @@ def read_labels(
     else:
         columns = _label_columns(table, [] if table.labels_settled else options.labels, reserved)
         options.limits.check_dense(table.source, len(table), len(columns))
-    names = _names_of_numbers(columns[0], options, trained)
+    names = _names_of_numbers(columns[0].class_names if tags else None, options, trained)
     descriptions = _descriptions(columns, bool(tags), names, options)
     if tags:
         labels = from_tags(table, columns, options, trained, [*names.values(), *descriptions])
@@ -92,8 +92,7 @@ def _as_trained(table: CellTable, options: ReaderOptions, trained: Trained) -> R
         return options if table.declared_labels else replace(options, tags=columns)
     missing = [name for name in columns if not table.get(name)]
     if not missing:
-        added = layout.get("without_column", []) if layout else []
-        return replace(options, labels=[*columns, *filter(table.get, added)])
+        return replace(options, labels=[*columns, *filter(table.get, _without_column(trained))])
     if (layout or len(missing) < len(columns)) and not table.declared_labels:
         raise _lacking(table, missing)
     return options
@@ -101,10 +100,14 @@ def _as_trained(table: CellTable, options: ReaderOptions, trained: Trained) -> R
 
 def _as_known(table: CellTable, labels: Labels, trained: Trained) -> Labels:
     if labels.numbers is None:
-        present = {*map(tag_key, labels.names), *map(tag_key, (trained.layout or {}).get("without_column", []))}
+        present = set(map(tag_key, labels.names + _without_column(trained)))
         if missing := [name for name in trained.names if tag_key(name) not in present]:
             raise _lacking(table, missing)
     return _aligned(labels, trained.names)
+
+
+def _without_column(trained: Trained) -> list[str]:
+    return trained.layout.get("without_column", []) if trained.layout else []
 
 
 def _lacking(table: CellTable, names: list[str]) -> InputError:
@@ -131,11 +134,12 @@ def _aligned(labels: Labels, known: Sequence[str]) -> Labels:
     return labels._replace(Y=Y, names=[*known, *others])
 
 
-def _names_of_numbers(column: Column, options: ReaderOptions, trained: Trained) -> dict[str, str]:
+def _names_of_numbers(own: list[str] | None, options: ReaderOptions, trained: Trained) -> dict[str, str]:
+    """Those of the option, or else the file's `own`, unless the model does not know them."""
     if options.label_names:
         return read_names(options)
-    if column.class_names and not (trained.names and set(trained.names).isdisjoint(column.class_names)):
-        return {str(number): name for number, name in enumerate(column.class_names)}
+    if own and not (trained.names and set(trained.names).isdisjoint(own)):
+        return {str(number): name for number, name in enumerate(own)}
     return trained.layout["names"] if trained.layout else {}
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from lsmm.datasets.cells import key, name_key, pieces, single_spaced, tag_key
+from lsmm.datasets.cells import key, name_key, pieces, single_spaced, tag_key, tidy, without_surrogates
 from lsmm.datasets.formats.choice import read_file
 from lsmm.datasets.formats.sources import decode, parsing, read_bytes
 from lsmm.datasets.messages import listed, shown
@@ -86,7 +86,7 @@ def read_descriptions(options: ReaderOptions, written: set[str]) -> dict[str, st
 def _distinct(source: str, entries: list[tuple[str, str]]) -> dict[str, str]:
     found: dict[str, tuple[str, str]] = {}
     for name, text in entries:
-        entry = name.strip(), single_spaced(text)
+        entry = tidy(without_surrogates(name)).strip(), single_spaced(tidy(without_surrogates(text)))
         if not entry[0] or found.setdefault(tag_key(name), entry)[1] != entry[1]:
             raise InputError(f"{source}: {shown(name)} is empty or has two descriptions. List each label once.")
     return dict(found.values())
@@ -108,8 +108,13 @@ def _readings(path: Path, options: ReaderOptions) -> Iterator[Rows]:
         with parsing(path, "YAML"):
             yield _structure_rows(yaml.load(text, yaml.BaseLoader))  # which reads no and 1.10 as text
         return
-    if text.startswith(("[", "{")) and (structure := parse(text)):
+    if path.suffix.lower() in (".json", ".jsonl") or re.match(r"""\{|\[\s*["'{\[]""", text):
+        if (structure := parse(text)) is None:
+            raise InputError(
+                f'{path} is not whole JSON. Write it as {{"name": "description"}}, with nothing around it.'
+            )
         yield _structure_rows(structure)
+        return
     text = re.sub(r"(?im)^(?:#+ .*|[-|:= ]+|sep=.)$|\*\*|`", "", text)  # Markdown, and Excel's first line
     lines = [_BULLET.sub("", line.strip()).rstrip(",;|") for line in text.split("\n")]
     yield [[_unquoted(line)] for line in lines]
@@ -155,7 +160,9 @@ def _entries(rows: Rows, is_used: Callable[[str], bool]) -> list[tuple[str, str]
         if is_used(row[at]):
             break
         words = [name_key(cell).rstrip(":") for cell in row]
-        if _DESCRIPTION_HEADINGS.intersection(words) or (index < 2 and _NAME_HEADING.fullmatch(words[at])):
+        if _DESCRIPTION_HEADINGS.intersection(pieces(";".join(words))) or (
+            index < 2 and _NAME_HEADING.fullmatch(words[at])
+        ):
             header, start = words, index + 1
     described = next((place for place, word in enumerate(header) if word in _DESCRIPTION_HEADINGS), None)
     entries = []

@@ -84,7 +84,7 @@ def from_columns(table: CellTable, columns: list[Column], empty_labels: str | No
         )
     elif empty_labels is None and unticked.any():
         if len(columns) > 1:
-            refuse_many_blanks(table, columns, unticked.all(axis=1), "no mark at all", trained)
+            refuse_many_blanks(table, columns, unticked.min(axis=1), "no mark at all", trained)
         bare = counted((~(values == 1).any(axis=1)).sum(), "row")
         notice(
             f"{table.source}: only the labels that apply are marked, so empty cells ({unticked.sum()}) were "

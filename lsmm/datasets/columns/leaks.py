@@ -107,28 +107,37 @@ def _lists_labels(column: Column, yes: np.ndarray, no: np.ndarray, names: dict[s
     return all(tuple(rows) in rows_of_labels for rows in rows_of.values())
 
 
-def refuse_verdicts(table: CellTable, labels: Labels, kinds: dict[Column, str], guessed: Iterable[Column]) -> None:
+def refuse_verdicts(table: CellTable, labels: Labels, kinds: dict[Column, str], unnamed: Iterable[Column]) -> None:
     """Annotation tools write a line for each proposed label, with a column that says whether it was accepted.
 
-    `kinds` has the features. Those that the user named are trusted, and the others are among the `guessed`.
+    `kinds` has the features. `unnamed` are the columns, features or not, that the user did not name as features.
     """
     one_tag_each = labels.numbers is not None and (labels.Y == 1).sum(axis=1).max() == 1
-    answers = {}
-    for column in guessed:
-        if column.rows is None and column.numbers is None and (one_tag_each or not column.is_typed):
-            cells = set(column.text()[:1000])
-            words = set(map(key, set(column.text()))) - {""} if len(cells) < 10 else set()
-            if words and all(word in _ANSWERS or truth(word) is not None for word in words):
-                answers[column] = words
-    for column, words in answers.items():
-        are_verdicts = words <= _VERDICTS and not words <= _ACCEPTING
-        others = [each for each, kind in kinds.items() if kind == "text"] or [*(kinds.keys() - answers.keys())]
-        evidence = are_verdicts, column in kinds, one_tag_each and _judges_tags(column, others, labels)
-        if (evidence[0] or evidence[2]) and sum(evidence) > 1:
+    texts = [column for column, kind in kinds.items() if kind == "text"]
+    suspects = {
+        column: _answers(column)
+        for column in unnamed
+        if column.rows is None and column.numbers is None and (one_tag_each or not column.is_typed)
+    }
+    others = texts or [column for column in kinds if not suspects.get(column)]
+    for column, answers in suspects.items():
+        are_verdicts = answers <= _VERDICTS and not answers <= _ACCEPTING
+        # Beside a text, the pattern of lines is evidence enough, whatever the column holds.
+        may_judge = are_verdicts or (column in kinds and (answers or texts))
+        if (are_verdicts and column in kinds) or (may_judge and one_tag_each and _judges_tags(column, others, labels)):
+            way_out = "name it in `nominal`" if are_verdicts else "name it in `ignore`, `nominal` or `numeric`"
             raise InputError(
-                f"{table.source}: {column.name!r} holds {listed(sorted(words))}, and seems to say whether each line's "
-                "labels apply. Keep only the accepted lines or, if it is a feature, name it in `nominal`."
+                f"{table.source}: {column.name!r} holds {listed(sorted(set(column.text())), 3)}, and seems to say "
+                f"whether each line's labels apply. Keep only the accepted lines or, if it does not, {way_out}."
             )
+
+
+def _answers(column: Column) -> set[str]:
+    """The column's words, if they all could judge a label."""
+    if len(set(column.cells[:1000])) > 10:
+        return set()
+    words = set(map(key, set(column.text()))) - {""}
+    return words if all(word in _ANSWERS or truth(word) is not None for word in words) else set()
 
 
 def _judges_tags(column: Column, features: list[Column], labels: Labels) -> bool:

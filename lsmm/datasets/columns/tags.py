@@ -11,6 +11,7 @@ import numpy as np
 from lsmm.datasets.cells import (
     DASHES,
     MISSING,
+    Exact,
     Formatted,
     is_punctuated,
     key,
@@ -52,6 +53,7 @@ _PIECE_OF_LIST = re.compile(
     | ^\.\.\.$  # what NumPy writes for the middle of a long one""",
     re.VERBOSE,
 )
+_SHEET_DATE = re.compile(r"\d{4}-\d\d-\d\d 00:00:00")
 _JOINT = re.compile(r"[ /+#&:~^*\\\u00b7\u2022]")
 _ODD_MARKS = re.compile(
     r"""^[(<'] | '$ | [(=]' | ["\u2018\u201c\u300c] | [\[\]{}\u3010] | >< | &[lg]t  # quotes and brackets
@@ -83,13 +85,15 @@ def from_tags(
             )
     filled = {cell: place for cell, place in places.items() if cell not in blank}
     stored = {cell.shown for column in columns for cell in column.text() if isinstance(cell, Formatted)}
-    splitter = _Splitter(options.tag_separator, known, (trained.layout or {}).get("separator"))
+    splitter = _Splitter(options.tag_separator, known, trained.layout.get("separator") if trained.layout else None)
     tags_of = splitter.tags_of(filled, stored, is_fasttext=table.positional == "fasttext")
     if len(columns) == 1 and table.positional != "fasttext" and not columns[0].class_names:
         are_vectors = _were_vectors(columns[0], trained)
         if vectors := _vectors(table, columns[0], tags_of, options, are_vectors):
             return from_columns(table, vectors, options.empty_labels, trained)
     tags = [[tag for cell in row for tag in tags_of.get(cell, []) if tag] for row in rows]
+    if trained.layout and trained.layout.get("by_value"):
+        tags = [[Exact.of(float(tag)) if _DECIMAL.fullmatch(tag) else tag for tag in row] for row in tags]
     names = spellings((tag for row in tags for tag in row), tag_key)
     if not names and not trained.names:
         raise InputError(f"{table.source}: the column {name} holds no tags. Tag some rows first.")
@@ -386,6 +390,11 @@ def _check_tags(places: dict[str, str], known: set[str], most_per_row: int, is_t
     if is_told:
         _report_doubtful(pieces, places)
         return
+    if dates := list(filter(_SHEET_DATE.fullmatch, tags)):
+        raise InputError(
+            f"{places[dates[0]]}: the tag {shown(dates[0])} is a date, which a spreadsheet may have made of a code "
+            "such as 3-1. Format the column as text and type it again or, if it is right, set `tag_separator`."
+        )
     if pieces:
         raise InputError(
             f"{places[pieces[0]]}: the tag {shown(pieces[0])} has stray brackets or quotes, like a piece of a list. "

@@ -5,7 +5,7 @@ import io
 import re
 import threading
 from collections import Counter
-from itertools import islice
+from itertools import dropwhile, islice
 
 from lsmm._support.files import spreadsheet_safe
 from lsmm.datasets.formats.grid import HEADER_SEARCH_ROWS, Row, name_matches, to_table
@@ -13,6 +13,7 @@ from lsmm.datasets.table import CellTable, Request
 from lsmm.errors import InputError
 
 DELIMITERS = "\t;,|"
+_NO_DELIMITER = "\x1f"
 LONGEST_CELL = 2**31 - 1
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _MEND_QUOTES = 'Close it, and write a quote inside a cell as "".'
@@ -30,6 +31,9 @@ def read_delimited(source: str, text: str, request: Request) -> CellTable:
             start = text[:2_000_000]
             delimiter = declared[1] if declared else max(DELIMITERS, key=lambda m: _fit(start, m, request.wanted))
             rows = _rows(source, text, delimiter)
+            if request.only_labels and _are_tag_lists(rows, request.wanted):
+                delimiter = _NO_DELIMITER
+                rows = _rows(source, text, delimiter)
         finally:
             csv.field_size_limit(previous_limit)
     table = to_table(source, rows, request, "line")
@@ -48,6 +52,13 @@ def _fit(text: str, delimiter: str, wanted: set[str]) -> tuple[int, bool, int, i
     if not matches:
         width = max(widths, key=lambda width: (width > 1, widths[width], width))
     return matches, width > 1, widths[width], width
+
+
+def _are_tag_lists(rows: list[Row], wanted: set[str]) -> bool:
+    """Whether the lines have one cell or several, as where the delimiter really stands between tags."""
+    has_header = any(len(row.cells) > 1 and name_matches(row, wanted) for row in rows[:HEADER_SEARCH_ROWS])
+    widths = [len(row.cells) for row in dropwhile(lambda row: len(row.cells) == 1, rows)]
+    return not has_header and widths.count(1) > len(widths) / 10
 
 
 def _rows(source: str, text: str, delimiter: str) -> list[Row]:

@@ -100,7 +100,7 @@ def _cells(page: Worksheet, xml: bytes) -> Iterator[tuple[int, tuple[Cell, ...]]
 
 
 def _rows(page: Worksheet, xml: bytes) -> list[Row]:
-    rows = [Row(line, row, number=line) for line, cells in _cells(page, xml) if any(row := list(map(_text, cells)))]
+    rows = [Row(line, texts, number=line) for line, cells in _cells(page, xml) if any(texts := list(map(_text, cells)))]
     lines = [row.line for row in rows]
     for merged in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml):
         column, top, _, bottom = range_boundaries(merged.decode())

@@ -52,15 +52,17 @@ def data_rows(place: str, header: Row, body: list[Row], request: Request) -> lis
         body = [row for row in body if row.cells != header.cells]
     worded = {index for index, name in enumerate(header.cells) if name_key(name) in request.worded}
     first = header.cells.index(header.filled[0])
-    first_is_text = name_key(header.cells[first]) in request.texts
+    texts = {index for index, name in enumerate(header.cells) if name_key(name) in request.texts}
     first_is_id = name_key(header.cells[first]) == name_key(request.options.id or "")
     if len(body) > 1 and _is_units(body[0], body[1:20], worded):
         leave_out(body.pop(0), "a row of units")
     for _ in range(min(len(body) - 1, MOST_CLOSING_ROWS)):
         last = body.pop()
-        if _is_total(last, body, len(header.filled)):
+        # After an identifier, a text such as "Total loss" is no caption.
+        is_text = number(last.cell(first)) and any(_TOTAL.fullmatch(last.cell(index)) for index in texts)
+        if not is_text and _is_total(last, body, len(header.filled)):
             leave_out(last, "a row of totals")
-        elif not first_is_text and _is_note(last, body, first, first in worded and not first_is_id):
+        elif first not in texts and _is_note(last, body, first, first in worded and not first_is_id):
             leave_out(last, "a footnote")
         else:
             if _TOTAL.fullmatch(last.filled[0]) and all(map(number, last.filled[1:])):

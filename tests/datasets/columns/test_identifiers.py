@@ -95,6 +95,18 @@ def test_embeddings_with_a_table_of_labels(tmp_path, content):
             assert_holds(read(new, data.layout, data.label_names, label_file=tmp_path / "y.csv"), X, data.Y)
 
 
+@pytest.mark.parametrize(("header", "options"), [("t\n", {}), ("", {"header_row": 0, "tags": "column1"})])
+def test_a_label_file_of_bare_lines(tmp_path, header, options):
+    np.save(tmp_path / "x.npy", X)
+    data = read(tmp_path / "x.npy", label_file=write(tmp_path, "y.txt", header + "a,b\nb\na,b,c\n"), **options)
+    assert_holds(data, X, [[1, 1, 0], [0, 1, 0], [1, 1, 1]])
+
+
+def test_labels_in_a_dataframe_of_their_own():
+    texts, tags = (pd.read_csv(INPUTS / f"split_{part}.csv") for part in ("texts", "tags"))
+    assert_holds(read(texts, label_file=tags, **TICKETS), WHOLE.X.toarray(), WHOLE.Y)
+
+
 def test_an_empty_line_of_a_label_file_holds_its_place(tmp_path):
     np.save(tmp_path / "x.npy", X)
     data = read(tmp_path / "x.npy", label_file=write(tmp_path, "y.csv", "t\na\n\nb\n"), empty_labels="untagged")

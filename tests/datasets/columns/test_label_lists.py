@@ -37,6 +37,7 @@ PLAIN = {
     "commas.txt": "log in, damage, billing\n",
     "wrapped.txt": "log in, billing,\ndamage\n",
     "column.csv": 'tag\n"damage"\nlog in\nbilling\nbilling\n',
+    "undescribed.csv": "tag,description\nlog in,\ndamage,\nbilling,\n",
     "list.json": json.dumps(NAMES),
     "list.yml": "tags:\n  - billing\n  - damage\n  - log in\n",
 }
@@ -85,7 +86,12 @@ def test_a_listed_label_without_a_column(empty_labels, cell):
 
 
 @pytest.mark.parametrize(
-    ("content", "words"), [("red\ngreen\n", "lists none of the data's labels"), ("billing: a\nBilling: b", "two descr")]
+    ("content", "words"),
+    [
+        ("red\ngreen\n", "lists none of the data's labels"),
+        ("billing: a\nBilling: b", "two descr"),
+        ('{"billing": "a",\nlog in', "not whole JSON"),
+    ],
 )
 def test_lists_that_do_not_fit(tmp_path, content, words):
     with pytest.raises(InputError, match=words):

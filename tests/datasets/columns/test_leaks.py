@@ -62,7 +62,9 @@ def test_rejected_labels_are_refused(options):
         read(INPUTS / "accept_reject.jsonl", tags="label", text="text", **options)
 
 
-@pytest.mark.parametrize(("yes", "no"), [(True, False), (1, 0), (1, -1), ("Yes", "No"), ("correct", "wrong")])
+@pytest.mark.parametrize(
+    ("yes", "no"), [(True, False), (1, 0), (1, -1), ("Yes", "No"), ("gut", "schlecht"), (0.9, 0.1)]
+)
 def test_other_spellings_of_a_verdict(yes, no):
     frame = VERDICTS.assign(ok=VERDICTS["answer"].map({"accept": yes, "reject": no})).drop(columns="answer")
     with pytest.raises(InputError, match=r"'ok' holds .* Keep only the accepted lines"):

@@ -155,6 +155,7 @@ def test_one_long_identifier_costs_only_its_own_length(tmp_path):
 
 
 @pytest.mark.parametrize("text", ["the tap drips", "the kitchen tap drips. " * 30, "~nobody knows"])
+@pytest.mark.filterwarnings("ignore:Text 1")
 def test_one_string_is_not_taken_for_a_text(text):
     reader = RowReader(layout_of(INPUTS / "label_columns.csv", labels=-3, text="text", id="id"))
     with pytest.raises(InputError, match="To predict a text, put it in a list"):

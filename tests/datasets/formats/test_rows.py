@@ -56,6 +56,11 @@ def test_a_last_text_without_tags_is_no_footnote(tmp_path, last):
     assert (len(data), len(read(path, data.layout))) == (3, 3)
 
 
+def test_a_text_is_no_caption_of_the_sum_of_identifiers(tmp_path):
+    path = write(tmp_path, "a.csv", "id,text,tags\n1,dent,a\n2,scratch,b\n3,Total loss,\n")
+    assert len(read(path, tags="tags", text="text", empty_labels="absent")) == 3
+
+
 @pytest.mark.parametrize("first", ["A7,", "A7,-"])
 def test_a_first_row_without_numbers_is_no_row_of_units(tmp_path, first):
     path = write(tmp_path, "a.csv", f"ref,v\n{first}\n8,2.5\n9,3.5\n")

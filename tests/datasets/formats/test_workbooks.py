@@ -72,6 +72,11 @@ def test_tags_and_identifiers_read_as_they_show_and_features_as_they_are(tmp_pat
     assert (data.ids.tolist(), data.label_names, data.X.tolist()) == ([shown], [shown], [[value]])
 
 
+def test_a_tag_that_became_a_date_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"row 3: the tag '2024-01-02 00:00:00' is a date"):
+        read(workbook(tmp_path / "a.xlsx", data=[["v", "tags"], [2, "1-2; 3-1"], [5, DAY]]), tags="tags")
+
+
 def test_a_formula_without_a_result_is_not_an_empty_cell(tmp_path):
     path = workbook(tmp_path / "a.xlsx", data=[["v", "a"], [2, "x"], [5, '=IF(A3>1,"x","")']])
     with pytest.raises(InputError, match="cell B3: the formula has no stored result"):
