@@ -12,6 +12,8 @@ from lsmm.datasets.messages import counted, notice, shown
 from lsmm.datasets.table import CellTable, Column, Request
 from lsmm.errors import InputError
 
+HEADER_SEARCH_ROWS = 50
+NUMBERED_NAME = re.compile(r"column(\d{1,7})")
 MOST_CLOSING_ROWS = 50
 _TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|(?P<mean>average|mean))\b.{0,20}", re.IGNORECASE)
 _CREDIT = re.compile(
@@ -135,10 +137,6 @@ def _is_note(row: Row, above: list[Row], first: int, is_data: bool) -> bool:
         return False
     is_remark = len(row.cells) == 1 or bool(_REMARK.match(text))  # a row of data has its separators
     return (is_remark and not is_data) or bool(_CREDIT.match(text)) or holds_values(above, first)
-
-
-HEADER_SEARCH_ROWS = 50
-NUMBERED_NAME = re.compile(r"column(\d{1,7})")
 
 
 def name_matches(row: Row, wanted: set[str]) -> int:

@@ -31,6 +31,12 @@ PARTS = {
     "validation": ("val", "valid", "validation"),
     "test": ("test", "testing", "te", "ts", "t"),
 }
+# The elements of a MAT file.
+_MATRIX, _COMPRESSED = 14, 15
+_NUMBER_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+# By class (4 is text, 5 sparse, then the numbers): how many elements hold its shape, name and real values.
+_NUMBER_ELEMENTS = {4: 3, 5: 5, **dict.fromkeys(range(6, 16), 3)}
+_HEADER_BYTES, _FLAG_BYTES, _COMPLEX = 128, 16, 0x800
 
 
 class _Pair(NamedTuple):
@@ -278,13 +284,6 @@ def _strings(variables: Variables, variable: str) -> list[str] | None:
             items = [item.decode("utf-8", "replace") if isinstance(item, bytes) else item for item in items]
             return [Exact.of(item) if isinstance(item, float) else str(item).strip() for item in items]
     return None
-
-
-_MATRIX, _COMPRESSED = 14, 15
-_NUMBER_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
-# By class (4 is text, 5 sparse, then the numbers): how many elements hold its shape, name and real values.
-_NUMBER_ELEMENTS = {4: 3, 5: 5, **dict.fromkeys(range(6, 16), 3)}
-_HEADER_BYTES, _FLAG_BYTES, _COMPLEX = 128, 16, 0x800
 
 
 def _check_elements(path: Path, content: bytes, limits: Limits) -> None:
