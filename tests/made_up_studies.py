@@ -9,8 +9,10 @@ import pandas as pd
 from lsmm._support.entries import Entry
 from lsmm._support.files import write_text
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.reporting.study import PUBLISHED, read_study, write_statistics
-from lsmm.study.results import read_table, write_table
+from lsmm.papers.reproduction import published
+from lsmm.reporting.report import Report
+from lsmm.reporting.study import read_study
+from lsmm.study.results import write_table
 
 AWKWARD_NAMES = ["=1+1", "NA", "_Café & thé <b>", "数据 $x$ 50% #1 | a", "[k]* \\end{ ~^ --", "007"]
 PROVENANCE = {
@@ -43,6 +45,7 @@ def made_up_study(folder, datasets, learners=(), classifiers=(), folds=3, score=
             (method, entry.name, on_top or "", (remarks or {}).get(entry.name, ""))
             for entry in entries
             for method, on_top in entry.methods().items()
+            if on_top != "SoftKNN"
         ],
         columns=["method", "entry", "classifier", "remark"],
     )
@@ -76,7 +79,7 @@ def made_up_study(folder, datasets, learners=(), classifiers=(), folds=3, score=
         "sensitivity": pd.DataFrame(grid_rows("sensitivity", range(folds)), columns=grid_columns),
         "fits": pd.DataFrame(fits),
     }
-    tables["datasets"]["published"] = tables["datasets"]["dataset"].isin(read_table(PUBLISHED)["dataset"])
+    tables["datasets"]["published"] = tables["datasets"]["dataset"].isin(published()["dataset"])
     config = {**PROVENANCE["config"], "datasets": datasets, "folds": folds // config.get("repeats", 1), **config}
     write_text(folder / "provenance.json", json.dumps({**PROVENANCE, "study": config["study"], "config": config}))
     return add_tables(folder, **tables)
@@ -88,7 +91,6 @@ def add_tables(folder, provenance=None, **tables):
         write_table(pd.DataFrame(table), folder / f"{name}.csv")
     path = folder / "provenance.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | (provenance or {})))
-    write_statistics(folder)
     return read_study(folder)
 
 
@@ -105,6 +107,10 @@ def _fit(dataset, method, fold, position, is_lsmm):
         "objective_curve": json.dumps([8.0 + position, 2.0, -1.0, -2.0]) if is_lsmm else "",
         "skewness": 1.5 if method.startswith("ML-KNN") else None,
     }
+
+
+def study_tables(study):
+    return Report(study).tables
 
 
 def table_rows(table):

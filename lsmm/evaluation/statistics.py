@@ -83,12 +83,14 @@ def pairwise_tests(
     metrics: Mapping[str, Metric] = METRICS,
     repeats: int = 1,
     resamples: pd.DataFrame | None = None,
+    plain: bool = False,
 ) -> pd.DataFrame:
     """Every method against every other, for each data set and metric: each pair alone, and by the stricter test.
 
-    A pair alone gets the plain t-test, and the stricter test is the corrected one with Holm's adjustment. Repeats add
-    folds but no data, so under them both are corrected. Both are the bootstrap if there are `resamples`, a table of
-    dataset, method, resample and each metric. Holm's family is one method against all others in one case.
+    A pair alone gets the corrected t-test, and the stricter test adds Holm's adjustment. With `plain`, a pair alone
+    gets the uncorrected test that papers use, except under repeats, which add folds but no data. Both tests are the
+    bootstrap if there are `resamples`, a table of dataset, method, resample and each metric. Holm's family is one
+    method against all others in one case.
     """
     rows = []
     for (dataset, metric), cell in scores.groupby(["dataset", "metric"], sort=False):
@@ -96,7 +98,7 @@ def pairwise_tests(
         differences = _differences(cell.pivot(index="method", columns="fold", values="value"), methods)
         folds = differences.shape[-1] // repeats
         mean, corrected = paired_t_tests(differences, overlap=1 / max(folds - 1, 1))
-        alone = corrected if repeats > 1 else paired_t_tests(differences)[1]
+        alone = paired_t_tests(differences)[1] if plain and repeats == 1 else corrected
         if resamples is not None and metric in resamples:
             drawn = resamples[resamples["dataset"] == dataset].pivot(index="method", columns="resample", values=metric)
             alone = corrected = bootstrap_tests(mean, _differences(drawn, methods))

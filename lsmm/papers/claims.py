@@ -10,11 +10,10 @@ import pandas as pd
 
 from lsmm._support.entries import EUCLIDEAN
 from lsmm.evaluation.metric_names import METRICS
+from lsmm.papers.reproduction import departures, paper_datasets
 from lsmm.registry import ENTRIES
-from lsmm.reporting.protocol import significance_text
-from lsmm.reporting.reproduction import departures
-from lsmm.reporting.sensitivity import PAPER_METHOD, find_sensitivity
-from lsmm.reporting.study import ABLATED, MAIN_METRIC, PROPOSED, Study, counted, listed
+from lsmm.reporting.settings import GRID_METHOD, find_sensitivity
+from lsmm.reporting.study import ABLATED, MAIN_METRIC, PROPOSED, Study, counted, listed, significance_text
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table
 
 # Published percentages of significant wins in 54 cases, for LSMM-SE and LSMM-CL against each distance.
@@ -39,7 +38,7 @@ _TONES = {HOLDS: "good", AS_CLAIMED: "good", FAILS: "bad", SMALLER: "bad"}
 WINS = f"LSMM beats the other distances (size: its share of wins is at most {SLACK} points below the published one)"
 LEARNING = "The other metric learners beat the Euclidean distance (size: they win most cases)"
 INFERIOR = "Under the Euclidean distance, BR-KNN and ML-KNN are worse than the stand-alone classifiers"
-COMPARABLE = f"LSMM matches or beats the stand-alone classifiers (size: it loses at most {SLACK}% of the cases)"
+COMPARABLE = f"LSMM matches or beats the stand-alone classifiers (it holds if LSMM loses at most {SLACK}% of the cases)"
 GLOBAL_MAP = "The global map improves BR-KNN (size: the full method wins most cases)"
 SENSITIVITY = "Each lambda matters (the score's range over the lambda exceeds its standard deviation, SD, over folds)"
 
@@ -91,8 +90,8 @@ def claim_table(study: Study) -> Table | None:
     sentences = [
         f"The claims of the paper's section 4, judged by {significance_text(study)}. A case is one data set and one "
         "of the paper's six metrics, and counts are wins / ties / losses. A claim's direction holds if more cases go "
-        "the claimed way than the other way. Its size is as claimed if it meets the rule in the heading above it. A "
-        "verdict on fewer than the paper's nine data sets applies to those data sets alone.",
+        "the claimed way than the other way, unless the heading above it has another rule. Its size is as claimed if "
+        "it meets the rule in that heading. A verdict on fewer than nine data sets applies to those alone.",
         *departures(study),
     ]
     if set(RECONSTRUCTED) & set(study.entry.values()):
@@ -127,8 +126,23 @@ def degenerate_variant_note(study: Study) -> str:
     return " ".join(notes)
 
 
-def against_other_learners(study: Study) -> str:
-    """One sentence on LSMM against the rival metric learners that can be tested, or none."""
+def claim_findings(study: Study) -> list[str]:
+    """How many claims hold, and each one that does not."""
+    claims = judge_claims(study)
+    held, failed, untestable = (claims[claims["verdict"] == verdict] for verdict in (HOLDS, FAILS, UNTESTABLE))
+    if held.empty and failed.empty:
+        return []
+    text = f"The study tests {len(held) + len(failed)} of the paper's {len(claims)} claims."
+    text += f" The direction holds in {len(held)}."
+    if sized := (held["size"] != "").sum():
+        text += f" Of those, {sized} state a size too, and {(held['size'] == AS_CLAIMED).sum()} reach it here."
+    if len(untestable):
+        text += f" Another {len(untestable)} compare LSMM with a reconstructed method, and are not testable."
+    failures = [f"This claim does not hold: “{each.claim}”. Ours: {each.ours}." for each in failed.itertuples()]
+    return [text, *failures, *_against_other_learners(study)]
+
+
+def _against_other_learners(study: Study) -> Iterator[str]:
     pairs = [
         _tests(study, [entry], [rival], classifier, classifier)
         for classifier in PUBLISHED_WINS
@@ -137,9 +151,9 @@ def against_other_learners(study: Study) -> str:
     ]
     pairs = [tests for tests in pairs if not tests.empty]
     if not pairs:
-        return ""
+        return
     ahead, together = sum(_ahead(_counts(tests)) for tests in pairs), pd.concat(pairs)
-    return (
+    yield (
         f"LSMM wins more cases than it loses in {ahead} of its {counted(len(pairs), 'comparison')} with "
         f"{listed(_labels(study, together['against']))}. Its total wins / ties / losses are {_counts(together)}."
     )
@@ -150,7 +164,7 @@ def _win_shares(study: Study) -> Iterator[Claim]:
         for rival, shares in rivals.items():
             for entry, share in zip(PROPOSED, shares, strict=True):
                 name = study.entry_label.get(rival, rival)
-                claim = Claim(WINS, f"{entry} against {name}, with {classifier}", f"{share:.1f}%")
+                claim = Claim(WINS, f"{entry} beats {name}, with {classifier}", f"{share:.1f}%")
                 tests = _tests(study, [entry], [rival], classifier, classifier)
                 claim = _judged(claim, tests, _ahead, _reaches(share - SLACK), "{0.win_share:.1f}% ({0})")
                 untestable = rival in RECONSTRUCTED and not tests.empty
@@ -165,22 +179,17 @@ def _general(study: Study) -> Iterator[Claim]:
 
     for classifier in PUBLISHED_WINS:
         tests = _tests(study, learners, [EUCLIDEAN], classifier, classifier)
-        claim = Claim(LEARNING, f"{among(tests['method'], learners)}, with {classifier}", "significantly")
+        claim = Claim(LEARNING, f"{classifier} is improved by {among(tests['method'], learners)}", "significantly")
         yield _judged(claim, tests, _ahead, _most)
     for classifier in PUBLISHED_WINS:
         tests = _tests(study, [EUCLIDEAN], alone, classifier, "")
-        claim = Claim(INFERIOR, f"Euclidean {classifier} against {among(tests['against'], alone)}", "inferior")
+        claim = Claim(INFERIOR, f"Euclidean {classifier} is worse than {among(tests['against'], alone)}", "inferior")
         yield _judged(claim, tests, lambda counts: counts.losses > counts.wins)
     for classifier in PUBLISHED_WINS:
         tests = _tests(study, PROPOSED, alone, classifier, "")
-        text = f"{classifier} with LSMM against {among(tests['against'], alone)}"
-        yield _judged(
-            Claim(COMPARABLE, text, "better or comparable"),
-            tests,
-            direction=lambda counts: counts.wins >= counts.losses,
-            size=lambda counts: counts.loss_share <= SLACK,
-            shown="{0.loss_share:.1f}% lost ({0})",
-        )
+        text = f"{classifier} with LSMM matches or beats {among(tests['against'], alone)}"
+        claim = Claim(COMPARABLE, text, "better or comparable")
+        yield _judged(claim, tests, lambda counts: counts.loss_share <= SLACK, shown="{0.loss_share:.1f}% lost ({0})")
 
 
 def _global_map(study: Study) -> Iterator[Claim]:
@@ -194,16 +203,16 @@ def _global_map(study: Study) -> Iterator[Claim]:
 def _sensitivity(study: Study) -> Iterator[Claim]:
     """Only scores on the folds count: the hold-out is so small that its noise alone would bear the claim out."""
     found = find_sensitivity(study)
-    usable = found and found.on_folds and found.method == PAPER_METHOD and study.main_metric == MAIN_METRIC
+    usable = found and found.on_folds and found.method == GRID_METHOD and study.main_metric == MAIN_METRIC
     grids = found.grids if found and usable else {}
-    summary = study.summary[(study.summary["method"] == PAPER_METHOD) & (study.summary["metric"] == MAIN_METRIC)]
+    summary = study.summary[(study.summary["method"] == GRID_METHOD) & (study.summary["metric"] == MAIN_METRIC)]
     noise = summary.set_index("dataset")["std"].dropna()
     for axis, name in enumerate(["λ₁", "λ₂"]):
         claim = Claim(SENSITIVITY, f"LSMM-SE's average precision depends on {name}", "quite sensitive")
         moves = {
             dataset: (grid.max(axis=axis) - grid.min(axis=axis)).max()
             for dataset, grid in grids.items()
-            if dataset in study.paper_datasets and dataset in noise and grid.shape[axis] > 1
+            if dataset in paper_datasets(study) and dataset in noise and grid.shape[axis] > 1
         }
         if moves:
             holds = all(move > noise[dataset] for dataset, move in moves.items())
@@ -220,7 +229,7 @@ def _tests(
         return [method for name in names if (method := study.method(name, on_top)) and method not in study.own]
 
     tests = study.outcomes(methods(entries, classifier), methods(rivals, rivals_classifier))
-    return tests[tests["dataset"].isin(study.paper_datasets) & tests["metric"].isin(list(METRICS))]
+    return tests[tests["dataset"].isin(paper_datasets(study)) & tests["metric"].isin(list(METRICS))]
 
 
 def _testable(rivals: list[str]) -> list[str]:

@@ -1,96 +1,195 @@
-"""Finished studies against the reference results, cell by cell, in standard errors."""
+"""Whether a finished study equals the stored reference, fold by fold and search by search."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from lsmm._support.files import PathLike
+from lsmm._support.files import REFERENCE, write_text
 from lsmm.errors import InputError
-from lsmm.evaluation.metric_names import METRICS
-from lsmm.evaluation.statistics import ROUNDING, summarize
-from lsmm.reporting.reproduction import AGREEMENT, VERDICTS, judge_differences
-from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, mean_std, number
+from lsmm.reporting.anonymous import without_paths
+from lsmm.reporting.study import counted, listed, parsed, settings_text
+from lsmm.reporting.table import Band, Row, Table, number
 from lsmm.study.planning.config import PROTOCOL_KEYS
-from lsmm.study.results import read_provenance, read_table
+from lsmm.study.planning.studies import REBUILT
+from lsmm.study.records import Config, DatasetItem
+from lsmm.study.results import open_table, read_provenance
 
-_COMPARED_KEYS = (*PROTOCOL_KEYS, "settings", "warm_search")
-_CELL = ["dataset", "method", "metric"]
-
-
-def _summary(folder: PathLike) -> pd.DataFrame:
-    """The paper's metrics, on the package's own copies of the data; a user's file may merely share a name."""
-    scores, datasets = (read_table(Path(folder, f"{name}.csv")) for name in ("scores", "datasets"))
-    built_in = datasets.loc[datasets["published"].astype(bool), "dataset"]
-    compared = scores["dataset"].isin(built_in) & scores["metric"].isin(list(METRICS))
-    return summarize(scores[compared]).dropna(subset="mean")
+TOLERANCE = 1e-6
+# The stored studies, by their folders within the reference. hubness/plain is a part of the first.
+STORED = ("", "authors-grid", "many-labels", "hubness/centered")
+_FOLD_KEYS = ("split", "folds", "repeats", "holdout", "seed")
+_RESULT = ["dataset", "method"]
+_SUFFIXES = ("", "_reference")
 
 
-def compare_with_reference(folders: Sequence[PathLike], reference: PathLike) -> pd.DataFrame:
-    """A row for each study and each cell that it shares with the reference."""
-    protocol, theirs, parts = read_provenance(reference)["config"], _summary(reference), []
-    for folder in folders:
-        config = read_provenance(folder)["config"]
-        cells = _summary(folder).merge(theirs, on=_CELL, suffixes=("", "_reference"))
-        departs = ", ".join(key for key in _COMPARED_KEYS if config.get(key) != protocol.get(key))
-        if not cells.empty:
-            parts.append(cells.assign(study=Path(folder).name, departs_in=departs))
-    if not parts:
-        raise InputError(
-            "No finished study under results/ has a data set and a method of the reference. "
-            "Run one first, such as the target paper-quick."
-        )
-    cells = pd.concat(parts, ignore_index=True)
-    variance = cells["std"] ** 2 / cells["folds"] + cells["std_reference"] ** 2 / cells["folds_reference"]
-    # Scores that never vary, such as a constant macro-F1 of 0, agree if they are equal.
-    cells = judge_differences(cells, cells["mean_reference"], variance + ROUNDING**2)
-    return cells[["study", *cells.columns.drop("study")]]
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """A study against the stored one that is most like it. Without `cells`, `obstacle` says why."""
 
+    study: str
+    cells: pd.DataFrame  # dataset, method, metric, mean, mean_reference, largest_difference, verdict
+    searches: pd.DataFrame  # dataset, method, fold, settings, settings_reference, of those that chose another point
+    obstacle: str = ""
+    other_folds: Sequence[str] = ()  # data sets
+    context: str = ""  # what might explain a difference, or that the study is a copy
 
-def count_table(cells: pd.DataFrame) -> Table:
-    rows = [
-        [
-            study,
-            part["departs_in"].iloc[0] or MISSING,
-            str(len(part)),
-            str((part["difference"].abs() < ROUNDING).sum()),
-            *(str((part["verdict"] == verdict).sum()) for verdict in VERDICTS),
-            number(part["standard_errors"].abs().max(), 1),
+    @property
+    def changed(self) -> pd.DataFrame:
+        return self.cells[self.cells["verdict"] == "differs"]
+
+    @property
+    def differs(self) -> bool:
+        return not self.obstacle and bool(len(self.changed) or len(self.searches) or self.other_folds)
+
+    def verdict(self, subject: str = "This run") -> str:
+        if self.obstacle:
+            return f"{subject} cannot be compared with the stored reference, since {self.obstacle}."
+        cells = f"{counted(len(self.cells), 'cell')} that they share"
+        if not self.differs:
+            return (
+                f"{subject} equals the stored reference: in all {cells}, each fold's score is within {TOLERANCE:g}, "
+                f"and no search chose another point. {self.context}"
+            ).strip()
+        sentences = [f"{subject} differs from the stored reference, in {len(self.changed):,} of the {cells}."]
+        if len(self.changed):
+            worst = self.changed.loc[self.changed["largest_difference"].idxmax()]
+            gap = worst["largest_difference"]
+            what = "A score is missing on one side" if np.isinf(gap) else f"A fold's score moved by up to {gap:.2g}"
+            sentences.append(f"{what} ({worst['method']} on {worst['dataset']}, {worst['metric']}).")
+        if count := len(self.searches):
+            sentences.append(f"{count:,} search{'es' * (count > 1)} chose another point.")
+        if self.other_folds:
+            sentences.append(f"The folds of {listed(list(self.other_folds))} hold other rows.")
+        return " ".join([*sentences, self.context]).strip()
+
+    def search_lines(self) -> list[str]:
+        return [
+            f"The search of {each.method} on {each.dataset}{f', fold {each.fold},' if each.fold >= 0 else ''} chose "
+            f"{_point_text(each.settings)}, and the reference's chose {_point_text(each.settings_reference)}."
+            for each in self.searches.itertuples()
         ]
-        for study, part in cells.groupby("study", sort=False)
-    ]
-    caption = (
-        f"Each finished study against the reference results. A cell agrees within {AGREEMENT} standard errors (SE) of "
-        "the difference. Under another seed, about one cell in twenty or more will not."
+
+
+def pair_with_reference(folder: Path, reference: Path = REFERENCE) -> Pairing:
+    """Over the named data sets and the methods that the study fitted itself, as far as the reference has them."""
+    provenance = read_provenance(folder)
+    config = provenance["config"]
+    shared = {path: _shared_results(folder, path) for name in STORED if (path := reference / name).is_dir()}
+    departures = {path: _departures(config, read_provenance(path)["config"]) for path in shared if len(shared[path])}
+    if not departures:
+        return _unpaired(folder, "it fitted none of the reference's methods on one of its data sets")
+    stored = min(departures, key=lambda path: len(departures[path]))
+    if keys := [key for key in departures[stored] if key in _FOLD_KEYS]:
+        return _unpaired(folder, f"it has other folds (its config differs in {listed(keys)})")
+
+    def both(name: str) -> list[pd.DataFrame]:
+        return [open_table(each, name).merge(shared[stored]) for each in (folder, stored)]
+
+    cells, searches = _cells(*both("scores")), _other_choices(*both("search"))
+    other_folds = _other_folds(folder, stored, list(shared[stored]["dataset"].unique()))
+    context = "It is a copy of the stored run, and not a new one." if provenance == read_provenance(stored) else ""
+    pairing = Pairing(folder.name, cells, searches, "", other_folds, context)
+    return replace(pairing, context=_causes(departures[stored], *both("fits"))) if pairing.differs else pairing
+
+
+def _unpaired(folder: Path, obstacle: str) -> Pairing:
+    return Pairing(folder.name, pd.DataFrame(columns=["verdict"]), pd.DataFrame(), obstacle)
+
+
+def named_datasets(config: Config) -> dict[str, DatasetItem]:
+    """The package's own copies; a user's file may merely share a name."""
+    items = (DatasetItem(name=item) if isinstance(item, str) else item for item in config["datasets"])
+    return {item["name"]: item for item in items if "path" not in item}
+
+
+def _shared_results(folder: Path, stored: Path) -> pd.DataFrame:
+    """Pairs of data set and method. Results that `extends` took over are copies, and would prove nothing."""
+    fits = open_table(folder, "fits")
+    own = fits[(fits["measured_in"] == "") & fits["dataset"].isin(named_datasets(read_provenance(folder)["config"]))]
+    return own[_RESULT].drop_duplicates().merge(open_table(stored, "fits")[_RESULT].drop_duplicates())
+
+
+def _departures(ours: Config, theirs: Config) -> list[str]:
+    keys = [key for key in (*PROTOCOL_KEYS, "settings") if ours.get(key) != theirs.get(key)]
+    items = named_datasets(theirs)
+    return keys + ["datasets"] * any(items.get(name, item) != item for name, item in named_datasets(ours).items())
+
+
+def _causes(config_keys: list[str], ours: pd.DataFrame, theirs: pd.DataFrame) -> str:
+    """What the two studies' own records offer as the reason for a difference, from their tables of fits."""
+    sentences = [f"Its config differs in {listed(config_keys)}."] if config_keys else []
+    fits = ours.merge(theirs, on=[*_RESULT, "fold"], suffixes=_SUFFIXES)
+    if revised := list(fits.loc[fits["revision"] != fits["revision_reference"], "method"].unique()):
+        sentences.append(f"The reference was fitted by another revision of the code of {listed(revised)}.")
+    return " ".join(sentences)
+
+
+def _cells(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    """A score that only one side has is infinitely far from the other's."""
+    keys = [*_RESULT, "metric"]
+    metrics = set(ours["metric"]) & set(theirs["metric"])
+    folds = ours.merge(theirs, "outer", [*keys, "fold"], suffixes=_SUFFIXES)
+    folds = folds[folds["metric"].isin(metrics)].dropna(subset=["value", "value_reference"], how="all")
+    folds["gap"] = (folds["value"] - folds["value_reference"]).abs().fillna(np.inf)
+    cells = folds.groupby(keys, as_index=False).agg(
+        mean=("value", "mean"), mean_reference=("value_reference", "mean"), largest_difference=("gap", "max")
     )
-    header = [
-        "Study",
-        "Config differs in",
-        "Cells",
-        "Identical",
-        "Agree",
-        "Better",
-        "Worse",
-        "Largest, in SE",
-    ]
-    return Table("counts", caption, header, rows, text_columns=2)
+    return cells.assign(verdict=np.where(cells["largest_difference"] > TOLERANCE, "differs", "equal"))
 
 
-def cell_table(cells: pd.DataFrame) -> Table:
+def _other_choices(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    keys = [*_RESULT, "fold"]
+    ours, theirs = (search.loc[search["chosen"].astype(bool), [*keys, "settings"]] for search in (ours, theirs))
+    choices = ours.merge(theirs, "outer", keys, suffixes=_SUFFIXES).fillna("")
+    return choices[choices["settings"].map(parsed) != choices["settings_reference"].map(parsed)]
+
+
+def _other_folds(folder: Path, stored: Path, datasets: list[str]) -> list[str]:
+    if not (stored / "folds.csv").is_file():  # the centring study is stored without them
+        return []
+    ours, theirs = (open_table(each, "folds").drop_duplicates() for each in (folder, stored))
+    unmatched = set(pd.concat([ours, theirs]).drop_duplicates(keep=False)["dataset"])
+    return [name for name in datasets if name in unmatched]
+
+
+def _point_text(settings: str) -> str:
+    return settings_text(without_paths(parsed(settings))) or "nothing"
+
+
+def difference_table(pairings: list[Pairing]) -> Table:
     rows: list[Row] = []
-    for (study, dataset), part in cells.groupby(["study", "dataset"], sort=False):
-        rows.append(Band(f"{study}, {dataset}"))
+    for pairing in (each for each in pairings if len(each.changed)):
+        rows.append(Band(pairing.study))
         rows += [
             [
-                cell.method,
-                METRICS[cell.metric].heading,
-                mean_std(cell.mean, cell.std),
-                mean_std(cell.mean_reference, cell.std_reference),
-                number(cell.standard_errors, 1, signed=True),
-                Cell(cell.verdict or MISSING),
+                *(cell.dataset, cell.method, cell.metric),
+                *(number(value, 6) for value in (cell.mean, cell.mean_reference, cell.largest_difference)),
             ]
-            for cell in part.itertuples()
+            for cell in pairing.changed.itertuples()
         ]
-    caption = "Your mean ± standard deviation beside the reference's, and their difference in standard errors (SE)."
-    header = ["Method", "Metric", "Yours", "Reference", "Difference in SE", "Verdict"]
-    return Table("cells", caption, header, rows, text_columns=2, data=cells)
+    caption = (
+        f"The cells in which some fold's score is over {TOLERANCE:g} from the stored reference's. A cell is one "
+        "method's scores on one data set and metric. The CSV file has the equal cells too."
+    )
+    header = ["Data set", "Method", "Metric", "Mean", "Mean of the reference", "Largest difference on a fold"]
+    data = pd.concat({each.study: each.cells for each in pairings if not each.obstacle}, names=["study"])
+    return Table("cells", caption, header, rows, text_columns=3, data=data.reset_index("study"))
+
+
+def finished_studies(results: Path) -> list[Path]:
+    folders = [file.parent for file in sorted(results.glob("*/provenance.json"))]
+    return [each for each in folders if each.name not in (REFERENCE.name, REBUILT) and (each / "scores.csv").is_file()]
+
+
+def compare_studies(folders: list[Path], tables: Path, reference: Path = REFERENCE) -> tuple[str, list[str]]:
+    """Write cells.* and counts.md into `tables`. Return the verdicts, and the names of the studies that differ."""
+    pairings = [pair_with_reference(folder, reference) for folder in folders]
+    lines = [line for each in pairings for line in (each.verdict(f"The study {each.study}"), *each.search_lines())]
+    if all(each.obstacle for each in pairings):
+        raise InputError(" ".join([*lines, "There is nothing to compare. Run a study first, such as paper-quick."]))
+    difference_table(pairings).write(tables)
+    write_text(tables / "counts.md", "\n\n".join(lines) + "\n")
+    return "\n".join(lines), [each.study for each in pairings if each.differs]

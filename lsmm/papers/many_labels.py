@@ -3,6 +3,7 @@
 import pandas as pd
 
 from lsmm._support.files import ROOT
+from lsmm.papers.comparison import named_datasets
 from lsmm.reporting.study import Study
 from lsmm.reporting.table import Band, Row, Table, number, ranked
 from lsmm.study.results import read_table
@@ -12,17 +13,10 @@ AT_K = {f"precision_at_{k}": f"Precision@{k} ↑" for k in (1, 3, 5)}
 REMARK = "published, on another split"
 
 
-def _named_datasets(study: Study) -> set[str]:
-    """The package's own copies; a user's file may merely share a name."""
-    items = study.provenance["config"]["datasets"]
-    return {
-        item if isinstance(item, str) else item["name"] for item in items if isinstance(item, str) or "path" not in item
-    }
-
-
 def published_table(study: Study) -> Table | None:
     published = read_table(PUBLISHED).assign(remark=REMARK)
-    published = published[published["dataset"].isin(_named_datasets(study) & set(study.all_metrics["dataset"]))]
+    scored = set(named_datasets(study.provenance["config"])) & set(study.all_metrics["dataset"])
+    published = published[published["dataset"].isin(scored)]
     if published.empty or not study.design.given:
         return None
     ours = study.with_remarks(study.all_metrics[["dataset", "method", *AT_K]])

@@ -1,47 +1,56 @@
 """Our means beside the cells that Mao, Hang and Zhang published in their Tables 2 to 4."""
 
 from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
+from lsmm._support.files import ROOT
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.registry import ENTRIES
-from lsmm.reporting.protocol import protocol_text
-from lsmm.reporting.study import ABLATED, PROPOSED, Study, parsed
+from lsmm.reporting.canvas import GREY, POINTS, Drawn, Look, legend, looks, panels
+from lsmm.reporting.study import ABLATED, PROPOSED, Study, counted, parsed, protocol_text
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, mean_std, number
+from lsmm.study.results import read_table
 
 PAPER = "Mao, Hang and Zhang (IJCAI 2024)"
+PUBLISHED = ROOT / "data" / "published.csv"
 PUBLISHED_FOLDS = 10
 ROUNDING_VARIANCE = 0.001**2 / 12  # the paper prints three decimals
-AGREEMENT = 2  # standard errors
+AGREEMENT = 2  # standard errors, the one yardstick for agreement with the paper
 VERDICTS = {"agrees": "", "better": "good", "worse": "bad"}
-AGREEMENT_HEADER = ["Cells", "Agree", "Ours better", "Ours worse", "Within one SD"]
-NOTHING_PUBLISHED = "This study is compared with no published figure."
+AGREEMENT_HEADER = ["Cells", "Agree", "Ours better", "Ours worse"]
+VERDICT_MARKS = {"better": "▲ ", "worse": "▼ "}
 _LAMBDAS = {"lambda1": "λ₁", "lambda2": "λ₂"}
+
+
+@cache
+def published() -> pd.DataFrame:
+    return read_table(PUBLISHED)
+
+
+def paper_datasets(study: Study) -> list[str]:
+    """Those that may be set beside published figures; a user's file may merely share a name."""
+    return list(study.datasets.loc[study.datasets["published"].astype(bool), "dataset"])
 
 
 def compare_cells(study: Study) -> pd.DataFrame:
     """A row for each published cell that the study has a value for, in the study's order."""
-    published = study.published.rename(columns={"mean": "published_mean", "std": "published_std"})
-    ours = study.summary[study.summary["dataset"].isin(study.paper_datasets) & ~study.summary["method"].isin(study.own)]
-    cells = ours.dropna(subset="mean").merge(published, on=["dataset", "method", "metric"])
-    cells = cells.rename(columns={"table": "published_table"})
+    theirs = published().rename(columns={"mean": "published_mean", "std": "published_std", "table": "published_table"})
+    ours = study.summary[
+        study.summary["dataset"].isin(paper_datasets(study)) & ~study.summary["method"].isin(study.own)
+    ]
+    cells = ours.dropna(subset="mean").merge(theirs, on=["dataset", "method", "metric"])
     folds = cells["folds"] / study.design.repeats  # repeats bring no new rows
     variance = cells["std"] ** 2 / folds + cells["published_std"] ** 2 / PUBLISHED_FOLDS + ROUNDING_VARIANCE
-    cells = judge_differences(cells, cells["published_mean"], variance)
-    cells["within_published_std"] = cells["difference"].abs() <= cells["published_std"]
-    order = {"dataset": study.dataset_names, "metric": list(METRICS), "method": list(study.entry)}
-    return study.with_remarks(cells).sort_values(list(order), key=lambda column: column.map(order[column.name].index))
-
-
-def judge_differences(cells: pd.DataFrame, other_means: pd.Series, variance: pd.Series) -> pd.DataFrame:
-    """Add each cell's difference from the other mean, the same in standard errors, and a verdict."""
-    difference = cells["mean"] - other_means
+    difference = cells["mean"] - cells["published_mean"]
     errors = difference / np.sqrt(variance)
     better = (difference > 0) == cells["metric"].map(lambda metric: METRICS[metric].higher_is_better)
     verdict = np.select([errors.isna(), errors.abs() <= AGREEMENT, better], ["", "agrees", "better"], "worse")
-    return cells.assign(difference=difference, standard_errors=errors, verdict=verdict)
+    cells = study.with_remarks(cells.assign(difference=difference, standard_errors=errors, verdict=verdict))
+    order = {"dataset": study.dataset_names, "metric": list(METRICS), "method": list(study.entry)}
+    return cells.sort_values(list(order), key=lambda column: column.map(order[column.name].index))
 
 
 def cell_table(study: Study, cells: pd.DataFrame) -> Table:
@@ -71,7 +80,7 @@ def cell_table(study: Study, cells: pd.DataFrame) -> Table:
 def agreement_counts(cells: pd.DataFrame) -> list[str]:
     """The cells of a table's row under AGREEMENT_HEADER."""
     verdicts = [(cells["verdict"] == each).sum() for each in VERDICTS]
-    return [str(count) for count in (len(cells), *verdicts, cells["within_published_std"].sum())]
+    return [str(count) for count in (len(cells), *verdicts)]
 
 
 def agreement_table(study: Study, cells: pd.DataFrame) -> Table:
@@ -83,23 +92,58 @@ def agreement_table(study: Study, cells: pd.DataFrame) -> Table:
     rows += [Band("In all"), ["All", *agreement_counts(cells)]]
     start = (
         "Our scores against the published cells. A cell is one method's mean score on one data set and metric. The "
-        f"two agree if their difference is within {AGREEMENT} standard errors. The last column counts the cells in "
-        "which our mean lies within one published standard deviation (SD) of the published mean."
+        f"two agree if their difference is within {AGREEMENT} standard errors."
     )
-    caption = " ".join(filter(None, [start, subset_note(study, cells), *departures(study)]))
+    caption = " ".join([start, *subset_note(study), *departures(study)])
     return Table("reproduction_counts", caption, ["Group", *AGREEMENT_HEADER], rows)
 
 
-def subset_note(study: Study, cells: pd.DataFrame) -> str:
-    """Empty if the study has every published cell."""
-    if len(cells) == len(study.published):
-        return ""
-    ours, theirs = len(study.paper_datasets), study.published["dataset"].nunique()
-    datasets = f"all {theirs} data sets but only" if ours == theirs else f"{ours} of its {theirs} data sets and"
-    return (
-        f"This study is a subset of the paper's, with {datasets} {len(cells)} of its {len(study.published)} published "
-        "cells. The counts apply to that subset alone."
+def agreement_findings(study: Study) -> list[str]:
+    cells = compare_cells(study)
+    _, agree, better, worse = agreement_counts(cells)
+    finding = (
+        f"Of the {counted(len(cells), 'published cell')} that this study covers, {agree} agree with our score within "
+        f"{AGREEMENT} standard errors. Ours is better in {better} and worse in {worse}. A cell is one method's mean "
+        "score on one data set and metric."
     )
+    return [] if cells.empty else [finding]
+
+
+def reproduction_figure(study: Study) -> Drawn:
+    cells = compare_cells(study)
+    if cells.empty:
+        return
+    by_dataset = {name: each | POINTS for name, each in looks(list(cells["dataset"].unique())).items()}
+    metrics = [metric for metric in METRICS if (cells["metric"] == metric).any()]
+    figure, all_axes = panels(len(metrics), size=(3.1, 3.0))
+    for axes, metric in zip(all_axes, metrics, strict=True):
+        part = cells[cells["metric"] == metric]
+        for dataset, each in part.groupby("dataset", sort=False):
+            agrees = each["verdict"] == "agrees"
+            for points, fill in ((each[agrees], "full"), (each[~agrees], "none")):
+                axes.plot(points["published_mean"], points["mean"], ms=4.5, fillstyle=fill, **by_dataset[dataset])
+        limits = min(axes.get_xlim()[0], axes.get_ylim()[0]), max(axes.get_xlim()[1], axes.get_ylim()[1])
+        axes.plot(limits, limits, color=GREY, linewidth=0.8, zorder=1)
+        axes.set(title=METRICS[metric].heading, xlabel="Published", ylabel="Ours", xlim=limits, ylim=limits)
+        axes.locator_params(nbins=5)
+    hollow = POINTS | Look(color=GREY, marker="o", fillstyle="none")
+    legend(figure, by_dataset | {"Hollow: does not agree": hollow, "Equality": Look(color=GREY, linewidth=0.8)})
+    caption = (
+        "Our mean against the published mean, with one point per method and data set. "
+        f"A point is filled if the two agree within {AGREEMENT} standard errors."
+    )
+    yield "reproduction", figure, " ".join([caption, *departures(study)])
+
+
+def subset_note(study: Study) -> list[str]:
+    """Empty if the study has every published cell."""
+    cells, ours, theirs = len(compare_cells(study)), len(paper_datasets(study)), published()["dataset"].nunique()
+    datasets = f"all {theirs} data sets but only" if ours == theirs else f"{ours} of its {theirs} data sets and"
+    note = (
+        f"This study is a subset of the paper's, with {datasets} {cells} of its {len(published())} published cells. "
+        "The counts apply to that subset alone."
+    )
+    return [note] if cells < len(published()) else []
 
 
 def departures(study: Study) -> list[str]:
@@ -127,7 +171,7 @@ def _other_lambdas(study: Study) -> dict[str, list[float]]:
     """Each lambda's values, from the searches on the paper's data sets that tried other values than the paper's."""
     methods = [method for method, entry in study.entry.items() if entry.removesuffix(ABLATED) in PROPOSED]
     tried = pd.concat(table[["dataset", "method", "settings"]] for table in (study.search, study.fits))
-    tried = tried[tried["method"].isin(methods) & tried["dataset"].isin(study.paper_datasets)]
+    tried = tried[tried["method"].isin(methods) & tried["dataset"].isin(paper_datasets(study))]
     others: dict[str, set[float]] = {name: set() for name in _LAMBDAS}
     for (_, method), settings in tried.groupby(["dataset", "method"])["settings"]:
         points = pd.DataFrame(map(parsed, settings))

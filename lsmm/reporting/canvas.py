@@ -7,16 +7,21 @@ with style():
 """
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Literal, TypedDict
 
 import matplotlib.style
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from lsmm._support.files import PathLike, atomic_path, one_line
 
@@ -46,6 +51,10 @@ SETTINGS = {
     "lines.markersize": 5,
     "pdf.fonttype": 42,
 }
+# What a function that draws yields for each figure: its file's stem, the figure and its caption.
+Drawn = Iterator[tuple[str, Figure, str]]
+Dash = Literal["", "-", "--", ":", "-."]
+Fill = Literal["full", "left", "none"]
 
 
 @contextmanager
@@ -71,6 +80,17 @@ def literal(text: str) -> str:
     return ("\N{ZERO WIDTH SPACE}" if shown.startswith("_") else "") + shown.replace("$", r"\$")
 
 
+def file_stems(names: Iterable[str]) -> dict[str, str]:
+    """A user's names of metrics or settings as parts of file names, distinct on any system and safe in LaTeX."""
+    stems: dict[str, str] = {}
+    for name in names:
+        stem = re.sub(r"[^a-z0-9]+", "_", name.lower())[:80]
+        while stem in stems.values():
+            stem += "_"
+        stems[name] = stem
+    return stems
+
+
 def save(figure: Figure, folder: PathLike, name: str) -> Path:
     """Write `name`.pdf and `name`.png, the same bytes for the same figure, and return the PNG's path."""
     figure.draw_without_rendering()
@@ -82,6 +102,50 @@ def save(figure: Figure, folder: PathLike, name: str) -> Path:
     with atomic_path(png) as scratch:
         figure.savefig(scratch, bbox_inches=box, dpi=DPI)
     return png
+
+
+class Look(TypedDict, total=False):
+    """Arguments of matplotlib's `plot`."""
+
+    color: str
+    marker: str
+    linestyle: Dash
+    fillstyle: Fill
+    alpha: float
+    linewidth: float
+    markersize: float
+    zorder: int
+
+
+POINTS = Look(linestyle="")
+
+
+def look(position: int) -> Look:
+    # The two lengths share no factor, so 56 positions look different.
+    return Look(color=COLORS[position % len(COLORS)], marker=MARKERS[position % len(MARKERS)])
+
+
+def looks(names: list[str], control: str = "") -> dict[str, Look]:
+    """The control is the only one in the first colour, and is drawn heavier and on top."""
+    if control not in names:
+        return {name: look(position) for position, name in enumerate(names)}
+    others = [look(position) for position in range(2 * len(names)) if position % len(COLORS)]
+    heavy = look(0) | Look(linewidth=2.8, markersize=8, zorder=3)
+    return {control: heavy, **dict(zip([name for name in names if name != control], others, strict=False))}
+
+
+def legend(figure: Figure, by_label: Mapping[str, Look]) -> None:
+    """To the right of the panels; saving widens the figure to fit it."""
+    handles = [Line2D([], [], **each) for each in by_label.values()]
+    columns = math.ceil(len(by_label) / (4.5 * figure.get_figheight()))
+    figure.legend(handles, list(map(literal, by_label)), loc="center left", bbox_to_anchor=(1, 0.5), ncols=columns)
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1.0,) if high / low > 50 else (1.0, 2.0, 5.0), numticks=7))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_locator(NullLocator())
 
 
 @cache

@@ -2,36 +2,35 @@
 
 from collections.abc import Iterator
 
-from lsmm.reporting.claims import AS_CLAIMED, FAILS, HOLDS, UNTESTABLE, against_other_learners, judge_claims
-from lsmm.reporting.protocol import significance_text
-from lsmm.reporting.reproduction import AGREEMENT, compare_cells, departures, subset_note
-from lsmm.reporting.score_tables import overall_means
-from lsmm.reporting.study import DESIGNED_HERE, Study, counted, listed
+import pandas as pd
+
+from lsmm.reporting.scores import overall_means
+from lsmm.reporting.study import Study, counted, listed, significance_text
 
 
 def findings(study: Study) -> list[str]:
     against = _control(study) if study.control else _against_euclidean(study)
-    reproduction = _reproduction(study) if study.of_the_paper else []
-    return [*_subset(study), *_best(study), *against, *_designed_here(study), *reproduction, *_failures(study)]
+    return [*_scope(study), *_best(study), *against, *_failures(study)]
 
 
-def _subset(study: Study) -> Iterator[str]:
+def _scope(study: Study) -> Iterator[str]:
     if study.design.show:
         shown = counted(len(study.entry), "method")
         yield f"Only the {shown} listed under the config key show take part in the ranks and tests."
-    if study.of_the_paper and (note := subset_note(study, compare_cells(study))):
-        yield note
-    if study.of_the_paper:
-        yield from departures(study)
+    if outdated := [study.label[method] for method in study.design.outdated if method in study.label]:
+        yield (
+            f"The results of {listed(outdated)} come from a stored study. This version of lsmm, or this config, would "
+            "fit them differently."
+        )
 
 
 def _control(study: Study) -> Iterator[str]:
     tests = study.outcomes([study.control], list(study.entry))
     if not tests.empty:
-        plain, strict = (tests[column].value_counts() for column in ("outcome", "corrected_outcome"))
+        main, strict = (tests[column].value_counts() for column in ("outcome", "corrected_outcome"))
         yield (
-            f"{study.label[study.control]} is significantly better than another method in {plain.get('win', 0)} of "
-            f"{counted(len(tests), 'case')} and worse in {plain.get('loss', 0)}, by {significance_text(study)}. By "
+            f"{study.label[study.control]} is significantly better than another method in {main.get('win', 0)} of "
+            f"{counted(len(tests), 'case')} and worse in {main.get('loss', 0)}, by {significance_text(study)}. By "
             f"the stricter test with Holm's adjustment, it is better in {strict.get('win', 0)} and worse in "
             f"{strict.get('loss', 0)}. A case is a comparison with one other method on one data set and metric."
         )
@@ -51,54 +50,20 @@ def _best(study: Study) -> Iterator[str]:
 
 
 def _against_euclidean(study: Study) -> Iterator[str]:
-    explanation = " A case is one combination of a data set, a metric and a classifier."
+    explanation = f" These counts are by {significance_text(study)}. A case is a data set, a metric and a classifier."
+    stricter = "By the corrected test with" if study.plain_test else "With"
     for entry in dict.fromkeys(study.entry[method] for method in study.foreground):
         pairs = [(method, study.baseline(method)) for method in study.entry if study.entry[method] == entry]
         tests = [study.outcomes([method], [baseline]) for method, baseline in pairs if baseline]
         if cases := sum(map(len, tests)):
-            plain, corrected = (
-                [sum(int((each[column] == name).sum()) for each in tests) for name in ("win", "loss")]
-                for column in ("outcome", "corrected_outcome")
-            )
+            main, strict = (pd.concat(tests)[column].value_counts() for column in ("outcome", "corrected_outcome"))
             yield (
-                f"{study.entry_label[entry]} is significantly better than the Euclidean distance in {plain[0]} of "
-                f"{counted(cases, 'case')} and worse in {plain[1]}. By the stricter, corrected test it is better in "
-                f"{corrected[0]} and worse in {corrected[1]}.{explanation}"
+                f"{study.entry_label[entry]} is significantly better than the Euclidean distance in "
+                f"{main.get('win', 0)} of {counted(cases, 'case')} and worse in {main.get('loss', 0)}.{explanation} "
+                f"{stricter} Holm's adjustment, it is better in {strict.get('win', 0)} and worse in "
+                f"{strict.get('loss', 0)}."
             )
             explanation = ""
-
-
-def _designed_here(study: Study) -> Iterator[str]:
-    names = [entry for entry in DESIGNED_HERE if entry in study.entry.values()]
-    if names and study.of_the_paper:
-        yield (
-            f"This package's own methods ({listed(names)}) were designed on the paper's data sets, which favours them. "
-            "They also take the features without PCA and rescale them, unlike LSMM and the Euclidean baselines."
-        )
-
-
-def _reproduction(study: Study) -> Iterator[str]:
-    cells = compare_cells(study)["verdict"]
-    if len(cells):
-        agree, better, worse = ((cells == verdict).sum() for verdict in ("agrees", "better", "worse"))
-        yield (
-            f"This study covers {counted(len(cells), 'published cell')}. Our score agrees with {agree} of them within "
-            f"{AGREEMENT} standard errors, is better in {better} and is worse in {worse}. A cell is one method's mean "
-            "score on one data set and metric."
-        )
-    if sentence := against_other_learners(study):
-        yield sentence
-    claims = judge_claims(study)
-    verdicts, sizes = claims["verdict"].value_counts(), claims.loc[claims["size"] != "", "size"]
-    held = verdicts.get(HOLDS, 0)
-    if tested := held + verdicts.get(FAILS, 0):
-        text = f"The study tests {tested} of the paper's {len(claims)} claims, and {held} hold in their direction."
-        if len(sizes):
-            reached = (sizes == AS_CLAIMED).sum()
-            text += f" Of those, {len(sizes)} also state the size of an effect, and {reached} reach that size here."
-        if UNTESTABLE in verdicts:
-            text += f" Another {verdicts[UNTESTABLE]} compare LSMM with a reconstructed method, and are not testable."
-        yield text
 
 
 def _failures(study: Study) -> Iterator[str]:

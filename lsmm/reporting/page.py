@@ -5,8 +5,10 @@ write_page(path, "Title", "One line under the title.", [Section("Results", block
 """
 
 import base64
+import html
+import json
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +42,14 @@ class Heading:
 
 
 @dataclass(frozen=True)
+class Verdict:
+    """A paragraph that stands out."""
+
+    text: str
+    tone: str = ""  # as a cell's
+
+
+@dataclass(frozen=True)
 class Bullets:
     items: Sequence[str]
 
@@ -57,13 +67,21 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block = str | Heading | Bullets | Code | Table | Picture | Folded  # a string is a paragraph
+Block = str | Heading | Verdict | Bullets | Code | Table | Picture | Folded  # a string is a paragraph
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     blocks: Sequence[Block]
+
+
+def headed(title: str, blocks: Sequence[Block]) -> list[Block]:
+    return [Heading(title), *blocks] if blocks else []
+
+
+def folded(summary: str, blocks: Sequence[Block]) -> list[Block]:
+    return [Folded(summary, blocks)] if blocks else []
 
 
 def render_page(title: str, subtitle: str, sections: Sequence[Section]) -> str:
@@ -82,3 +100,24 @@ def render_page(title: str, subtitle: str, sections: Sequence[Section]) -> str:
 
 def write_page(path: PathLike, title: str, subtitle: str, sections: Sequence[Section]) -> None:
     write_text(path, render_page(title, subtitle, sections))
+
+
+def write_tables(folder: Path, tables: Iterable[Table]) -> None:
+    """Each table in every format, and as the page with a caption that Snakemake's report links to."""
+    for table in tables:
+        table.write(folder)
+        write_page(folder / f"{table.name}.html", table.name, "", [Section("", [table])])
+        _write_caption(folder, table.name, table.caption)
+
+
+def write_captions(folder: Path, pictures: Mapping[str, Picture]) -> None:
+    captions = {name: picture.caption for name, picture in pictures.items()}
+    text = json.dumps({"format_version": 1, "captions": captions}, indent=2, ensure_ascii=False)
+    write_text(folder / "captions.json", text + "\n")
+    for name, caption in captions.items():
+        _write_caption(folder, name, caption)
+
+
+def _write_caption(folder: Path, name: str, caption: str) -> None:
+    """Where workflow/report/tables.rst and figures.rst find it."""
+    write_text(folder / "captions" / f"{name}.txt", f"<p>{html.escape(caption)}</p>\n")

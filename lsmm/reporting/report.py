@@ -1,136 +1,173 @@
-"""A study's report: its tables and figures on one page, the most important first."""
+"""The report of any study: its tests, tables and figures as files, and on one page, the most important first."""
 
+import textwrap
 from collections.abc import Mapping
+from pathlib import Path
 
 import yaml
 
-from lsmm._support.files import PathLike
-from lsmm.reporting import reproduction
+from lsmm._support.files import one_line, write_text
+from lsmm.reporting import labels, scores, settings, significance, training
 from lsmm.reporting.anonymous import without_paths
-from lsmm.reporting.captions import file_stems, read_pictures
+from lsmm.reporting.canvas import Drawn, file_stems, save, style
 from lsmm.reporting.findings import findings
-from lsmm.reporting.label_tables import label_table
-from lsmm.reporting.page import Block, Bullets, Code, Folded, Heading, Picture, Section, write_page
-from lsmm.reporting.protocol import protocol_text
-from lsmm.reporting.score_tables import comparisons, has_a_band_per_metric, score_table
-from lsmm.reporting.study import Study, counted, listed
-from lsmm.reporting.study_tables import study_tables
-from lsmm.reporting.table import Table
+from lsmm.reporting.page import (
+    Block,
+    Bullets,
+    Code,
+    Folded,
+    Heading,
+    Picture,
+    Section,
+    folded,
+    headed,
+    write_captions,
+    write_page,
+    write_tables,
+)
+from lsmm.reporting.study import Study, counted, listed, protocol_text
+from lsmm.reporting.table import Table, latex_document
+from lsmm.study.results import write_table
 
+TERMINAL_WIDTH = 100
 MANY_METHODS = 15  # beyond which the second table of counts is folded
-# For each output with a heading of its own: in any study, and in the LSMM paper's.
-HEADINGS = {
-    "table1": ("Data", "Data (Table 1)"),
-    "scores": ("All methods", "All methods"),
-    "table2": ("Distances", "Distances (Table 2)"),
-    "table3": ("Stand-alone classifiers", "Other classifiers (Table 3)"),
-    "table4": ("Ablation", "The global map (Table 4)"),
-    "beyond_the_paper": ("General classifiers", "Beyond the paper"),
-    "figure1": ("Sensitivity", "Sensitivity (Figure 1)"),
-}
 
 
-class _Outputs:
-    """A study's tables and figures by name. Asking for one that it lacks gives nothing."""
+class Report:
+    """A subclass adds to the tables, figures, findings and sections, for a study with more to say."""
 
-    def __init__(self, tables: dict[str, Table], pictures: dict[str, Picture]) -> None:
-        self.tables, self.pictures = tables, pictures
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.tables = {table.name: table for table in self.make_tables() if table}
+        self.pictures: dict[str, Picture] = {}
+
+    def make_tables(self) -> list[Table | None]:
+        study = self.study
+        return [
+            scores.dataset_table(study),
+            *(scores.score_table(study, comparison) for comparison in self.comparisons()),
+            scores.overview_table(study),
+            significance.control_table(study),
+            *(significance.win_tie_loss_table(study, column) for column in significance.TESTS),
+            significance.friedman_table(study),
+            labels.label_table(study),
+            settings.sweep_table(study),
+            settings.settings_table(study),
+            training.time_table(study),
+            training.hubness_table(study),
+        ]
+
+    def comparisons(self) -> list[scores.Comparison]:
+        return scores.comparisons(self.study)
+
+    def figures(self) -> Drawn:
+        yield from settings.sensitivity_figure(self.study)
+        yield from settings.sweep_figures(self.study)
+        yield from significance.rank_figures(self.study)
+        yield from labels.frequency_figures(self.study)
+        yield from training.convergence_figure(self.study)
+        yield from training.time_figure(self.study)
+
+    def findings(self) -> list[str]:
+        return findings(self.study)
+
+    def sections(self) -> dict[str, list[Block]]:
+        """By their titles. An empty one is left out."""
+        opening = self.findings()
+        return {
+            "Summary": ([Bullets(opening)] if opening else []) + self.table("overview"),
+            "Data": self.table("table1"),
+            "Scores": self._scores(),
+            "Significance": self._significance(),
+            "Sensitivity": self.figure("figure1"),
+            "Sweeps": self._sweeps(),
+            "Labels": self._labels(),
+            "Training": self._training(),
+            "Provenance": _provenance(self.study),
+        }
 
     def table(self, *names: str) -> list[Block]:
+        """Those that the study has."""
         return [self.tables[name] for name in names if name in self.tables]
 
     def figure(self, *names: str) -> list[Block]:
         return [self.pictures[name] for name in names if name in self.pictures]
 
+    def write(self, folder: Path) -> None:
+        """statistics/, tables/, figures/ and report.html."""
+        study = self.study
+        write_table(study.tests, folder / "statistics/paired_tests.csv")
+        write_table(study.friedman, folder / "statistics/friedman.csv")
+        self.write_tables(folder / "tables")
+        with style():
+            for name, figure, caption in self.figures():
+                self.pictures[name] = Picture(save(figure, folder / "figures", name), caption)
+        write_captions(folder / "figures", self.pictures)
+        subtitle = (
+            f"{counted(len(study.entry), 'multi-label method')} on {counted(len(study.dataset_names), 'data set')}, "
+            f"scored {protocol_text(study)}. All scores were computed with lsmm, unless they are marked as published."
+        )
+        sections = [Section(title, blocks) for title, blocks in self.sections().items()]
+        write_page(folder / "report.html", f"Study: {study.design.study}", subtitle, sections)
 
-def write_report(study: Study, figures: PathLike, path: PathLike) -> None:
-    outputs = _Outputs(study_tables(study), read_pictures(figures))
-    opening = findings(study)
-    sections = [
-        Section("Summary", ([Bullets(opening)] if opening else []) + outputs.table("overview")),
-        Section(_heading(study, "table1"), outputs.table("table1")),
-        Section("Scores", _scores(study, outputs)),
-        Section("Significance", _significance(study, outputs)),
-        Section("Reproduction", _reproduction(study, outputs) if study.of_the_paper else []),
-        Section("Labels", _labels(study, outputs)),
-        Section("Training", _training(study, outputs)),
-        Section("Provenance", _provenance(study)),
-    ]
-    numbering = (
-        f"Table and figure numbers follow the LSMM paper by {reproduction.PAPER}. " if study.of_the_paper else ""
-    )
-    subtitle = (
-        f"{counted(len(study.entry), 'multi-label method')} on {counted(len(study.dataset_names), 'data set')}, scored "
-        f"{protocol_text(study)}. {numbering}All scores were computed with lsmm, unless they are marked as published."
-    )
-    write_page(path, f"Study: {study.design.study}", subtitle, sections)
+    def write_tables(self, folder: Path) -> None:
+        """Each table in every format, all.tex to compile them, and summary.txt, which a run prints at its end."""
+        write_tables(folder, self.tables.values())
+        write_text(folder / "all.tex", latex_document(self.tables.values()))
+        sentences = [textwrap.fill(one_line(finding), TERMINAL_WIDTH) for finding in self.findings()]
+        lines = [f"{scores.means_text(self.study)}:", "", self.tables["overview"].text(), *sentences, ""]
+        write_text(folder / "summary.txt", "\n".join(lines))
 
+    def _scores(self) -> list[Block]:
+        study = self.study
+        blocks: list[Block] = []
+        for comparison in self.comparisons():
+            blocks.append(Heading(comparison.title))
+            if not scores.has_a_band_per_metric(study):
+                blocks.append(self.tables[comparison.name])
+                continue
+            blocks.append(scores.score_table(study, comparison, [study.main_metric]))
+            for name, metric in study.metrics.items():
+                if name != study.main_metric:
+                    blocks.append(Folded(metric.title, [scores.score_table(study, comparison, [name])]))
+        return blocks
 
-def _heading(study: Study, output: str) -> str:
-    anywhere, in_the_paper = HEADINGS[output]
-    return in_the_paper if study.of_the_paper else anywhere
+    def _diagrams(self, kind: str) -> list[Block]:
+        names = {metric: f"{kind}_{stem}" for metric, stem in file_stems(self.study.metrics).items()}
+        main = names.pop(self.study.main_metric)
+        return self.figure(main) + folded("The other metrics' diagrams", self.figure(*names.values()))
 
+    def _significance(self) -> list[Block]:
+        counts = self.table("win_tie_loss_corrected")
+        if len(self.study.entry) > MANY_METHODS:
+            counts = folded("The same with the stricter test", counts)
+        if main := self.table("win_tie_loss"):
+            counts = ["A cell is blue if most of its cases are wins, and orange if most are losses.", *main, *counts]
+        return [
+            *headed("Over test rows" if self.study.design.given else "Over folds", counts),
+            *headed("The control across data sets", self._diagrams("control") + self.table("control")),
+            *headed("Across data sets", self.table("friedman") + self._diagrams("ranks")),
+        ]
 
-def _scores(study: Study, outputs: _Outputs) -> list[Block]:
-    blocks: list[Block] = []
-    for comparison in comparisons(study):
-        blocks.append(Heading(_heading(study, comparison.name)))
-        if not has_a_band_per_metric(study):
-            blocks.append(outputs.tables[comparison.name])
-            continue
-        blocks.append(score_table(study, comparison, [study.main_metric]))
-        for name, metric in study.metrics.items():
-            if name != study.main_metric:
-                blocks.append(Folded(metric.title, [score_table(study, comparison, [name])]))
-    return blocks + _headed("Beside published figures", outputs.table("published_precision"))
+    def _sweeps(self) -> list[Block]:
+        swept = self.figure(*(name for name in self.pictures if name.startswith("sweep_")))
+        return swept + folded("The sweeps as a table", self.table("sweeps"))
 
+    def _labels(self) -> list[Block]:
+        names = self.study.dataset_names
+        blocks = self.figure("label_f1") + folded("The same for AUC", self.figure("label_auc"))
+        for dataset in names:
+            if table := labels.label_table(self.study, [dataset]):
+                blocks.append(table if len(names) == 1 else Folded(f"The labels of {dataset}", [table]))
+        return blocks
 
-def _diagrams(study: Study, outputs: _Outputs, kind: str) -> list[Block]:
-    names = {metric: f"{kind}_{stem}" for metric, stem in file_stems(study.metrics).items()}
-    main = names.pop(study.main_metric)
-    return outputs.figure(main) + _folded("The other metrics' diagrams", outputs.figure(*names.values()))
-
-
-def _significance(study: Study, outputs: _Outputs) -> list[Block]:
-    counts = outputs.table("win_tie_loss_corrected")
-    if len(study.entry) > MANY_METHODS:
-        counts = _folded("The same with the stricter test", counts)
-    if plain := outputs.table("win_tie_loss"):
-        counts = ["A cell is blue if most of its cases are wins, and orange if most are losses.", *plain, *counts]
-    return [
-        *_headed("Over test rows" if study.design.given else "Over folds", counts),
-        *_headed("The control across data sets", _diagrams(study, outputs, "control") + outputs.table("control")),
-        *_headed("Across data sets", outputs.table("friedman") + _diagrams(study, outputs, "ranks")),
-    ]
-
-
-def _labels(study: Study, outputs: _Outputs) -> list[Block]:
-    blocks = outputs.figure("label_f1") + _folded("The same for AUC", outputs.figure("label_auc"))
-    for dataset in study.dataset_names:
-        if table := label_table(study, [dataset]):
-            blocks.append(table if len(study.dataset_names) == 1 else Folded(f"The labels of {dataset}", [table]))
-    return blocks
-
-
-def _reproduction(study: Study, outputs: _Outputs) -> list[Block]:
-    cells = reproduction.compare_cells(study)
-    by_dataset = [
-        Folded(f"Every cell for {dataset}", [reproduction.cell_table(study, part)])
-        for dataset, part in cells.groupby("dataset", sort=False)
-    ]
-    shown = outputs.table("reproduction_counts") + outputs.figure("reproduction")
-    return [*_headed("Published cells", [*shown, *by_dataset]), *_headed("Claims", outputs.table("claims"))]
-
-
-def _training(study: Study, outputs: _Outputs) -> list[Block]:
-    swept = outputs.figure("figure1", *(name for name in outputs.pictures if name.startswith("sweep_")))
-    return [
-        *_headed(_heading(study, "figure1"), swept + _folded("The sweeps as a table", outputs.table("sweeps"))),
-        *_headed("Time", outputs.figure("accuracy_and_time") + _folded("Times", outputs.table("training_time"))),
-        *_headed("Convergence", outputs.figure("convergence")),
-        *_headed("Hubness", outputs.table("hubness")),
-        *_headed("Settings", _folded("Each method's settings", outputs.table("settings"))),
-    ]
+    def _training(self) -> list[Block]:
+        return [
+            *headed("Time", self.figure("accuracy_and_time") + folded("Times", self.table("training_time"))),
+            *headed("Convergence", self.figure("convergence")),
+            *headed("Hubness", self.table("hubness")),
+            *headed("Settings", folded("Each method's settings", self.table("settings"))),
+        ]
 
 
 def _provenance(study: Study) -> list[Block]:
@@ -175,11 +212,3 @@ def _listed(values: Mapping[str, object]) -> str:
 
 def _duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.1f} min"
-
-
-def _headed(title: str, blocks: list[Block]) -> list[Block]:
-    return [Heading(title), *blocks] if blocks else []
-
-
-def _folded(summary: str, blocks: list[Block]) -> list[Block]:
-    return [Folded(summary, blocks)] if blocks else []

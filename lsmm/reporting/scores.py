@@ -1,4 +1,4 @@
-"""The tables of data sets and of scores. Their file names follow the LSMM paper's Tables 1 to 4."""
+"""The tables of data sets and of scores."""
 
 import math
 from collections.abc import Callable
@@ -7,13 +7,11 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from lsmm.evaluation.ranks import complete_means, ranks
-from lsmm.reporting.claims import degenerate_variant_note
-from lsmm.reporting.protocol import WIN_AND_LOSS_MARKS, folds_text, scores_text, significance_text
-from lsmm.reporting.study import Study
+from lsmm.registry import ENTRIES
+from lsmm.reporting.study import WIN_AND_LOSS_MARKS, Study, folds_text, scores_text, significance_text
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, mean_std, number, ranked
 
 MARKS = "The best is in bold and the second best is underlined"
-ABLATION = "table4"
 FEW_DATASETS = 2
 MOST_METRICS_ACROSS = 11
 
@@ -27,10 +25,7 @@ class Comparison:
     groups: dict[str, list[str]]
     # For each method whose cells carry win and loss marks, the method that wins or loses against it.
     tested_by: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def is_ablation(self) -> bool:
-        return self.name == ABLATION
+    is_ablation: bool = False
 
 
 def dataset_table(study: Study) -> Table:
@@ -71,8 +66,9 @@ def comparisons(study: Study) -> list[Comparison]:
         found = _by_kind(study)
     if study.full_method:
         pairs = {full: [full, variant] for variant, full in study.full_method.items()}
-        title = "LSMM with and without its global map" if study.of_the_paper else "Each method beside its -N variant"
-        found.append(Comparison(ABLATION, title, pairs, study.full_method))
+        found.append(
+            Comparison("table4", "Each method beside its -N variant", pairs, study.full_method, is_ablation=True)
+        )
     return sorted(found, key=lambda comparison: comparison.name == "beyond_the_paper")
 
 
@@ -80,19 +76,18 @@ def _by_kind(study: Study) -> list[Comparison]:
     ablated = [variant for variant, full in study.full_method.items() if full in study.proposed]
     neighbors = [method for method in study.entry if study.classifier[method] and method not in ablated]
     alone = [method for method in study.entry if not study.classifier[method]]
-    beyond = [method for method in alone if method not in {*study.published["method"], *study.own}]
+    general = [method for method in alone if method not in study.own and ENTRIES[study.entry[method]].raw_features]
     references = [method for method in neighbors if method in study.own + study.proposed or not study.proposed]
     found = []
     if neighbors:
         names = dict.fromkeys(study.classifier[method] for method in neighbors)
         groups = {name: [method for method in neighbors if study.classifier[method] == name] for name in names}
         found.append(Comparison("table2", "Neighbour classifiers under each distance", groups))
-    if rivals := [method for method in alone if method not in beyond]:
+    if rivals := [method for method in alone if method not in general]:
         found.append(Comparison("table3", "Stand-alone classifiers", {"": rivals + references}))
-    if beyond:
-        peers = beyond + [method for method in alone if method in study.own] + references
-        title = "Classifiers from beyond the paper" if study.of_the_paper else "General classifiers"
-        found.append(Comparison("beyond_the_paper", title, {"": peers}))
+    if general:
+        peers = general + [method for method in alone if method in study.own] + references
+        found.append(Comparison("beyond_the_paper", "General classifiers", {"": peers}))
     return found
 
 
@@ -104,7 +99,7 @@ def has_a_band_per_metric(study: Study) -> bool:
 def score_table(study: Study, comparison: Comparison, metrics: list[str] | None = None) -> Table:
     """Mean ± standard deviation of the comparison's methods, for `metrics` or else all of them."""
     metrics = metrics or list(study.metrics)
-    cells = _ScoreCells(study, comparison)
+    cells = ScoreCells(study, comparison)
     by_metric = has_a_band_per_metric(study)
     rows: list[Row] = []
     for part in metrics if by_metric else study.dataset_names:
@@ -122,7 +117,9 @@ def score_table(study: Study, comparison: Comparison, metrics: list[str] | None 
     return Table(comparison.name, _caption(study, comparison, data), ["Method", *header], rows, data=data)
 
 
-class _ScoreCells:
+class ScoreCells:
+    """A comparison's cells, with their marks."""
+
     def __init__(self, study: Study, comparison: Comparison) -> None:
         methods = [method for group in comparison.groups.values() for method in group]
         self.summary = study.with_remarks(study.summary[study.summary["method"].isin(methods)])
@@ -160,8 +157,6 @@ def _caption(study: Study, comparison: Comparison, data: pd.DataFrame) -> str:
             "The better of each pair is in bold. • (◦) marks where the full method is significantly better (worse) "
             f"than its -N variant, by {test}."
         )
-        if study.of_the_paper and (note := degenerate_variant_note(study)):
-            sentences.append(note)
     else:
         sentences.append(f"{MARKS}{', for each classifier' if len(comparison.groups) > 1 else ''}.")
         if comparison.tested_by:

@@ -1,16 +1,23 @@
-"""Tables of win/tie/loss counts, of a control against its rivals, and of Friedman's test."""
+"""Wins, ties and losses, a control against its rivals, Friedman's test and Demšar's diagrams."""
+
+import math
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from lsmm.evaluation.ranks import wilcoxon_tests
+from lsmm.evaluation.ranks import control_difference, indistinct_groups, wilcoxon_tests
 from lsmm.evaluation.statistics import SIGNIFICANCE, win_tie_loss
-from lsmm.reporting.protocol import significance_text
-from lsmm.reporting.study import Study, counted
+from lsmm.reporting.canvas import COLORS, GREY, Drawn, file_stems, literal
+from lsmm.reporting.study import Study, counted, listed, significance_text
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, number
 
 MOST_COLUMNS = 6  # when no method is in the foreground
 FEWEST_FOR_WILCOXON = 6  # data sets; with fewer, not even a win on all of them is significant
 TESTS = {"outcome": "win_tie_loss", "corrected_outcome": "win_tie_loss_corrected"}
+NO_DIFFERENCE = " Friedman's test finds no difference among the methods, so none should be read from this diagram."
+LINE = 0.19  # inches between two names
+BAR = 0.42  # lines between two bars
+AXIS = 4.2  # inches
 
 
 def win_tie_loss_table(study: Study, column: str) -> Table | None:
@@ -18,8 +25,6 @@ def win_tie_loss_table(study: Study, column: str) -> Table | None:
     if (study.tests[column] == "undefined").all():
         return None
     name, test = TESTS[column], significance_text(study, strict=column != "outcome")
-    if study.of_the_paper and column == "outcome" and study.folds == study.design.folds > 1:
-        test = f"the paper's test, {test}"
     counts = win_tie_loss(study.tests, column)
     cells = {
         (row.method, row.against): Cell(f"{row.win} / {row.tie} / {row.loss}", tone=_tone(row.win, row.tie, row.loss))
@@ -94,3 +99,74 @@ def p_value_text(p_value: float) -> str:
 
 def _tone(wins: int, ties: int, losses: int) -> str:
     return "good" if wins > ties + losses else "bad" if losses > wins + ties else ""
+
+
+def rank_figures(study: Study) -> Drawn:
+    """For each metric Nemenyi's diagram, and with a control that of the Bonferroni-Dunn test."""
+    emphasised, stems = {study.label[method] for method in study.foreground}, file_stems(study.metrics)
+    for metric, ranks in study.friedman.groupby("metric", sort=False):
+        test, methods = ranks.iloc[0], list(ranks["method"])
+        mean_ranks = ranks.set_index("method")["mean_rank"].rename(study.label)
+        title = study.metrics[metric].title
+        start = f"{title}: mean rank over {test['datasets']} data sets, with the best on the left."
+        end = NO_DIFFERENCE if test["p_value"] >= SIGNIFICANCE else ""
+        if study.control in methods:
+            control, difference = study.label[study.control], control_difference(len(ranks), test["datasets"])
+            caption = (
+                f"{start} The blue bar reaches one critical difference to each side of {control}. A method beyond it "
+                f"differs from the control by the Bonferroni-Dunn test at 0.05.{end}"
+            )
+            yield f"control_{stems[metric]}", control_diagram(mean_ranks, difference, control), caption
+        caption = f"{start} A bar joins methods that Nemenyi's test cannot tell apart at 0.05."
+        if blue := list(dict.fromkeys(study.entry[method] for method in study.foreground if method in methods)):
+            caption += f" Blue marks {'the control' if study.control else listed(blue)}."
+        yield f"ranks_{stems[metric]}", rank_diagram(mean_ranks, test["critical_difference"], emphasised), caption + end
+
+
+def rank_diagram(mean_ranks: pd.Series, difference: float, emphasised: set[str]) -> Figure:
+    """For Nemenyi's test. `mean_ranks` is indexed by the names to show. A bar joins those under `difference` apart."""
+    ranks = sorted(mean_ranks)
+    bars = [(ranks[first], ranks[last]) for first, last in indistinct_groups(ranks, difference)]
+    return _diagram(mean_ranks, difference, emphasised, bars, "black")
+
+
+def control_diagram(mean_ranks: pd.Series, difference: float, control: str) -> Figure:
+    """For the Bonferroni-Dunn test. One bar reaches `difference` to each side of the control, or to the axis's end."""
+    bar = max(mean_ranks[control] - difference, 1), min(mean_ranks[control] + difference, len(mean_ranks))
+    return _diagram(mean_ranks, difference, {control}, [bar], COLORS[0])
+
+
+def _diagram(
+    mean_ranks: pd.Series, difference: float, emphasised: set[str], bars: list[tuple[float, float]], bar_color: str
+) -> Figure:
+    mean_ranks, count = mean_ranks.sort_values(kind="stable"), len(mean_ranks)
+    first_name, on_left = 1.2 + BAR * len(bars), math.ceil(count / 2)
+    top, bottom = -2.8, first_name + on_left - 0.5
+    # The names overhang the figure, and saving widens it to fit them.
+    figure = Figure(figsize=(AXIS, (bottom - top) * LINE))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(1, count), ylim=(bottom, top))
+    axes.set_axis_off()
+
+    def line(x: list[float], y: list[float], color: str = "black", width: float = 0.8, layer: int = 2) -> None:
+        axes.plot(x, y, color=color, linewidth=width, clip_on=False, zorder=layer)
+
+    line([1, count], [0, 0])
+    for tick in range(1, count + 1):
+        numbered = count <= 15 or tick == 1 or tick % 5 == 0
+        line([tick, tick], [0, -0.35 if numbered else -0.18])
+        if numbered:
+            axes.text(tick, -0.5, str(tick), ha="center", va="bottom")
+    line([1, 1 + min(difference, count - 1)], [-1.7, -1.7], width=2.2)
+    axes.text(1, -1.95, f"Critical difference {difference:.2f}", va="bottom")
+    for position, ends in enumerate(bars):
+        line(list(ends), [0.6 + BAR * position] * 2, bar_color, width=2.2, layer=3)
+    overhang = 0.03 * (count - 1)
+    for position, (name, rank) in enumerate(mean_ranks.items()):
+        left = position < on_left
+        height = first_name + (position if left else count - 1 - position)
+        edge = 1 - overhang if left else count + overhang
+        line([rank, rank, edge], [0, height, height], COLORS[0] if name in emphasised else GREY)
+        text = f"{literal(name)}  {rank:.2f} " if left else f" {rank:.2f}  {literal(name)}"
+        color = COLORS[0] if name in emphasised else "black"
+        axes.text(edge, height, text, ha="right" if left else "left", va="center", color=color)
+    return figure

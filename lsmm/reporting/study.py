@@ -1,33 +1,30 @@
 """A finished study as the report sees it: its long tables, its tests, and the part that each method plays."""
 
 import json
-import re
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import pandas as pd
 
 from lsmm._support.entries import EUCLIDEAN
-from lsmm._support.files import ROOT, PathLike
+from lsmm._support.files import PathLike
 from lsmm.evaluation.metric_names import Metric
 from lsmm.evaluation.ranks import friedman_tests
 from lsmm.evaluation.statistics import pairwise_tests, summarize
 from lsmm.registry import ENTRIES
-from lsmm.study.records import Point
-from lsmm.study.results import Design, Provenance, open_table, read_design, read_provenance, read_table, write_table
+from lsmm.study.records import Point, Setting
+from lsmm.study.results import Design, Provenance, open_table, read_design, read_provenance
 
-PUBLISHED = ROOT / "data" / "published.csv"
-TEST_FILES = {"tests": "statistics/paired_tests.csv", "friedman": "statistics/friedman.csv"}
 MAIN_METRIC = "average_precision"
 PROPOSED = ["LSMM-SE", "LSMM-CL"]
-# The package's methods from beyond the paper that are its own design.
+# The methods that are this package's own design.
 DESIGNED_HERE = ["AutoLSMM", "VoteLSMM"]
 ABLATED = "-N"  # ends the name of a method's variant that lacks one part
 MOST_COMPARED = 8  # methods side by side in a table or as lines in a figure
+WIN_AND_LOSS_MARKS = {"win": "•", "loss": "◦"}
 _TABLES = (
     *("scores", "datasets", "methods", "search", "sensitivity", "fits"),
-    *("all_metrics", "sweeps", "labels", "label_counts"),
+    *("all_metrics", "bootstrap", "sweeps", "labels", "label_counts"),
 )
 
 
@@ -44,12 +41,12 @@ class Study:
     sensitivity: pd.DataFrame
     fits: pd.DataFrame
     all_metrics: pd.DataFrame
+    bootstrap: pd.DataFrame
     sweeps: pd.DataFrame
     labels: pd.DataFrame
     label_counts: pd.DataFrame
-    tests: pd.DataFrame
-    friedman: pd.DataFrame
-    published: pd.DataFrame
+    # The plain t-test finds too many differences. It is only for setting results beside others' that used it.
+    plain_test: bool = False
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -60,9 +57,13 @@ class Study:
         return list(self.datasets["dataset"])
 
     @cached_property
-    def paper_datasets(self) -> list[str]:
-        """Those that may be set beside published figures; a user's file may merely share a name."""
-        return list(self.datasets.loc[self.datasets["published"].astype(bool), "dataset"])
+    def tests(self) -> pd.DataFrame:
+        resamples = self.bootstrap if self.design.given else None
+        return pairwise_tests(self.scores, self.design.metrics, self.design.repeats, resamples, plain=self.plain_test)
+
+    @cached_property
+    def friedman(self) -> pd.DataFrame:
+        return friedman_tests(self.summary, self.design.metrics)
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:
@@ -82,16 +83,6 @@ class Study:
     @property
     def control(self) -> str:
         return self.design.control
-
-    @property
-    def is_tailored(self) -> bool:
-        """Whether the config has chosen what the report is about."""
-        return bool(self.control or self.design.show)
-
-    @cached_property
-    def of_the_paper(self) -> bool:
-        """Whether this is the LSMM paper's own study, or a part of it."""
-        return bool(re.match(r"paper($|-)", self.design.study)) and not (self.is_tailored or self.own)
 
     @cached_property
     def entry(self) -> dict[str, str]:
@@ -174,21 +165,49 @@ def _shown(folder: PathLike, name: str, design: Design) -> pd.DataFrame:
     return table.sort_values(list(orders), key=lambda column: column.map(orders[column.name].index), kind="stable")
 
 
-def write_statistics(folder: PathLike) -> None:
-    """The tests among the methods that are shown, into the study's folder."""
-    design = read_design(folder)
-    scores = _shown(folder, "scores", design)
-    resamples = open_table(folder, "bootstrap") if design.given else None
-    write_table(pairwise_tests(scores, design.metrics, design.repeats, resamples), Path(folder, TEST_FILES["tests"]))
-    write_table(friedman_tests(summarize(scores), design.metrics), Path(folder, TEST_FILES["friedman"]))
-
-
 def read_study(folder: PathLike) -> Study:
-    """A study of any format, once `write_statistics` has run."""
     design = read_design(folder)
-    tables = {name: _shown(folder, name, design) for name in _TABLES}
-    tables |= {name: read_table(Path(folder, file)) for name, file in TEST_FILES.items()}
-    return Study(design, read_provenance(folder), **tables, published=read_table(PUBLISHED))
+    return Study(design, read_provenance(folder), **{name: _shown(folder, name, design) for name in _TABLES})
+
+
+def protocol_text(study: Study) -> str:
+    """It follows "methods on data sets"."""
+    design = study.design
+    if design.given:
+        return "on each data set's own test rows"
+    scheme = f"{design.folds}-fold {'nested ' if design.nested else ''}cross-validation"
+    return f"by {design.repeats} repeats of {scheme}" if design.repeats > 1 else f"by {scheme}"
+
+
+def folds_text(study: Study) -> str:
+    """What a mean is taken over."""
+    if study.design.given:
+        return "the test rows"
+    folds = counted(study.design.folds, "fold")
+    return f"{study.design.repeats} repeats of {folds}" if study.design.repeats > 1 else folds
+
+
+def scores_text(study: Study) -> str:
+    """What a cell of a score table holds."""
+    return "scores on the test rows" if study.design.given else f"mean ± standard deviation over {folds_text(study)}"
+
+
+def significance_text(study: Study, strict: bool = False) -> str:
+    """The test behind the column `outcome`, or if `strict` behind `corrected_outcome`."""
+    if study.design.given:
+        test = "a paired bootstrap over the test rows"
+    elif study.plain_test and study.design.repeats == 1 and not strict:
+        test = "the paper's test, an uncorrected paired t-test over folds,"
+    else:
+        test = "the t-test corrected for overlapping training folds"
+    return f"{test}, with Holm's adjustment, at the 0.05 level" if strict else f"{test} at the 0.05 level"
+
+
+def control_note(study: Study, drawn: list[str]) -> str:
+    """For the caption of a figure with those methods."""
+    if study.control not in drawn:
+        return ""
+    return f" The control, {study.label[study.control]}, is drawn thicker and in dark blue."
 
 
 def remarked(name: str, remark: str) -> str:
@@ -198,6 +217,14 @@ def remarked(name: str, remark: str) -> str:
 def parsed(settings: str) -> Point:
     """A cell of a `settings` column, which may be empty."""
     return json.loads(settings or "{}")
+
+
+def settings_text(settings: Point) -> str:
+    return ", ".join(f"{name} = {value_text(value)}" for name, value in settings.items())
+
+
+def value_text(value: Setting) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def counted(count: int, noun: str) -> str:

@@ -16,7 +16,7 @@ from lsmm._support.files import PathLike, atomic_path
 from lsmm.errors import DataWarning
 from lsmm.reporting.anonymous import without_own_folders, without_paths
 from lsmm.study.planning.digest import own_sources
-from lsmm.study.results import ADDED_TABLES, TABLES, Provenance, read_provenance
+from lsmm.study.results import TABLES, Provenance, read_provenance
 
 _OUTPUTS = ("report.html", "statistics/*.csv", "tables/*.csv", "tables/*.md", "tables/*.tex", "figures/*.*")
 _JSON_COLUMNS = ("settings", "setting_value")
@@ -48,7 +48,7 @@ def _members(folder: Path) -> Iterator[tuple[str, str | bytes]]:
     yield "README.txt", _README.format(study=study, version=provenance["versions"]["lsmm"])
     yield "config.yaml", yaml.safe_dump(public["config"], allow_unicode=True, sort_keys=False)
     yield f"results/{study}/provenance.json", json.dumps(public, indent=2, ensure_ascii=False) + "\n"
-    for table in (folder / f"{name}.csv" for name in (*TABLES, *ADDED_TABLES)):
+    for table in (folder / f"{name}.csv" for name in TABLES):
         if table.exists():
             yield f"results/{study}/{table.name}", _table_without_paths(table)
     for file in (file for pattern in _OUTPUTS for file in sorted(folder.glob(pattern))):
@@ -63,7 +63,7 @@ def _modules(provenance: Provenance) -> list[str]:
     """Those that the config names, or that of a study which it extends."""
     config = provenance["config"]
     methods = [item for item in config["methods"] if not isinstance(item, str)]
-    paths = [*(item.get("classifier") or item["learner"] for item in methods), *config.get("metrics", [])]
+    paths = [*(item.get("classifier") or item["learner"] for item in methods), *config["metrics"]]
     inherited = _modules(provenance["extends"]) if provenance["extends"] else []
     return [path.rpartition(".")[0] for path in paths if "." in path] + inherited
 

@@ -7,20 +7,43 @@ table.write(folder)  # skewness.csv, skewness.md, skewness.tex
 
 import html
 import math
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from lsmm._support.files import PathLike, one_line, spreadsheet_safe, write_text
-from lsmm.reporting.escaping import LATEX_CHARACTER_MACRO, latex_text, markdown_text
 
 MISSING = "\N{EN DASH}"
 LATEX_ROWS_PER_PAGE = 44
+LATEX_COLUMN_WIDTH = 70  # characters that fit one column of a two-column page
 WIDE_COLUMNS = 9  # from here HTML sets the cells tighter
 PROSE_LENGTH = 64  # a text column with a longer cell wraps
+# pdfLaTeX stops at a character that it has no definition for, so there it gets the code point instead.
+LATEX_CHARACTER_MACRO = (
+    r"\providecommand{\lsmmchar}[2]{\ifdefined\Umathchar#1\else"
+    r"\ifcsname u8:\detokenize{#1}\endcsname#1\else{[U+#2]}\fi\fi}"
+)
+_LATEX_SYMBOLS = {
+    "<": "<", ">": ">", "|": "|", "±": r"\pm", "↑": r"\uparrow", "↓": r"\downarrow", "•": r"\bullet",
+    "◦": r"\circ", "λ": r"\lambda", "β": r"\beta", "χ": r"\chi", "≥": r"\geq", "≤": r"\leq", "†": r"\dagger",
+    "‡": r"\ddagger", "₀": "{}_0", "₁": "{}_1", "₂": "{}_2", "²": "{}^2", "\N{MINUS SIGN}": "-",
+    "\N{MULTIPLICATION SIGN}": r"\times", "▲": r"\bigtriangleup", "▼": r"\bigtriangledown",
+}  # fmt: skip
+_LATEX = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    **{character: f"${symbol}$" for character, symbol in _LATEX_SYMBOLS.items()},
+    # In braces, so that a row's first character is not read as an argument of the line break before it.
+    **{character: "{" + character + "}" for character in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "`": r"\textasciigrave{}",
+    "\N{EN DASH}": r"\textendash{}",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +52,7 @@ class Cell:
     bold: bool = False
     underline: bool = False
     tone: str = ""  # "good" or "bad" tints the cell in HTML; the text must say the same without it
+    beneath: str = ""  # a second line, such as a published figure
 
 
 @dataclass(frozen=True)
@@ -67,7 +91,7 @@ class Table:
             if isinstance(row, Band):
                 band = row.text
             else:
-                records.append([band, *(cell.text for cell in _cells(row))])
+                records.append([band, *(f"{cell.text} {cell.beneath}".strip() for cell in _cells(row))])
         frame = pd.DataFrame(records, columns=["Group", *self.header])
         return safe_csv(frame if band else frame.iloc[:, 1:])
 
@@ -76,7 +100,7 @@ class Table:
         lines = [[markdown_text(title) for title in self.header]]
         for row in self.rows:
             cells = [Cell(row.text, bold=True)] if isinstance(row, Band) else _cells(row)
-            texts = [_marked(cell, markdown_text(cell.text), "**{}**", "<u>{}</u>") for cell in cells]
+            texts = [_marked(cell, markdown_text, "**{}**", "<u>{}</u>", "{} {}") for cell in cells]
             lines.append(texts + [""] * (len(self.header) - len(texts)))
         widths = [max(3, *map(_width, column)) for column in zip(*lines, strict=True)]
         rule = [":" + "-" * (n - 1) if i < self.text_columns else "-" * (n - 1) + ":" for i, n in enumerate(widths)]
@@ -96,17 +120,24 @@ class Table:
         return [text + spaces[i] if i < self.text_columns else spaces[i] + text for i, text in enumerate(line)]
 
     def latex(self) -> str:
-        """Floats for `\\input`, a page each, shrunk to the line if too wide. They need booktabs and graphicx."""
+        """Floats for `\\input`, a page each, shrunk to the line if too wide. They need booktabs and graphicx.
+
+        A wide table is a `table*`, which spans a page of two columns, and is a plain `table` on a page of one.
+        """
         prose = self._prose_columns()
         wrapped = rf"p{{{0.75 / (len(prose) + 0.5):.2f}\linewidth}}"
         columns = "".join(
             wrapped if i in prose else "l" if i < self.text_columns else "r" for i in range(len(self.header))
         )
+        cells = [_cells(row) for row in (self.header, *self.rows) if not isinstance(row, Band)]
+        widths = [max(_width(cell.text) for cell in column) + 2 for column in zip(*cells, strict=True)]
+        kind = "table*" if sum(widths) > LATEX_COLUMN_WIDTH else "table"
+        height = 3 if prose else 2 if any(cell.beneath for row in cells for cell in row) else 1
         lines = []
-        for page, rows in enumerate(self._pages(LATEX_ROWS_PER_PAGE // (3 if prose else 1))):
+        for page, rows in enumerate(self._pages(LATEX_ROWS_PER_PAGE // height)):
             caption = rf"\caption{{{latex_text(self.caption)}}}\label{{tab:{self.name}}}"
             lines += [
-                r"\begin{table}[!htbp]\centering\footnotesize",
+                rf"\begin{{{kind}}}[!htbp]\centering\footnotesize",
                 r"\tablename~\thetable{} (continued)\par\smallskip" if page else caption + r"\smallskip",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{{columns}}}\toprule",
@@ -114,7 +145,7 @@ class Table:
                 *([] if rows and isinstance(rows[0], Band) else [r"\midrule"]),
                 *map(self._latex_row, rows),
                 r"\bottomrule\end{tabular}}",
-                r"\end{table}",
+                rf"\end{{{kind}}}",
             ]
         macro = [LATEX_CHARACTER_MACRO] if any(r"\lsmmchar" in line for line in lines) else []
         return "\n".join([r"% Needs \usepackage[T1]{fontenc} and \usepackage{booktabs,graphicx}.", *macro, *lines, ""])
@@ -126,7 +157,7 @@ class Table:
 
         def element(tag: str, cell: Cell, kind: str) -> str:
             classes = html.escape(f"{kind} {cell.tone}".strip())
-            text = _marked(cell, html.escape(cell.text), "<b>{}</b>", "<u>{}</u>")
+            text = _marked(cell, html.escape, "<b>{}</b>", "<u>{}</u>", '{} <span class="beneath">{}</span>')
             return f'<{tag} class="{classes}">{text}</{tag}>' if classes else f"<{tag}>{text}</{tag}>"
 
         def line(tag: str, row: Row) -> str:
@@ -163,7 +194,8 @@ class Table:
     def _latex_row(self, row: Row) -> str:
         if isinstance(row, Band):
             return rf"\midrule\multicolumn{{{len(self.header)}}}{{l}}{{\emph{{{latex_text(row.text)}}}}} \\"
-        texts = (_marked(cell, latex_text(cell.text), r"\textbf{{{}}}", r"\underline{{{}}}") for cell in _cells(row))
+        stacked = r"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{}\\\textit{{{}}}\end{{tabular}}"
+        texts = (_marked(cell, latex_text, r"\textbf{{{}}}", r"\underline{{{}}}", stacked) for cell in _cells(row))
         return " & ".join(texts) + r" \\"
 
 
@@ -212,11 +244,29 @@ def _cells(row: Sequence[str | Cell]) -> list[Cell]:
     return [cell if isinstance(cell, Cell) else Cell(cell) for cell in row]
 
 
-def _marked(cell: Cell, text: str, bold: str, underline: str) -> str:
-    text = underline.format(text) if cell.underline else text
-    return bold.format(text) if cell.bold else text
+def _marked(cell: Cell, escape: Callable[[str], str], bold: str, underline: str, two_lines: str) -> str:
+    text = underline.format(escape(cell.text)) if cell.underline else escape(cell.text)
+    text = bold.format(text) if cell.bold else text
+    return two_lines.format(text, escape(cell.beneath)) if cell.beneath else text
 
 
 def _width(text: str) -> int:
     """Columns on a terminal."""
     return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
+
+
+def markdown_text(text: str) -> str:
+    # An underscore between two letters or digits is plain text already.
+    return re.sub(r"[\\`*\[\]<>|&$~#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
+
+
+def latex_text(text: str) -> str:
+    """Text for LaTeX. Characters beyond ASCII may need `LATEX_CHARACTER_MACRO`."""
+    # Braces keep two hyphens, commas or apostrophes from joining into a dash or a quotation mark.
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", "".join(map(_latex_character, one_line(text))))
+
+
+def _latex_character(character: str) -> str:
+    if character in _LATEX:
+        return _LATEX[character]
+    return character if character.isascii() else rf"\lsmmchar{{{character}}}{{{ord(character):04X}}}"

@@ -1,106 +1,142 @@
-"""Tables about the fits themselves: their settings, their cost and the hubs under their distances."""
+"""The fits themselves: their time, their objectives and the hubs under their distances."""
 
 import json
 
+import numpy as np
 import pandas as pd
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
-from lsmm.reporting.anonymous import without_paths
-from lsmm.reporting.study import Study, counted, listed, parsed
-from lsmm.reporting.table import MISSING, Band, Row, Table, number
-from lsmm.study.records import Point, Setting
+from lsmm.reporting.canvas import (
+    COLORS,
+    GREY,
+    POINTS,
+    Dash,
+    Drawn,
+    Fill,
+    Look,
+    legend,
+    literal,
+    looks,
+    panels,
+    plain_log_ticks,
+)
+from lsmm.reporting.study import PROPOSED, Study, control_note, listed
+from lsmm.reporting.table import MISSING, Table, number
 
 FROM_ANOTHER_RUN = "†"
-NEAR_TIE = "‡"
+SHORTEST_TIME = 0.001  # seconds; a logarithmic axis has no zero
+DASHES: list[Dash] = ["-", "--", ":", "-."]
+FILLS: dict[str, Fill] = {"ML-KNN": "none", "SoftKNN": "left"}
 _CELL = ["dataset", "method"]
 
 
-def _settings_used(study: Study) -> pd.DataFrame:
-    """A row for each distinct choice of a method on a data set, with the number of searches that made it."""
-    searches = study.search.groupby(_CELL).agg(searches=("fold", "nunique"), points=("fold", "size"))
-    chosen = study.search[study.search["chosen"].astype(bool)].groupby([*_CELL, "settings"], sort=False)
-    searched = chosen.agg(chosen_in=("fold", "size"), near_tie=("near_tie", "any")).reset_index().join(searches, _CELL)
-    searched["candidates"] = searched.pop("points") // searched["searches"]
-    fixed = study.fits[[*_CELL, "settings"]].drop_duplicates(_CELL)
-    fixed = fixed[~fixed.set_index(_CELL).index.isin(searches.index)].assign(near_tie=False)
-    # Format 1 has neither this mark nor all_metrics.csv, and reads as if no choice had been a near tie.
-    checked = searched.set_index(_CELL).index.isin(study.all_metrics.set_index(_CELL).index)
-    searched["near_tie"] = searched["near_tie"].astype("boolean").where(checked | searched["near_tie"])
-    frame = pd.concat([searched, fixed], ignore_index=True)
-    frame = frame.astype(dict.fromkeys(["chosen_in", "searches", "candidates"], "Int64") | {"near_tie": "boolean"})
-    frame["settings"] = [json.dumps(without_paths(parsed(text))) for text in frame["settings"]]
-    return frame[frame["settings"] != "{}"]
-
-
-def settings_table(study: Study) -> Table | None:
-    frame = _settings_used(study)
-    if frame.empty:
-        return None
-    per_fold = bool((frame["searches"] > 1).any())
-    rows: list[Row] = []
-    for dataset in study.dataset_names:
-        choices = frame[frame["dataset"] == dataset].sort_values("chosen_in", ascending=False, kind="stable")
-        rows += [] if choices.empty else [Band(dataset)]
-        for method in study.entry:
-            for choice in choices[choices["method"] == method].itertuples():
-                text = settings_text(parsed(choice.settings)) + _near_tie_mark(choice.near_tie)
-                counts = [choice.candidates, choice.chosen_in] if per_fold else [choice.candidates]
-                rows.append([study.label[method], text, *(MISSING if pd.isna(n) else str(n) for n in counts)])
-    source = "a hold-out of the training rows" if study.design.given or study.design.nested else "the hold-out rows"
-    caption = (
-        f"The settings used, apart from each method's defaults. They were chosen on {source} from the number of "
-        "candidates shown. A dash marks settings that were fixed beforehand."
-    )
-    if per_fold:
-        caption += " Each fold has a search of its own."
-    if frame["near_tie"].any():
-        caption += (
-            f" {NEAR_TIE} marks the {counted(int(frame['near_tie'].sum()), 'choice')} that a near tie decided: the "
-            "runner-up scored about as well, so another hold-out might well reverse the two."
-        )
-    unchecked = set(frame.loc[frame["near_tie"].isna(), "method"])
-    if entries := [study.entry_label[entry] for method, entry in study.entry.items() if method in unchecked]:
-        caption += (
-            f" Results in format 1 do not record near ties, so the choices of {listed(list(dict.fromkeys(entries)))} "
-            "that were stored in that format have no mark either way."
-        )
-    header = ["Method", "Settings", "Candidates", *(["Folds that chose it"] if per_fold else [])]
-    return Table("settings", caption, header, rows, text_columns=2, data=study.with_remarks(frame))
-
-
-def _near_tie_mark(near_tie: object) -> str:
-    return f" {NEAR_TIE}" if pd.notna(near_tie) and near_tie else ""
-
-
-def training_times(study: Study) -> pd.DataFrame:
-    """Each method's median over the folds of a data set, and the stored study that measured it, if any."""
+def _training_times(study: Study) -> pd.DataFrame:
+    """Each method's median over the folds of a data set, its clock, and the stored study that measured it, if any."""
     fits = study.fits.dropna(subset="fit_seconds").groupby(_CELL, sort=False)
-    return fits.agg(fit_seconds=("fit_seconds", "median"), measured_in=("measured_in", "first")).reset_index()
+    return fits.agg({"fit_seconds": "median", "clock": "first", "measured_in": "first"}).reset_index()
 
 
-def stored_times_note(study: Study, times: pd.DataFrame) -> str:
-    """A caption's sentences about the times that this study did not measure."""
-    names = " and ".join(name for name in times["measured_in"].unique() if name)
-    start = f"Times marked {FROM_ANOTHER_RUN} were measured earlier, in the stored study {names}."
-    stored = study.provenance["extends"]
-    if stored and stored["extends"]:
-        return (
-            f"{start} They come from several runs, perhaps on different machines, so they may compare neither with "
-            "each other nor with the unmarked times."
-        )
-    return f"{start} That run may have used another machine, so they may not compare with the unmarked times."
+def _unit(times: pd.DataFrame) -> str:
+    clocks = set(times["clock"])
+    return "CPU seconds" if clocks == {"cpu"} else "Wall-clock seconds" if clocks == {"wall"} else "Seconds"
+
+
+def _times_note(study: Study, times: pd.DataFrame) -> str:
+    """A caption's sentences about how the times were measured, and where."""
+    note = " The search for settings is not included."
+    if wall := [study.label[method] for method in times.loc[times["clock"] == "wall", "method"].unique()]:
+        if (times["clock"] == "cpu").any():
+            note += f" Times of {listed(wall)} are wall-clock times, and the others CPU times."
+        note += " A wall-clock time depends on what else ran on the machine."
+    if names := [name for name in times["measured_in"].unique() if name]:
+        note += f" Times marked {FROM_ANOTHER_RUN} were measured earlier, in the stored study {listed(names)}."
+        stored = study.provenance["extends"]
+        if stored and stored["extends"]:
+            note += (
+                " They come from several runs, perhaps on different machines, so they may compare neither with each "
+                "other nor with the unmarked times."
+            )
+        else:
+            note += " That run may have used another machine, so they may not compare with the unmarked times."
+    return note
 
 
 def time_table(study: Study) -> Table | None:
-    times = training_times(study)
+    times = _training_times(study)
     folds = "" if study.design.given else " on one fold, as the median over the folds"
-    caption = (
-        f"Seconds to train{folds}. The search for settings is not included, and other jobs may have shared the machine."
-    )
-    if times["measured_in"].ne("").any():
-        caption += f" {stored_times_note(study, times)}"
+    caption = f"{_unit(times)} to train{folds}.{_times_note(study, times)}"
     marks = [f"{FROM_ANOTHER_RUN} " if name else "" for name in times["measured_in"]]
     texts = [mark + number(seconds, 2) for mark, seconds in zip(marks, times["fit_seconds"], strict=True)]
     return _by_dataset(study, "training_time", caption, times, texts)
+
+
+def time_figure(study: Study) -> Drawn:
+    metric = study.metrics[study.main_metric]
+    points = study.summary[study.summary["metric"] == study.main_metric].merge(_training_times(study))
+    points = points.dropna(subset="mean")
+    methods = list(points["method"].unique())
+    if len(methods) < 2:
+        return
+    by_entry = _entry_looks(study)
+    by_method = {
+        method: by_entry[study.entry[method]] | POINTS
+        | Look(fillstyle=FILLS.get(study.classifier[method], "full"), markersize=10 if method == study.control else 6)
+        for method in methods
+    }  # fmt: skip
+    datasets = [name for name in study.dataset_names if (points["dataset"] == name).any()]
+    figure, all_axes = panels(len(datasets))
+    for axes, dataset in zip(all_axes, datasets, strict=True):
+        for point in points[points["dataset"] == dataset].itertuples():
+            place = max(point.fit_seconds, SHORTEST_TIME), point.mean
+            axes.plot(*place, **by_method[point.method])
+            if point.measured_in:
+                axes.annotate(FROM_ANOTHER_RUN, place, (4, 2), textcoords="offset points", size=7, color=GREY)
+        axes.set(title=literal(dataset), xscale="log", xlabel=f"{_unit(points)} to train", ylabel=literal(metric.title))
+        plain_log_ticks(axes.xaxis)
+        axes.grid()
+    shown = {study.label[method]: each for method, each in by_method.items()}
+    if points["measured_in"].ne("").any():
+        shown["Timed in a stored study"] = POINTS | Look(marker=r"$\dagger$", color=GREY, markersize=7)
+    legend(figure, shown)
+    seconds = "the time to train" if study.design.given else "the median time to train on one fold"
+    caption = f"{metric.title} against {seconds}.{control_note(study, methods)}"
+    if (points["fit_seconds"] < SHORTEST_TIME).any():
+        caption += f" Shorter times are drawn at {SHORTEST_TIME} s."
+    yield "accuracy_and_time", figure, caption + _times_note(study, points)
+
+
+def convergence_figure(study: Study) -> Drawn:
+    first_folds = study.fits[study.fits["fold"] == study.fits["fold"].min()]
+    fitted = {(fit.dataset, fit.method): fit.objective_curve for fit in first_folds.itertuples()}
+    curves: dict[str, dict[str, NDArray[np.float64]]] = {}
+    for dataset in study.dataset_names:
+        for method, entry in study.entry.items():
+            values = np.array(json.loads(fitted.get((dataset, method)) or "[]"), dtype=float)
+            if len(values) > 1 and np.isfinite(values).all() and np.ptp(values) > 0:
+                curves.setdefault(dataset, {}).setdefault(entry, (values - values.min()) / np.ptp(values))
+    if not curves:
+        return
+    by_entry = {
+        entry: each | Look(marker="", linestyle=DASHES[position // len(COLORS) % len(DASHES)])
+        for position, (entry, each) in enumerate(_entry_looks(study).items())
+        if any(entry in drawn for drawn in curves.values())
+    }
+    figure, all_axes = panels(len(curves))
+    for axes, (dataset, drawn) in zip(all_axes, curves.items(), strict=True):
+        for entry, values in drawn.items():
+            axes.plot(values, **by_entry[entry])
+        axes.set(title=literal(dataset), xlabel="Step", ylabel="Objective, scaled")
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.grid(axis="y")
+    legend(figure, {study.entry_label[entry]: each for entry, each in by_entry.items()})
+    caption = (
+        "Each method's objective during training on the first fold. A metric learner is shown at the settings that "
+        "were chosen for its first classifier. The objectives differ, so each is scaled to run from 1 at its highest "
+        "to 0 at its lowest."
+    )
+    methods = [method for method, entry in study.entry.items() if entry in by_entry]
+    yield "convergence", figure, caption + control_note(study, methods)
 
 
 def hubness_table(study: Study) -> Table | None:
@@ -112,12 +148,10 @@ def hubness_table(study: Study) -> Table | None:
     return _by_dataset(study, "hubness", caption, frame, [number(value, 2) for value in frame["skewness"]])
 
 
-def settings_text(settings: Point) -> str:
-    return ", ".join(f"{name} = {value_text(value)}" for name, value in settings.items())
-
-
-def value_text(value: Setting) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
+def _entry_looks(study: Study) -> dict[str, Look]:
+    """LSMM comes first, so that it has the same colours in every study without a control."""
+    entries = sorted(study.entry_label, key=lambda entry: entry not in PROPOSED)
+    return looks(entries, study.entry.get(study.control, ""))
 
 
 def _by_dataset(study: Study, name: str, caption: str, frame: pd.DataFrame, texts: list[str]) -> Table | None:

@@ -16,7 +16,7 @@ from lsmm.evaluation.ranks import (
     wilcoxon,
     wilcoxon_tests,
 )
-from lsmm.evaluation.statistics import holm, paired_t_test, paired_t_tests, pairwise_tests, summarize, win_tie_loss
+from lsmm.evaluation.statistics import holm, paired_t_tests, pairwise_tests, summarize, win_tie_loss
 
 NAN = np.nan
 
@@ -50,7 +50,7 @@ def slow_holm(p_values):
 def test_every_pair_matches_scipy_and_the_corrected_formula(folds):
     random = np.random.default_rng(folds)
     values = {name: random.normal(0.5 + shift, 0.02, folds) for name, shift in zip("zab", [0, 0.01, 0.1], strict=True)}
-    tests = pairwise_tests(long_table(values).sample(frac=1, random_state=0))
+    tests = pairwise_tests(long_table(values).sample(frac=1, random_state=0), plain=True)
     assert len(tests) == 6
     for test in tests.itertuples():
         ours, theirs = values[test.method], values[test.against]
@@ -76,7 +76,7 @@ def test_every_pair_matches_scipy_and_the_corrected_formula(folds):
 )
 @pytest.mark.filterwarnings("error")
 def test_zero_variance_and_undefined_folds(differences, expected):
-    assert paired_t_test(np.array(differences, dtype=float)) == pytest.approx(expected, nan_ok=True)
+    assert paired_t_tests(np.array(differences, dtype=float)) == pytest.approx(expected, nan_ok=True)
 
 
 def test_the_plain_test_keeps_its_level_and_the_corrected_one_is_stricter():
@@ -104,7 +104,7 @@ def test_counts_follow_each_metrics_direction():
             long_table({"a": [NAN] * 3, "b": [0.5] * 3}, "macro_auc"),
         ]
     )
-    tests = pairwise_tests(scores)
+    tests = pairwise_tests(scores, plain=True)
     assert win_tie_loss(tests).to_numpy().tolist() == [["a", "b", 2, 1, 1, 1], ["b", "a", 1, 1, 2, 1]]
     assert win_tie_loss(tests, "corrected_outcome").to_numpy().tolist()[0] == ["a", "b", 1, 2, 1, 1]
 
@@ -151,7 +151,7 @@ def test_bars_join_exactly_the_pairs_that_are_too_close():
 
 def test_repeats_take_the_overlap_of_one_repeats_folds_and_never_the_plain_test():
     ours, theirs = np.random.default_rng(0).normal([[0.51], [0.5]], 0.02, (2, 15))
-    test = pairwise_tests(long_table({"a": ours, "b": theirs}), repeats=3).iloc[0]
+    test = pairwise_tests(long_table({"a": ours, "b": theirs}), repeats=3, plain=True).iloc[0]
     t = (ours - theirs).mean() / np.sqrt((ours - theirs).var(ddof=1) * (1 / 15 + 1 / 4))
     assert [test.p_value, test.corrected_p_value] == pytest.approx([2 * stats.t.sf(abs(t), 14)] * 2)
 

@@ -1,40 +1,133 @@
+"""Edited copies of a part of the stored reference, held against that part."""
+
 import json
+import shutil
 
-import numpy as np
 import pytest
-from made_up_studies import made_up_study, table_rows
 
+from lsmm._support.files import REFERENCE
 from lsmm.errors import InputError
-from lsmm.papers.reference.comparison import compare_with_reference, count_table
-from lsmm.study.planning.config import defaults
+from lsmm.papers.comparison import compare_studies, pair_with_reference
+from lsmm.study.results import open_table, read_table, write_table
+
+CELL = "method == 'ML-KNN' and metric == 'coverage'"
 
 
-def stored(folder, means, datasets=("emotions",), spread=0.01, **config):
-    def score(dataset, method, metric, fold, settings):
-        return means.get((method, metric), 0.5) + spread * (fold - 1)
-
-    made_up_study(folder, list(datasets), ["Euclidean"], score=score)
-    (folder / "provenance.json").write_text(json.dumps({"format_version": 1, "config": defaults() | config}))
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reference")
+    for stored in ("", "authors-grid"):
+        for name in ("scores", "search", "fits", "folds"):
+            table = read_table(REFERENCE / stored / f"{name}.csv").query("dataset == 'emotions'")
+            write_table(table, folder / stored / f"{name}.csv")
+        shutil.copy(REFERENCE / stored / "provenance.json", folder / stored)
     return folder
 
 
-def test_differences_are_in_standard_errors_and_judged_by_the_metrics_direction(tmp_path):
-    means = {("BR-KNN", "hamming_loss"): 0.45, ("BR-KNN", "macro_f1"): 0.45, ("ML-KNN", "coverage"): 0.51}
-    mine = stored(tmp_path / "mine", means, ["emotions", "birds"], seed=1)
-    cells = compare_with_reference([mine], stored(tmp_path / "reference", {}))
-    changed = cells.set_index(["method", "metric"]).loc[list(means)]
-    assert list(changed["verdict"]) == ["better", "worse", "agrees"]
-    assert list(changed["standard_errors"]) == pytest.approx(np.array([-0.05, -0.05, 0.01]) / np.sqrt(2e-4 / 3))
-    assert table_rows(count_table(cells)) == {("", "mine"): ["seed", "12", "9", "10", "1", "1", "6.1"]}
+@pytest.fixture
+def mine(reference, tmp_path):
+    return shutil.copytree(reference, tmp_path / "mine")
 
 
-def test_scores_that_never_vary_agree_only_if_equal(tmp_path):
-    mine = stored(tmp_path / "mine", {("BR-KNN", "macro_auc"): 0.6}, spread=0)
-    cells = compare_with_reference([mine], stored(tmp_path / "reference", {}, spread=0))
-    assert cells["verdict"].value_counts().to_dict() == {"agrees": 11, "better": 1}
+def edit(folder, name, change):
+    write_table(change(read_table(folder / f"{name}.csv")), folder / f"{name}.csv")
 
 
-def test_nothing_in_common_is_an_error_with_a_way_out(tmp_path):
-    mine = stored(tmp_path / "mine", {}, ["my file"])
-    with pytest.raises(InputError, match="such as the target paper-quick"):
-        compare_with_reference([mine], stored(tmp_path / "reference", {}, ["emotions", "my file"]))
+def configure(folder, **config):
+    provenance = json.loads((folder / "provenance.json").read_text("utf-8"))
+    (folder / "provenance.json").write_text(json.dumps(provenance | {"config": provenance["config"] | config}))
+
+
+def shifted(scores, by):
+    return scores.assign(value=scores["value"] + by * scores.eval(f"{CELL} and fold == 3"))
+
+
+def test_rounding_is_no_difference_and_a_subset_is_compared_as_far_as_it_goes(mine, reference):
+    configure(mine, study="mine")
+    for name in ("scores", "search", "fits"):
+        edit(mine, name, lambda table: table.query("method in ['ML-KNN', 'ML-KNN-LSMM-SE']"))
+    edit(mine, "scores", lambda scores: shifted(scores, 5e-7))
+    pairing = pair_with_reference(mine, reference)
+    assert not pairing.differs
+    assert pairing.verdict().startswith("This run equals the stored reference: in all 12 cells")
+    assert "copy" not in pairing.verdict()
+
+
+def test_each_study_meets_the_stored_one_with_its_config(mine, reference):
+    assert "equals" in (verdict := pair_with_reference(mine / "authors-grid", reference).verdict())
+    assert verdict.endswith("It is a copy of the stored run, and not a new one.")
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda scores: shifted(scores, 2e-6), "moved by up to 2e-06"),
+        (lambda scores: shifted(scores, -0.3), "moved by up to 0.3"),
+        (lambda scores: scores.assign(fold=scores["fold"].mask(scores.eval(CELL), 9 - scores["fold"])), "moved"),
+        (lambda scores: scores.query(f"not ({CELL} and fold == 3)"), "missing on one side"),
+        (lambda scores: scores.assign(value=scores["value"].mask(scores.eval(CELL))), "missing on one side"),
+    ],
+    ids=["slightly", "lower", "the same mean on other folds", "a fold is missing", "undefined"],
+)
+def test_one_changed_cell_is_found_and_named(mine, reference, change, words):
+    edit(mine, "scores", change)
+    pairing = pair_with_reference(mine, reference)
+    assert pairing.differs
+    assert pairing.changed[["method", "metric"]].to_numpy().tolist() == [["ML-KNN", "coverage"]]
+    assert words in pairing.verdict()
+    assert "copy" not in pairing.verdict()
+
+
+def test_one_method_does_not_pass_as_another(mine, reference):
+    swap = {"ML-KNN-LIMIC": "ML-KNN-LSMM-SE", "ML-KNN-LSMM-SE": "ML-KNN-LIMIC"}
+    edit(mine, "scores", lambda scores: scores.replace({"method": swap}))
+    assert len(pair_with_reference(mine, reference).changed) == 12
+
+
+def test_a_search_that_chose_another_point_is_named_even_if_the_scores_are_equal(mine, reference, tmp_path):
+    def choose_the_first(search):
+        of_method = search["method"] == "BR-KNN-COMMU"
+        return search.assign(chosen=search["chosen"].mask(of_method, search.index == of_method.idxmax()))
+
+    edit(mine, "search", choose_the_first)
+    verdicts, differing = compare_studies([mine], tmp_path / "tables", reference)
+    assert differing == ["mine"]
+    assert "The search of BR-KNN-COMMU on emotions chose alpha = 0.2, theta = 0.2, and the reference's" in verdicts
+    assert verdicts.count("The search of") == 1
+
+
+def test_other_rows_in_the_folds_are_a_difference(mine, reference):
+    edit(mine, "folds", lambda folds: folds.assign(fold=folds["fold"].to_numpy()[::-1]))
+    pairing = pair_with_reference(mine, reference)
+    assert pairing.differs
+    assert "The folds of emotions hold other rows." in pairing.verdict()
+
+
+def test_a_difference_comes_with_the_causes_that_the_records_show(mine, reference):
+    configure(mine, neighbors=5)
+    edit(mine, "scores", lambda scores: shifted(scores, 0.1))
+    fits = open_table(mine, "fits")
+    write_table(fits.assign(revision=fits["revision"] + (fits["method"] == "LIFT")), mine / "fits.csv")
+    assert (
+        pair_with_reference(mine, reference)
+        .verdict()
+        .endswith("Its config differs in neighbors. The reference was fitted by another revision of the code of LIFT.")
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "obstacle"),
+    [
+        (lambda folder: configure(folder, seed=1), "other folds .its config differs in seed"),
+        (lambda folder: configure(folder, datasets=[{"name": "emotions", "path": "mine.csv"}]), "fitted none"),
+        (lambda folder: edit(folder, "fits", lambda fits: fits.assign(measured_in="paper")), "fitted none"),
+    ],
+    ids=["another seed", "a file of the same name", "results that were taken over"],
+)
+def test_what_cannot_be_paired_never_passes_as_equal(mine, reference, tmp_path, change, obstacle):
+    change(mine)
+    with pytest.raises(InputError, match=f"{obstacle}.*nothing to compare"):
+        compare_studies([mine], tmp_path / "tables", reference)
+    verdicts, differing = compare_studies([mine, mine / "authors-grid"], tmp_path / "tables", reference)
+    assert not differing
+    assert verdicts.startswith("The study mine cannot be compared")

@@ -8,12 +8,9 @@ import pytest
 from made_up_studies import add_tables, made_up_study, table_rows
 
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.reporting.claims import PUBLISHED_WINS, claim_table, judge_claims
-from lsmm.reporting.figures import reproduction_figure
-from lsmm.reporting.findings import findings
-from lsmm.reporting.reproduction import compare_cells, departures
-from lsmm.reporting.study import PUBLISHED
-from lsmm.reporting.study_tables import study_tables, write_tables
+from lsmm.papers.claims import PUBLISHED_WINS, claim_findings, claim_table, judge_claims
+from lsmm.papers.report import report_of
+from lsmm.papers.reproduction import PUBLISHED, compare_cells, departures, reproduction_figure
 from lsmm.study.results import read_table
 
 LEARNERS = ["Euclidean", "LM", "LJE", "COMMU", "LIMIC", "LSMM-SE", "LSMM-CL", "LSMM-SE-N", "LSMM-CL-N"]
@@ -52,11 +49,11 @@ def test_differences_in_standard_errors(tmp_path):
     cells = compare_cells(study)
     assert list(cells["verdict"]) == ["better", "agrees", "worse", "worse"]
     assert cells["standard_errors"].iloc[0] == pytest.approx(-0.063 / np.sqrt(1e-4 / 3 + 0.023**2 / 10 + 1e-6 / 12))
-    write_tables(study, tmp_path / "tables")
+    report_of(tmp_path).write_tables(tmp_path / "tables")
     lines = [" ".join(line.split()) for line in (tmp_path / "tables/reproduction.md").read_text("utf-8").splitlines()]
     assert "| ML-KNN | 0.270 ± 0.010 | 0.262 ± 0.022 | +0.008 | +0.9 | agrees |" in lines
-    assert "| emotions | 4 | 1 | 1 | 2 | 1 |" in lines
-    assert "| Euclidean | 4 | 1 | 1 | 2 | 1 |" in lines
+    assert "| emotions | 4 | 1 | 1 | 2 |" in lines
+    assert "| Euclidean | 4 | 1 | 1 | 2 |" in lines
 
 
 def test_a_users_file_named_like_a_benchmark_is_not_compared(tmp_path):
@@ -75,7 +72,7 @@ def test_departures_from_the_protocol_are_stated(tmp_path):
 
 
 def searched_on(folder, lambda1, lambda2):
-    study = made_up_study(folder, ["emotions", "mine"], ["Euclidean", "LSMM-SE"], folds=10, study="paper-other")
+    study = made_up_study(folder, ["emotions"], ["Euclidean", "LSMM-SE"], folds=10, study="paper-other")
     grids = {"emotions": product(lambda1, lambda2), "mine": product([7, 8], [9])}
     search = pd.DataFrame(
         [
@@ -95,9 +92,11 @@ def test_another_grid_than_the_papers_is_stated_beside_every_published_figure(tm
     study = searched_on(tmp_path, [4, 40000], lambda2)
     (note,) = departures(study)
     assert note.endswith("paper's text: λ₁ takes {4, 40000} where the paper has {0.1, 1, 10, 100, 1000}.")
-    tables, ((_, _, caption),) = study_tables(study), reproduction_figure(study)
-    captions = [tables[name].caption for name in ("reproduction", "reproduction_counts", "claims")]
-    assert all(note in text for text in [*captions, caption, findings(study)])
+    report, ((_, _, caption),) = report_of(tmp_path), reproduction_figure(study)
+    captions = [
+        report.tables[name].caption for name in ("table2", "table4", "reproduction", "reproduction_counts", "claims")
+    ]
+    assert all(note in text for text in [*captions, caption, report.findings()])
 
 
 def test_published_shares_are_counts_out_of_54():
@@ -117,7 +116,7 @@ def test_every_claim_can_hold_and_can_fail(tmp_path, sign, verdict):
     against_commu = claims["claim"].str.contains("COMMU")
     assert list(claims["verdict"][against_commu]) == ["not testable"] * 4
     assert list(claims["verdict"][~against_commu]) == [verdict] * 28
-    assert list(claims["size"]).count("as claimed") == (24 if sign > 0 else 0)
+    assert list(claims["size"]).count("as claimed") == (22 if sign > 0 else 0)
     assert not claims["claim"].str.contains("WRAP").any()
 
 
@@ -127,11 +126,23 @@ def test_a_share_over_ten_points_short_is_smaller_though_its_direction_holds(tmp
 
     study = made_up_study(tmp_path, ["emotions", "mine"], ["Euclidean", "LSMM-SE"], score=by_merit(merit))
     found = verdicts(study)
-    assert found["LSMM-SE against Euclidean, with BR-KNN"] == ("holds", "as claimed", "83.3% (5 / 1 / 0)")
-    assert found["LSMM-SE against Euclidean, with ML-KNN"] == ("holds", "smaller", "83.3% (5 / 1 / 0)")
+    assert found["LSMM-SE beats Euclidean, with BR-KNN"] == ("holds", "as claimed", "83.3% (5 / 1 / 0)")
+    assert found["LSMM-SE beats Euclidean, with ML-KNN"] == ("holds", "smaller", "83.3% (5 / 1 / 0)")
     table = claim_table(study)
     assert len(table_rows(table)) == 2
     assert "data for 30 of the 32" in table.caption
+
+
+def test_matching_or_beating_fails_with_5_losses_in_12_and_is_named(tmp_path):
+    def merit(method, metric, settings):
+        behind = method == "ML-KNN-LSMM-CL" and metric != "coverage"
+        return 0.5 if method == "LIFT" else 0.4 if behind else 0.6
+
+    study = made_up_study(tmp_path, ["emotions"], ["LSMM-SE", "LSMM-CL"], ["LIFT"], score=by_merit(merit))
+    assert claim_findings(study) == [
+        "The study tests 2 of the paper's 32 claims. The direction holds in 1.",
+        "This claim does not hold: “ML-KNN with LSMM matches or beats LIFT”. Ours: 41.7% lost (7 / 0 / 5).",
+    ]
 
 
 def test_sensitivity_is_judged_for_each_lambda_and_only_on_the_folds(tmp_path):
@@ -147,8 +158,8 @@ def test_sensitivity_is_judged_for_each_lambda_and_only_on_the_folds(tmp_path):
 
 def test_a_claim_about_several_rivals_names_those_that_ran(tmp_path):
     found = verdicts(made_up_study(tmp_path, ["image"], ["Euclidean", "LJE"], ["LIFT"], score=lambda *_: 0.5))
-    assert found["LJE, with BR-KNN"] == ("does not hold", "", "0 / 6 / 0")
-    assert found["Euclidean ML-KNN against LIFT"] == ("does not hold", "", "0 / 6 / 0")
+    assert found["BR-KNN is improved by LJE"] == ("does not hold", "", "0 / 6 / 0")
+    assert found["Euclidean ML-KNN is worse than LIFT"] == ("does not hold", "", "0 / 6 / 0")
 
 
 def test_the_claims_count_the_papers_metrics_alone(tmp_path):
@@ -156,7 +167,7 @@ def test_the_claims_count_the_papers_metrics_alone(tmp_path):
     added = study.scores.query("metric == 'macro_f1'").assign(metric="micro_f1")
     study = add_tables(tmp_path, {"metrics": {"micro_f1": ["Micro-F1", True]}}, scores=pd.concat([study.scores, added]))
     assert len(study.metrics) == 7
-    assert verdicts(study)["LSMM-SE against Euclidean, with BR-KNN"][2] == "0.0% (0 / 6 / 0)"
+    assert verdicts(study)["LSMM-SE beats Euclidean, with BR-KNN"][2] == "0.0% (0 / 6 / 0)"
 
 
 def test_a_variant_that_degenerates_is_named_with_its_data_sets(tmp_path):
@@ -164,6 +175,6 @@ def test_a_variant_that_degenerates_is_named_with_its_data_sets(tmp_path):
         return 0.7 if (dataset, method) == ("arts", "BR-KNN-LSMM-SE-N") else 0.5  # predicting no label gives 0.3
 
     study = made_up_study(tmp_path, ["image", "arts"], LEARNERS[-4:], score=score, study="paper")
-    for table in (claim_table(study), study_tables(study)["table4"]):
+    for table in (claim_table(study), report_of(tmp_path).tables["table4"]):
         assert "Our LSMM-SE-N degenerates on arts, with" in table.caption
         assert "LSMM-CL-N degenerates" not in table.caption

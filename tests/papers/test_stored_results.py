@@ -8,13 +8,13 @@ import sys
 import pytest
 
 from lsmm._support.files import REFERENCE, ROOT, sha256
-from lsmm.reporting.study import PUBLISHED
+from lsmm.papers.reproduction import PUBLISHED
 from lsmm.study.results import read_table, write_table
 
 
-def run(folder, *arguments):
+def run(folder, *arguments, status=0):
     done = subprocess.run([sys.executable, "-m", "lsmm", "run", *arguments], cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == status, done.stderr
     return done.stdout + done.stderr
 
 
@@ -44,9 +44,8 @@ def test_every_stored_result_has_the_further_metrics(study):
 
 
 def test_the_manuals_results_are_those_of_the_stored_files(rebuilt):
-    assert (rebuilt / "results.md").read_text("utf-8") == (ROOT / "docs/results.md").read_text("utf-8")
-    for page in rebuilt.glob("hubness-*.md"):
-        assert page.read_text("utf-8") == (ROOT / "docs" / page.name).read_text("utf-8")
+    for page in ("results.md", "hubness-results.md"):
+        assert (rebuilt / page).read_text("utf-8") == (ROOT / "docs" / page).read_text("utf-8")
 
 
 def test_all_of_the_papers_outputs_are_rebuilt(rebuilt):
@@ -56,16 +55,15 @@ def test_all_of_the_papers_outputs_are_rebuilt(rebuilt):
         assert list(rebuilt.glob(f"*/{picture.name}"))
 
 
-def test_compare_finds_a_changed_cell_and_runs_no_study(tmp_path):
-    mine = shutil.copytree(REFERENCE, tmp_path / "results/paper")
+def test_compare_passes_an_equal_study_and_then_fails_on_a_changed_cell_and_runs_no_study(tmp_path):
+    mine = shutil.copytree(REFERENCE / "authors-grid", tmp_path / "results/paper-authors-grid")
+    assert "The study paper-authors-grid equals the stored reference" in run(tmp_path, "compare", "--cores", "1")
     scores = read_table(mine / "scores.csv")
     changed = scores.eval("dataset == 'scene' and method == 'ML-KNN' and metric == 'average_precision'")
-    write_table(scores.assign(value=scores["value"] - 0.1 * changed), mine / "scores.csv")
-    assert "| paper " in run(tmp_path, "compare", "--cores", "1")
+    write_table(scores.assign(value=scores["value"] - 0.3 * changed), mine / "scores.csv")
+    assert "moved by up to 0.3 (ML-KNN on scene" in run(tmp_path, "compare", "--cores", "1", status=1)
     cells = read_table(tmp_path / "results/comparison/tables/cells.csv")
-    assert cells.query("verdict != 'agrees'")[["dataset", "method", "verdict"]].to_numpy().tolist() == [
-        ["scene", "ML-KNN", "worse"]
-    ]
+    assert cells.query("verdict != 'equal'")[["dataset", "method"]].to_numpy().tolist() == [["scene", "ML-KNN"]]
     assert not (tmp_path / "results/_shared").exists()
 
 

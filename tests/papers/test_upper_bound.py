@@ -3,7 +3,7 @@ import pytest
 
 from lsmm._support.files import REFERENCE, ROOT
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.papers.reference.upper_bound import upper_bounds
+from lsmm.papers.results_page import upper_bounds
 from lsmm.registry import ENTRIES
 from lsmm.reporting.study import parsed
 from lsmm.study.planning.config import read_config
@@ -14,13 +14,12 @@ AUTHORS = read_config(ROOT / "workflow/studies/paper-authors-grid.yaml")["settin
 N_FOLDS = 3
 
 
-def test_a_bound_is_the_best_mean_of_one_point_in_the_metrics_direction():
+def test_a_bound_is_the_best_mean_of_one_point():
     values = {(1, 0): 0.9, (1, 1): 0.1, (10, 0): 0.6, (10, 1): 0.6}
     names = {"dataset": "d", "method": "m", "grid": "paper", "lambda2": 1}
     rows = [names | {"lambda1": a, "fold": fold} | dict.fromkeys(METRICS, value) for (a, fold), value in values.items()]
     bounds = upper_bounds(pd.DataFrame(rows))
-    assert bounds["m", "average_precision", "d", "paper"] == pytest.approx(0.6)
-    assert bounds["m", "hamming_loss", "d", "paper"] == pytest.approx(0.5)
+    assert bounds["m", "paper", "d"] == pytest.approx(0.6)
 
 
 @pytest.mark.parametrize("name", ["LSMM-SE", "LSMM-CL", "LSMM-SE-N", "LSMM-CL-N"])

@@ -7,14 +7,14 @@ from html import escape, unescape
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_studies import AWKWARD_NAMES, PROVENANCE, add_tables, made_up_study
+from made_up_studies import AWKWARD_NAMES, PROVENANCE, add_tables, made_up_study, study_tables
 
-from lsmm.errors import InputError
-from lsmm.reporting import canvas, figures
-from lsmm.reporting.captions import read_pictures
-from lsmm.reporting.page import Bullets, Code, Folded, Heading, Section, render_page
-from lsmm.reporting.rank_diagram import rank_diagram
-from lsmm.reporting.study_page import write_report
+from lsmm.reporting import canvas
+from lsmm.reporting.page import Bullets, Code, Folded, Heading, Section, Verdict, render_page
+from lsmm.reporting.report import Report
+from lsmm.reporting.settings import sensitivity_figure
+from lsmm.reporting.significance import rank_diagram
+from lsmm.reporting.training import convergence_figure, time_figure
 
 
 def on_grid(dataset, method, metric, fold, settings):
@@ -22,8 +22,7 @@ def on_grid(dataset, method, metric, fold, settings):
 
 
 def report(study, folder):
-    figures.write_figures(study, folder / "figures")
-    write_report(study, folder / "figures", folder / "report.html")
+    Report(study).write(folder)
     return (folder / "report.html").read_text(encoding="utf-8")
 
 
@@ -35,7 +34,7 @@ def sections(page):
     ("grids", "source", "shift"), [(["search", "sensitivity"], "mean over 3 folds", 0.01), (["search"], "hold-out", 0)]
 )
 def test_figure_1_puts_each_score_in_its_cell_and_names_its_source(tmp_path, grids, source, shift):
-    ((_, figure, caption),) = figures.sensitivity_figure(
+    ((_, figure, caption),) = sensitivity_figure(
         made_up_study(tmp_path, ["a"], ["LSMM-CL", "LSMM-SE"], score=on_grid, grids=grids)
     )
     (axes,) = figure.axes
@@ -49,18 +48,48 @@ def test_figure_1_puts_each_score_in_its_cell_and_names_its_source(tmp_path, gri
 def test_figure_1_with_one_lambda_left_at_its_default(tmp_path):
     study = made_up_study(tmp_path, ["a"], ["LSMM-SE"], score=on_grid, grids=["search"])
     only_lambda1 = study.search["settings"].map(lambda text: json.dumps({"lambda1": json.loads(text)["lambda1"]}))
-    ((_, figure, _),) = figures.sensitivity_figure(replace(study, search=study.search.assign(settings=only_lambda1)))
+    ((_, figure, _),) = sensitivity_figure(replace(study, search=study.search.assign(settings=only_lambda1)))
     assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == ["default"]
 
 
 def test_curves_and_points_hold_the_studys_numbers(tmp_path):
     study = made_up_study(tmp_path, ["emotions"], ["LSMM-SE"], score=on_grid)
-    (_, curves, _), (_, times, _) = *figures.convergence_figure(study), *figures.time_figure(study)
+    (_, curves, _), (_, times, _) = *convergence_figure(study), *time_figure(study)
     (curve,) = curves.axes[0].lines
     np.testing.assert_allclose(curve.get_ydata(), [1, 0.4, 0.1, 0])
     np.testing.assert_allclose([line.get_xydata()[0] for line in times.axes[0].lines], [[0.001, 0.51], [0.2, 0.51]])
-    ((_, cells, _),) = figures.reproduction_figure(study)
-    np.testing.assert_allclose(cells.axes[2].lines[1].get_xydata(), [[0.795, 0.51]])
+
+
+def test_every_marker_is_in_its_figures_legend(tmp_path):
+    def look(line):
+        return line.get_marker(), line.get_fillstyle(), line.get_color()
+
+    study = made_up_study(tmp_path, ["a"], ["Euclidean", "LSMM-SE"], ["LIFT"], score=on_grid, grids=["search"])
+    study.classifier["BR-KNN"] = "SoftKNN"
+    study.fits.loc[study.fits["method"] == "LIFT", "measured_in"] = "earlier"
+    ((_, times, _),), ((_, grid, _),) = time_figure(study), sensitivity_figure(study)
+    drawn = list(map(look, times.axes[0].lines))
+    assert len(set(drawn)) == 5
+    assert list(map(look, times.legends[0].get_lines()))[:5] == drawn
+    assert [text.get_text() for text in times.legends[0].get_texts()] == [*study.entry, "Timed in a stored study"]
+    assert [text.get_text() for text in grid.legends[0].get_texts()] == ["Chosen by the search"]
+
+
+@pytest.mark.parametrize(
+    ("clocks", "unit", "note"),
+    [
+        (["cpu", "cpu"], "CPU seconds", None),
+        (["wall", "wall"], "Wall-clock seconds", "A wall-clock time depends"),
+        (["cpu", "wall"], "Seconds", "Times of B are wall-clock times, and the others CPU times"),
+    ],
+)
+def test_times_are_called_what_they_are(tmp_path, clocks, unit, note):
+    fits = made_up_study(tmp_path, ["a"], classifiers=["A", "B"]).fits
+    study = add_tables(tmp_path, fits=fits.assign(clock=np.repeat(clocks, 3)))
+    ((_, figure, caption),), table = time_figure(study), study_tables(study)["training_time"]
+    assert figure.axes[0].get_xlabel() == f"{unit} to train"
+    assert table.caption.startswith(unit)
+    assert all(note in text if note else "wall" not in text for text in (caption, table.caption))
 
 
 def test_rank_diagram_joins_close_methods():
@@ -78,12 +107,12 @@ def test_names_are_not_read_as_mathematics_or_hidden():
 def test_a_study_with_awkward_names_gets_every_output_on_one_page(tmp_path):
     datasets = ["emotions", *AWKWARD_NAMES[2:4]]
     study = made_up_study(tmp_path, datasets, ["Euclidean", "LSMM-SE"], AWKWARD_NAMES, folds=2, grids=["search"])
-    study = replace(study, friedman=study.friedman[study.friedman["metric"] == "average_precision"])  # for speed
+    vars(study)["friedman"] = study.friedman[study.friedman["metric"] == "average_precision"]  # for speed
     page = report(study, tmp_path)
-    names = ["figure1", "reproduction", "ranks_average_precision", "convergence", "accuracy_and_time"]
-    assert list(read_pictures(tmp_path / "figures")) == names
+    names = ["figure1", "ranks_average_precision", "convergence", "accuracy_and_time"]
+    assert list(json.loads((tmp_path / "figures/captions.json").read_text("utf-8"))["captions"]) == names
     assert not re.search(r"paper|Mao|Table \d|Figure \d", re.sub('src="[^"]*"', "", page))
-    for name in set(names) - {"reproduction"}:
+    for name in names:
         assert (tmp_path / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
         assert base64.b64encode((tmp_path / f"figures/{name}.png").read_bytes()).decode() in page
     assert sections(page) == [
@@ -91,6 +120,7 @@ def test_a_study_with_awkward_names_gets_every_output_on_one_page(tmp_path):
         "Data",
         "Scores",
         "Significance",
+        "Sensitivity",
         "Training",
         "Provenance",
     ]
@@ -107,16 +137,6 @@ def test_the_smallest_study_has_no_empty_sections(tmp_path):
     assert "the stored study earlier" in page
 
 
-def test_the_papers_own_study_has_its_numbering_and_says_that_it_is_a_subset(tmp_path):
-    study = made_up_study(tmp_path, ["emotions"], ["Euclidean"], study="paper-emotions")
-    study.fits["fit_seconds"] = np.nan
-    page = report(study, tmp_path)
-    assert {"Data (Table 1)", "Reproduction"} < set(sections(page))
-    assert "Distances (Table 2)" in page
-    assert "<li>This study is a subset of the paper's, with 1 of its 9 data sets and 4 of its 360" in unescape(page)
-    assert base64.b64encode((tmp_path / "figures/reproduction.png").read_bytes()).decode() in page
-
-
 def test_the_same_study_gives_the_same_bytes(tmp_path):
     study = made_up_study(tmp_path, ["a"], ["LSMM-SE"], score=lambda *_: 0.5)
     study.fits["fit_seconds"] = np.nan  # one figure is enough
@@ -128,12 +148,8 @@ def test_the_same_study_gives_the_same_bytes(tmp_path):
 
 def test_every_kind_of_block_is_escaped():
     text = "<script>&"
-    page = render_page(text, text, [Section(text, [text, Heading(text), Bullets([text]), Folded(text, [Code(text)])])])
+    page = render_page(
+        text, text, [Section(text, [text, Heading(text), Verdict(text), Bullets([text]), Folded(text, [Code(text)])])]
+    )
     assert "<script>" not in page
-    assert page.count(escape(text)) == 10
-
-
-def test_captions_of_another_version_are_refused(tmp_path):
-    (tmp_path / "captions.json").write_text('{"format_version": 2}')
-    with pytest.raises(InputError, match="another version"):
-        read_pictures(tmp_path)
+    assert page.count(escape(text)) == 11

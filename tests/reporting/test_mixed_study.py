@@ -3,19 +3,17 @@
 import shutil
 
 import pytest
-from made_up_studies import table_rows
+from made_up_studies import study_tables, table_rows
 from studies_in_process import planned, run
 
 from lsmm._support.files import ROOT
 from lsmm.errors import InputError
-from lsmm.reporting.study import read_study, write_statistics
-from lsmm.reporting.study_tables import study_tables
+from lsmm.reporting.study import read_study
 
 VOTE = "{name: Vote, classifier: lsmm.BRKNN, settings: {n_neighbors: [2, 6]}}"
 
 
 def tables_of(folder):
-    write_statistics(folder)
     return study_tables(read_study(folder))
 
 
@@ -31,7 +29,7 @@ def test_what_format_1_did_not_record_is_said_to_be_missing(mixed):
     tables = tables_of(mixed)
     unknown = tables["settings"].data.groupby("method")["near_tie"].agg(lambda marks: marks.isna().all())
     assert (unknown["BR-KNN-LSMM-SE"], unknown["Vote"]) == (True, False)
-    assert "do not record near ties, so the choices of LSMM-SE" in tables["settings"].caption
+    assert "For LSMM-SE, the stored study did not record near ties" in tables["settings"].caption
     assert tables["per_label"].header[3:] == ["Vote"]
     assert "kept no counts per label" in tables["per_label"].caption
     marked = {method for (_, method), (time,) in table_rows(tables["training_time"]).items() if "†" in time}

@@ -2,19 +2,23 @@
 
 import json
 import re
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_studies import AWKWARD_NAMES, add_tables, made_up_study, table_rows
+from made_up_studies import AWKWARD_NAMES, add_tables, made_up_study, study_tables, table_rows
 
 from lsmm.evaluation.ranks import control_difference, critical_difference
-from lsmm.reporting import figures
-from lsmm.reporting.captions import file_stems
+from lsmm.papers.report import report_of
+from lsmm.reporting.canvas import file_stems
 from lsmm.reporting.findings import findings
-from lsmm.reporting.study_tables import study_tables, write_tables
+from lsmm.reporting.labels import frequency_figures
+from lsmm.reporting.settings import sensitivity_figure, sweep_figures
+from lsmm.reporting.significance import rank_figures
 from lsmm.reporting.table import MISSING
+from lsmm.reporting.training import time_figure
 
 DATASETS = ["emotions", *"bcdef"]
 MERIT = {"BR-KNN-Mine": 0.7, "BR-KNN-Mine-N": 0.6, "LIFT": 0.8}
@@ -69,8 +73,9 @@ def tables(study):
 
 
 def test_only_the_shown_methods_are_tested_and_no_file_speaks_of_the_paper(study, folder):
-    write_tables(study, folder / "tables")
-    files = [*(folder / "tables").glob("*.*"), *(folder / "statistics").iterdir()]
+    report_of(folder).write_tables(folder / "tables")
+    files = list((folder / "tables").glob("*.*"))
+    assert set(study.tests["method"]) == set(SHOWN)
     assert not [file.name for file in files if re.search("LSMM|ML-KNN|Mao|the paper", file.read_text("utf-8"))]
     assert set(study.friedman["critical_difference"].round(9)) == {round(critical_difference(4, 6), 9)}
     assert findings(study)[0].startswith("Only the 4 methods")
@@ -83,7 +88,7 @@ def test_the_score_table_carries_the_controls_marks_in_each_metrics_direction(ta
     ]
     assert [method for band, method in rows if band == "Cost & risk ↓"] == SHOWN
     assert rows["Cost & risk ↓", "LIFT"][0] == "• 0.800 ± 0.010"
-    assert "BR-KNN-Mine is significantly better (worse), by a paired t-test" in tables["scores"].caption
+    assert "BR-KNN-Mine is significantly better (worse), by the t-test corrected" in tables["scores"].caption
 
 
 def test_the_control_against_each_rival(study, tables):
@@ -94,7 +99,7 @@ def test_the_control_against_each_rival(study, tables):
 
 
 def test_the_bonferroni_dunn_bar_lies_around_the_control(study):
-    name, figure, _ = next(figures.rank_figures(study))
+    name, figure, _ = next(rank_figures(study))
     (bar,) = (line.get_xdata() for line in figure.axes[0].lines if line.get_zorder() == 3)
     assert name == "control_hamming_loss"
     assert list(bar) == pytest.approx([3 - control_difference(4, 6), 4])
@@ -109,7 +114,7 @@ def test_any_method_beside_its_variant_gets_the_ablation_table(tables, tmp_path)
 def test_times_from_another_run_are_marked(study, tables):
     rows = table_rows(tables["training_time"])
     assert (rows["", "LIFT"][0], rows["", "BR-KNN-Mine"][0]) == ("† 12.80", "3.20")
-    ((_, figure, caption),) = figures.time_figure(study)
+    ((_, figure, caption),) = time_figure(study)
     assert [text.xy for text in figure.axes[0].texts] == [pytest.approx((12.8, 0.8))]
     assert all("the stored study earlier" in text for text in (caption, tables["training_time"].caption))
     assert max(figure.axes[0].lines, key=lambda line: line.get_markersize()).get_ydata() == pytest.approx([0.7])
@@ -123,8 +128,8 @@ def test_each_labels_scores(study, tables):
     ]
     assert "kept no counts" in table.caption
     assert table.data.iloc[1][["method", "precision", "recall", "auc"]].tolist() == ["LIFT", 0.75, 0.6, 0.9]
-    _, figure, _ = next(figures.frequency_figures(study))
-    np.testing.assert_allclose(figure.axes[0].lines[1].get_xydata(), [[0.005, 1 / 6], [0.5, 2 / 3]])
+    _, figure, _ = next(frequency_figures(study))
+    np.testing.assert_allclose(figure.axes[0].lines[3].get_xydata(), [[0.005, 1 / 6], [0.5, 2 / 3]])
 
 
 def test_many_labels_and_methods_are_cut_down_but_not_in_the_csv_file(tmp_path):
@@ -147,7 +152,7 @@ def test_the_baselines_stay_when_methods_are_cut_down(tmp_path):
 
 
 def test_every_sweep_is_drawn_and_tabled(study, tables):
-    drawn = {name: figure.axes for name, figure, _ in figures.sweep_figures(study)}
+    drawn = {name: figure.axes for name, figure, _ in sweep_figures(study)}
     assert set(drawn) == {"sweep_neighbors", "sweep_kernel"}
     (axes,) = drawn["sweep_neighbors"]
     assert [label.get_text() for label in axes.get_xticklabels()] == ["5", "20", "100"]
@@ -157,16 +162,43 @@ def test_every_sweep_is_drawn_and_tabled(study, tables):
     assert list(file_stems(["a.B", "a_b", "../x"]).values()) == ["a_b", "a_b_", "_x"]
 
 
-def test_repeats_are_named_and_use_the_corrected_test(tmp_path):
+def test_a_users_marks_come_from_the_corrected_test_and_repeats_never_get_the_plain_one(tmp_path):
     def noisy(dataset, method, metric, fold, settings):
-        return 0.5 + (method == "A") * (0.01 + 0.02 * (-1) ** fold)
+        return 0.5 + (method == "A") * (0.008 + 0.02 * (-1) ** fold)
 
-    plain, repeated = (
-        study_tables(made_up_study(tmp_path, ["a"], [], ["A", "B"], 40, noisy, repeats=repeats, control="A"))["scores"]
-        for repeats in (1, 8)
-    )
-    assert (table_rows(plain)["a", "B"][3], table_rows(repeated)["a", "B"][3]) == ("• 0.500 ± 0.000", "0.500 ± 0.000")
-    assert re.search("8 repeats of 5 folds.*t-test corrected", repeated.caption)
+    def cell_and_caption(repeats, plain_test):
+        study = made_up_study(tmp_path, ["a"], [], ["A", "B"], 40, noisy, repeats=repeats, control="A")
+        table = study_tables(replace(study, plain_test=True) if plain_test else study)["scores"]
+        return table_rows(table)["a", "B"][3], table.caption
+
+    (plain, as_the_paper), (own, caption) = cell_and_caption(1, True), cell_and_caption(1, False)
+    assert (plain, own) == ("• 0.500 ± 0.000", "0.500 ± 0.000")
+    assert "the paper's test" in as_the_paper
+    assert "t-test corrected" in caption
+    repeated, caption = cell_and_caption(8, True)
+    assert repeated == own
+    assert re.search("8 repeats of 5 folds.*t-test corrected", caption)
+
+
+@pytest.mark.parametrize(("sizes", "scale"), [([300, 100, 400], "linear"), ([30, 1000, 100], "log")])
+def test_a_sweep_of_training_rows_is_a_learning_curve_on_a_numeric_axis(tmp_path, sizes, scale):
+    study = made_up_study(tmp_path, ["a"], classifiers=["A"])
+    rows = [("a", "A", fold, "training_rows", str(size), size / 2000) for size in sizes for fold in range(3)]
+    study = add_tables(tmp_path, sweeps=pd.DataFrame(rows, columns=[*study.sweeps.columns, "average_precision"]))
+    ((name, figure, caption),) = sweep_figures(study)
+    (axes,) = figure.axes
+    assert (name, axes.get_xlabel(), axes.get_xscale()) == ("sweep_training_rows", "Training rows", scale)
+    np.testing.assert_allclose(axes.lines[0].get_xydata(), [(size, size / 2000) for size in sorted(sizes)])
+    assert "evenly" not in caption
+
+
+def test_a_label_that_is_known_in_no_row_gets_dashes(tmp_path):
+    study = made_up_study(tmp_path, ["a"], classifiers=["A"])
+    labels = {"dataset": "a", "label": [0, 1], "name": ["old", "new"], "positives": [5, 0], "frequency": [0.5, np.nan]}
+    counts = [("a", "A", 0, 4, 1, 1, 4, 0.9), ("a", "A", 1, 0, 0, 0, 0, np.nan)]
+    study = add_tables(tmp_path, labels=labels, label_counts=pd.DataFrame(counts, columns=study.label_counts.columns))
+    assert table_rows(study_tables(study)["per_label"])["a", "new"] == ["0", MISSING, MISSING]
+    assert [len(figure.axes[0].lines[0].get_xdata()) for _, figure, _ in frequency_figures(study)] == [1, 1]
 
 
 def test_a_given_split_is_tested_by_the_bootstrap_and_set_beside_published_figures(tmp_path):
@@ -180,7 +212,7 @@ def test_a_given_split_is_tested_by_the_bootstrap_and_set_beside_published_figur
         bootstrap=bootstrap | {"macro_f1": 0.01 * noise, "macro_auc": noise},
         all_metrics={"dataset": "bibtex", "method": methods, "fold": 0} | precision,
     )
-    tables = study_tables(study)
+    tables = report_of(tmp_path).tables
     assert table_rows(tables["scores"])["bibtex", "BR-KNN-Mine"][-2:] == ["• 0.6900", "0.6900"]
     assert "paired bootstrap" in tables["scores"].caption
     assert not [name for name, table in tables.items() if "fold" in table.caption]
@@ -188,7 +220,8 @@ def test_a_given_split_is_tested_by_the_bootstrap_and_set_beside_published_figur
     assert rows["bibtex", "LIFT"] == ["60.00", "40.00", "30.00"]
     assert rows["bibtex", "SLEEC (published, on another split)"] == ["65.08", "39.64", "28.87"]
     config = study.provenance["config"] | {"datasets": [{"name": "bibtex", "path": "mine.csv"}]}
-    assert "published_precision" not in study_tables(add_tables(tmp_path, {"config": config}))
+    add_tables(tmp_path, {"config": config})
+    assert "published_precision" not in report_of(tmp_path).tables
 
 
 def test_nested_searches_show_each_choice_and_near_ties(tmp_path):
@@ -199,5 +232,5 @@ def test_nested_searches_show_each_choice_and_near_ties(tmp_path):
         ["BR-KNN-LSMM-SE", "lambda1 = 10, lambda2 = 0.01", "6", "2"],
         ["BR-KNN-LSMM-SE", "lambda1 = 1, lambda2 = 0.01 ‡", "6", "1"],
     ]
-    ((_, figure, _),) = figures.sensitivity_figure(study)
+    ((_, figure, _),) = sensitivity_figure(study)
     assert not figure.axes[0].patches

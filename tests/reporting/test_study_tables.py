@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
-from made_up_studies import made_up_study, table_rows
+from made_up_studies import add_tables, made_up_study, study_tables, table_rows
 
 from lsmm import registry
 from lsmm._support.entries import Entry
 from lsmm.evaluation.metric_names import METRICS
+from lsmm.papers.report import report_of
 from lsmm.reporting.findings import findings
-from lsmm.reporting.score_tables import comparisons
-from lsmm.reporting.study_tables import study_tables, write_tables
+from lsmm.reporting.scores import comparisons
 from lsmm.reporting.table import MISSING, Cell
 
 MERIT = {"BR-KNN": 0.5, "BR-KNN-LSMM-SE": 0.8, "BR-KNN-LSMM-SE-N": 0.6, "BR-KNN-COMMU": 0.7, "ML-KNN-LSMM-SE-N": 0.4}
@@ -91,7 +91,7 @@ def test_a_remark_follows_its_method_into_every_table(tables):
     ],
 )
 def test_every_method_finds_a_table(tmp_path, monkeypatch, learners, classifiers, expected):
-    monkeypatch.setitem(registry.ENTRIES, "Peer", Entry("Peer", "classifier", None))
+    monkeypatch.setitem(registry.ENTRIES, "Peer", Entry("Peer", "classifier", None, raw_features=True))
     found = comparisons(made_up_study(tmp_path, ["a"], learners, classifiers))
     assert {each.name: {method for group in each.groups.values() for method in group} for each in found} == expected
 
@@ -112,7 +112,8 @@ def test_undefined_cells_are_dashes_and_win_nothing(tmp_path):
 
 
 def test_one_method_gets_only_the_tables_that_it_can_fill(tmp_path):
-    write_tables(made_up_study(tmp_path, ["a"], classifiers=["Mine"], folds=2), tmp_path / "tables")
+    made_up_study(tmp_path, ["a"], classifiers=["Mine"], folds=2)
+    report_of(tmp_path).write_tables(tmp_path / "tables")
     assert {path.stem for path in (tmp_path / "tables").glob("*.csv")} == {
         "table1",
         "table3",
@@ -128,3 +129,9 @@ def test_a_failed_fit_is_among_the_findings(tmp_path):
     study = made_up_study(tmp_path, ["a"], ["LSMM-SE"])
     study.fits.loc[0, "stop_reason"] = "failed"
     assert findings(study)[-1] == "The optimiser of BR-KNN-LSMM-SE failed in 1 fit, on a."
+
+
+def test_results_that_todays_code_would_fit_differently_are_named_first(tmp_path):
+    made_up_study(tmp_path, ["a"], ["LSMM-SE"])
+    first = findings(add_tables(tmp_path, {"outdated": ["ML-KNN-LSMM-SE"]}))[0]
+    assert first.startswith("The results of ML-KNN-LSMM-SE come from a stored study.")

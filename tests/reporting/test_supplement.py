@@ -8,9 +8,7 @@ from made_up_studies import PROVENANCE, add_tables, made_up_study
 from lsmm._support.files import REFERENCE
 from lsmm.errors import DataWarning
 from lsmm.reporting.anonymous import without_paths
-from lsmm.reporting.figures import write_figures
-from lsmm.reporting.study_page import write_report
-from lsmm.reporting.study_tables import write_tables
+from lsmm.reporting.report import Report
 from lsmm.reporting.supplement import write_supplement
 
 
@@ -46,9 +44,7 @@ def test_the_supplement_holds_the_study_and_its_modules_but_no_path(tmp_path, mo
     stored = PROVENANCE | {"config": PROVENANCE["config"] | {"extends": "/home/someone/results/old"}}
     fits = study.fits.assign(settings=json.dumps({"start": secret}), objective_curve="[2, 1]")
     study = add_tables(folder, {"config": config, "checksums": {secret: "f"}, "extends": stored}, fits=fits)
-    write_tables(study, folder / "tables")
-    write_figures(study, folder / "figures")
-    write_report(study, folder / "figures", folder / "report.html")
+    Report(study).write(folder)
     with pytest.warns(DataWarning, match="packed_helper.py names your home"):
         write_supplement(folder, tmp_path / "one.zip")
 
@@ -59,7 +55,7 @@ def test_the_supplement_holds_the_study_and_its_modules_but_no_path(tmp_path, mo
     assert {f"results/mine/{name}" for name in results} < set(files)
     assert files["results/mine/scores.csv"] == (folder / "scores.csv").read_bytes()
     assert files["packed_helper.py"] == b"CACHE = './cache', '~/x', 'a/home/b'\n"
-    assert yaml.safe_load(files["config.yaml"])["datasets"] == [{"name": "a", "path": "a.csv"}]
+    assert [item["path"] for item in yaml.safe_load(files["config.yaml"])["datasets"]] == ["a.csv"]
     assert not [name for name, content in files.items() if b"someone" in content or bytes(tmp_path) in content]
 
     (tmp_path / "packed_helper.py").write_text("# Written by Someone\n")

@@ -10,9 +10,19 @@ import pytest
 from made_up_studies import AWKWARD_NAMES, made_up_study
 
 from lsmm._support.files import spreadsheet_safe
-from lsmm.reporting.escaping import latex_text, markdown_text
-from lsmm.reporting.study_tables import write_tables
-from lsmm.reporting.table import MISSING, Band, Cell, Table, latex_document, mean_std, number, ranked
+from lsmm.reporting.report import Report
+from lsmm.reporting.table import (
+    MISSING,
+    Band,
+    Cell,
+    Table,
+    latex_document,
+    latex_text,
+    markdown_text,
+    mean_std,
+    number,
+    ranked,
+)
 
 NAN = np.nan
 MARKED = Table(
@@ -95,10 +105,32 @@ def test_latex_prints_awkward_text_as_it_is(tmp_path):
 def test_all_tables_of_a_study_compile(tmp_path):
     datasets = ["emotions", "image", *AWKWARD_NAMES]
     learners = ["Euclidean", "LSMM-SE", "LSMM-SE-N", AWKWARD_NAMES[2]]
-    write_tables(
-        made_up_study(tmp_path, datasets, learners, ["LIFT", *AWKWARD_NAMES[3:]], grids=["sensitivity"]), tmp_path
-    )
+    study = made_up_study(tmp_path, datasets, learners, ["LIFT", *AWKWARD_NAMES[3:]], grids=["sensitivity"])
+    Report(study).write_tables(tmp_path)
     compile_latex(tmp_path)
+
+
+WIDE = Table("t", "", ["Name", *"abcdefghi"], [["x", *[Cell("0.500 ± 0.010", beneath="▲ (0.400 ± 0.010)")] * 9]])
+
+
+def test_only_a_wide_table_spans_two_columns():
+    assert r"\begin{table*}" in WIDE.latex()
+    assert r"\begin{table}" in MARKED.latex()
+
+
+@needs_latex
+def test_a_wide_table_compiles_on_a_page_of_two_columns(tmp_path):
+    WIDE.write(tmp_path)
+    (tmp_path / "all.tex").write_text(latex_document([WIDE]).replace("{article}", "[twocolumn]{article}"))
+    compile_latex(tmp_path)
+
+
+def test_a_cells_second_line_reaches_every_format():
+    table = Table("t", "", ["x"], [[Cell("1", bold=True, beneath="(<2)")]])
+    assert r"**1** (\<2)" in table.markdown()
+    assert '<b>1</b> <span class="beneath">(&lt;2)</span>' in table.html()
+    assert r"\textbf{1}\\\textit{($<$2)}" in table.latex()
+    assert table.csv() == "x\n1 (<2)\n"
 
 
 @pytest.mark.parametrize(

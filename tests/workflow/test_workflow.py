@@ -30,7 +30,7 @@ METHODS = [
     "ML-KNN-Feature_weights",
     "SoftKNN-Feature_weights",
 ]
-REPORTING = {"measure", "collect", "statistics", "tables", "figures", "report", "all"}
+REPORTING = {"measure", "collect", "report", "all"}
 
 
 def pending(output):

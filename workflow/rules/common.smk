@@ -4,7 +4,6 @@ from pathlib import Path
 
 from lsmm.datasets.catalog import sources
 from lsmm.errors import InputError
-from lsmm._support.files import sha256
 from lsmm._support.files import REFERENCE, ROOT
 from lsmm.study.batches import BATCH_PATTERN
 from lsmm.study.planning.digest import code_digest
@@ -70,13 +69,6 @@ def study_manifest(name):
 
 def own_files(*kinds):
     return lambda wildcards: manifest_files(study_manifest(STUDIES.target().name), *kinds)
-
-
-def finished_studies(wildcards):
-    """Each by its scores' checksum. As inputs they would be brought up to date, which can take hours."""
-    folders = [file.parent for file in sorted(Path(RESULTS).glob("*/provenance.json"))]
-    own = [folder for folder in folders if folder.name not in (REFERENCE.name, REBUILT)]
-    return {str(folder): sha256(folder / "scores.csv") for folder in own if (folder / "scores.csv").is_file()}
 
 
 def source_files(dataset):

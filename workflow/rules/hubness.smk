@@ -1,6 +1,4 @@
 from lsmm._support.files import ROOT
-from lsmm.papers.hubness.results_page import TEMPLATE as HUBNESS_TEMPLATE
-from lsmm.reporting.page import TEMPLATE
 
 CORPORA = list(dict.fromkeys(SETTINGS["corpora"]))
 # Corpora chosen on the command line get a report of their own, over the same measurements.
@@ -28,7 +26,6 @@ STORED_HUBNESS_INPUTS = {
     "plain": [str(stored_hubness / f"plain/{table}.csv") for table in ("scores", "fits")],
     "centered": [str(stored_hubness / f"centered/{table}.csv") for table in ("scores", "fits")],
 }
-REBUILT_HUBNESS = [f"{RESULTS}/{REBUILT}/hubness/report.html", f"{RESULTS}/{REBUILT}/hubness-results.md"]
 
 
 wildcard_constraints:
@@ -92,7 +89,7 @@ rule hubness_terms:
     log:
         f"{MEASURED}/logs/terms.log",
     params:
-        code=code_digest("lsmm.papers.hubness.common_terms"),
+        code=code_digest("lsmm.papers.hubness.terms"),
     conda:
         ENVIRONMENT
     resources:
@@ -112,7 +109,7 @@ rule hubness_slides_report:
     log:
         f"{SLIDES}/logs/report.log",
     params:
-        code=code_digest("lsmm.papers.hubness.report", TEMPLATE),
+        code=code_digest("lsmm.papers.hubness.report", PAGE_TEMPLATE),
     conda:
         ENVIRONMENT
     resources:
@@ -132,22 +129,3 @@ use rule hubness_slides_report as hubness_report with:
         figures=in_report(f"{HUBNESS}/figures", "{name}.png", "Hubness", "Figures"),
     log:
         f"{HUBNESS}/logs/report.log",
-
-
-rule hubness_page:
-    """The manual's page of results, from the tables that `reference` rebuilds."""
-    localrule: True
-    input:
-        tables=f"{RESULTS}/{REBUILT}/hubness/tables",
-    output:
-        page=f"{RESULTS}/{REBUILT}/hubness-results.md",
-    log:
-        f"{RESULTS}/{REBUILT}/logs/hubness-page.log",
-    params:
-        code=code_digest("lsmm.papers.hubness.results_page", HUBNESS_TEMPLATE),
-    conda:
-        ENVIRONMENT
-    resources:
-        **light_job,
-    script:
-        "../scripts/hubness_page.py"

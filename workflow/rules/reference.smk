@@ -1,8 +1,6 @@
 from lsmm.study.planning.studies import COMPARISON
-from lsmm.study.results import ADDED_TABLES
 
-STORED_FILES = [f"{table}.csv" for table in (*TABLES, *ADDED_TABLES) if (REFERENCE / f"{table}.csv").exists()]
-STORED_FILES.append("provenance.json")
+STORED_FILES = [*(f"{table}.csv" for table in TABLES), "provenance.json"]
 REBUILT_FOLDER = f"{RESULTS}/{REBUILT}"
 
 
@@ -11,21 +9,25 @@ rule reference:
     localrule: True
     input:
         f"{REBUILT_FOLDER}/report.html",
-        *REBUILT_HUBNESS,
+        f"{REBUILT_FOLDER}/hubness/report.html",
         f"{REBUILT_FOLDER}/results.md",
 
 
 rule compare:
-    """Every finished study under results/ against the reference, in standard errors. It runs none."""
+    """Every finished study under results/ against the reference, fold by fold. It runs none, and fails on a difference."""
     localrule: True
-    input:
-        counts=f"{RESULTS}/{COMPARISON}/tables/counts.md",
     log:
-        f"{RESULTS}/{COMPARISON}/logs/print.log",
+        f"{RESULTS}/{COMPARISON}/logs/comparison.log",
+    params:
+        # Not inputs, which would be brought up to date, and not outputs, which a failure would delete.
+        results=RESULTS,
+        tables=f"{RESULTS}/{COMPARISON}/tables",
     conda:
         ENVIRONMENT
-    shell:
-        "cat {input.counts:q}"
+    resources:
+        **light_job,
+    script:
+        "../scripts/compare_with_reference.py"
 
 
 rule reference_tables:
@@ -45,22 +47,21 @@ rule reference_tables:
         "../scripts/copy_reference.py"
 
 
-rule reference_page:
-    """The manual's page of results, and its picture."""
+rule reference_pages:
+    """The manual's pages of results, and the README's picture."""
     localrule: True
     input:
-        **{name: path.format(study=REBUILT) for name, path in STUDY_FILES.items()},
-        authors_grid=[str(REFERENCE / f"authors-grid/{table}.csv") for table in ("scores", "search")],
-        upper_bound=str(REFERENCE / "upper_bound.csv"),
+        [str(folder / file) for folder in (REFERENCE, REFERENCE / "authors-grid") for file in STORED_FILES],
+        str(REFERENCE / "upper_bound.csv"),
+        hubness=f"{REBUILT_FOLDER}/hubness/tables",
     output:
         page=f"{REBUILT_FOLDER}/results.md",
+        hubness=f"{REBUILT_FOLDER}/hubness-results.md",
         headline=directory(f"{REBUILT_FOLDER}/headline"),
     log:
-        f"{REBUILT_FOLDER}/logs/page.log",
+        f"{REBUILT_FOLDER}/logs/pages.log",
     params:
-        code=code_digest(
-            "lsmm.papers.reference.results_page", "lsmm.papers.reference.headline", PUBLISHED_CELLS, ROOT / "workflow/report/results.md"
-        ),
+        code=code_digest("lsmm.papers.results_page", PUBLISHED_CELLS, *sorted(ROOT.glob("workflow/report/*.md"))),
     conda:
         ENVIRONMENT
     resources:
@@ -78,23 +79,3 @@ use rule hubness_slides_report as reference_hubness with:
         figures=directory(f"{REBUILT_FOLDER}/hubness/figures"),
     log:
         f"{REBUILT_FOLDER}/logs/hubness.log",
-
-
-rule reference_comparison:
-    localrule: True
-    input:
-        str(REFERENCE / "scores.csv"),
-    output:
-        folder=directory(f"{RESULTS}/{COMPARISON}/tables"),
-        counts=f"{RESULTS}/{COMPARISON}/tables/counts.md",
-    log:
-        f"{RESULTS}/{COMPARISON}/logs/comparison.log",
-    params:
-        studies=finished_studies,
-        code=code_digest("lsmm.papers.reference.comparison"),
-    conda:
-        ENVIRONMENT
-    resources:
-        **light_job,
-    script:
-        "../scripts/compare_with_reference.py"

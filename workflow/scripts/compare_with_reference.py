@@ -1,8 +1,14 @@
-from lsmm._support.files import REFERENCE
-from lsmm.papers.reference.comparison import cell_table, compare_with_reference, count_table
 from lsmm.study.steps.jobs import job
 
 with job(snakemake):
-    cells = compare_with_reference(list(snakemake.params.studies), REFERENCE)
-    for table in (cell_table(cells), count_table(cells)):
-        table.write(snakemake.output.folder)
+    import sys
+    from pathlib import Path
+
+    from lsmm.errors import InputError
+    from lsmm.papers.comparison import compare_studies, finished_studies
+
+    tables = Path(snakemake.params.tables)
+    verdicts, differing = compare_studies(finished_studies(Path(snakemake.params.results)), tables)
+    print(verdicts, file=sys.__stdout__, flush=True)
+    if differing:
+        raise InputError(f"Not equal to the stored reference: {', '.join(differing)}. See {tables / 'cells.md'}.")

@@ -1,7 +1,8 @@
-from lsmm.papers.hubness import synthetic
-from lsmm.papers.hubness.settings import write_frame
 from lsmm.study.steps.jobs import job
 
 with job(snakemake):
+    from lsmm.papers.hubness import synthetic
+    from lsmm.papers.hubness.settings import write_frame
+
     write_frame(synthetic.draws(), snakemake.output.draws)
     write_frame(synthetic.samples(), snakemake.output.samples)

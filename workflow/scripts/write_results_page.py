@@ -1,14 +1,10 @@
-from pathlib import Path
-
-from lsmm._support.files import write_text
-from lsmm.papers.reference.headline import write_headline
-from lsmm.papers.reference.results_page import results_page
-from lsmm.reporting.study import read_study
-from lsmm.study.results import read_table
 from lsmm.study.steps.jobs import job
 
 with job(snakemake):
-    study, jobs = read_study(Path(snakemake.input.provenance).parent), read_table(snakemake.input.jobs)
-    authors_grid, test_points = Path(snakemake.input.authors_grid[0]).parent, read_table(snakemake.input.upper_bound)
-    write_text(snakemake.output.page, results_page(study, jobs, authors_grid, test_points))
-    write_headline(study, snakemake.output.headline)
+    from lsmm._support.files import REFERENCE, write_text
+    from lsmm.papers.results_page import hubness_page, results_page, write_headline
+    from lsmm.reporting.study import read_study
+
+    write_text(snakemake.output.page, results_page(REFERENCE))
+    write_text(snakemake.output.hubness, hubness_page(snakemake.input.hubness))
+    write_headline(read_study(REFERENCE), snakemake.output.headline)

@@ -11,9 +11,8 @@ from lsmm.hubness.classifier import encode_classes, vote_shares
 from lsmm.hubness.cosine import Cosine
 from lsmm.hubness.laplacian import Graph
 from lsmm.hubness.measures import summarize
-from lsmm.papers.hubness.corpora import SOURCES, Corpus, read_corpus
+from lsmm.papers.hubness.corpora import MAIN, PREPROCESSINGS, SOURCES, Corpus, Preprocessing, read_corpus
 from lsmm.papers.hubness.settings import ABSOLUTE_KERNELS, KERNELS, K
-from lsmm.papers.hubness.words import MAIN, PREPROCESSINGS, Preprocessing
 
 
 @dataclass(frozen=True)

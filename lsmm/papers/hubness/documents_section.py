@@ -1,18 +1,25 @@
-"""The report's section on document classification."""
+"""The report's sections on document classification. They stand apart, so that an edit here measures nothing anew."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-from lsmm.papers.hubness.corpora import SOURCES
-from lsmm.papers.hubness.settings import TITLES, K
-from lsmm.papers.hubness.sweep_figure import sweep_figure
-from lsmm.papers.hubness.words import MAIN
-from lsmm.reporting.canvas import save
+from lsmm.papers.hubness.corpora import MAIN, PREPROCESSINGS, SOURCES
+from lsmm.papers.hubness.settings import ABSOLUTE_KERNELS, BETAS, KERNELS, TITLES, K
+from lsmm.reporting.canvas import COLORS, GREY, MARKERS, panels, save
 from lsmm.reporting.page import Block, Folded, Picture, Section
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, number, ranked
 
 _DIGITS = {"skewness": 2, "accuracy": 3}
+_PREPROCESSING_TITLES = {each.name: each.title for each in PREPROCESSINGS}
+_ENDS = ["cosine", "commute_time", "centered"]
+_SWEEPS = {"relative": ["cosine", *KERNELS], "absolute": ["cosine", *ABSOLUTE_KERNELS, "commute_time"]}
+_BETA_HEADER = [f"β = {beta:g}" for beta in BETAS]
+_TICKS = ["Cosine", *(f"β = {beta:g}" for beta in BETAS), "Commute", "Centred"]
 
 
 def documents_section(results: pd.DataFrame, published: pd.DataFrame, figures: Path) -> Section:
@@ -92,3 +99,100 @@ def _measures(main: pd.DataFrame) -> Table:
     )
     header = ["Similarity", f"Largest N{K}", "Hubs", "Anti-hubs", "Correlation", "Wrong class"]
     return Table("document_hubs", caption, header, rows, data=main)
+
+
+def preprocessing_section(results: pd.DataFrame, published: pd.DataFrame, figures: Path) -> Section:
+    blocks: list[Block] = [
+        "The slides give their preprocessing only as word frequency, tf-idf and unit length. Each variant here "
+        "changes the main preprocessing in the way that its name says. Stems come from Porter's stemmer, and a log "
+        "count is 1 + ln(count). All variants are shown, and none was chosen by its score.",
+        _preprocessing(results, published),
+    ]
+    tabulated = results[results["corpus"].isin(published["corpus"])]
+    if len(tabulated):
+        curves = {_PREPROCESSING_TITLES[name]: rows for name, rows in tabulated.groupby("preprocessing", sort=False)}
+        picture = save(sweep_figure(curves, published), figures, "preprocessing")
+        blocks.append(Picture(picture, "The whole sweep of the relative β under each preprocessing."))
+    blocks += [
+        "The slides' skewness falls roughly as β / (1 + β), on two corpora of which one is ten times the size of the "
+        "other. That is to be expected if their Laplacian was scaled to eigenvalues near 1, so these experiments "
+        "divide β by the largest eigenvalue. This is an inference: the slides do not say so.",
+        _published_fall(published),
+    ]
+    if len(tabulated):
+        blocks.append(_beta_scales(tabulated, published))
+    return Section("Preprocessing and the scale of β", blocks)
+
+
+def _preprocessing(results: pd.DataFrame, published: pd.DataFrame) -> Table:
+    def pairs(measured: pd.DataFrame) -> list[str]:
+        ends = measured.set_index("measure").loc[_ENDS]
+        return [f"{number(each.skewness, 2)} / {number(each.accuracy)}" for each in ends.itertuples()]
+
+    rows: list[Row] = []
+    for name, ours in results.groupby("corpus", sort=False):
+        rows.append(Band(SOURCES[name].title))
+        for preprocessing, measured in ours.groupby("preprocessing", sort=False):
+            rows.append([_PREPROCESSING_TITLES[preprocessing], *pairs(measured)])
+        if len(theirs := published[published["corpus"] == name]):
+            rows.append(["Published", *pairs(theirs)])
+    header = ["Preprocessing", *(TITLES[measure] for measure in _ENDS)]
+    caption = f"Each cell is the skewness of N{K} / the accuracy. The row Counts is the main preprocessing."
+    return Table("preprocessing", caption, header, rows, data=results)
+
+
+def _published_fall(published: pd.DataFrame) -> Table:
+    rows = [["β / (1 + β)", *(f"{beta / (1 + beta):.0%}" for beta in BETAS)]]
+    for name, theirs in published.groupby("corpus", sort=False):
+        cosine, *sweep, commute_time = theirs.set_index("measure").loc[_SWEEPS["relative"], "skewness"]
+        shares = [(cosine - value) / (cosine - commute_time) for value in sweep]
+        title = f"{SOURCES[name].title}, {theirs['documents'].iloc[0]} documents"
+        rows.append([title, *(f"{share:.0%}" for share in shares)])
+    caption = "The published skewness falls from cosine to commute time. Each cell is the share of that fall at one β."
+    return Table("published_fall", caption, ["Curve", *_BETA_HEADER], rows)
+
+
+def _beta_scales(tabulated: pd.DataFrame, published: pd.DataFrame) -> Table:
+    def sweep(measured: pd.DataFrame, scale: str) -> list[str]:
+        return [number(value, 2) for value in measured.set_index("measure").loc[_SWEEPS[scale], "skewness"]]
+
+    rows: list[Row] = []
+    for name, ours in tabulated.groupby("corpus", sort=False):
+        title = SOURCES[name].title
+        rows += [Band(title), ["Published", *sweep(published[published["corpus"] == name], "relative")]]
+        for scale in _SWEEPS:
+            rows.append(Band(f"{title}, {scale} β"))
+            for preprocessing, measured in ours.groupby("preprocessing", sort=False):
+                rows.append([_PREPROCESSING_TITLES[preprocessing], *sweep(measured, scale)])
+    header = ["Preprocessing", TITLES["cosine"], *_BETA_HEADER, TITLES["commute_time"]]
+    return Table("beta_scales", "Skewness under a relative and an absolute β.", header, rows, data=tabulated)
+
+
+def sweep_figure(curves: Mapping[str, pd.DataFrame], published: pd.DataFrame) -> Figure:
+    """Two panels per corpus, each with the labelled `curves` and with the published one if there is one."""
+    names = list(pd.concat(curves)["corpus"].unique())
+    places = [(name, score) for score in ("skewness", "accuracy") for name in names]
+    figure, axes = panels(len(places), columns=max(2, len(names)), size=(3.4 if len(names) > 2 else 4.2, 2.9))
+    lines = {}
+    for panel, (name, score) in zip(axes, places, strict=True):
+        for (label, results), color, marker in zip(curves.items(), COLORS, MARKERS, strict=False):
+            lines[label] = _curve(panel, results[results["corpus"] == name], score, color, marker)
+        if len(theirs := published[published["corpus"] == name]):
+            lines["Published"] = _curve(panel, theirs, score, GREY, "s", dotted=True)
+        panel.set_xticks(range(len(_TICKS)), _TICKS, rotation=60, ha="right", rotation_mode="anchor")
+        panel.set(title=SOURCES[name].title, ylabel=score.capitalize())
+        panel.grid(axis="y")
+    figure.legend(lines.values(), lines.keys(), loc="outside upper center", ncols=3)
+    return figure
+
+
+def _curve(panel: Axes, results: pd.DataFrame, score: str, color: str, marker: str, dotted: bool = False) -> Line2D:
+    *sweep, centered = results.set_index("measure").loc[list(TITLES), score]
+    # Centring is no step of the sweep, so its point stands alone.
+    (line,) = panel.plot(sweep)
+    (point,) = panel.plot(len(sweep), centered)
+    for each in (line, point):
+        each.set(color=color, marker=marker, fillstyle="none")  # hollow, since curves can coincide
+        if dotted:
+            each.set(markersize=7, linestyle=":")
+    return line

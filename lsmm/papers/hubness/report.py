@@ -6,16 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from lsmm._support.files import PathLike
-from lsmm.papers.hubness.documents_section import documents_section
-from lsmm.papers.hubness.multilabel import compare_studies
-from lsmm.papers.hubness.multilabel_section import multilabel_section
-from lsmm.papers.hubness.preprocessing_section import preprocessing_section
+from lsmm.papers.hubness.centering import compare_studies, multilabel_section
+from lsmm.papers.hubness.documents_section import documents_section, preprocessing_section
 from lsmm.papers.hubness.settings import read_frame
-from lsmm.papers.hubness.synthetic_section import synthetic_section
-from lsmm.papers.hubness.terms_section import terms_section
+from lsmm.papers.hubness.synthetic import synthetic_section
+from lsmm.papers.hubness.terms import terms_section
 from lsmm.reporting.canvas import style
-from lsmm.reporting.captions import write_captions, write_table_pages
-from lsmm.reporting.page import Block, Folded, Picture, write_page
+from lsmm.reporting.page import Block, Folded, Picture, write_captions, write_page, write_tables
 from lsmm.reporting.table import Table
 
 
@@ -33,7 +30,7 @@ def write_report(
 ) -> None:
     """Write the page, and the folders `tables` and `figures` beside it.
 
-    `plain` and `centered` are the scores.csv and fits.csv of two studies. Without them it is the slides' part alone.
+    `plain` and `centered` are files in the folders of two studies. Without them it is the slides' part alone.
     """
     figures, table_folder = Path(page).parent / "figures", Path(page).parent / "tables"
     documents, slides = pd.concat(map(read_frame, corpora)), read_frame(published)
@@ -45,13 +42,12 @@ def write_report(
             terms_section(read_frame(terms), read_frame(examples), figures),
         ]
         if plain:
-            sections.append(multilabel_section(compare_studies(plain, centered), figures))
+            sections.append(
+                multilabel_section(compare_studies(Path(plain[0]).parent, Path(centered[0]).parent), figures)
+            )
     blocks = [block for section in sections for block in _unfolded(section.blocks)]
-    tables = [block for block in blocks if isinstance(block, Table)]
-    for table in tables:
-        table.write(table_folder)
-    write_table_pages(table_folder, tables)
-    write_captions(figures, {block.png.stem: block.caption for block in blocks if isinstance(block, Picture)})
+    write_tables(table_folder, [block for block in blocks if isinstance(block, Table)])
+    write_captions(figures, {block.png.stem: block for block in blocks if isinstance(block, Picture)})
     subtitle = "After Ikumi Suzuki's slides, “The Effect of Data Centering on k-nearest neighbor”."
     write_page(page, "Hubness", subtitle, sections)
 

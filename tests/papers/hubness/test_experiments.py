@@ -1,9 +1,11 @@
+import json
 import zipfile
 from collections import Counter
 
 import numpy as np
 import pandas as pd
 import pytest
+from made_up_studies import PROVENANCE
 from scipy import sparse, stats
 from scipy.io import savemat
 
@@ -12,12 +14,11 @@ from lsmm.errors import InputError
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.hubness import k_occurrence, measure_hubness, similarity_matrix
 from lsmm.papers.hubness import synthetic
-from lsmm.papers.hubness.corpora import SOURCES, read_corpus
+from lsmm.papers.hubness.centering import compare_studies
+from lsmm.papers.hubness.corpora import PREPROCESSINGS, SOURCES, read_corpus
 from lsmm.papers.hubness.documents import classify_documents
-from lsmm.papers.hubness.multilabel import compare_studies
 from lsmm.papers.hubness.report import write_report
 from lsmm.papers.hubness.settings import TITLES, read_frame, write_frame
-from lsmm.papers.hubness.words import PREPROCESSINGS
 
 PUBLISHED = ROOT / "data/hubness_published.csv"
 
@@ -57,7 +58,9 @@ def write_study(folder, gain):
     fits["skewness"] = np.where(fits["method"] == "ML-KNN", 5 - 10 * gain + rng.normal(0, 0.1, len(fits)), np.nan)
     write_frame(scores.sample(frac=1, random_state=0) if gain else scores, folder / "scores.csv")
     write_frame(fits, folder / "fits.csv")
-    return [folder / "scores.csv", folder / "fits.csv"]
+    config = PROVENANCE["config"] | {"folds": 5}
+    (folder / "provenance.json").write_text(json.dumps(PROVENANCE | {"config": config}))
+    return folder
 
 
 @pytest.mark.parametrize("preprocessing", PREPROCESSINGS, ids=lambda each: each.name)
@@ -106,14 +109,15 @@ def test_studies_are_paired_by_fold_and_judged_in_each_metrics_direction(tmp_pat
     assert results.loc["macro_auc", "folds"] == 3
     assert ("NA", "BR-KNN", "skewness") not in comparison.index
     cell = "dataset == 'NA' and method == 'ML-KNN' and metric == 'coverage'"
-    plain, centered = (read_frame(scores).query(cell).sort_values("fold")["value"] for scores, _ in studies)
-    assert results.loc["coverage", "p_value"] == pytest.approx(stats.ttest_rel(centered, plain).pvalue)
+    plain, centered = (read_frame(each / "scores.csv").query(cell).sort_values("fold")["value"] for each in studies)
+    corrected = stats.ttest_rel(centered, plain).statistic * np.sqrt((1 / 5) / (1 / 5 + 1 / 4))
+    assert results.loc["coverage", "p_value"] == pytest.approx(2 * stats.t.sf(corrected, 4))
     assert results.loc["coverage", "centered"] == pytest.approx(centered.mean())
 
 
 def test_studies_on_other_folds_are_refused(tmp_path):
     plain, centered = write_study(tmp_path / "plain", 0), write_study(tmp_path / "centered", 0.2)
-    write_frame(read_frame(centered[0]).query("fold < 4"), centered[0])
+    write_frame(read_frame(centered / "scores.csv").query("fold < 4"), centered / "scores.csv")
     with pytest.raises(InputError, match="differ in data sets, methods or folds"):
         compare_studies(plain, centered)
 
@@ -129,7 +133,9 @@ def test_the_report_sets_published_figures_beside_their_own_corpus_alone(texts, 
     for name, frame in frames.items():
         write_frame(frame, files[name])
     files |= {name: REFERENCE / f"hubness/measured/genia-{name}.csv" for name in ("terms", "examples")}
-    studies = {"plain": write_study(tmp_path / "plain", 0), "centered": write_study(tmp_path / "centered", 0.2)}
+    studies = {
+        name: [write_study(tmp_path / name, gain) / "scores.csv"] for name, gain in (("plain", 0), ("centered", 0.2))
+    }
     write_report(tmp_path / "report.html", corpora=[files.pop("documents")], published=PUBLISHED, **files, **studies)
 
     page = (tmp_path / "report.html").read_text()

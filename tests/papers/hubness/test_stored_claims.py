@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from lsmm._support.files import REFERENCE
+from lsmm.papers.hubness.centering import compare_studies
 from lsmm.papers.hubness.settings import KERNELS, read_frame
 
 MEASURED = REFERENCE / "hubness/measured"
@@ -46,3 +47,12 @@ def test_the_degree_of_a_terms_neighbour_falls_with_beta():
     for degree in ("degree", "weighted_degree"):
         means = [terms[degree][terms[measure]].mean() for measure in ("cosine", *KERNELS)]
         assert means == sorted(means, reverse=True) and means[-1] < means[0]
+
+
+def test_centring_never_harms_the_euclidean_distance_and_harms_lsmm_where_there_are_no_hubs():
+    changes = compare_studies(REFERENCE / "hubness/plain", REFERENCE / "hubness/centered").query("metric != 'skewness'")
+    with_lsmm = changes["method"].str.contains("LSMM")
+    assert "loss" not in set(changes.loc[~with_lsmm, "outcome"])
+    counts = pd.crosstab(changes.loc[with_lsmm, "dataset"], changes.loc[with_lsmm, "outcome"])
+    assert 1 < counts["win"].sum() / counts["loss"].sum() < 1.5
+    assert set(counts["loss"].nlargest(2).index) == {"emotions", "birds"}

@@ -7,8 +7,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from lsmm.errors import InputError
 from lsmm.hubness import similarity_matrix
-from lsmm.papers.hubness.common_terms import top_neighbors
-from lsmm.papers.hubness.genia import read_terms
+from lsmm.papers.hubness.terms import read_terms, top_neighbors
 
 
 def write_corpus(folder, sentences, name="GENIAcorpus3.02.xml"):

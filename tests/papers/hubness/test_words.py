@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lsmm.errors import InputError
-from lsmm.papers.hubness.words import PREPROCESSINGS, WordCounts
+from lsmm.papers.hubness.corpora import PREPROCESSINGS, WordCounts
 
 TEXTS = ["This oil, oil ships shipping shipped", "this oil ships drills", "this oil drilling lonely"]
 # The counts that each preprocessing weighs, and the words of their columns.

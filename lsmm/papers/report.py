@@ -1,0 +1,153 @@
+"""The workflow's report: that of any study, with whatever has been published about its data sets."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from lsmm._support.files import write_text
+from lsmm.papers import claims, reproduction
+from lsmm.papers.comparison import Pairing, difference_table, pair_with_reference
+from lsmm.papers.many_labels import published_table
+from lsmm.papers.paper_tables import TITLES, paper_tables
+from lsmm.reporting.canvas import Drawn
+from lsmm.reporting.page import Block, Bullets, Folded, Verdict, headed
+from lsmm.reporting.report import Report
+from lsmm.reporting.scores import Comparison
+from lsmm.reporting.study import DESIGNED_HERE, Study, listed, read_study
+from lsmm.reporting.table import Table
+
+
+def report_of(folder: Path) -> Report:
+    study = read_study(folder)
+    if _is_the_papers(study):
+        return PaperReport(replace(study, plain_test=True), pair_with_reference(folder))
+    return OwnReport(study)
+
+
+def _is_tailored(study: Study) -> bool:
+    """Whether the config has chosen what the report is about."""
+    return bool(study.control or study.design.show)
+
+
+def _is_the_papers(study: Study) -> bool:
+    """A user's study may merely have such a name."""
+    only_the_papers_data = reproduction.paper_datasets(study) == study.dataset_names
+    named = re.match(r"paper($|-)", study.design.study)
+    return bool(named) and only_the_papers_data and not (_is_tailored(study) or study.own)
+
+
+def _against_the_paper(study: Study) -> list[Table]:
+    cells = reproduction.compare_cells(study)
+    beside = [] if cells.empty else [reproduction.cell_table(study, cells), reproduction.agreement_table(study, cells)]
+    return [table for table in (claims.claim_table(study), *beside) if table]
+
+
+def _write_reproduction(folder: Path, tables: list[Table]) -> None:
+    """Every study has this file. It is printed on a terminal, where the counts at its end stay in sight."""
+    text = "\n".join(table.markdown() for table in tables if table.name.startswith("reproduction"))
+    write_text(folder / "reproduction.md", text or "This study is compared with no published figure.\n")
+
+
+class OwnReport(Report):
+    """A user's study. It gets the comparison with the LSMM paper as files alone, for those who look for them."""
+
+    @property
+    def _is_compared(self) -> bool:
+        return bool(reproduction.paper_datasets(self.study)) and not _is_tailored(self.study)
+
+    def make_tables(self) -> list[Table | None]:
+        return [*super().make_tables(), published_table(self.study)]
+
+    def figures(self) -> Drawn:
+        yield from super().figures()
+        if self._is_compared:
+            yield from reproduction.reproduction_figure(self.study)
+
+    def sections(self) -> dict[str, list[Block]]:
+        sections = super().sections()
+        sections["Scores"] += headed("Beside published figures", self.table("published_precision"))
+        return sections
+
+    def write_tables(self, folder: Path) -> None:
+        super().write_tables(folder)
+        tables = _against_the_paper(replace(self.study, plain_test=True)) if self._is_compared else []
+        for table in tables:
+            table.write(folder)
+        _write_reproduction(folder, tables)
+
+
+class PaperReport(Report):
+    """The LSMM paper's study, or a part of it. It opens with what a reviewer has to check."""
+
+    def __init__(self, study: Study, pairing: Pairing) -> None:
+        super().__init__(study)
+        self.pairing = pairing
+
+    def make_tables(self) -> list[Table | None]:
+        return [*paper_tables(self.study), *_against_the_paper(self.study), *super().make_tables()]
+
+    def comparisons(self) -> list[Comparison]:
+        """The paper's own tables take the plain names."""
+        usual = super().comparisons()
+        return [replace(each, name=f"{each.name}_all_metrics") if each.name in TITLES else each for each in usual]
+
+    def figures(self) -> Drawn:
+        yield from super().figures()
+        yield from reproduction.reproduction_figure(self.study)
+
+    def findings(self) -> list[str]:
+        study, found = self.study, super().findings()
+        if names := [entry for entry in DESIGNED_HERE if entry in study.entry.values()]:
+            found.append(
+                f"This package's own methods ({listed(names)}) were designed on the paper's data sets, which favours "
+                "them. They also take the features without PCA and rescale them, unlike LSMM and the baselines."
+            )
+        return [
+            *found,
+            *self._scope(),
+            *reproduction.agreement_findings(study),
+            *claims.claim_findings(study),
+            self.pairing.verdict(),
+        ]
+
+    def sections(self) -> dict[str, list[Block]]:
+        usual = super().sections()
+        figure, cells = usual.pop("Sensitivity"), reproduction.compare_cells(self.study)
+        by_dataset = [
+            Folded(f"Every cell for {dataset}", [reproduction.cell_table(self.study, part)])
+            for dataset, part in cells.groupby("dataset", sort=False)
+        ]
+        agreement = [
+            *reproduction.agreement_findings(self.study),
+            *self.table("reproduction_counts"),
+            *self.figure("reproduction"),
+            *by_dataset,
+        ]
+        return {
+            "": self._top(),
+            **{title: self.table(name) or ["This study has none of its methods."] for name, title in TITLES.items()},
+            "Figure 1: sensitivity to the lambdas": figure or ["This study scores no grid of lambdas."],
+            "Claims": [*claims.claim_findings(self.study), *self.table("claims")],
+            "Agreement": agreement,
+            **usual,
+        }
+
+    def write_tables(self, folder: Path) -> None:
+        super().write_tables(folder)
+        _write_reproduction(folder, list(self.tables.values()))
+
+    def _scope(self) -> list[str]:
+        return [*reproduction.subset_note(self.study), *reproduction.departures(self.study)]
+
+    def _top(self) -> list[Block]:
+        pairing = self.pairing
+        blocks: list[Block] = [
+            Verdict(pairing.verdict(), "" if pairing.obstacle else "bad" if pairing.differs else "good")
+        ]
+        if len(pairing.searches):
+            blocks.append(Folded("The searches that chose another point", [Bullets(pairing.search_lines())]))
+        if len(pairing.changed):
+            blocks.append(Folded("The cells that differ", [difference_table([pairing])]))
+        source = f"The tables and the figure follow the LSMM paper by {reproduction.PAPER}."
+        source += " Its folds are unknown, and it prints no numbers for its Figure 1."
+        return [*blocks, " ".join([source, *self._scope()])]
