@@ -135,9 +135,9 @@ def claim_findings(study: Study) -> list[str]:
     text = f"The study tests {len(held) + len(failed)} of the paper's {len(claims)} claims."
     text += f" The direction holds in {len(held)}."
     if sized := (held["size"] != "").sum():
-        text += f" Of those, {sized} state a size too, and {(held['size'] == AS_CLAIMED).sum()} reach it here."
+        text += f" The size is as claimed in {(held['size'] == AS_CLAIMED).sum()} of the {sized} that state one."
     if len(untestable):
-        text += f" Another {len(untestable)} compare LSMM with a reconstructed method, and are not testable."
+        text += f" Those against a reconstructed method, {len(untestable)} in all, are not testable."
     failures = [f"This claim does not hold: “{each.claim}”. Ours: {each.ours}." for each in failed.itertuples()]
     return [text, *failures, *_against_other_learners(study)]
 

@@ -9,7 +9,7 @@ from lsmm.papers.claims import SMALLER, WINS, degenerate_variant_note, judge_cla
 from lsmm.papers.reproduction import compare_cells
 from lsmm.papers.results_page import upper_bounds
 from lsmm.reporting.study import read_study
-from lsmm.study.results import read_table
+from lsmm.study.results import open_table, read_table
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +27,12 @@ def test_lsmm_falls_short_on_three_sets_and_only_one_gap_is_within_the_grids_rea
     bounds = upper_bounds(read_table(REFERENCE / "upper_bound.csv")).groupby(["method", "dataset"]).max()
     reached = bounds >= lsmm_cells.set_index(["method", "dataset"])["published_mean"][bounds.index]
     assert reached.index[reached].tolist() == [("BR-KNN-LSMM-SE", "education")]
+
+
+def test_centring_closes_the_gap_on_slashdot_alone(study):
+    cells = compare_cells(replace(study, scores=open_table(REFERENCE / "hubness/centered", "scores")))
+    cells = cells.query("metric == 'average_precision'").set_index("dataset")
+    assert cells.loc[["slashdot", "arts", "education"], "verdict"].tolist() == ["agrees", "worse", "worse"]
 
 
 def test_birds_is_better_in_about_half_of_the_cells_and_worse_in_none(study):
