@@ -32,9 +32,9 @@ def _lsmm(name: str, partition: str, use_global_map: bool) -> Entry:
     )
 
 
-def _compared(name: str, kind: Kind, remark: str = "", **grid: list[object]) -> Entry:
+def _compared(name: str, kind: Kind, remark: str = "", revision: int = 1, **grid: list[object]) -> Entry:
     path = "lsmm.classifiers.staged.fit_path" if grid else None
-    return Entry(name, kind, f"lsmm.methods.{name.lower()}.{name}", {}, grid, path, remark)
+    return Entry(name, kind, f"lsmm.methods.{name.lower()}.{name}", {}, grid, path, remark, revision=revision)
 
 
 def _peer(name: str, estimator: str, **grid: list[object]) -> Entry:
@@ -49,7 +49,9 @@ ENTRIES = {
         _compared("LM", "learner"),
         _compared("LJE", "learner"),
         _compared("COMMU", "learner", "reconstructed", alpha=[0.2, 0.4, 0.6, 0.8], theta=[0.2, 0.4, 0.6, 0.8]),
-        _compared("LIMIC", "learner", "variant", lambda1=[0.001, 0.1, 10, 1000], lambda2=[0.001, 0.1, 10, 1000]),
+        _compared(
+            "LIMIC", "learner", "variant", revision=2, lambda1=[0.001, 0.1, 10, 1000], lambda2=[0.001, 0.1, 10, 1000]
+        ),
         _compared("ILIA", "learner"),
         _compared("LIFT", "classifier"),
         _compared("RELIAB", "classifier", tau=[0.1, 0.2, 0.3, 0.4, 0.5], ranking_weight=[0.001, 0.01, 0.1, 1, 10]),
@@ -60,7 +62,15 @@ ENTRIES = {
         _lsmm("LSMM-SE-N", "semantic", False),
         _lsmm("LSMM-CL-N", "cluster", False),
         Entry("VoteLSMM", "learner", "lsmm.learners.vote.estimator.VoteLSMM", raw_features=True, accepts_sparse=True),
-        Entry("AutoLSMM", "classifier", "lsmm.auto.estimator.AutoLSMM", raw_features=True, accepts_sparse=True),
+        Entry(
+            "AutoLSMM",
+            "classifier",
+            "lsmm.auto.estimator.AutoLSMM",
+            raw_features=True,
+            accepts_sparse=True,
+            reads_names=True,
+            revision=2,
+        ),
         _peer("Kernel-ridge", "kernel_ridge.KernelRidge"),
         _peer("Logistic", "logistic.Logistic", C=[1, 3, 10, 30, 100]),
         _peer("Extra-trees", "extra_trees.ExtraTrees", rescale=[False, True], min_samples_leaf=[1, 3]),

@@ -11,9 +11,9 @@ from lsmm.study.predictions import write_predictions
 from lsmm.study.steps.collecting import write_study
 from lsmm.study.steps.fitting import Task, search, sweep_folds, train_folds
 from lsmm.study.steps.measuring import measure
-from lsmm.study.steps.preparing import prepare_folds
+from lsmm.study.steps.preparing import embed, prepare_folds
 from lsmm.study.steps.splitting import split_dataset
-from lsmm.study.steps.store import read_folds, read_json, read_rows, write_folds, write_json
+from lsmm.study.steps.store import read_folds, read_json, read_rows, write_arrays, write_folds, write_json
 
 
 def planned(text, **overrides):
@@ -31,7 +31,8 @@ def fitted(study):
 def _prepared(fit, batch):
     split, widths = read_json(f"{fit.data.folder}/split.json"), []
     file = f"{fit.features_folder}/folds-{batch}.npz"
-    write_folds(file, prepare_folds(fit.data.source, split, fit.preparation, batch, widths))
+    embeddings = fit.data.embedding and f"{fit.data.embedding.folder}/embeddings.npz"
+    write_folds(file, prepare_folds(fit.data.source, split, fit.preparation, batch, widths, embeddings))
     write_json(f"{fit.features_folder}/widths-{batch}.json", widths)
     return list(read_folds(file))
 
@@ -55,6 +56,9 @@ def run(text):
     study = planned(text)
     for data in filter(study.reads, study.data):
         write_json(f"{data.folder}/split.json", split_dataset(data.source, data.split, data.inputs))
+        if embedding := data.embedding:
+            write_arrays(f"{embedding.folder}/embeddings.npz", embed(data.source, embedding.model_folder).items())
+            write_json(f"{embedding.folder}/revision.json", None)
     for fit in study.fits:
         _run_fit(fit, study.batches)
     for file, spec in measures(study).items():

@@ -40,6 +40,8 @@ class Entry:
     raw_features: bool = False
     # Takes sparse features of any width without making them dense.
     accepts_sparse: bool = False
+    # Is given how well each label's name matches each row's text, if its `fit` takes that.
+    reads_names: bool = False
     # A learner that the paper runs under BR-KNN alone, to show what a part of it is worth.
     ablation: bool = False
     # Raised whenever the same rows and settings come to give other scores, so that stored results are told apart.
@@ -51,8 +53,6 @@ class Entry:
             return {self.name: None}
         suffix = "" if self.name == EUCLIDEAN else f"-{self.name}"
         return {classifier + suffix: classifier for classifier in VOTES}
-
-    all_methods = methods
 
 
 def resolve(import_path: str) -> Any:

@@ -19,7 +19,7 @@ class NamedDataset(NamedTuple):
     files: list[str]
     test: list[str]
     companions: list[str]  # they name the labels
-    options: dict[str, str | int]  # of the readers
+    options: dict[str, str | int | list[str]]  # of the readers
     note: str
 
 

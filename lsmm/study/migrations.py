@@ -75,7 +75,7 @@ def _provenance_from_2(provenance: Record) -> Record:
     config["settings"] = _settings_from_2(config.get("settings", {}))
     config["datasets"] = [item if isinstance(item, str) else _dataset_from_2(item) for item in config["datasets"]]
     config["methods"] = [method for item in config["methods"] for method in _methods_from_2(item)]
-    return {"outdated": [], **provenance, "config": config}
+    return {"outdated": [], "encoders": {}, **provenance, "config": config}
 
 
 def migrated_provenance(provenance: Record) -> Record:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +32,7 @@ _SCHEMA = pa.schema(
 
 
 class Predicted(NamedTuple):
-    """One method on one fold. The last three are `rows` x `labels`."""
+    """One method on one fold. The last three are `rows` x `labels`, and `truth` is NaN where it is unknown."""
 
     dataset: str
     method: str
@@ -44,9 +44,9 @@ class Predicted(NamedTuple):
     decisions: Labels
 
 
-def _lists(matrix: NDArray[np.generic], kind: type[np.generic]) -> pa.ListArray:
+def _lists(matrix: NDArray[np.generic], kind: type[np.generic], nulls: NDArray[np.bool_] | None = None) -> pa.ListArray:
     offsets = np.arange(len(matrix) + 1, dtype=np.int32) * matrix.shape[1]
-    return pa.ListArray.from_arrays(offsets, matrix.astype(kind).ravel())
+    return pa.ListArray.from_arrays(offsets, pa.array(matrix.astype(kind).ravel(), mask=nulls))
 
 
 def _block(fold: Predicted, part: slice) -> pa.Table:
@@ -57,7 +57,7 @@ def _block(fold: Predicted, part: slice) -> pa.Table:
         "fold": np.full(len(rows), fold.fold, np.int32),
         "row": rows.astype(np.int32),
         "labels": _lists(np.tile(fold.labels, (len(rows), 1)), np.int32),
-        "truth": _lists(fold.truth[part], np.bool_),
+        "truth": _lists(fold.truth[part], np.bool_, nulls=np.isnan(fold.truth[part]).ravel()),
         "scores": _lists(fold.scores[part], np.float64),
         "decisions": _lists(fold.decisions[part], np.bool_),
     }
@@ -84,8 +84,9 @@ def _open(path: PathLike) -> pq.ParquetFile:
     return file
 
 
-def _matrix(table: pa.Table, column: str) -> NDArray[np.generic]:
-    values = table[column].combine_chunks().flatten()
+def _matrix(table: pa.Table, column: str, kind: pa.DataType) -> NDArray[Any]:
+    """Of floats, with NaN, if there are nulls."""
+    values = table[column].combine_chunks().flatten().cast(kind)
     return values.to_numpy(zero_copy_only=False, writable=True).reshape(len(table), -1)
 
 
@@ -106,7 +107,7 @@ def read_predictions(path: PathLike, dataset: str, methods: Collection[str]) -> 
                     fold,
                     rows=table["row"].to_numpy(),
                     labels=table["labels"][0].values.to_numpy(),
-                    truth=_matrix(table, "truth").astype(np.int8),
-                    scores=_matrix(table, "scores").astype(np.float64, copy=False),
-                    decisions=_matrix(table, "decisions").astype(np.int8),
+                    truth=_matrix(table, "truth", pa.int8()),
+                    scores=_matrix(table, "scores", pa.float64()),
+                    decisions=_matrix(table, "decisions", pa.int8()),
                 )

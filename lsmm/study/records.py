@@ -22,7 +22,7 @@ Setting: TypeAlias = "bool | int | float | str | list[Setting] | dict[str, Setti
 Point: TypeAlias = dict[str, Setting]
 # For each setting, a list of values to search or one value to fix.
 Grid: TypeAlias = dict[str, Setting]
-ReaderOption: TypeAlias = str | int | bool | list[str]
+ReaderOption: TypeAlias = str | int | bool | list[str] | dict[str, str]
 Reduction: TypeAlias = Literal["auto", "none", "pca", "svd"]
 SplitKind: TypeAlias = Literal["random", "stratified", "given"]
 
@@ -36,9 +36,11 @@ class DatasetItem(TypedDict):
     name: str
     path: NotRequired[str | list[str]]
     test: NotRequired[str | list[str]]
+    test_label_file: NotRequired[str]
     reduce: NotRequired[Reduction]
     max_components: NotRequired[int]
-    standardize: NotRequired[bool]
+    standardize: NotRequired[bool | Literal["auto"]]
+    encoder: NotRequired[str]
     rich_text: NotRequired[bool]
     settings: NotRequired[dict[str, Grid]]
 
@@ -97,6 +99,7 @@ class Source(TypedDict):
     files: NotRequired[list[str]]
     test: NotRequired[list[str]]
     options: NotRequired[dict[str, ReaderOption]]
+    test_label_file: NotRequired[str]
     # For a named data set, the SHA-256 that each of its files must have.
     checksums: NotRequired[dict[str, str]]
 
@@ -114,6 +117,8 @@ class SplitSpec(TypedDict):
     holdout: float
     nested: bool
     seed: int
+    # Whether copied rows count as one group. The named data sets keep their published protocol.
+    join_copies: NotRequired[bool]
     stored: NotRequired[StoredFolds]
 
 
@@ -123,7 +128,7 @@ class FeatureSettings(TypedDict, total=False):
     reduce: Reduction
     variance: float
     max_components: int
-    standardize: bool
+    standardize: bool | Literal["auto"]
     keep_sparse: bool
     rich_text: bool
 
@@ -133,6 +138,8 @@ class PreparationSpec(TypedDict):
     all_rows: bool
     center: bool
     drop_rare_labels: bool
+    encoder: NotRequired[str]
+    match_names: NotRequired[bool]
 
 
 class EntrySpec(TypedDict):
@@ -199,10 +206,13 @@ class Split(TypedDict):
     folds: list[list[int]]
     # For each fold with a search of its own, the training rows on which that search is scored.
     holdouts: list[list[int]]
-    # The columns of the labels in use, with their names and their numbers of positive rows.
+    # Each row's group, unless every row stands alone.
+    groups: list[int] | None
+    # The columns of the labels in use, with their names and their numbers of positive rows and of known ones.
     labels: list[int]
     label_names: list[str]
     positives: list[int]
+    known: list[int]
     seed: int
     contents: str
     checksums: dict[str, str]

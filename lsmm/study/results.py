@@ -41,6 +41,8 @@ class Provenance(TypedDict):
     versions: dict[str, str]
     checksums: dict[str, str]
     contents: dict[str, str]
+    # For each data set with an encoder, that model's revision on the Hub, or None for a folder.
+    encoders: dict[str, str | None]
     processor: str
     job_seconds: float
     extends: "Provenance | None"

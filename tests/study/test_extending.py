@@ -1,5 +1,6 @@
 """A study that extends a stored one takes what is there, and fits only what is missing."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -7,10 +8,15 @@ import pandas as pd
 import pytest
 from studies_in_process import fitted, planned, run
 
-from lsmm._support.files import ROOT
+from lsmm import evaluate
+from lsmm._support.files import REFERENCE, ROOT
 from lsmm.errors import InputError
 from lsmm.study.planning.manifest import manifest, manifest_files
+from lsmm.study.planning.studies import Studies
 from lsmm.study.results import TABLES, open_table, read_design
+from lsmm.study.steps.fitting import Task
+from lsmm.study.steps.preparing import prepare_folds
+from lsmm.study.steps.splitting import split_dataset
 
 VOTE = "{name: Vote, classifier: lsmm.BRKNN, settings: {n_neighbors: [2, 6]}}"
 PROTOCOL = "folds: 2\nrepeats: 2\nholdout: 0.2\n"
@@ -127,3 +133,25 @@ def test_the_protocol_cannot_be_changed(format_1):
     with pytest.raises(InputError, match="repeats is 2, but old was run with 1"):
         planned("extends: old\nrepeats: 2")
     assert planned("seed: 0", extends="old").config["folds"] == 3
+
+
+def test_a_method_that_keeps_its_revision_gives_the_stored_scores(shared):
+    """If this fails, raise the entry's `revision`, or a study that extends another would mix the two unsaid."""
+    Path("data").mkdir()
+    Path("data/downloads").symlink_to(shared / "data")
+    (data,) = planned("extends: results/reference\ndatasets: [emotions]").data
+    split = split_dataset(data.source, data.split, [])
+    fits, scores = (
+        open_table(REFERENCE, name).query("dataset == 'emotions' and fold == 0").set_index("method")
+        for name in ("fits", "all_metrics")
+    )
+    found = {}
+    for fit in Studies([], {"datasets": "emotions"}).target("paper-extended").fits:
+        method, classifier = next(iter(fit.methods.items()))
+        if method not in data.outdated:
+            (fold,) = prepare_folds(data.source, split, fit.preparation, "0-0", [])
+            task = Task(fit.task, threads=1)
+            outcome = task.predict(task.fitted(json.loads(fits.loc[method, "settings"]), fold), classifier, fold)
+            found[method] = evaluate(fold.Y_test, outcome.scores, outcome.predictions)["macro_auc"]
+    assert len(found) > 5
+    assert found == pytest.approx(scores.loc[list(found), "macro_auc"].to_dict(), abs=1e-3)

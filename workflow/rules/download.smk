@@ -18,3 +18,22 @@ rule fetch:
         **light_job,
     script:
         "../scripts/fetch_file.py"
+
+
+rule fetch_encoder:
+    localrule: True
+    wildcard_constraints:
+        encoder=r"[\w-]+",
+    output:
+        folder=directory(f"{DOWNLOADS}/encoders/{{encoder}}/model"),
+        revision=f"{DOWNLOADS}/encoders/{{encoder}}/revision.json",
+    log:
+        f"{SHARED}/logs/download-{{encoder}}.log",
+    params:
+        name=lambda wildcards: STUDIES.encoders[f"{DOWNLOADS}/encoders/{wildcards.encoder}"],
+    conda:
+        ENVIRONMENT
+    resources:
+        **light_job,
+    script:
+        "../scripts/fetch_encoder.py"

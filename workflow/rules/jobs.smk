@@ -2,7 +2,7 @@ from snakemake.io import contains_wildcard
 
 from lsmm.study.batches import fold_names, subset_batches
 from lsmm.study.planning.digest import already_split, checksums, code_digest
-from lsmm.study.planning.resources import feature_needs, fit_needs, growing, measure_needs, reading_needs
+from lsmm.study.planning.resources import embedding_needs, feature_needs, fit_needs, growing, measure_needs, reading_needs
 from lsmm.study.records import WHOLE_GRID
 from lsmm.study.results import PREDICTIONS
 
@@ -10,7 +10,7 @@ METRICS_FILE = f"{DATA}/measured-{{measure}}.json"
 
 
 def data_of(wildcards):
-    return STUDIES.data[wildcards.data]
+    return STUDIES.data[wildcards.data] if "data" in wildcards.keys() else STUDIES.embedded[wildcards.embedded]
 
 
 def features_of(wildcards):
@@ -37,6 +37,23 @@ def data_files(wildcards):
 def data_checksums(wildcards):
     """It must not take `input`, since Snakemake does not compare params that are derived from it."""
     return checksums(data_of(wildcards).own_files)
+
+
+def encoder_downloads(datasets):
+    embeddings = [data.embedding for data in datasets if data.embedding]
+    return [f"{embedding.download}/revision.json" for embedding in embeddings if embedding.download]
+
+
+def encoder_checksums(wildcards):
+    """Of a model in a folder of the user's."""
+    embedding = data_of(wildcards).embedding
+    files = [] if embedding.download else sorted(Path(embedding.model_folder).rglob("*"))
+    return checksums(str(file) for file in files if file.is_file() and ".git" not in file.parts)
+
+
+def embedding_files(wildcards):
+    embedding = features_of(wildcards).data.embedding
+    return [f"{embedding.folder}/embeddings.npz"] if embedding else []
 
 
 def stored_prediction_checksums(wildcards):

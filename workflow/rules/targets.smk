@@ -13,10 +13,11 @@ for target in SHIPPED_TARGETS:
 
 
 rule download:
-    """Every file that the config's study and the paper's need."""
+    """Every file and encoder that the config's study and the paper's need."""
     localrule: True
     input:
         downloads_of(OWN, "paper"),
+        encoder_downloads(STUDIES.target().data),
 
 
 rule splits:

@@ -19,9 +19,11 @@ properties:
         name: {type: string, minLength: 1}
         path: {type: [array, string], minItems: 1, items: {type: string}}
         test: {type: [array, string], minItems: 1, items: {type: string}}
+        test_label_file: {type: string}
         reduce: {type: string, enum: [auto, none, pca, svd]}
         max_components: {type: integer, minimum: 1}
-        standardize: {type: boolean}
+        standardize: {type: [boolean, string], enum: [auto, true, false]}
+        encoder: {type: string, minLength: 1}
         rich_text: {type: boolean}
         settings: &settings_by_entry
           type: object

@@ -11,7 +11,7 @@ from lsmm.errors import InputError
 from lsmm.registry import ENTRIES, suggestion
 from lsmm.study.planning.config import PROTOCOL_KEYS
 from lsmm.study.planning.methods import grid_points
-from lsmm.study.planning.plan import RESULTS, Fit, StudyPlan
+from lsmm.study.planning.plan import RESULTS, Data, Fit, StudyPlan
 from lsmm.study.planning.stored import StoredStudy
 from lsmm.study.records import TRAINING_ROWS, WHOLE_GRID, Point, SweepSpec, target_of
 
@@ -100,15 +100,30 @@ def _check_protocol(study: StudyPlan) -> None:
         raise InputError("`nested` keeps test rows out of every choice, but `pca_rows: all` lets them in. Remove one.")
 
 
+def _key_of(data: Data, file: str) -> str:
+    """The key of the data set's item that names the file."""
+    for key in ("test", "label_file", "test_label_file", "label_names", "label_descriptions"):
+        named = data.item.get(key)
+        if any(str(Path(str(each)).expanduser()) == file for each in (named if isinstance(named, list) else [named])):
+            return key
+    return "path"
+
+
 def _check_files(study: StudyPlan, files_must_exist: bool) -> None:
     for data in filter(study.reads, study.data):
         training = {Path(file).resolve() for file in data.source.get("files", [])}
         if both := [file for file in data.source.get("test", []) if Path(file).resolve() in training]:
             raise InputError(f"{data.name}: {both[0]} is in both `path` and `test`. Test on rows of their own.")
+        if ("test" in data.source and "label_file" in data.item) != ("test_label_file" in data.item):
+            raise InputError(
+                f"{data.name}: under `split: given`, a `label_file` needs a `test_label_file` for the rows of `test`. "
+                "In any other case, keep all labels in `label_file`."
+            )
         for file in data.own_files if files_must_exist else []:
             if not Path(file).is_file():
-                key = "test" if file in data.source.get("test", []) else "path"
-                raise InputError(f"{data.name}: there is no file {Path(file).absolute()}. Mend its `{key}`.")
+                raise InputError(
+                    f"{data.name}: there is no file {Path(file).absolute()}. Mend its `{_key_of(data, file)}`."
+                )
 
 
 def _check_method_names(study: StudyPlan) -> None:
@@ -155,6 +170,10 @@ def _check_stored_metrics(study: StudyPlan, stored: StoredStudy) -> None:
                 )
 
 
+def _takes_unknown_labels(entry: Entry) -> bool:
+    return entry.kind == "classifier" and getattr(resolve(str(entry.estimator)), "takes_unknown_labels", False)
+
+
 def _check_fit(study: StudyPlan, fit: Fit) -> None:
     if fit.entry.estimator == "":
         raise InputError(
@@ -165,6 +184,11 @@ def _check_fit(study: StudyPlan, fit: Fit) -> None:
         raise InputError(f"{fit.entry.name} has a grid to search, but holdout is 0. Raise it, or fix the `settings`.")
     if fit.entry.name not in ENTRIES or fit.points != grid_points(fit.entry):
         _check_estimator(fit.entry, fit.points)
+    if fit.data.item.get("empty_labels") == "unknown" and not _takes_unknown_labels(fit.entry):
+        raise InputError(
+            f"{fit.data.name} has `empty_labels: unknown`, but {next(iter(fit.methods), fit.entry.name)} needs every "
+            "label of every row. List only AutoLSMM under `methods`, or set `empty_labels` to absent or untagged."
+        )
     for (_, setting), count in Counter((sweep["classifier"], sweep["setting"]) for sweep in fit.sweeps).items():
         if count > 1:
             raise InputError(f"`sensitivity` sweeps {setting} of {fit.entry.name} twice. Join the values in one list.")

@@ -91,7 +91,7 @@ def _coerce(value: object, rule: Rule) -> object:
     if number is not None and "integer" in kinds and number == int(number):
         return int(number)
     if "boolean" in kinds or (not kinds and text.lower() in ("true", "false")):
-        return _TRUTH.get(text.lower(), text)
+        return _TRUTH.get(text.lower(), text.lower() if "enum" in rule else text)
     if not kinds and text in ("null", "None"):
         return None
     return text.lower() if text.lower() in rule.get("enum", ()) else text or value

@@ -13,7 +13,7 @@ from lsmm.study.planning.names import short_hash
 from lsmm.study.planning.plan import Data, Facts, Fit, StudyPlan
 from lsmm.study.records import Config, MeasureSpec, PredictionFile
 
-FileKind: TypeAlias = Literal["split", "widths", "measured", "search", "fits", "sweeps"]
+FileKind: TypeAlias = Literal["split", "encoder", "widths", "measured", "search", "fits", "sweeps"]
 
 
 class FitListing(TypedDict):
@@ -118,6 +118,8 @@ def _jobs(study: StudyPlan, data: Data) -> Iterator[JobListing]:
 
     if study.reads(data):
         yield job(data.folder, "split")
+    if data.embedding and study.fits_on(data):
+        yield job(data.embedding.folder, "embed")
     for fit in study.fits_on(data):
         preparation, searched = Path(fit.features_folder).name, fit.search_batches(study.batches)
         for batch in searched + study.batches:
@@ -144,6 +146,7 @@ def _dataset_listing(study: StudyPlan, data: Data) -> DatasetListing:
         jobs=list({job["log"]: job for job in _jobs(study, data)}.values()),
         files={
             "split": [f"{data.folder}/split.json"] if study.reads(data) else [],
+            "encoder": [f"{data.embedding.folder}/revision.json"] if data.embedding and fits else [],
             "widths": [f"{fit.features_folder}/widths-{batch}.json" for fit in described for batch in study.batches],
             "measured": list(_measure(study, data)),
         },

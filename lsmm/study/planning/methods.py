@@ -25,6 +25,7 @@ def own_entry(item: MethodItem) -> Entry:
         item["learner"] if "learner" in item else item["classifier"],
         grid={name: [*value] if isinstance(value, list) else [value] for name, value in settings.items()},
         raw_features=item.get("raw_features", False),
+        reads_names=item.get("raw_features", False),
     )
 
 

@@ -5,7 +5,8 @@ it depends on. So studies share whatever they have in common, and a changed sett
 """
 
 from dataclasses import dataclass, field
-from typing import TypedDict
+from pathlib import Path
+from typing import NamedTuple, TypedDict
 
 from lsmm._support.entries import VOTES, Entry
 from lsmm.evaluation.metric_names import BUILT_IN
@@ -36,6 +37,31 @@ class Facts(TypedDict):
     note: str
 
 
+class Embedding(NamedTuple):
+    """A data set's texts and names under an encoder. Every split and every method shares them."""
+
+    source: Source
+    encoder: str  # a folder, or a name on the Hub
+
+    @property
+    def key(self) -> str:
+        return folder_for(self.source["name"], [self.source, self.encoder])
+
+    @property
+    def folder(self) -> str:
+        return f"{SHARED}/embeddings/{self.key}"
+
+    @property
+    def download(self) -> str | None:
+        """Where the model is fetched to, unless the user has it in a folder."""
+        is_at_hand = Path(self.encoder).expanduser().is_dir()
+        return None if is_at_hand else f"{DOWNLOADS}/encoders/{folder_for(self.encoder, None)}"
+
+    @property
+    def model_folder(self) -> str:
+        return f"{self.download}/model" if self.download else str(Path(self.encoder).expanduser())
+
+
 @dataclass
 class Data:
     """A data set and how it is split."""
@@ -62,6 +88,10 @@ class Data:
     @property
     def folder(self) -> str:
         return f"{SHARED}/{self.key}"
+
+    @property
+    def embedding(self) -> Embedding | None:
+        return Embedding(self.source, self.item["encoder"]) if "encoder" in self.item else None
 
     @property
     def own_files(self) -> list[str]:

@@ -36,11 +36,11 @@ from lsmm.study.records import (
 )
 
 # Spelt out in every stored study, so that a change of default leaves it as it was.
-_OWN_DEFAULTS = {"reduce": "auto", "max_components": 300, "standardize": False, "rich_text": False}
+_OWN_DEFAULTS = {"reduce": "auto", "max_components": 300, "standardize": "auto", "rich_text": False}
 _FIGURE_1_METHOD, _FIGURE_1_ENTRIES = "BR-KNN-LSMM-SE", ("LSMM-SE", "LSMM-CL")
 
 
-def completed(item: DatasetItem, stored: StoredStudy | None) -> DatasetItem:
+def _completed(item: DatasetItem, stored: StoredStudy | None) -> DatasetItem:
     """A user's data set with its defaults, which for one that the stored study has are the values that held there."""
     if "path" not in item:
         return item
@@ -73,53 +73,63 @@ def _paths(paths: str | list[str]) -> list[str]:
     return [str(Path(path).expanduser()) for path in ([paths] if isinstance(paths, str) else paths)]
 
 
-def plan_data(item: DatasetItem, config: Config) -> Data:
+def _plan_data(item: DatasetItem, config: Config) -> Data:
     name, given = item["name"], config["split"] == "given"
     options = {key: cast(ReaderOption, value) for key, value in item.items() if key in READER_OPTIONS}
     if "path" in item:
         files, test = _paths(item["path"]), _paths(item.get("test", []))
         source, facts = _from_files(name, files, test, options, given), Facts(domain="", published=False, note="")
-        return Data(item, source, _split(config), input_files(files + test, options), facts)
+        split, inputs = _split(config), input_files(files + test, options)
+        split["join_copies"] = True
+        if "test_label_file" in item:
+            source["test_label_file"] = str(Path(item["test_label_file"]).expanduser())
+            inputs.append(source["test_label_file"])
+        return Data(item, source, split, inputs, facts)
 
     if name not in known_datasets():
         raise InputError(f"There is no data set {name!r}, and it has no `path`. {suggestion(name, known_datasets())}")
-    if out_of_place := [key for key in item if key in options or key == "test"]:
+    if out_of_place := [key for key in item if key in {*options, "test", "test_label_file"} - {"label_descriptions"}]:
         raise InputError(f"{name} is built in, so {out_of_place[0]!r} does not apply. Remove it, or give a `path`.")
     known = known_datasets()[name]
     facts = Facts(domain=known.domain, published=known.published, note=known.note)
+    if "text" not in known.options and (of_text := [key for key in ("encoder", *options) if key in item]):
+        raise InputError(f"{name} holds no raw text, so {of_text[0]!r} does not apply. Remove it.")
     if known.generator:
         return Data(item, Source(name=name, generator=known.generator), _split(config), [], facts)
     files, test, companions = (
         [f"{DOWNLOADS}/{file}" for file in part] for part in (known.files, known.test, known.companions)
     )
-    options = {
-        key: f"{DOWNLOADS}/{value}" if value in known.companions else value for key, value in known.options.items()
-    }
+    own_files = input_files([], options)
+    for key, value in known.options.items():
+        options[key] = f"{DOWNLOADS}/{value}" if value in known.companions else value
     source, inputs = _from_files(name, files, test, options, given), files + test + companions
     source["checksums"] = {file: sources(name)[Path(file).name]["sha256"] for file in inputs}
-    return Data(item, source, _split(config), inputs, facts)
+    return Data(item, source, _split(config), inputs + own_files, facts)
 
 
-def plan_preparation(item: DatasetItem, config: Config, raw_features: bool) -> PreparationSpec:
+def _plan_preparation(item: DatasetItem, config: Config, entry: Entry) -> PreparationSpec:
     """Raw features skip every reduction but an SVD that the item asks for by name."""
     known = None if "path" in item else known_datasets()[item["name"]]
     reduce = item.get("reduce", cast(Reduction, known.reduce) if known else "auto")
     features = FeatureSettings(
-        reduce="none" if raw_features and reduce != "svd" else reduce, standardize=item.get("standardize", False)
+        reduce="none" if entry.raw_features and reduce != "svd" else reduce, standardize=item.get("standardize", False)
     )
     if "max_components" in item:
         features["max_components"] = item["max_components"]
     if features["reduce"] == "pca":
         features["variance"] = config["pca_variance"]
-    if raw_features:
+    if entry.raw_features:
         features["keep_sparse"] = True
         features["rich_text"] = item.get("rich_text", bool(known and known.rich_text))
-    return PreparationSpec(
+    spec = PreparationSpec(
         features=features,
         all_rows=config["pca_rows"] == "all" and features["reduce"] != "none",
         center=config["center"],
         drop_rare_labels=config["rare_labels"] == "drop",
     )
+    if "encoder" in item:
+        spec["encoder"] = item["encoder"]
+    return spec
 
 
 class _Recipe(NamedTuple):
@@ -200,7 +210,7 @@ def _is_outdated(study: StudyPlan, stored: StoredStudy, data: Data, method: str)
     """Whether the stored result came from other code, or from other features, than this study would use."""
     entry = study.methods[method].entry
     items = (stored.item(data.name) or data.item, data.item)
-    before, now = (plan_preparation(item, study.config, entry.raw_features) for item in items)
+    before, now = ((_plan_preparation(item, study.config, entry), item.get("label_descriptions")) for item in items)
     is_revised = stored.revisions.get((data.name, method)) != entry.revision
     return is_revised or before != now or method in stored.provenance["outdated"]
 
@@ -236,7 +246,7 @@ def _plan_fits(study: StudyPlan, data: Data, defined_here: set[str]) -> list[Fit
         is_fitted = not kept and method in wanted
         if not (is_fitted or sweeps):
             continue
-        preparation = plan_preparation(data.item, study.config, entry.raw_features)
+        preparation = _plan_preparation(data.item, study.config, entry)
         fit = Fit(data, preparation, *recipe, _classifiers(study, entry, classifier), study.config["neighbors"])
         fit = fits.setdefault(fit.folder, fit)
         fit.sweeps += sweeps
@@ -258,10 +268,10 @@ def plan_study(given: Config, definitions: Sequence[Config] = ()) -> StudyPlan:
     for name, row in stored.methods.items() if stored else ():
         methods.setdefault(name, _stored_method(row, entries))
 
-    items = [completed(item, stored) for item in _items(config, [inherited, *definitions])]
+    items = [_completed(item, stored) for item in _items(config, [inherited, *definitions])]
     for settings in (config["settings"], *(item.get("settings", {}) for item in items)):
         check_setting_names(settings, entries)
-    study = StudyPlan(config["study"], config, [plan_data(item, config) for item in items], methods, listed, stored)
+    study = StudyPlan(config["study"], config, [_plan_data(item, config) for item in items], methods, listed, stored)
     for data in study.data:
         if stored and (folds := stored.folds(data.name)):
             data.split["stored"] = folds

@@ -54,6 +54,14 @@ def reading_needs(files: list[str]) -> tuple[float, float]:
     return _INTERPRETER_MB + 300 + min(100 * megabytes, 2000 + 20 * megabytes), _SPARE_MINUTES + megabytes / 20
 
 
+def embedding_needs(files: list[str]) -> tuple[float, float]:
+    """For an encoder of BERT's size on one core."""
+    megabytes, minutes = reading_needs(files)
+    return megabytes + 4000, minutes + 20 * sum(
+        Path(file).stat().st_size for file in files if Path(file).is_file()
+    ) / 1e6
+
+
 def feature_needs(fit: Fit, n_folds: int) -> tuple[float, float]:
     n, d, width, *_ = reduced_size(split_size(fit.data), fit, stays_sparse=fit.entry.raw_features)
     megabytes, minutes = reading_needs(fit.data.inputs)

@@ -72,6 +72,9 @@ class Studies:
         self.features = {fit.features_folder: fit for fit in self.fits.values()}
         studies = self._by_name.values()
         self.data = {data.key: data for study in studies for data in study.data}
+        embedded = [(data.embedding, data) for study in studies for data in study.data if data.embedding]
+        self.embedded = {embedding.key: data for embedding, data in embedded}
+        self.encoders = {embedding.download: embedding.encoder for embedding, _ in embedded}
         self.sweeps = {short_hash(fit.sweeps): fit.sweeps for study in studies for fit in study.fits}
         self.measures = {file: spec for study in studies for file, spec in measures(study).items()}
         self._files_must_exist = module_config is None

@@ -166,8 +166,9 @@ def _split_lines(split: Split) -> Iterator[_Line]:
         yield from (("folds", row) for row in rows)
     for fold, held in enumerate(split["holdouts"]):
         yield from (("holdouts", {"fold": fold, "row": row}) for row in held)
-    for label, name, positives in zip(split["labels"], split["label_names"], split["positives"], strict=True):
-        yield "labels", {"label": label, "name": name, "positives": positives, "frequency": positives / split["rows"]}
+    labels = split["labels"], split["label_names"], split["positives"], split["known"]
+    for label, name, positives, known in zip(*labels, strict=True):
+        yield "labels", {"label": label, "name": name, "positives": positives, "frequency": positives / known}
 
 
 def _description(dataset: DatasetListing, split: Split, widths: list[Width]) -> Mapping[str, object]:
@@ -255,8 +256,11 @@ def _provenance(listing: Listing, usage: pd.DataFrame, folds_file: PathLike) -> 
     seeds: dict[str, int] = {}
     contents: dict[str, str] = {}
     checksums: dict[str, str] = {}
+    encoders = dict(stored["encoders"]) if stored else {}
     for dataset in datasets:
         name = dataset["name"]
+        for file in dataset["files"]["encoder"]:
+            encoders[name] = read_json(file)
         if dataset["files"]["split"]:
             split: Split = read_json(dataset["files"]["split"][0])
             seeds[name], contents[name] = split["seed"], split["contents"]
@@ -278,6 +282,7 @@ def _provenance(listing: Listing, usage: pd.DataFrame, folds_file: PathLike) -> 
         "versions": _versions(),
         "checksums": {**checksums, "folds.csv": sha256(folds_file)},
         "contents": contents,
+        "encoders": encoders,
         "processor": ", ".join(sorted(set(usage["processor"]))),
         "job_seconds": round(float(usage["seconds"].sum()), 1),
         "extends": stored,

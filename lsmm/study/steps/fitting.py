@@ -14,7 +14,7 @@ from sklearn.utils import get_tags
 from lsmm._support.entries import NEIGHBOR_CLASSIFIERS, Entry, build, neighbor_classifier, resolve
 from lsmm._support.validation import check_labels, dense
 from lsmm.evaluation.choice import Scored, is_near_tie, mean_ranks
-from lsmm.evaluation.fold import Fold, Outcome, run_fold
+from lsmm.evaluation.fold import Fold, Outcome, fit_arguments, run_fold
 from lsmm.evaluation.metric_names import BUILT_IN
 from lsmm.evaluation.metrics import evaluate
 from lsmm.evaluation.splits import derive_seed
@@ -65,7 +65,7 @@ class Task:
     def fitted(self, point: Point, fold: Fold) -> BaseEstimator | None:
         estimator = self.estimator(point, fold)
         if estimator is not None:
-            estimator.fit(fold.X_train, fold.Y_train)
+            estimator.fit(fold.X_train, fold.Y_train, **fit_arguments(estimator, fold))
         return estimator
 
     def predict(self, fitted: BaseEstimator | None, classifier: str, fold: Fold, vote: Point | None = None) -> Outcome:
@@ -100,7 +100,8 @@ def _by_point(trials: list[_Trial]) -> list[list[int]]:
 def _fits(task: Task, points: list[Point], fold: Fold) -> Iterator[tuple[int, BaseEstimator | None]]:
     """Each point's position with its fit, in the order that shares most work."""
     if task.entry.path:
-        return resolve(task.entry.path)(task.estimator({}, fold), fold.X_train, fold.Y_train, points)
+        unfitted = task.estimator({}, fold)
+        return resolve(task.entry.path)(unfitted, fold.X_train, fold.Y_train, points, **fit_arguments(unfitted, fold))
     return enumerate(task.fitted(point, fold) for point in points)
 
 

@@ -2,48 +2,89 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from lsmm._support.arrays import Indices
+from lsmm.datasets.dataset import Dataset
 from lsmm.errors import DataWarning, InputError
 from lsmm.evaluation.fold import Fold, prepare_fold
 from lsmm.evaluation.splits import derive_seed
+from lsmm.preparation.encoders import open_encoder
 from lsmm.preparation.features import FeaturePreparation
 from lsmm.study.batches import fold_names, subset_size
 from lsmm.study.records import PreparationSpec, Source, Split, Width
-from lsmm.study.steps.splitting import fewest_training_rows, fold_masks, read_source, subset
+from lsmm.study.steps.splitting import Mask, fewest_training_rows, fold_masks, read_source, subset
+
+
+def _read_again(source: Source) -> Dataset:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DataWarning)  # the split gives these
+        return read_source(source)[0]
+
+
+def embed(source: Source, encoder_folder: str) -> dict[str, Any]:
+    """The vectors of the texts and of the labels' names. Each depends on its own text alone, so no fold leaks."""
+    data = _read_again(source)
+    try:
+        embedded = open_encoder(encoder_folder).embed(data)
+    except InputError as error:
+        raise InputError(f"{source['name']}: {error}") from None
+    return {"embeddings": embedded.embeddings, "label_embeddings": embedded.label_embeddings}
+
+
+def _labels_in_use(data: Dataset, split: Split, spec: PreparationSpec, train: Mask) -> Indices:
+    labels = np.array(split["labels"])
+    if not spec["drop_rare_labels"]:
+        return labels
+    Y = data.Y[train][:, labels]
+    return labels[np.minimum((Y == 1).sum(axis=0), (Y == 0).sum(axis=0)) >= 2]
 
 
 def prepare_folds(
-    source: Source, split: Split, spec: PreparationSpec, batch: str, widths: list[Width]
+    source: Source, split: Split, spec: PreparationSpec, batch: str, widths: list[Width], embeddings: str | None = None
 ) -> Iterator[Fold]:
-    """The folds of a batch. `widths` receives each one's number of features and the variance that they kept."""
+    """The folds of a batch. `widths` receives each one's number of features and the variance that they kept.
+
+    `embeddings` is the file of what `embed` gave.
+    """
     size = subset_size(batch)
     if size and size > (fewest := fewest_training_rows(split)):
         message = f"{source['name']} has a fold of only {fewest} training rows, so its sweep leaves out {size}."
         warnings.warn(message, DataWarning, stacklevel=2)
         return
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DataWarning)  # the split has given these already
-        data, _ = read_source(source)
+    data = replace(_read_again(source), groups=None if split["groups"] is None else np.array(split["groups"]))
+    if embeddings:
+        with np.load(embeddings) as vectors:
+            data = replace(data, **vectors)
+    settings = spec["features"].copy()
+    if settings.get("keep_sparse") and settings.get("standardize") == "auto" and not data.texts:
+        settings["standardize"] = False  # methods that take raw features choose their own scaling
 
     def unfitted(name: str) -> FeaturePreparation:
-        return FeaturePreparation(**spec["features"], random_state=derive_seed(split["seed"], name))
+        return FeaturePreparation(**settings, random_state=derive_seed(split["seed"], name))
 
+    names = spec.get("match_names", False) and bool(data.texts)
     on_all_rows = unfitted("all").fit(data) if spec["all_rows"] else None
     for name in fold_names(batch):
         train, test = fold_masks(split, name)
-        labels = np.array(split["labels"])
-        if spec["drop_rare_labels"]:
-            positives = data.Y[train][:, labels].sum(axis=0)
-            labels = labels[np.minimum(positives, train.sum() - positives) >= 2]
-            if not len(labels):
-                raise InputError(f"Every label is rare in fold {name} of {source['name']}. Set rare_labels to keep.")
+        if not len(labels := _labels_in_use(data, split, spec, train)):
+            raise InputError(f"Every label is rare in fold {name} of {source['name']}. Set rare_labels to keep.")
         if size:  # after the choice of labels, so that every size is scored on the same ones
             train = subset(train, size, derive_seed(split["seed"], name, "subset"))
         features = on_all_rows or unfitted(name)
         fold = prepare_fold(
-            name, data, train, test, features, fitted=spec["all_rows"], center=spec["center"], labels=labels
+            name,
+            data,
+            train,
+            test,
+            features,
+            fitted=spec["all_rows"],
+            center=spec["center"],
+            labels=labels,
+            names=names,
         )
         widths.append(Width(features=features.n_features_out_, variance_kept=features.variance_kept_))
         yield fold

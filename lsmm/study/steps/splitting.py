@@ -1,6 +1,7 @@
 """Reading a data set, dealing its rows into folds, and finding a fold's rows again."""
 
 import hashlib
+import warnings
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
@@ -14,8 +15,9 @@ from lsmm._support.entries import resolve
 from lsmm._support.files import sha256
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.loading import load_dataset, load_labelled_rows
-from lsmm.errors import InputError
-from lsmm.evaluation.splits import HELD_OUT, TRAINING, Groups, assign_folds, derive_seed, hold_out
+from lsmm.errors import DataWarning, InputError
+from lsmm.evaluation.groups import Groups, join_copies
+from lsmm.evaluation.splits import HELD_OUT, TRAINING, assign_folds, derive_seed, hold_out
 from lsmm.study.batches import fold_number
 from lsmm.study.records import HOLDOUT, Source, Split, SplitSpec, StoredFolds
 from lsmm.study.results import open_rows
@@ -34,7 +36,8 @@ def read_source(source: Source) -> tuple[Dataset, int]:
     training = load_dataset(source["files"], **source["options"])  # type: ignore[arg-type]
     if "test" not in source:
         return training, 0
-    test = load_labelled_rows(source["test"], training.layout, training.label_names, **source["options"])
+    options = source["options"] | {"label_file": source.get("test_label_file")}
+    test = load_labelled_rows(source["test"], training.layout, training.label_names, **options)
     return _stacked(training, test), len(test)
 
 
@@ -49,9 +52,12 @@ def _stacked(training: Dataset, test: Dataset) -> Dataset:
         X=X,
         Y=np.vstack([np.pad(training.Y, ((0, 0), (0, labels_only_in_test))), test.Y]),
         label_names=test.label_names,
+        label_descriptions=test.label_descriptions,
         ids=None,
-        # Groups only keep the hold-out apart, and test rows are never in it.
-        groups=None if training.groups is None else np.append(training.groups, [""] * len(test)),
+        # Groups only keep training rows together, so each test row stands alone.
+        groups=None
+        if training.groups is None
+        else np.append(training.groups, [f"test:{row}" for row in range(len(test))]),
         texts={name: np.append(cells, test.texts[name]) for name, cells in training.texts.items()},
         row_numbers=np.arange(1, X.shape[0] + 1),
     )
@@ -84,7 +90,7 @@ def _stored_holdouts(stored: StoredFolds, name: str) -> list[list[int]]:
     return [[row for _, row in rows] for _, rows in by_fold]
 
 
-def _new_folds(Y: NDArray[np.integer], groups: Groups | None, spec: SplitSpec, seed: int) -> list[list[int]]:
+def _new_folds(Y: NDArray[np.number], groups: Groups | None, spec: SplitSpec, seed: int) -> list[list[int]]:
     holdout, stratify = 0 if spec["nested"] else spec["holdout"], spec["split"] == "stratified"
     repeats = []
     for repeat in range(spec["repeats"]):
@@ -99,7 +105,7 @@ def _outer_masks(folds: list[list[int]], number: int) -> tuple[Mask, Mask]:
 
 
 def _inner_holdouts(
-    Y: NDArray[np.integer], groups: Groups | None, folds: list[list[int]], spec: SplitSpec, seed: int
+    Y: NDArray[np.number], groups: Groups | None, folds: list[list[int]], spec: SplitSpec, seed: int
 ) -> list[list[int]]:
     if not (spec["nested"] and spec["holdout"]):
         return []
@@ -112,10 +118,24 @@ def _inner_holdouts(
     return holdouts
 
 
+def _notice_groups(name: str, data: Dataset, groups: Groups, folds: list[list[int]]) -> None:
+    """Folds that were stored, or given, are kept even where they part a group."""
+    n_groups, n_given = len(set(groups)), len(data if data.groups is None else set(data.groups))
+    if any(len(set(zip(groups, repeat, strict=True))) > n_groups for repeat in folds):
+        message = (
+            f"{name}: some test rows have copies among the training rows, so the scores are too optimistic. This "
+            "split was given or stored, and is kept. A study that deals its own folds keeps copies together."
+        )
+        warnings.warn(message, DataWarning, stacklevel=3)
+    elif n_groups < n_given:
+        message = f"{name}: copied rows stay together in every split. Its {len(data)} rows make {n_groups} groups."
+        warnings.warn(message, DataWarning, stacklevel=3)
+
+
 def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
     """Each row's fold, the labels in use, and the facts about the data that the tables show."""
     (data, n_test), name = read_source(source), source["name"]
-    labels = np.flatnonzero(data.Y.any(axis=0))
+    labels = np.flatnonzero((data.Y == 1).any(axis=0))
     if not len(labels):
         raise InputError(f"{name}: no row has any label. Check which columns were read as labels.")
     Y, checksum, seed = data.Y[:, labels], contents(data), derive_seed(spec["seed"], name)
@@ -123,29 +143,34 @@ def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
         raise InputError(
             f"{name} is not the data that {stored['folder']} was scored on. Use the same file and options."
         )
+    groups = join_copies(data.X, data.groups) if spec.get("join_copies") else None
     try:
         if stored:
             folds = _stored_folds(stored, name, spec, len(Y))
         elif spec["split"] == "given":
             folds = [[TRAINING] * (len(Y) - n_test) + [0] * n_test]
         else:
-            folds = _new_folds(Y, data.groups, spec, seed)
-        holdouts = _stored_holdouts(stored, name) if stored else _inner_holdouts(Y, data.groups, folds, spec, seed)
+            folds = _new_folds(Y, groups, spec, seed)
+        holdouts = _stored_holdouts(stored, name) if stored else _inner_holdouts(Y, groups, folds, spec, seed)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+    if groups is not None:
+        _notice_groups(name, data, groups, folds)
     return Split(
+        groups=None if groups is None else groups.tolist(),
         folds=folds,
         holdouts=holdouts,
         labels=labels.tolist(),
         label_names=[data.label_names[label] for label in labels],
-        positives=Y.sum(axis=0).tolist(),
+        positives=(Y == 1).sum(axis=0).tolist(),
+        known=(~np.isnan(Y)).sum(axis=0).tolist(),
         seed=seed,
         contents=checksum,
         checksums={Path(file).name: sha256(file) for file in files},
         rows=len(Y),
         features=data.X.shape[1],
         cells=int(data.X.size),
-        cardinality=float(Y.sum(axis=1).mean()),
+        cardinality=float((Y == 1).sum(axis=1).mean()),
     )
 
 
