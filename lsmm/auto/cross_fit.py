@@ -1,113 +1,111 @@
-"""Fitting the voters, and scoring training rows as if they were new.
+"""Fitting the voters, and scoring training rows as if they were new, in the rounds that folds.py describes."""
 
-Kernel ridge and the vote can leave a row out exactly. A linear model or a metric has seen the labels of its rows,
-so the rows are dealt into three folds, and a fold is scored with those fitted on the other rows. New rows get the
-mean of the three.
-"""
-
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import expit
 
-from lsmm._support.arrays import Indices, Labels
+from lsmm._support.arrays import Indices
 from lsmm._support.threads import TaskMap
+from lsmm.auto.folds import N_FOLDS, WHOLE, Folds, Lesson, Part
+from lsmm.auto.labels import known_cells, known_means
 from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits
-from lsmm.auto.metric import RIDGE_FACTOR, LearnedMetric, embed, joined_distances, learn_metric, pays
-from lsmm.auto.selection import LABELS_FOR_TRIALS, Choice, sample_of_labels
+from lsmm.auto.metric import RIDGE_FACTOR, LearnedMetric, embed, joined_distances, learn_metric
+from lsmm.auto.regression import RoundFit, Targets
+from lsmm.auto.selection import Choice
 from lsmm.auto.split_rows import SplitRows
-from lsmm.auto.vote import VoteRule
+from lsmm.auto.vote import Ballots, VoteRule
 from lsmm.auto.voters import Regression, Scores
-from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
+from lsmm.classifiers.ridge import heavy_tailed_kernel
 from lsmm.preparation.rows import Array, Rows, query_blocks
 
-N_FOLDS = 3
-# More rows than this are dealt into groups, whose ridge regressions are averaged.
+# More rows than this are dealt into shards, whose ridge regressions are averaged.
 ROWS_PER_KERNEL = 8192
-# Beyond the fewest rows, the scores that a model keeps and the distances that they take are bounded.
-_FEWEST_SCORED, _MOST_SCORES, _MOST_DISTANCES = 4096, 2**22, 2**31
-# Fewer rows can hardly show that a metric pays, and its trial would take longer than the rest of the fit.
-_FEWEST_FOR_METRIC = 1000
-
-
-class HiddenFold(NamedTuple):
-    seen: Indices
-    new: Indices
-
-
-def rows_to_score(n_rows: int, n_labels: int) -> int:
-    return min(n_rows, max(_FEWEST_SCORED, min(_MOST_SCORES // n_labels, _MOST_DISTANCES // n_rows)))
 
 
 class CrossFit:
-    """It scores the first `n_scored` rows of `order`, a shuffle of the rows. Each fit fills its part of `scores`."""
+    """Each fit fills its part of `scores`, which has one record for each round, with the rows in shuffled order."""
 
-    def __init__(self, rows: Rows, Y: Labels, order: Indices, n_scored: int, choice: Choice, run: TaskMap = map):
-        self.rows, self.Y, self.choice, self.run = rows, Y, choice, run
-        self.split, self.label_means, self.vote_rule = SplitRows.of(rows, np.float32), Y.mean(axis=0), VoteRule()
-        self.scored, self._place = order[:n_scored], np.argsort(order)
-        self.groups = np.array_split(order, -(-len(order) // ROWS_PER_KERNEL))
-        new_rows = [self.scored[fold::N_FOLDS] for fold in range(N_FOLDS)]
-        self.folds = [HiddenFold(order[~np.isin(order, new)], new) for new in new_rows]
-        self.scores = Scores(*np.zeros((len(Scores._fields), n_scored, Y.shape[1]), np.float32))
+    def __init__(self, rows: Rows, Y: Array, folds: Folds, choice: Choice, run: TaskMap = map):
+        self.rows, self.Y, self.folds, self.choice, self.run = rows, Y, folds, choice, run
+        self.split, self.vote_rule = SplitRows.of(rows, np.float32), VoteRule()
+        self.scores = [Scores(*np.zeros((3, count, Y.shape[1]), np.float32)) for count in folds.counts]
+        # A score falls back on its label's frequency, which must not count the row either.
+        self._means = np.array([known_means(Y[lesson.seen]) for lesson in folds.whole_lessons()], np.float32)
 
     def prior_variance(self) -> float:
-        seen, new = self.folds[0]
+        seen, [(_, new)] = self.folds.whole_lessons()[0]
         return choose_prior_variance(self.split[seen], self.Y[seen], self.split[new], self.Y[new])
 
-    def fit_linear(self, prior_variance: float) -> Array:
-        def fit(fold: HiddenFold) -> Array:
-            weights = fit_linear(self.split[fold.seen], self.Y[fold.seen], prior_variance)
-            self.scores.linear[self._place[fold.new]] = linear_logits(self.split[fold.new], weights)
+    def fit_linear(self, prior_variance: float, lessons: Sequence[Lesson]) -> Array:
+        """The mean of the lessons' weights."""
+
+        def fit(lesson: Lesson) -> Array:
+            weights = fit_linear(self.split[lesson.seen], self.Y[lesson.seen], prior_variance)
+            for round, new in lesson.parts:
+                self.scores[round].linear[self.folds.place[new]] = linear_logits(self.split[new], weights)
             return weights
 
-        return np.mean(list(self.run(fit, self.folds)), axis=0)
+        return np.divide(sum(self.run(fit, lessons)), np.float32(len(lessons)))
 
-    def learn_metrics(self) -> list[LearnedMetric]:
-        """One for each fold, or none if the first does not pay. The linear voter must have been fitted."""
-        if len(self.Y) < _FEWEST_FOR_METRIC:
-            return []
-        seen, new = self.folds[0]
-        first, labels = self.learn_metric(self.folds[0]), sample_of_labels(self.Y, LABELS_FOR_TRIALS)
-        linear = expit(self.scores.linear[self._place[new]][:, labels])
-        if not pays(first, self.rows, self.Y[:, labels], seen, new, linear, self.choice):
-            return []
-        return [first, *self.run(self.learn_metric, self.folds[1:])]
+    def learn_metric(self, lesson: Lesson) -> LearnedMetric:
+        """On the labels that are known for every row."""
+        Y = self.Y[lesson.seen][:, known_cells(self.Y).all(axis=0)].astype(np.int8)
+        return learn_metric(self.rows[lesson.seen], Y, seed=int(lesson.seen[0]))
 
-    def learn_metric(self, fold: HiddenFold) -> LearnedMetric:
-        return learn_metric(self.rows[fold.seen], self.Y[fold.seen], seed=int(fold.new[0]))
+    def plain_parts(self) -> list[Part]:
+        """Without a metric, one pass over the distances serves all rounds."""
+        return [Part(round, self.folds.scored(round)) for round in (WHOLE, *range(N_FOLDS))]
 
-    def fit_regressions(self, metrics: list[LearnedMetric]) -> list[Regression]:
-        """This also takes the vote, which needs the same distances."""
-        if not metrics:
-            return [self._fit_regression(None, self.scored)]
-        return [self._fit_regression(metric, fold.new) for metric, fold in zip(metrics, self.folds, strict=True)]
-
-    def _fit_regression(self, metric: LearnedMetric | None, new: Indices) -> Regression:
+    def fit_regression(self, metric: LearnedMetric | None, parts: Sequence[Part]) -> Regression:
+        """Score the parts by kernel ridge and by the vote, and return the regression of the first part's round."""
+        folds, sharpness = self.folds, self.choice.sharpness
+        arranged, shards = self._shards(parts[0].new)
         space = _Space(self.split, None, 0)
         if metric:
             space = _Space(self.split, embed(self.rows, metric, np.float32), metric.share)
-        # The mean over groups smooths too, so each needs only its part of the ridge.
-        ridge = self.choice.ridge * (RIDGE_FACTOR if metric else 1) / len(self.groups)
-        sharpness = self.choice.sharpness
-        coefficients = np.empty(self.Y.shape, np.float32)
+        references, groups = space[arranged], folds.groups[arranged]
+        # The mean over shards smooths too, so each needs only its part of the ridge.
+        ridge = self.choice.ridge * (RIDGE_FACTOR if metric else 1) / len(shards)
+        targets = Targets(self.Y)
+        fits = [RoundFit(targets, folds, part, arranged, shards) for part in parts]
+        ballots = [Ballots.of(self.Y[arranged], fit.takes_part) for fit in fits]
 
-        def solve(group: Indices) -> None:
-            is_new = np.isin(group, new)
-            group, last = np.concatenate([group[~is_new], group[is_new]]), group[is_new]
-            solution = solve_ridge(space[group].kernel(sharpness), self.Y[group] - self.label_means, ridge, len(last))
-            coefficients[group] = solution.coefficients / len(self.groups)
-            # This takes a row's own part out of the sum over all rows that `score` adds.
-            self.scores.ridge[self._place[last]] = (solution.left_out - solution.fitted) / len(self.groups)
+        def solve(number: int) -> None:
+            kernel = references[shards[number]].kernel(sharpness)
+            for fit in fits:
+                fit.solve(number, kernel, ridge)
 
-        def score(block: slice) -> None:
-            distances, places = space.distances_from(space[new[block]]), self._place[new[block]]
-            self.scores.vote[places] = self.vote_rule.vote(distances, new[block]).shares(self.Y)
-            self.scores.ridge[places] += self.label_means + heavy_tailed_kernel(distances, sharpness) @ coefficients
+        def score(new: Indices) -> None:
+            distances = references.distances_from(space[new])
+            vote = self.vote_rule.vote_outside(distances, folds.groups[new], groups)
+            # With one shard, the solutions hold every score of a known cell already.
+            kernel = heavy_tailed_kernel(distances, sharpness) if len(shards) > 1 or targets.has_unknown else None
+            for (round, wanted), fit, cast in zip(parts, fits, ballots, strict=True):
+                means = self._means[folds.fold[new] if round == WHOLE else np.full(len(new), round)]
+                is_wanted = np.isin(new, wanted)
+                places = folds.place[new[is_wanted]]
+                self.scores[round].vote[places] = vote.shares(cast, means)[is_wanted]
+                self.scores[round].ridge[places] = fit.scores(new, kernel, means)[is_wanted]
 
-        list(self.run(solve, self.groups))
-        list(self.run(score, query_blocks(len(new), len(self.Y))))
-        return Regression(metric, coefficients)
+        list(self.run(solve, range(len(shards))))
+        new = np.unique(np.concatenate([part.new for part in parts]))
+        list(self.run(score, [new[block] for block in query_blocks(len(new), len(self.Y))]))
+        coefficients = targets.recentred(fits[0].coefficients, known_means(self.Y).astype(np.float32))
+        return Regression(metric, coefficients[np.argsort(arranged)] / len(shards))
+
+    def _shards(self, last: Indices) -> tuple[Indices, list[slice]]:
+        """The rows in an order that keeps most groups in one shard, and the shards.
+
+        Within a shard, what is dear to compute for a row is put late, where it takes only the end of a matrix.
+        """
+        folds, n_rows = self.folds, len(self.Y)
+        first_places = np.unique(folds.groups[folds.order], return_index=True)[1]
+        by_group = np.argsort(first_places[folds.groups], kind="stable")
+        lateness = folds.in_smaller_rounds.astype(int) + np.isin(folds.groups, folds.groups[last])
+        shards = np.array_split(by_group, -(-n_rows // ROWS_PER_KERNEL))
+        arranged = np.concatenate([rows[np.argsort(lateness[rows], kind="stable")] for rows in shards])
+        stops = np.cumsum([len(rows) for rows in shards]).tolist()
+        return arranged, [slice(start, stop) for start, stop in zip([0, *stops], stops, strict=False)]
 
 
 class _Space:

@@ -2,35 +2,40 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from lsmm._support.arrays import Features, Indices, Labels, Matrix, MatrixLike, Seed
+from lsmm._support.arrays import Features, Floats, Indices, Labels, Matrix, MatrixLike, Seed
 from lsmm._support.memory import require_memory
 from lsmm._support.progress import progress_bar
 from lsmm._support.stored import Sizes, Stored, require
-from lsmm._support.threads import TaskMap, task_map, thread_count
+from lsmm._support.threads import blocks, task_map, thread_count
 from lsmm._support.validation import check_choice, check_features, check_integer, check_number
-from lsmm.auto.calibration import Calibration, fit_calibration
-from lsmm.auto.cross_fit import N_FOLDS, ROWS_PER_KERNEL, CrossFit, rows_to_score
+from lsmm.auto.calibration import Calibration
+from lsmm.auto.cross_fit import ROWS_PER_KERNEL
+from lsmm.auto.fitting import N_STAGES, Training, fit_parts
+from lsmm.auto.folds import N_FOLDS, rows_to_score
 from lsmm.auto.influence import Explainer, Influence
 from lsmm.auto.linear import LABELS_PER_BLOCK
 from lsmm.auto.selection import Choice, choose
 from lsmm.auto.vote import Vote
-from lsmm.auto.voters import Panel, Scores, Voters
+from lsmm.auto.voters import Panel, Voters
 from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.classifiers.explanation import chosen_labels
 from lsmm.errors import InputError
+from lsmm.evaluation.groups import group_numbers, join_copies
 from lsmm.evaluation.held_out import HeldOut
 from lsmm.evaluation.thresholds import f1_thresholds, find_thresholds, needs_held_out, parse_rule
 from lsmm.preparation.rows import Rows, query_blocks
 from lsmm.preparation.scaling import Scaling, fit_scaling, scaled_rows, working_form
 
 _Result = TypeVar("_Result")
-_STAGES = 5
+# Kept beside their models, so that they are not copied or pickled with them.
+_PANELS: WeakKeyDictionary["AutoLSMM", Panel] = WeakKeyDictionary()
 
 
 class AutoLSMM(MultiLabelClassifier):
@@ -76,12 +81,18 @@ class AutoLSMM(MultiLabelClassifier):
     [0, 1]
     """
 
-    Y_train_: Annotated[Labels, Stored("rows labels", 0, 1)]
+    calibrated = holds_out_in_fit = takes_unknown_labels = True
+
+    Y_train_: Annotated[Labels | Matrix, Stored("rows labels", 0, 1, gaps=True)]
+    groups_: Annotated[Indices | None, Stored("rows", below="rows")]
     settings_: Annotated[dict[str, Any], Stored()]
     _scaling_: Annotated[Scaling, Stored(key="scaling")]
     _voters_: Annotated[Voters, Stored(key="voters")]
     _calibration_: Annotated[Calibration, Stored(key="calibration")]
-    _f1_thresholds_: Annotated[Matrix, Stored("labels", 0, 1, key="f1_thresholds")]
+    # By rule, as far as they have been asked for.
+    _thresholds_: Annotated[dict[str, Matrix], Stored("labels", -np.inf, np.inf, key="thresholds")]
+    # Only while some rows are yet to be scored.
+    _name_matches_: Annotated[Floats | None, Stored("rows labels measures", gaps=True, key="name_matches")]
     _held_out_rows_: Annotated[Indices | None, Stored("scored", below="rows", ascending=True, key="held_out_rows")]
     _held_out_scores_: Annotated[Matrix | None, Stored("scored labels", 0, 1, key="held_out_scores")]
 
@@ -98,51 +109,77 @@ class AutoLSMM(MultiLabelClassifier):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
-        """Learn from X (rows x features, dense or sparse) and y (rows x labels)."""
-        parse_rule(self.threshold)
+    def fit(
+        self, X: MatrixLike, y: MatrixLike, groups: ArrayLike | None = None, name_matches: ArrayLike | None = None
+    ) -> Self:
+        """Learn from the training rows.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix, rows x features
+        y : array, DataFrame or sparse matrix, rows x labels
+            NaN marks a cell that is unknown. Each label is learned from its known cells.
+        groups : array, optional
+            Each row's group, such as its customer. A group is always held out as a whole, and so are copied rows.
+        name_matches : array, rows x labels x measures, optional
+            How well each label's name matches each row. New rows then need theirs too. `fit_model` takes care of both.
+        """
+        parse_rule(self.threshold, probabilities=True)
         check_choice("verbose", self.verbose, ("auto", True, False))
         n_threads = self._fit_threads()
         X, Y = self._checked(X, y)
         if len(Y) < N_FOLDS:
             raise InputError(f"AutoLSMM needs at least {N_FOLDS} training rows, but n_samples={len(Y)}. Add rows.")
         X, order, n_scored = working_form(X), self._shuffle(len(Y)), rows_to_score(*Y.shape)
-        _require_room(X, Y.shape[1], n_scored, n_threads)
-        with task_map(n_threads) as run, progress_bar("Fitting AutoLSMM", _STAGES, "stage", self.verbose) as bar:
-            choice = choose(X, Y, order)
+        names = _checked_names(name_matches, *Y.shape)
+        _require_room(X, names.shape, n_scored, n_threads)
+        groups = _held_together(X, groups)
+        with task_map(n_threads) as run, progress_bar("Fitting AutoLSMM", N_STAGES + 1, "stage", self.verbose) as bar:
+            choice = choose(X, Y, groups, order)
             scaling = fit_scaling(X, choice.scaling, choice.unit_length)
             bar.update()
-            voters, calibration, held_out = _fit(scaled_rows(X, scaling), Y, order, n_scored, choice, run, bar.update)
+            training = Training(scaled_rows(X, scaling), Y, groups, names, order)
+            voters, calibration, held_out = fit_parts(training, n_scored, choice, run, bar.update)
         learned = voters.regressions[0].metric is not None
         self.settings_ = choice._asdict() | {"prior_variance": voters.prior_variance, "learned_metric": learned}
-        self.Y_train_, self._scaling_, self._voters_, self._calibration_ = Y, scaling, voters, calibration
-        self._f1_thresholds_ = np.where(Y.any(axis=0), f1_thresholds(held_out.scores), 0.5)
-        self._keep(held_out)
+        self.Y_train_, self.groups_ = Y, None if groups.max() + 1 == len(Y) else groups
+        self._scaling_, self._voters_, self._calibration_, self._thresholds_ = scaling, voters, calibration, {}
+        self._name_matches_ = names.copy() if names.size and n_scored < len(Y) else None
+        self._held_out_rows_, self._held_out_scores_ = held_out
         return self
 
     @property
     def thresholds_(self) -> Matrix:
         check_is_fitted(self)
-        rule = parse_rule(self.threshold)
-        if rule.name == "macro_f1":
-            return self._f1_thresholds_
+        rule = parse_rule(self.threshold, probabilities=True)
         if not needs_held_out(rule, calibrated=True):
             return find_thresholds(rule, np.empty((0, len(self.classes_))), self.Y_train_[:0], calibrated=True)
-        held_out = self.held_out_scores()
-        return find_thresholds(rule, held_out.scores, self.Y_train_[held_out.rows], calibrated=True)
+        if str(rule) not in self._thresholds_:
+            rows, scores = self.held_out_scores()
+            if rule.name == "macro_f1":  # its expected F1 would have a label predicted that no training row has
+                found = np.where((self.Y_train_ == 1).any(axis=0), f1_thresholds(scores), 0.5)
+            else:
+                groups = None if self.groups_ is None else self.groups_[rows]
+                found = find_thresholds(rule, scores, self.Y_train_[rows], calibrated=True, groups=groups)
+            self._thresholds_[str(rule)] = found
+        return self._thresholds_[str(rule)].copy()
 
-    def predict_proba(self, X: MatrixLike) -> Matrix:
+    def predict_proba(self, X: MatrixLike, name_matches: ArrayLike | None = None) -> Matrix:
         """Return the calibrated probabilities, rows x labels."""
-        check_is_fitted(self, "_voters_")
-        probabilities = self._calibration_.probabilities
-        return np.vstack(self._by_block(X, lambda panel, queries: probabilities(panel.scores(queries))))
+        X = self._queries(X)
+        names, calibration = self._names(name_matches, X.shape[0]), self._calibration_
 
-    def predict(self, X: MatrixLike) -> NDArray[np.int64]:
+        def probabilities(panel: Panel, queries: Rows, block: slice) -> Matrix:
+            return calibration.probabilities(calibration.evidence(panel.scores(queries), names[block]))
+
+        return np.vstack(self._by_block(X, probabilities))
+
+    def predict(self, X: MatrixLike, name_matches: ArrayLike | None = None) -> NDArray[np.int64]:
         """Return the predicted labels as 0/1, rows x labels."""
-        return self._decide(self.predict_proba(X)).astype(np.int64)
+        return self._decide(self.predict_proba(X, name_matches)).astype(np.int64)
 
     def held_out_scores(self, all_rows: bool = False) -> HeldOut:
-        """Return the probabilities of training rows as if they were new.
+        """Return the probabilities of training rows as if they were new. They owe nothing to their group's labels.
 
         Parameters
         ----------
@@ -157,10 +194,11 @@ class AutoLSMM(MultiLabelClassifier):
         """
         check_is_fitted(self, "_voters_")
         Y = self.Y_train_
-        if self._held_out_rows_ is None:  # a file of format 1 kept none
-            self._keep(self._score_anew(rows_to_score(*Y.shape)))
+        if self._held_out_rows_ is None or self._held_out_scores_ is None:
+            self._held_out_rows_, self._held_out_scores_ = self._score_anew(rows_to_score(*Y.shape))
         if all_rows and len(self._held_out_rows_) < len(Y):
-            return self._score_anew(len(Y))
+            rows, scores = self._score_anew(len(Y))
+            return HeldOut(rows, scores.astype(np.float64))
         return HeldOut(self._held_out_rows_.copy(), self._held_out_scores_.astype(np.float64))
 
     def explain(self, X: MatrixLike, n_neighbors: int = 10) -> Vote:
@@ -176,10 +214,13 @@ class AutoLSMM(MultiLabelClassifier):
             one fewer than the number of training rows if that is less.
         """
         check_integer("n_neighbors", n_neighbors, 1)
-        votes = self._by_block(X, lambda panel, queries: [each[:, :n_neighbors] for each in panel.vote(queries)])
+        X = self._queries(X)
+        votes = self._by_block(X, lambda panel, queries, _: [each[:, :n_neighbors] for each in panel.vote(queries)])
         return Vote(*map(np.vstack, zip(*votes, strict=True)))
 
-    def explain_labels(self, X: MatrixLike, labels: Sequence[int] | None = None) -> Iterator[Influence]:
+    def explain_labels(
+        self, X: MatrixLike, labels: Sequence[int] | None = None, name_matches: ArrayLike | None = None
+    ) -> Iterator[Influence]:
         """Return the effect of each training row and each feature on the labels' scores.
 
         Parameters
@@ -188,17 +229,20 @@ class AutoLSMM(MultiLabelClassifier):
             The rows to explain.
         labels : list of int, optional
             The columns of Y to explain. By default, all of them.
+        name_matches : array, optional
+            These rows' own, if the fit had them.
 
         Returns
         -------
         iterator of Influence
             One record per row of X. It has the effects in log-odds of the training `rows` (labels x training rows)
-            and of the `features` (labels x features), and the row's `distances` to the training rows.
+            and of the `features` (labels x features) and the label's `name`, and the `distances` to the training rows.
         """
         X = self._queries(X)
-        panel = Panel(self._voters_, self.Y_train_)
-        explainer = Explainer(panel, self._calibration_, chosen_labels(labels, len(self.classes_)))
-        return (explainer.influence(scaled_rows(X[row : row + 1], self._scaling_)) for row in range(X.shape[0]))
+        names = self._names(name_matches, X.shape[0])
+        explainer = Explainer(self._panel(), self._calibration_, chosen_labels(labels, len(self.classes_)))
+        rows = blocks(X.shape[0], 1)
+        return (explainer.influence(scaled_rows(X[row], self._scaling_), names[row]) for row in rows)
 
     def _check_stored(self, sizes: Sizes) -> None:
         parse_rule(self.threshold)
@@ -210,6 +254,9 @@ class AutoLSMM(MultiLabelClassifier):
         for name in ("sharpness", "ridge"):
             check_number(name, self.settings_[name], zero_allowed=False)
         require((self._held_out_rows_ is None) == (self._held_out_scores_ is None), "held-out rows lack their scores")
+        n_measures = self._calibration_.n_name_inputs
+        if self._name_matches_ is not None or (n_measures and sizes.get("scored") != sizes["rows"]):
+            require(sizes.get("measures") == n_measures, "the names' matches do not fit the calibration")
 
     def _fit_threads(self) -> int:
         return min(N_FOLDS, thread_count(self.n_jobs))
@@ -217,60 +264,78 @@ class AutoLSMM(MultiLabelClassifier):
     def _shuffle(self, n_rows: int) -> Indices:
         return check_random_state(self.random_state).permutation(n_rows)
 
-    def _keep(self, held_out: HeldOut) -> None:
-        self._held_out_rows_, self._held_out_scores_ = held_out.rows, held_out.scores.astype(np.float32)
-
     def _score_anew(self, n_scored: int) -> HeldOut:
-        """Fit the voters again on the stored rows. The model stays as it is."""
+        """Fit all parts again on the stored rows. What the model predicts stays as it is."""
         rows, Y, n_threads = self._voters_.rows, self.Y_train_, self._fit_threads()
         choice = Choice._make(self.settings_[name] for name in Choice._fields)
-        _require_room(rows.values, Y.shape[1], n_scored, n_threads)
-        with task_map(n_threads) as run, progress_bar("Scoring the rows", _STAGES - 1, "stage", self.verbose) as bar:
-            return _fit(rows, Y, self._shuffle(len(Y)), n_scored, choice, run, bar.update)[2]
+        names, groups = _checked_names(self._name_matches_, *Y.shape), _held_together(rows.values, self.groups_)
+        self.groups_ = None if groups.max() + 1 == len(Y) else groups
+        _require_room(rows.values, names.shape, n_scored, n_threads)
+        with task_map(n_threads) as run, progress_bar("Scoring the rows", N_STAGES, "stage", self.verbose) as bar:
+            training = Training(rows, Y, groups, names, self._shuffle(len(Y)))
+            return fit_parts(training, n_scored, choice, run, bar.update).held_out
+
+    def _names(self, name_matches: ArrayLike | None, n_rows: int) -> Floats:
+        names, expected = _checked_names(name_matches, n_rows, len(self.classes_)), self._calibration_.n_name_inputs
+        if names.shape[2] != expected:
+            raise InputError(
+                f"This model was fitted with {expected} measures of how the labels' names match a text, but is given "
+                f"{names.shape[2]}. Pass `name_matches` as for the fit, or predict with the model of `fit_model`."
+            )
+        return names
+
+    def _panel(self) -> Panel:
+        if self not in _PANELS or _PANELS[self].voters is not self._voters_:
+            _PANELS[self] = Panel(self._voters_, self.Y_train_)
+        return _PANELS[self]
 
     def _queries(self, X: MatrixLike) -> Features:
         check_is_fitted(self, "_voters_")
         return check_features(self, X, fitting=False)
 
-    def _by_block(self, X: MatrixLike, task: Callable[[Panel, Rows], _Result]) -> list[_Result]:
-        queries = self._queries(X)
-        with task_map(thread_count(self.n_jobs)) as run:
-            panel, blocks = Panel(self._voters_, self.Y_train_), query_blocks(queries.shape[0], len(self.Y_train_))
-            return list(run(lambda block: task(panel, scaled_rows(queries[block], self._scaling_)), blocks))
+    def _by_block(self, X: Features, task: Callable[[Panel, Rows, slice], _Result]) -> list[_Result]:
+        parts = query_blocks(X.shape[0], len(self.Y_train_))
+        with task_map(thread_count(self.n_jobs) if len(parts) > 1 else 1) as run:
+            panel = self._panel()
+            return list(run(lambda block: task(panel, scaled_rows(X[block], self._scaling_), block), parts))
 
     def _decide(self, scores: Matrix) -> NDArray[np.bool_]:
         return scores > self.thresholds_
 
 
-def _fit(
-    rows: Rows, Y: Labels, order: Indices, n_scored: int, choice: Choice, run: TaskMap, on_stage: Callable[[], object]
-) -> tuple[Voters, Calibration, HeldOut]:
-    rows = rows.astype(np.float32)
-    fit = CrossFit(rows, Y, order, n_scored, choice, run)
-    prior_variance = fit.prior_variance()
-    linear = fit.fit_linear(prior_variance)
-    on_stage()
-    metrics = fit.learn_metrics()
-    on_stage()
-    regressions = fit.fit_regressions(metrics)
-    on_stage()
-    sample = slice(rows_to_score(*Y.shape))
-    calibration = fit_calibration(Scores(*(each[sample] for each in fit.scores)), Y, fit.scored[sample])
-    ascending = np.argsort(fit.scored)
-    held_out = HeldOut(fit.scored[ascending], calibration.probabilities(fit.scores)[ascending])
-    on_stage()
-    voters = Voters(rows, fit.label_means, choice.sharpness, regressions, fit.vote_rule, linear, prior_variance)
-    return voters, calibration, held_out
+def _held_together(X: Features, given: ArrayLike | None) -> Indices:
+    """Each row's group, in which copied rows are joined, unless too few groups would be left to deal into folds."""
+    n_rows = X.shape[0]
+    groups = np.arange(n_rows) if given is None else group_numbers(given, n_rows)
+    if groups.max() + 1 < N_FOLDS:
+        raise InputError(
+            f"AutoLSMM holds whole groups out, and needs at least {N_FOLDS}, but there are {groups.max() + 1}. "
+            "Use a finer grouping, or none."
+        )
+    joined = join_copies(X, given)
+    return groups if joined is None or joined.max() + 1 < N_FOLDS else joined
 
 
-def _require_room(X: Features, n_labels: int, n_scored: int, n_threads: int) -> None:
-    n_rows, width = X.shape
+def _checked_names(name_matches: ArrayLike | None, n_rows: int, n_labels: int) -> Floats:
+    names = np.empty((n_rows, n_labels, 0)) if name_matches is None else name_matches
+    names = np.asarray(names, np.float32)
+    if names.ndim != 3 or names.shape[:2] != (n_rows, n_labels) or np.isinf(names).any():
+        raise InputError(
+            f"`name_matches` has the shape {names.shape}. Give finite numbers, {n_rows} rows x {n_labels} labels x "
+            "measures."
+        )
+    return names[:, :, ~np.isnan(names).all(axis=(0, 1))]
+
+
+def _require_room(X: Features, names: tuple[int, ...], n_scored: int, n_threads: int) -> None:
+    (n_rows, width), (_, n_labels, n_measures) = X.shape, names
     features = 32 * X.size if isinstance(X, np.ndarray) else 48 * X.nnz
-    kernel = 12 * min(n_rows, ROWS_PER_KERNEL) ** 2
-    linear = 120 * width * min(n_labels, LABELS_PER_BLOCK)
-    per_label = 24 * (width + n_rows) + 32 * n_scored + 200 * rows_to_score(n_rows, n_labels)
+    kernel = 14 * min(n_rows, ROWS_PER_KERNEL) ** 2
+    linear = 60 * width * min(n_labels, LABELS_PER_BLOCK)
+    calibration = (120 + 16 * n_measures) * n_labels * rows_to_score(n_rows, n_labels)
+    per_label = 24 * width + (44 + 4 * n_measures) * n_rows + 24 * n_scored + 36 * rows_to_score(n_rows, n_labels)
     require_memory(
-        features + n_threads * max(kernel, linear) + n_labels * per_label,
+        features + n_threads * max(kernel, linear, calibration) + n_labels * per_label,
         f"Fitting AutoLSMM on {n_rows:,} rows, {width:,} features and {n_labels:,} labels",
         "Use fewer features or labels, or `n_jobs=1`.",
     )

@@ -11,13 +11,13 @@ from scipy.special import expit
 
 from lsmm._support.arrays import Indices, Matrix
 from lsmm._support.threads import blocks, serial_blas
-from lsmm.auto.calibration import Calibration
-from lsmm.auto.cross_fit import N_FOLDS
+from lsmm.auto.calibration import Calibration, Evidence
+from lsmm.auto.folds import N_FOLDS
 from lsmm.auto.linear import LABELS_PER_BLOCK, linear_logits, weight_variances
 from lsmm.auto.metric import embed
-from lsmm.auto.voters import Panel, Scores
+from lsmm.auto.voters import Panel
 from lsmm.classifiers.ridge import heavy_tailed_kernel
-from lsmm.preparation.rows import Rows
+from lsmm.preparation.rows import Array, Rows
 
 _PATH_STEPS = 12
 _LEAST_DEPARTURE = 1e-6
@@ -34,11 +34,14 @@ class Influence(NamedTuple):
         The effect of each feature's value, compared with its mean over the training rows.
     distances : ndarray, training rows
         The distances to the training rows that the neighbours' vote uses, not squared.
+    name : ndarray, labels
+        The effect of how well the label's name matches the text, compared with an average match. Without names, 0.
     """
 
     rows: Matrix
     features: Matrix
     distances: Matrix
+    name: Matrix
 
 
 class _Shares(NamedTuple):
@@ -55,34 +58,40 @@ class Explainer:
         with serial_blas:
             spread = panel.rows.column_mean_squares()
             self.variances = weight_variances(panel.rows, self.Y, spread, self.voters.prior_variance)
-            self.residuals = self.Y - expit(linear_logits(panel.rows, self.weights))
+            self.residuals = np.nan_to_num(self.Y - expit(linear_logits(panel.rows, self.weights)))
 
-    def influence(self, query: Rows) -> Influence:
+    def influence(self, query: Rows, names: Array) -> Influence:
         """`query` is one row."""
         with serial_blas:
             x = query.columns(slice(None))[0]
             distances = [each[0] for each in self.panel.distances(query)]
             joined = np.mean(distances, axis=0)
             shares = [self._ridge(query, x, distances), self._vote(x, joined), self._linear(x)]
-            worth = self._worth(self.panel.scores(query))
+            *worth, name = self._worth(self.calibration.evidence(self.panel.scores(query), names))
         rows = sum(slope * each.rows for slope, each in zip(worth, shares, strict=True))
         features = sum(slope * each.features for slope, each in zip(worth, shares, strict=True))
         joined[joined <= self.voters.vote_rule.rounding] = 0
-        return Influence(np.transpose(rows), np.transpose(features), np.sqrt(joined))
+        return Influence(np.transpose(rows), np.transpose(features), np.sqrt(joined), name)
 
-    def _worth(self, scores: Scores) -> Matrix:
-        """Voters x labels: the log-odds that a label loses if the voter turns neutral, per unit of its departure."""
+    def _worth(self, evidence: Evidence) -> Matrix:
+        """For each voter, the log-odds that each label loses if it turns neutral, per unit of its departure.
+
+        A last row has the log-odds that each label loses without its name.
+        """
         neutral = self.voters.label_means, self.voters.label_means, self.voters.linear[-1]
-        logits, worth = self.calibration.logits(scores)[0], np.empty((len(scores), len(self.labels)))
+        logits, worth = self.calibration.logits(evidence)[0], np.empty((len(neutral) + 1, len(self.labels)))
         for block in blocks(len(self.labels), LABELS_PER_BLOCK):
             labels = self.labels[block]
-            cases = np.arange(len(labels))
-            for voter, score in enumerate(scores):
+            copies, cells = np.zeros(len(labels), np.intp), (np.arange(len(labels)), labels)
+            for voter, score in enumerate(evidence.scores):
                 departures = score[0, labels] - neutral[voter][labels]
                 departures[np.abs(departures) < _LEAST_DEPARTURE] = _LEAST_DEPARTURE
-                changed = Scores(*(each.repeat(len(labels), axis=0) for each in scores))
-                changed[voter][cases, labels] -= departures
-                worth[voter, block] = (logits[labels] - self.calibration.logits(changed)[cases, labels]) / departures
+                changed = evidence.take(copies)
+                changed.scores[voter][cells] -= departures
+                worth[voter, block] = (logits[labels] - self.calibration.logits(changed)[cells]) / departures
+            nameless = evidence.take(copies)
+            nameless.names[cells] = np.nan
+            worth[-1, block] = logits[labels] - self.calibration.logits(nameless)[cells] if nameless.names.size else 0
         return worth
 
     def _ridge(self, query: Rows, x: Matrix, all_distances: list[Matrix]) -> _Shares:
@@ -113,7 +122,7 @@ class Explainer:
         """A neighbour's share goes to the features by their part in its product with x."""
         vote = self.voters.vote_rule.vote(distances[None])
         nearest, rows = vote.rows[0], np.zeros(self.Y.shape)
-        rows[nearest] = vote.weights[0, :, None] * (self.Y[nearest] - self.voters.label_means[self.labels])
+        rows[nearest] = vote.weights[0, :, None] * np.nan_to_num(self.Y[nearest] - self.voters.label_means[self.labels])
         parts = np.maximum(self.voters.rows[nearest].columns(slice(None)) * x, 0)
         totals = parts.sum(axis=1, keepdims=True)
         return _Shares(rows, parts.T @ (rows[nearest] / np.where(totals > 0, totals, 1)))

@@ -1,4 +1,4 @@
-"""The learned part of AutoLSMM's distance, and the test of whether it pays."""
+"""The learned part of AutoLSMM's distance."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from lsmm._support.arrays import Indices, Labels, Matrix
+from lsmm._support.arrays import Indices, Labels
 from lsmm._support.stored import Stored
-from lsmm.auto.selection import Choice
 from lsmm.auto.split_rows import SplitRows
-from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.learners.vote.training import VoteRecipe, train_maps
 from lsmm.neighbors.soft_vote import sparse_labels
 from lsmm.preparation.rows import Array, Rows
@@ -23,7 +21,6 @@ _SHARE = 0.3
 # These bound the learner's cost. The plain part of the distance still holds every feature.
 _MOST_ROWS, _MOST_FEATURES = 8000, 4096
 _RECIPE = VoteRecipe(n_epochs=10, most_local_maps=0)
-_ROWS_FOR_TEST, _LEAST_GAIN, _STANDARD_ERRORS = 1500, 0.02, 2
 
 
 @dataclass(frozen=True)
@@ -59,28 +56,3 @@ def joined_distances(plain: Array, learned: Array, share: float) -> Array:
     learned *= share
     learned += plain
     return learned
-
-
-def pays(
-    metric: LearnedMetric, rows: Rows, Y: Labels, seen: Indices, new: Indices, linear: Array, choice: Choice
-) -> bool:
-    """Whether rows that are `new` to the metric are scored clearly better with it than without.
-
-    Kernel ridge is blended with those rows' `linear` probabilities, so that a metric gets no credit for what the
-    linear voter knows already.
-    """
-    new, linear = new[:_ROWS_FOR_TEST], linear[:_ROWS_FOR_TEST]
-    sample, means = np.concatenate([seen[:_ROWS_FOR_TEST], new]), Y.mean(axis=0)
-    split, embedded = SplitRows.of(rows[sample], np.float32), embed(rows[sample], metric, np.float32)
-    plain = split.distances_from(split)
-    joined = joined_distances(plain, embedded.distances_from(embedded), metric.share)
-
-    def errors(distances: Array, ridge: float) -> Matrix:
-        solution = solve_ridge(heavy_tailed_kernel(distances, choice.sharpness), Y[sample] - means, ridge, len(new))
-        inputs = np.stack(np.broadcast_arrays(1, means, np.clip(means + solution.left_out, 0, 1), linear), axis=-1)
-        weights = np.linalg.lstsq(inputs.reshape(-1, inputs.shape[-1]), Y[new].ravel(), rcond=None)[0]
-        return np.square(inputs @ weights - Y[new]).sum(axis=1)
-
-    without = errors(plain, choice.ridge)
-    gains = without - errors(joined, RIDGE_FACTOR * choice.ridge)
-    return bool(gains.mean() > max(_LEAST_GAIN * without.mean(), _STANDARD_ERRORS * gains.std() / np.sqrt(len(new))))

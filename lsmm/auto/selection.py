@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsmm._support.arrays import Features, Indices, Labels
+from lsmm._support.arrays import Features, Indices
+from lsmm.auto.labels import centred, known_cells, sample_of_labels
 from lsmm.auto.split_rows import SplitRows
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.preparation.rows import Array
@@ -27,25 +28,21 @@ class Choice(NamedTuple):
     ridge: float
 
 
-def sample_of_labels(Y: Labels, most: int) -> Indices:
-    """Labels evenly spread from the commonest to the rarest, or all of them if they are few."""
-    return np.sort(np.argsort(-Y.sum(axis=0), kind="stable")[:: -(-Y.shape[1] // most)])
-
-
 def distances_under(X: Features, kind: str, unit_length: bool) -> Array:
     """Squared distances among the rows of X, in float32."""
     rows = SplitRows.of(scaled_rows(X, fit_scaling(X, kind, unit_length)), np.float32)
     return rows.distances_from(rows)
 
 
-def _error(distances: Array, Y: Labels, place: tuple[int, int]) -> float:
-    targets, kernel = Y - Y.mean(axis=0), heavy_tailed_kernel(distances.copy(), _SHARPNESS[place[0]])
-    return float(np.square(solve_ridge(kernel, targets, _RIDGE[place[1]], len(Y)).left_out - targets).sum())
+def _error(distances: Array, Y: Array, groups: Indices, place: tuple[int, int]) -> float:
+    targets, kernel = centred(Y), heavy_tailed_kernel(distances.copy(), _SHARPNESS[place[0]])
+    left_out = solve_ridge(kernel, targets, _RIDGE[place[1]], len(Y), groups).left_out
+    return float(np.square(left_out - targets).sum(where=known_cells(Y), dtype=np.float64))
 
 
-def _descend(distances: Array, Y: Labels, here: tuple[int, int]) -> tuple[int, int]:
+def _descend(distances: Array, Y: Array, groups: Indices, here: tuple[int, int]) -> tuple[int, int]:
     """Walk over the grid of sharpness and ridge to the best neighbour, while that gains."""
-    error = cache(lambda place: _error(distances, Y, place))
+    error = cache(lambda place: _error(distances, Y, groups, place))
     while True:
         around = [(here[0] + i, here[1] + j) for i, j in ((1, 0), (-1, 0), (0, 1), (0, -1))]
         best = min(((i, j) for i, j in around if 0 <= i < len(_SHARPNESS) and 0 <= j < len(_RIDGE)), key=error)
@@ -54,18 +51,18 @@ def _descend(distances: Array, Y: Labels, here: tuple[int, int]) -> tuple[int, i
         here = best
 
 
-def choose(X: Features, Y: Labels, order: Indices) -> Choice:
-    """The settings under which kernel ridge best predicts the first rows of `order`, each left out in turn."""
+def choose(X: Features, Y: Array, groups: Indices, order: Indices) -> Choice:
+    """The settings under which kernel ridge best predicts the first rows of `order`, each group left out in turn."""
     few, more = order[:ROWS_FOR_SCALING], order[:_ROWS_FOR_KERNEL]
     views = [(kind, unit_length) for kind in suitable_kinds(X) for unit_length in (True, False)]
     Y, distances = Y[:, sample_of_labels(Y, LABELS_FOR_TRIALS)], [distances_under(X[few], *view) for view in views]
 
     def best_view(place: tuple[int, int]) -> tuple[str, bool]:
-        return views[np.argmin([_error(each, Y[few], place) for each in distances])]
+        return views[np.argmin([_error(each, Y[few], groups[few], place) for each in distances])]
 
     view = best_view(_START)
-    place = _descend(distances_under(X[more], *view), Y[more], _START)
+    place = _descend(distances_under(X[more], *view), Y[more], groups[more], _START)
     # A kernel that is far from the best can favour the wrong scaling.
     if place != _START and (better := best_view(place)) != view:
-        view, place = better, _descend(distances_under(X[more], *better), Y[more], place)
+        view, place = better, _descend(distances_under(X[more], *better), Y[more], groups[more], place)
     return Choice(*view, _SHARPNESS[place[0]], _RIDGE[place[1]])

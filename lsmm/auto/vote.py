@@ -4,11 +4,32 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
 
-from lsmm._support.arrays import Indices, Labels, Matrix
+from lsmm._support.arrays import Indices, Matrix
 from lsmm._support.stored import TINY, Stored
+from lsmm.auto.labels import known_cells
 from lsmm.neighbors.search import smallest
+from lsmm.neighbors.soft_vote import sparse_labels, tally
 from lsmm.preparation.rows import Array
+
+# Where hardly a neighbour knows a label, its frequency votes with this weight. Saved models rely on it.
+_FREQUENCY_WEIGHT = 0.05
+_OUT_OF_REACH = 1e15
+
+
+class Ballots(NamedTuple):
+    """What the training rows say. Only those that take part vote, and only on the labels that they know."""
+
+    positives: sparse.csr_array
+    unknown: sparse.csr_array
+    takes_part: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, Y: Array, takes_part: NDArray[np.bool_] | None = None) -> "Ballots":
+        takes_part = np.ones(len(Y), bool) if takes_part is None else takes_part
+        return cls(sparse_labels(Y == 1), sparse_labels(~known_cells(Y)), takes_part)
 
 
 class Vote(NamedTuple):
@@ -18,9 +39,13 @@ class Vote(NamedTuple):
     distances: Matrix
     weights: Matrix
 
-    def shares(self, Y: Labels) -> Matrix:
-        """Each label's share of the vote, queries x labels."""
-        return np.einsum("ik,ikq->iq", self.weights, Y[self.rows])
+    def shares(self, ballots: Ballots, frequencies: Array) -> Matrix:
+        """Each label's share of the vote, queries x labels. Those who abstain are taken to vote like the others."""
+        weights = self.weights * ballots.takes_part[self.rows]
+        yes, cast = tally(self.rows, weights, ballots.positives).toarray(), weights.sum(axis=1, keepdims=True)
+        if ballots.unknown.nnz:
+            cast = cast - tally(self.rows, weights, ballots.unknown).toarray()
+        return yes + np.maximum(1 - cast, 0) * (yes + _FREQUENCY_WEIGHT * frequencies) / (cast + _FREQUENCY_WEIGHT)
 
 
 @dataclass(frozen=True)
@@ -34,10 +59,14 @@ class VoteRule:
     # What is left of the squared distance between equal rows.
     rounding: Annotated[float, Stored(least=0, most=1)] = 1e-12
 
-    def vote(self, squared: Array, left_out: Indices | None = None) -> Vote:
-        count = min(self.n_votes, squared.shape[1] - 1)
+    def vote_outside(self, squared: Array, own_groups: Indices, groups: Indices) -> Vote:
+        """Among the rows of other `groups` than the query's own. The distances within its group are overwritten."""
+        squared[own_groups[:, None] == groups] = _OUT_OF_REACH
+        return self.vote(squared, np.bincount(groups).max())
+
+    def vote(self, squared: Array, n_excluded: int = 1) -> Vote:
         # Rounded, so that duplicate rows tie however the product was blocked.
-        found = smallest(squared.astype(np.float32, copy=False), count, left_out)
+        found = smallest(squared.astype(np.float32, copy=False), min(self.n_votes, squared.shape[1] - n_excluded))
         excess = found.distances - found.distances[:, :1]
         weights = np.exp(-excess / (self.reach * excess.mean(axis=1, keepdims=True) + self.least_reach))
         distances = np.sqrt(np.where(found.distances > self.rounding, found.distances, 0))

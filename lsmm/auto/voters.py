@@ -6,11 +6,11 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from lsmm._support.arrays import Labels, Matrix
+from lsmm._support.arrays import Matrix
 from lsmm._support.stored import TINY, Stored
 from lsmm.auto.metric import LearnedMetric, embed, joined_distances
 from lsmm.auto.split_rows import SplitRows
-from lsmm.auto.vote import Vote, VoteRule
+from lsmm.auto.vote import Ballots, Vote, VoteRule
 from lsmm.classifiers.ridge import heavy_tailed_kernel
 from lsmm.preparation.rows import Array, Rows
 
@@ -45,8 +45,11 @@ class Voters:
 class Panel:
     """Fitted voters, laid out for new rows. It works in float64, so a score hardly depends on the rows beside it."""
 
-    def __init__(self, voters: Voters, Y: Labels) -> None:
+    def __init__(self, voters: Voters, Y: Array) -> None:
         self.voters, self.Y, self.rows = voters, Y, SplitRows.of(voters.rows, np.float64)
+        self.ballots, self.linear = Ballots.of(Y), voters.linear[:-1].astype(np.float64)
+        self.centre_logits = voters.rows.centring()[1] @ self.linear
+        self.coefficients = [each.coefficients.astype(np.float64) for each in voters.regressions]
         self.embedded = [
             embed(voters.rows, each.metric, np.float64) if each.metric else None for each in voters.regressions
         ]
@@ -67,8 +70,9 @@ class Panel:
     def scores(self, queries: Rows) -> Scores:
         voters, count = self.voters, len(self.embedded)
         total, ridge = np.zeros((len(queries), len(self.rows))), np.zeros((len(queries), self.Y.shape[1]))
-        for distances, regression in zip(self.distances(queries), voters.regressions, strict=True):
+        for distances, coefficients in zip(self.distances(queries), self.coefficients, strict=True):
             total += distances
-            ridge += heavy_tailed_kernel(distances, voters.sharpness) @ regression.coefficients
-        vote = voters.vote_rule.vote(total / count).shares(self.Y)
-        return Scores(voters.label_means + ridge / count, vote, queries.times(voters.linear[:-1]) + voters.linear[-1])
+            ridge += heavy_tailed_kernel(distances, voters.sharpness) @ coefficients
+        vote = voters.vote_rule.vote(total / count).shares(self.ballots, voters.label_means)
+        linear = queries.values @ self.linear - np.outer(queries.centring()[0], self.centre_logits) + voters.linear[-1]
+        return Scores(voters.label_means + ridge / count, vote, linear)

@@ -19,6 +19,7 @@ from lsmm._support.stored import Sizes, fields_of, require, restore, settings_of
 CLASSES = {
     "NamedModel": "lsmm.model.named_model.NamedModel",
     "FeaturePreparation": "lsmm.preparation.features.FeaturePreparation",
+    "NameMatcher": "lsmm.preparation.label_names.NameMatcher",
     "UnitCentering": "lsmm.hubness.centering.UnitCentering",
     "LSMM": "lsmm.learners.lsmm.estimator.LSMM",
     "VoteLSMM": "lsmm.learners.vote.estimator.VoteLSMM",

@@ -9,16 +9,19 @@ from scipy.special import expit
 from scipy.stats import rankdata
 from sklearn.kernel_ridge import KernelRidge
 
-from lsmm.auto import cross_fit
+from lsmm import AutoLSMM
+from lsmm.auto import cross_fit, linear
 from lsmm.auto import metric as metrics
-from lsmm.auto.calibration import _logistic_regression, _rivals, fit_calibration
-from lsmm.auto.cross_fit import CrossFit, rows_to_score
-from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits, log_loss
+from lsmm.auto.calibration import Evidence, _logistic_regressions, _rivals, fit_calibration
+from lsmm.auto.cross_fit import CrossFit
+from lsmm.auto.folds import WHOLE, Folds, rows_to_score
+from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits, log_loss, sigmoid, weight_variances
 from lsmm.auto.metric import embed, learn_metric
 from lsmm.auto.selection import Choice, choose
 from lsmm.auto.split_rows import SplitRows
 from lsmm.auto.voters import Scores
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
+from lsmm.errors import InputError
 from lsmm.evaluation.metrics import macro_auc
 from lsmm.hubness import UnitCentering
 from lsmm.preparation.scaling import fit_scaling, scaled_rows, suitable_kinds, working_form
@@ -88,14 +91,14 @@ def test_only_wide_and_mostly_zero_features_are_kept_sparse():
     assert "rank" not in suitable_kinds(working_form(2 * np.eye(20, 3000)))
 
 
-def test_leave_one_out_scores_are_those_of_refitting(rng):
+@pytest.mark.parametrize("groups", [None, np.array([4, 0, 4, 9, 0, 4])])
+def test_left_out_scores_are_those_of_refitting(rng, groups):
     X, targets = rng.normal(size=(25, 3)), rng.normal(size=(25, 2))
     kernel = heavy_tailed_kernel(cdist(X, X, "sqeuclidean"), 0.5)
     np.testing.assert_allclose(kernel, (1 + 0.5 * cdist(X, X) ** 2) ** -2)
-    solution = solve_ridge(kernel, targets, 0.3, 6)
-    np.testing.assert_allclose(solution.fitted, kernel[19:] @ solution.coefficients, atol=1e-5)
-    for row, score in zip(range(19, 25), solution.left_out, strict=True):
-        rest = np.arange(25) != row
+    numbers = np.append(np.full(19, -1), np.arange(6) if groups is None else groups)
+    for row, score in zip(range(19, 25), solve_ridge(kernel, targets, 0.3, 6, groups).left_out, strict=True):
+        rest = numbers != numbers[row]
         model = KernelRidge(alpha=0.3, kernel="precomputed").fit(kernel[rest][:, rest], targets[rest])
         np.testing.assert_allclose(score, model.predict(kernel[[row]][:, rest])[0], atol=1e-5)
 
@@ -104,15 +107,17 @@ def test_a_ridge_too_weak_to_factor_is_raised():
     kernel, targets = np.array([[1, 1.05], [1.05, 1]]), np.array([[1.0], [0.0]])
     expected = np.linalg.solve(kernel + 0.1 * np.eye(2), targets)
     np.testing.assert_allclose(solve_ridge(kernel, targets, 0.01, 0).coefficients, expected, rtol=1e-4)
+    with pytest.raises(InputError, match="overflow"):
+        solve_ridge(-1e30 * kernel, targets, 0.01, 0)
 
 
 def test_the_choice_follows_the_data(rng):
     X = rng.normal(size=(300, 4))
     Y, order = (X[:, :1] > 0).astype(np.int8), np.arange(300)
-    assert choose(X * [1, 1e4, 1e4, 1e4], Y, order).scaling in ("standard", "rank")
-    assert choose(X * [30, 1, 1, 1], Y, order).scaling in ("none", "root")
-    assert not choose(X, (np.linalg.norm(X, axis=1, keepdims=True) > 1.8).astype(np.int8), order).unit_length
-    assert choose(X[:, :1], (np.sin(9 * X[:, :1]) > 0).astype(np.int8), order).sharpness >= 4
+    assert choose(X * [1, 1e4, 1e4, 1e4], Y, order, order).scaling in ("standard", "rank")
+    assert choose(X * [30, 1, 1, 1], Y, order, order).scaling in ("none", "root")
+    assert not choose(X, (np.linalg.norm(X, axis=1, keepdims=True) > 1.8).astype(np.int8), order, order).unit_length
+    assert choose(X[:, :1], (np.sin(9 * X[:, :1]) > 0).astype(np.int8), order, order).sharpness >= 4
 
 
 def test_the_learned_map_favours_the_features_that_matter(rng, monkeypatch):
@@ -129,9 +134,25 @@ def test_the_learned_map_favours_the_features_that_matter(rng, monkeypatch):
 def test_a_metric_is_kept_only_where_it_pays(rng, interacts):
     X = rng.normal(size=(1000, 20))
     Y = (X[:, :1] * X[:, 1:2] > 0 if interacts else X[:, :1] + rng.logistic(size=(1000, 1)) > 0).astype(np.int8)
-    fit = CrossFit(scaled(X), Y, np.arange(1000), 1000, Choice("none", True, 0.5, 0.2))
-    fit.fit_linear(10)
-    assert len(fit.learn_metrics()) == (3 if interacts else 0)
+    assert AutoLSMM(verbose=False).fit(X, Y).settings_["learned_metric"] == interacts
+
+
+def test_the_linear_voter_reaches_the_optimum_on_the_known_cells(rng, monkeypatch):
+    monkeypatch.setattr(linear, "_TOLERANCE", 1e-7)
+    X = rng.normal(size=(80, 5))
+    Y = np.where(rng.random((80, 2)) < 0.3, np.nan, X[:, :2] + rng.logistic(size=(80, 2)) > 1)
+    rows = SplitRows.of(scaled(X), np.float32)
+    variances = weight_variances(rows, Y, rows.column_mean_squares(), 10)
+    for label, found in enumerate(fit_linear(rows, Y, 10).T):
+        known = ~np.isnan(Y[:, label])
+        y, penalties = Y[known, label], 1 / np.append(variances[:, label], 10)
+        offset = np.log((y.sum() + 0.5) / ((1 - y).sum() + 0.5))
+
+        def objective(weights, known=known, y=y, penalties=penalties, offset=offset):
+            logits = rows.dense[known] @ weights[:-1] + weights[-1] + offset
+            return (np.logaddexp(0, logits) - y * logits).sum() + penalties @ weights**2 / 2
+
+        np.testing.assert_allclose(found - np.eye(6)[-1] * offset, minimize(objective, np.zeros(6)).x, atol=0.01)
 
 
 def test_the_linear_voter_finds_a_label_that_hangs_on_one_word(rng):
@@ -146,49 +167,57 @@ def test_the_prior_is_tighter_where_features_say_less(rng):
     X = rng.normal(size=(400, 100))
     rows = SplitRows.of(scaled(X), np.float32)
     clear, noise = (X[:, :4] > 0).astype(np.int8), rng.integers(0, 2, (400, 4))
-    assert [choose_prior_variance(rows[:200], Y[:200], rows[200:], Y[200:]) for Y in (clear, noise)] == [10, 0.6]
+    assert [choose_prior_variance(rows[:200], Y[:200], rows[200:], Y[200:]) for Y in (clear, noise)] == [10, 0.15]
 
 
 def test_the_log_loss_is_its_formula(rng):
     logits, y = rng.normal(0, 15, 200).clip(-45, 45), rng.integers(0, 2, 200)
-    loss, probabilities = log_loss(logits, y)
-    assert loss == pytest.approx((np.logaddexp(0, logits) - y * logits).sum())
-    np.testing.assert_allclose(probabilities, expit(logits))
+    assert log_loss(logits, y) == pytest.approx((np.logaddexp(0, logits) - y * logits).sum())
+    np.testing.assert_allclose(sigmoid(logits), expit(logits))
 
 
 @pytest.mark.parametrize("with_metrics", [False, True])
-@pytest.mark.parametrize(("n_groups", "n_scored"), [(1, 90), (3, 45)])
-def test_training_rows_are_scored_as_if_they_were_new(rng, monkeypatch, n_groups, n_scored, with_metrics):
-    monkeypatch.setattr(cross_fit, "ROWS_PER_KERNEL", 90 // n_groups)
-    X, order = rng.normal(size=(90, 6)), rng.permutation(90)
-    Y, rows = (X[:, :2] + rng.normal(size=(90, 2)) > 0).astype(np.int8), scaled(X)
-    fit = CrossFit(rows, Y, order, n_scored, Choice("none", True, 0.5, 0.2))
-    fit.fit_linear(10)
-    fit.fit_regressions([fit.learn_metric(fold) for fold in fit.folds] if with_metrics else [])
+@pytest.mark.parametrize(("n_shards", "n_scored", "group_size"), [(1, 90, 1), (1, 90, 2), (3, 45, 2)])
+def test_training_rows_are_scored_as_if_they_were_new(rng, monkeypatch, n_shards, n_scored, group_size, with_metrics):
+    monkeypatch.setattr(cross_fit, "ROWS_PER_KERNEL", 90 // n_shards)
+    X, order, groups = rng.normal(size=(90, 6)), rng.permutation(90), np.arange(90) // group_size
+    Y, rows = (X[:, :2] + rng.normal(size=(90, 2)) > 0).astype(float), scaled(X)
+    Y[::4, 1] = np.nan
+    folds = Folds(order, groups, n_scored, n_scored)
+    fit, lessons = CrossFit(rows, Y, folds, Choice("none", True, 0.5, 0.2)), folds.whole_lessons()
+    fit.fit_linear(10, lessons)
+    metrics = [fit.learn_metric(lesson) for lesson in lessons] if with_metrics else []
+    for metric, lesson in zip(metrics, lessons, strict=False):
+        fit.fit_regression(metric, lesson.parts)
+    if not metrics:
+        fit.fit_regression(None, fit.plain_parts())
+    arranged, shards = fit._shards(order)
 
-    for place in 0, 40:
-        row, mean = order[place], Y.mean(axis=0)
-        seen = order[~np.isin(order, order[place % 3 : n_scored : 3])]
-        joined, alpha = rows.values, 0.2
+    for place in np.flatnonzero(~np.isnan(Y[order[:n_scored], 1]))[::10]:
+        row = order[place]
+        seen, others = lessons[folds.fold[row]].seen, groups != groups[row]
+        assert others[seen].all()
+        joined, alpha, means = rows.values, 0.2, np.nanmean(Y[seen], axis=0)
         if with_metrics:
-            metric = learn_metric(rows[seen], Y[seen], int(order[place % 3]))
-            embedded = embed(rows, metric, np.float64).dense
-            joined, alpha = np.hstack([(1 - metric.share) ** 0.5 * joined, metric.share**0.5 * embedded]), 0.3
+            embedded = embed(rows, metrics[folds.fold[row]], np.float64).dense
+            joined, alpha = np.hstack([0.7**0.5 * joined, 0.3**0.5 * embedded]), 0.3
         squared = cdist(joined, joined, "sqeuclidean")
-        kernel, ridge = (1 + 0.5 * squared) ** -2, []
-        for group in (group[group != row] for group in np.split(order, n_groups)):
-            model = KernelRidge(alpha=alpha / n_groups, kernel="precomputed").fit(
-                kernel[np.ix_(group, group)], Y[group] - mean
-            )
-            ridge.append(mean + model.predict(kernel[np.ix_([row], group)])[0])
-        np.testing.assert_allclose(fit.scores.ridge[place], np.mean(ridge, axis=0), atol=1e-4)
+        kernel = (1 + 0.5 * squared) ** -2
+        for label, mean in enumerate(means):
+            ridge = []
+            for shard in (arranged[shard] for shard in shards):
+                used = shard[others[shard] & ~np.isnan(Y[shard, label])]
+                model = KernelRidge(alpha=alpha / n_shards, kernel="precomputed")
+                model.fit(kernel[np.ix_(used, used)], Y[used, label] - mean)
+                ridge.append(mean + model.predict(kernel[np.ix_([row], used)])[0])
+            assert fit.scores[WHOLE].ridge[place, label] == pytest.approx(np.mean(ridge), abs=1e-4)
 
-        nearest = np.argsort(squared[row])[1:51]
+        nearest = np.argsort(np.where(others, squared[row], np.inf))[:50]
         excess = squared[row, nearest] - squared[row, nearest[0]]
-        vote = np.average(Y[nearest], axis=0, weights=np.exp(-2 * excess / excess.mean()))
-        np.testing.assert_allclose(fit.scores.vote[place], vote, atol=1e-4)
-        linear = linear_logits(fit.split[[row]], fit_linear(fit.split[seen], Y[seen], 10))
-        np.testing.assert_allclose(fit.scores.linear[place], linear[0], atol=1e-4)
+        vote = np.average(Y[nearest, 0], weights=np.exp(-2 * excess / excess.mean()))
+        assert fit.scores[WHOLE].vote[place, 0] == pytest.approx(vote, abs=1e-4)
+        logits = linear_logits(fit.split[[row]], fit_linear(fit.split[seen], Y[seen], 10))
+        np.testing.assert_allclose(fit.scores[WHOLE].linear[place], logits[0], atol=1e-4)
 
 
 def test_the_rows_to_score_are_bounded():
@@ -205,7 +234,8 @@ def test_newtons_method_finds_the_bounded_optimum(rng):
         return (np.logaddexp(0, logits) - y * logits).sum() + weights @ weights
 
     expected = minimize(objective, np.zeros(3), bounds=[(0, None), (0, None), (None, None)]).x
-    found = _logistic_regression(inputs, y, offsets, 2, np.array([0, 0, -np.inf]))
+    cases = inputs[None], 1.0 * y[None], np.ones((1, 200)), offsets[None]
+    (found,) = _logistic_regressions(*cases, 2, np.array([0, 0, -np.inf]))
     np.testing.assert_allclose(found, expected, atol=0.01)
     assert found[1] == pytest.approx(0)
 
@@ -220,5 +250,6 @@ def test_calibration_recovers_probabilities_from_overconfident_scores(rng):
     logits = rng.normal(-1, 1.5, (3000, 4))
     Y, silent = (rng.random(logits.shape) < expit(logits)).astype(np.int8), np.zeros_like(logits)
     scores = Scores(ridge=silent, vote=silent, linear=2 * logits + 1)
-    found = fit_calibration(scores, Y, np.arange(3000)).probabilities(scores)
+    evidence = Evidence(scores, silent + Y.mean(axis=0), np.empty((3000, 4, 0)))
+    found = fit_calibration(evidence, Y, Y, np.zeros(4, bool)).probabilities(evidence)
     assert np.abs(found - expit(logits)).mean() < np.abs(expit(scores.linear) - expit(logits)).mean() / 4

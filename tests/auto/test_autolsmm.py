@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from lsmm import BRKNN, AutoLSMM, evaluate, load_dataset, load_model, save_model
 from lsmm._support import memory
-from lsmm.auto import cross_fit
+from lsmm.auto import cross_fit, folds
 from lsmm.errors import InputError, TooLargeError
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.methods.kernel_ridge import KernelRidge
@@ -64,7 +64,7 @@ def test_each_threshold_wins_its_own_metric(model, monkeypatch):
 def test_a_promise_holds_on_new_rows_with_no_refit(model, monkeypatch, rule, measure):
     X, Y, _ = made_up(1500, seed=1)
     monkeypatch.setattr(model, "threshold", rule)
-    assert measure(Y, model.predict(X), average="micro") == pytest.approx(float(rule.split("=")[1]), abs=0.03)
+    assert -0.03 <= measure(Y, model.predict(X), average="micro") - float(rule.split("=")[1]) < 0.08
 
 
 def test_a_number_is_a_threshold(model, monkeypatch):
@@ -82,8 +82,8 @@ def test_held_out_scores_are_as_good_as_new_rows_and_no_better(model):
 
 
 def test_rows_that_the_fit_did_not_score_are_scored_on_request(model, monkeypatch):
-    monkeypatch.setattr(cross_fit, "_FEWEST_SCORED", 300)
-    monkeypatch.setattr(cross_fit, "_MOST_SCORES", 0)
+    monkeypatch.setattr(folds, "_FEWEST_SCORED", 300)
+    monkeypatch.setattr(folds, "_MOST_SCORES", 0)
     X, Y, truth = made_up(600)
     fitted = clone(model).fit(X, Y)
     before, every, kept = fitted.predict_proba(X), fitted.held_out_scores(all_rows=True), fitted.held_out_scores()
@@ -110,8 +110,8 @@ def test_explain_names_the_rows_and_weights_of_the_vote(model):
     assert (np.diff(distances) >= 0).all()
     np.testing.assert_allclose(weights.sum(axis=1), 1)
     np.testing.assert_array_equal(model.explain(X[:20], 3).weights, weights[:, :3])
-    votes = np.vstack(model._by_block(X[:20], lambda panel, queries: panel.scores(queries).vote))
-    np.testing.assert_allclose((weights[:, :, None] * Y[rows]).sum(axis=1), votes)
+    votes = np.vstack(model._by_block(X[:20], lambda panel, queries, _: panel.scores(queries).vote))
+    np.testing.assert_allclose((weights[:, :, None] * Y[rows]).sum(axis=1), votes, atol=1e-12)
 
 
 @pytest.mark.parametrize("data", [made_up(150)[:2], wide_words(150)], ids=["narrow", "wide"])

@@ -68,7 +68,7 @@ def test_prediction_reads_its_constants_from_the_file(tmp_path):
         ("_voters_.vote_rule.n_votes", lambda _: 0, "n_votes"),
         ("_calibration_.related", lambda related: related + 1, "related"),
         ("_calibration_.own", lambda own: own[:, 1:], "calibration.own"),
-        ("_f1_thresholds_", lambda thresholds: thresholds.astype(int), "thresholds"),
+        ("_thresholds_", lambda thresholds: {"macro_f1": thresholds["macro_f1"][1:]}, "thresholds"),
         ("_held_out_rows_", lambda _: np.array([10**6]), "held_out_rows"),
     ],
 )

@@ -1,5 +1,7 @@
 """Migrations of AutoLSMM."""
 
+import numpy as np
+
 from lsmm.storage.migrations import State, renamed
 
 
@@ -38,8 +40,35 @@ def _from_format_1(state: State) -> State:
 
 
 def _from_format_2(state: State) -> State:
-    names = ("scaling", "voters", "calibration", "f1_thresholds", "held_out_rows", "held_out_scores")
-    return renamed(state, **{name: f"_{name}_" for name in names})
+    """Its held-out scores had met their rows' labels. They go, but the thresholds that came from them stay."""
+    if "_voters_" not in state:
+        return state
+    state = renamed(state, **{name: f"_{name}_" for name in ("scaling", "voters", "calibration")})
+    rows, scores = state.pop("_held_out_rows_"), state.pop("_held_out_scores_")
+    thresholds = {"macro_f1": state.pop("_f1_thresholds_")}
+    if rows is not None:
+        thresholds |= _thresholds_of_format_2(state["threshold"], scores.astype(float), state["Y_train_"][rows] == 1)
+    dropped = dict.fromkeys(["groups_", "name_matches", "held_out_rows", "held_out_scores"])
+    return state | dropped | {"thresholds": thresholds}
+
+
+def _thresholds_of_format_2(rule: object, scores: np.ndarray, present: np.ndarray) -> State:
+    """What the model worked out from its held-out scores whenever it predicted, if its rule was of that kind."""
+    name, _, target = (part.strip().replace("o-f1", "o_f1") for part in str(rule).lower().partition("="))
+    if name not in ("micro_f1", "precision", "recall") or not present.any():
+        return {}
+    ranked = np.sort(scores, axis=None)
+    levels, counts = (each[::-1] for each in np.unique(scores[present], return_counts=True))
+    n_below = np.searchsorted(ranked, levels)
+    cuts = np.minimum((levels + ranked[np.maximum(n_below - 1, 0)]) / 2, np.nextafter(levels, -np.inf))
+    hits, predicted = np.cumsum(counts), len(ranked) - n_below
+    if name == "micro_f1":
+        return {name: np.full(scores.shape[1], cuts[np.argmax(hits / (predicted + hits[-1]))])}
+    trials, z = predicted if name == "precision" else hits[-1], 1.645
+    wilson = (hits + z**2 / 2 - z * np.sqrt(hits * (1 - hits / trials) + z**2 / 4)) / (trials + z**2)
+    reached = np.minimum(hits / trials, wilson + 0.03) >= float(target)
+    kept = cuts[reached][-1:] if name == "precision" else cuts[reached & (n_below > 0)][:1]
+    return {f"{name}={float(target)}": np.full(scores.shape[1], each) for each in kept}
 
 
 STEPS = {("AutoLSMM", 1): _from_format_1, ("AutoLSMM", 2): _from_format_2}
