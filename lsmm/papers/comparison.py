@@ -1,5 +1,6 @@
 """Whether a finished study equals the stored reference, fold by fold and search by search."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +10,7 @@ import pandas as pd
 
 from lsmm._support.files import REFERENCE, write_text
 from lsmm.errors import InputError
+from lsmm.evaluation.metric_names import METRICS
 from lsmm.reporting.anonymous import without_paths
 from lsmm.reporting.study import counted, listed, parsed, settings_text
 from lsmm.reporting.table import Band, Row, Table, number
@@ -130,7 +132,7 @@ def _causes(config_keys: list[str], ours: pd.DataFrame, theirs: pd.DataFrame) ->
 def _cells(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     """A score that only one side has is infinitely far from the other's."""
     keys = [*_RESULT, "metric"]
-    metrics = set(ours["metric"]) & set(theirs["metric"])
+    metrics = {*METRICS, *(set(ours["metric"]) & set(theirs["metric"]))}  # a config may add further ones
     folds = ours.merge(theirs, "outer", [*keys, "fold"], suffixes=_SUFFIXES)
     folds = folds[folds["metric"].isin(metrics)].dropna(subset=["value", "value_reference"], how="all")
     folds["gap"] = (folds["value"] - folds["value_reference"]).abs().fillna(np.inf)
@@ -186,6 +188,7 @@ def finished_studies(results: Path) -> list[Path]:
 
 def compare_studies(folders: list[Path], tables: Path, reference: Path = REFERENCE) -> tuple[str, list[str]]:
     """Write cells.* and counts.md into `tables`. Return the verdicts, and the names of the studies that differ."""
+    shutil.rmtree(tables, ignore_errors=True)  # an earlier verdict must not outlast a failure
     pairings = [pair_with_reference(folder, reference) for folder in folders]
     lines = [line for each in pairings for line in (each.verdict(f"The study {each.study}"), *each.search_lines())]
     if all(each.obstacle for each in pairings):

@@ -78,6 +78,11 @@ def test_one_changed_cell_is_found_and_named(mine, reference, change, words):
     assert "copy" not in pairing.verdict()
 
 
+def test_a_metric_that_is_missing_altogether_is_a_difference(mine, reference):
+    edit(mine, "scores", lambda scores: scores.query("metric != 'coverage'"))
+    assert set(pair_with_reference(mine, reference).changed["metric"]) == {"coverage"}
+
+
 def test_one_method_does_not_pass_as_another(mine, reference):
     swap = {"ML-KNN-LIMIC": "ML-KNN-LSMM-SE", "ML-KNN-LSMM-SE": "ML-KNN-LIMIC"}
     edit(mine, "scores", lambda scores: scores.replace({"method": swap}))
@@ -125,9 +130,11 @@ def test_a_difference_comes_with_the_causes_that_the_records_show(mine, referenc
     ids=["another seed", "a file of the same name", "results that were taken over"],
 )
 def test_what_cannot_be_paired_never_passes_as_equal(mine, reference, tmp_path, change, obstacle):
+    compare_studies([mine], tmp_path / "tables", reference)
     change(mine)
     with pytest.raises(InputError, match=f"{obstacle}.*nothing to compare"):
         compare_studies([mine], tmp_path / "tables", reference)
+    assert not (tmp_path / "tables").exists()
     verdicts, differing = compare_studies([mine, mine / "authors-grid"], tmp_path / "tables", reference)
     assert not differing
     assert verdicts.startswith("The study mine cannot be compared")
