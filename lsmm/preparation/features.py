@@ -210,7 +210,7 @@ class FeaturePreparation(BaseEstimator):
         if not len(dataset):
             raise InputError("There are no rows to prepare features from.")
         for cache in ("_selection", "_tfidf", "_directions"):
-            vars(self).pop(cache, None)
+            self.__dict__.pop(cache, None)
         self.n_features_in_ = dataset.X.shape[1]
         self.fill_ = column_moments(_finite(dataset.X))[0]
         texts = dataset.texts if self.rich_text else {}
