@@ -12,7 +12,6 @@ from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits
 from lsmm.auto.metric import RIDGE_FACTOR, LearnedMetric, embed, joined_distances, learn_metric
 from lsmm.auto.regression import RoundFit, Targets
 from lsmm.auto.selection import Choice
-from lsmm.auto.split_rows import SplitRows
 from lsmm.auto.vote import Ballots, VoteRule
 from lsmm.auto.voters import Regression, Scores
 from lsmm.classifiers.ridge import heavy_tailed_kernel
@@ -27,7 +26,7 @@ class CrossFit:
 
     def __init__(self, rows: Rows, Y: Array, folds: Folds, choice: Choice, run: TaskMap = map):
         self.rows, self.Y, self.folds, self.choice, self.run = rows, Y, folds, choice, run
-        self.split, self.vote_rule = SplitRows.of(rows, np.float32), VoteRule()
+        self.split, self.vote_rule = rows.astype(np.float32), VoteRule()
         self.scores = [Scores(*np.zeros((3, count, Y.shape[1]), np.float32)) for count in folds.counts]
         # A score falls back on its label's frequency, which must not count the row either.
         self._means = np.array([known_means(Y[lesson.seen]) for lesson in folds.whole_lessons()], np.float32)
@@ -111,7 +110,7 @@ class CrossFit:
 class _Space:
     """Rows under the plain distance, joined with a share of that between their embeddings, if they have any."""
 
-    def __init__(self, plain: SplitRows, embedded: SplitRows | None, share: float) -> None:
+    def __init__(self, plain: Rows, embedded: Rows | None, share: float) -> None:
         self.plain, self.embedded, self.share = plain, embedded, share
 
     def __getitem__(self, chosen: Indices | slice) -> "_Space":

@@ -248,7 +248,8 @@ class AutoLSMM(MultiLabelClassifier):
         parse_rule(self.threshold)
         thread_count(self.n_jobs)
         require(sizes["rows"] >= N_FOLDS, "there are too few training rows")
-        require(self._scaling_.sparse == (self._voters_.rows.centre is not None), "the rows do not fit the scaling")
+        columns = self._scaling_.dense_columns if self._scaling_.sparse else np.arange(sizes["features"])
+        require(np.array_equal(columns, self._voters_.rows.dense_columns), "the rows do not fit the scaling")
         require(self.settings_["scaling"] == self._scaling_.kind, "settings_ does not fit the scaling")
         check_choice("unit_length", self.settings_["unit_length"], (True, False))
         for name in ("sharpness", "ridge"):
@@ -268,9 +269,10 @@ class AutoLSMM(MultiLabelClassifier):
         """Fit all parts again on the stored rows. What the model predicts stays as it is."""
         rows, Y, n_threads = self._voters_.rows, self.Y_train_, self._fit_threads()
         choice = Choice._make(self.settings_[name] for name in Choice._fields)
-        names, groups = _checked_names(self._name_matches_, *Y.shape), _held_together(rows.values, self.groups_)
+        X = rows.partly_centred()
+        names, groups = _checked_names(self._name_matches_, *Y.shape), _held_together(X, self.groups_)
         self.groups_ = None if groups.max() + 1 == len(Y) else groups
-        _require_room(rows.values, names.shape, n_scored, n_threads)
+        _require_room(X, names.shape, n_scored, n_threads)
         with task_map(n_threads) as run, progress_bar("Scoring the rows", N_STAGES, "stage", self.verbose) as bar:
             training = Training(rows, Y, groups, names, self._shuffle(len(Y)))
             return fit_parts(training, n_scored, choice, run, bar.update).held_out

@@ -14,7 +14,6 @@ from lsmm.auto.folds import N_FOLDS, WHOLE, Folds, rows_to_score
 from lsmm.auto.labels import known_cells, known_means, known_priors, sample_of_labels
 from lsmm.auto.metric import RIDGE_FACTOR, LearnedMetric, embed, joined_distances
 from lsmm.auto.selection import LABELS_FOR_TRIALS, Choice
-from lsmm.auto.split_rows import SplitRows
 from lsmm.auto.vote import Ballots
 from lsmm.auto.voters import Regression, Scores, Voters
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
@@ -44,7 +43,8 @@ class Fitted(NamedTuple):
 def fit_parts(
     training: Training, n_scored: int, choice: Choice, run: TaskMap, on_stage: Callable[[], object]
 ) -> Fitted:
-    rows, Y = training.rows.astype(np.float32), training.Y
+    # Sparse rows are kept in float64, so that they have the very centre that new rows will have.
+    rows, Y = training.rows.astype(np.float64 if training.rows.is_sparse else np.float32), training.Y
     folds = Folds(training.order, training.groups, n_scored, rows_to_score(*Y.shape))
     fit = CrossFit(rows, Y, folds, choice, run)
     prior_variance = fit.prior_variance()
@@ -89,7 +89,7 @@ def metric_gains(fit: CrossFit, metric: LearnedMetric) -> Matrix:
         known_priors(fit.Y[np.ix_(seen, labels)]),
         fit.scores[WHOLE].linear[fit.folds.place[new]][:, labels],
     )
-    split, embedded = SplitRows.of(fit.rows[sample], np.float32), embed(fit.rows[sample], metric, np.float32)
+    split, embedded = fit.rows[sample].astype(np.float32), embed(fit.rows[sample], metric, np.float32)
     plain = split.distances_from(split)
     joined = joined_distances(plain, embedded.distances_from(embedded), metric.share)
 

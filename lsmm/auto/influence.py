@@ -63,7 +63,7 @@ class Explainer:
     def influence(self, query: Rows, names: Array) -> Influence:
         """`query` is one row."""
         with serial_blas:
-            x = query.columns(slice(None))[0]
+            x = query.toarray()[0]
             distances = [each[0] for each in self.panel.distances(query)]
             joined = np.mean(distances, axis=0)
             shares = [self._ridge(query, x, distances), self._vote(x, joined), self._linear(x)]
@@ -123,7 +123,7 @@ class Explainer:
         vote = self.voters.vote_rule.vote(distances[None])
         nearest, rows = vote.rows[0], np.zeros(self.Y.shape)
         rows[nearest] = vote.weights[0, :, None] * np.nan_to_num(self.Y[nearest] - self.voters.label_means[self.labels])
-        parts = np.maximum(self.voters.rows[nearest].columns(slice(None)) * x, 0)
+        parts = np.maximum(self.voters.rows[nearest].toarray() * x, 0)
         totals = parts.sum(axis=1, keepdims=True)
         return _Shares(rows, parts.T @ (rows[nearest] / np.where(totals > 0, totals, 1)))
 

@@ -8,8 +8,7 @@ from scipy.special import logit
 
 from lsmm._support.threads import blocks
 from lsmm.auto.labels import centred, known_cells, known_priors, sample_of_labels
-from lsmm.auto.split_rows import SplitRows
-from lsmm.preparation.rows import Array
+from lsmm.preparation.rows import Array, Rows
 
 LABELS_PER_BLOCK = 32
 # Many features that say the same, as runs of characters do, need a smaller one.
@@ -34,11 +33,11 @@ def log_loss(logits: Array, Y: Array) -> float:
     return float(np.nansum(-np.log(sigmoid((2 * Y - 1) * logits)), dtype=np.float64))
 
 
-def linear_logits(rows: SplitRows, weights: Array) -> Array:
+def linear_logits(rows: Rows, weights: Array) -> Array:
     return rows.times(weights[:-1], weights[-1])
 
 
-def weight_variances(rows: SplitRows, Y: Array, spread: Array, prior_variance: float) -> Array:
+def weight_variances(rows: Rows, Y: Array, spread: Array, prior_variance: float) -> Array:
     """A weight's prior variance, features x labels, grows with the squared correlation of its feature and label."""
     relevance = np.square(rows.transposed_times(centred(Y))) / (spread[:, None] + 1e-8)
     relevance /= spread @ relevance + 1e-12
@@ -49,7 +48,7 @@ def _dots(left: Array, right: Array) -> Array:
     return np.einsum("ij,ij->j", left, right)
 
 
-def _fit_block(rows: SplitRows, Y: Array, spread: Array, prior_variance: float) -> Array:
+def _fit_block(rows: Rows, Y: Array, spread: Array, prior_variance: float) -> Array:
     """Preconditioned conjugate gradients, with a direction and a step length for each label.
 
     L-BFGS would spend most of its time on its history, since texts have many more features than rows.
@@ -90,7 +89,7 @@ def _fit_block(rows: SplitRows, Y: Array, spread: Array, prior_variance: float) 
     return weights
 
 
-def fit_linear(rows: SplitRows, Y: Array, prior_variance: float) -> Array:
+def fit_linear(rows: Rows, Y: Array, prior_variance: float) -> Array:
     """Weights, features x labels, with the intercepts as one more row."""
     spread, weights = rows.column_mean_squares(), np.zeros((len(rows.centre) + 1, Y.shape[1]), np.float32)
     weights[-1] = logit(known_priors(Y))
@@ -101,7 +100,7 @@ def fit_linear(rows: SplitRows, Y: Array, prior_variance: float) -> Array:
     return weights
 
 
-def choose_prior_variance(rows: SplitRows, Y: Array, new_rows: SplitRows, new_Y: Array) -> float:
+def choose_prior_variance(rows: Rows, Y: Array, new_rows: Rows, new_Y: Array) -> float:
     """The one under which the new rows' loss is least, on one block of labels."""
     labels = sample_of_labels(Y, LABELS_PER_BLOCK)
 

@@ -9,11 +9,10 @@ from scipy import sparse
 
 from lsmm._support.arrays import Indices, Labels
 from lsmm._support.stored import Stored
-from lsmm.auto.split_rows import SplitRows
 from lsmm.learners.vote.training import VoteRecipe, train_maps
 from lsmm.neighbors.soft_vote import sparse_labels
 from lsmm.preparation.rows import Array, Rows
-from lsmm.preparation.unit_length import unit_rows
+from lsmm.preparation.scaling import unit_rows
 
 # The learned distance fits the training rows better than new ones, which a stronger ridge offsets.
 RIDGE_FACTOR = 1.5
@@ -34,9 +33,9 @@ class LearnedMetric:
 def learn_metric(rows: Rows, Y: Labels, seed: int) -> LearnedMetric:
     """VoteLSMM's global map, on the features that vary most with the labels."""
     rows, Y = rows[:_MOST_ROWS], Y[:_MOST_ROWS]
-    covariances = SplitRows.of(rows, np.float32).transposed_times(Y - Y.mean(axis=0, dtype=np.float32))
+    covariances = rows.astype(np.float32).transposed_times(Y - Y.mean(axis=0, dtype=np.float32))
     columns = np.sort(np.argsort(-np.square(covariances).sum(axis=1), kind="stable")[:_MOST_FEATURES])
-    split = SplitRows.of(rows.with_columns(columns), np.float32)
+    split = rows.with_columns(columns).astype(np.float32)
     features = split.dense
     if len(others := np.setdiff1d(np.arange(len(columns)), split.dense_columns)):
         features = sparse.hstack([sparse.csr_array(split.dense), split.rest[:, others]], "csr")
@@ -45,9 +44,9 @@ def learn_metric(rows: Rows, Y: Labels, seed: int) -> LearnedMetric:
     return LearnedMetric(columns, maps.global_map, unit_length=True, share=_SHARE)
 
 
-def embed(rows: Rows, metric: LearnedMetric, dtype: DTypeLike) -> SplitRows:
-    embedded = rows.with_columns(metric.columns).times(metric.map.astype(np.float64))
-    return SplitRows.of(Rows(unit_rows(embedded) if metric.unit_length else embedded), dtype)
+def embed(rows: Rows, metric: LearnedMetric, dtype: DTypeLike) -> Rows:
+    embedded = rows.with_columns(metric.columns).astype(np.float64).times(metric.map)
+    return Rows.of(unit_rows(embedded) if metric.unit_length else embedded).astype(dtype)
 
 
 def joined_distances(plain: Array, learned: Array, share: float) -> Array:

@@ -7,10 +7,9 @@ import numpy as np
 
 from lsmm._support.arrays import Features, Indices
 from lsmm.auto.labels import centred, known_cells, sample_of_labels
-from lsmm.auto.split_rows import SplitRows
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.preparation.rows import Array
-from lsmm.preparation.scaling import ROWS_FOR_SCALING, fit_scaling, scaled_rows, suitable_kinds
+from lsmm.preparation.scaling import ScalingTrial, View, compared
 
 _ROWS_FOR_KERNEL = 2000
 LABELS_FOR_TRIALS = 200
@@ -26,12 +25,6 @@ class Choice(NamedTuple):
     unit_length: bool
     sharpness: float
     ridge: float
-
-
-def distances_under(X: Features, kind: str, unit_length: bool) -> Array:
-    """Squared distances among the rows of X, in float32."""
-    rows = SplitRows.of(scaled_rows(X, fit_scaling(X, kind, unit_length)), np.float32)
-    return rows.distances_from(rows)
 
 
 def _error(distances: Array, Y: Array, groups: Indices, place: tuple[int, int]) -> float:
@@ -53,16 +46,15 @@ def _descend(distances: Array, Y: Array, groups: Indices, here: tuple[int, int])
 
 def choose(X: Features, Y: Array, groups: Indices, order: Indices) -> Choice:
     """The settings under which kernel ridge best predicts the first rows of `order`, each group left out in turn."""
-    few, more = order[:ROWS_FOR_SCALING], order[:_ROWS_FOR_KERNEL]
-    views = [(kind, unit_length) for kind in suitable_kinds(X) for unit_length in (True, False)]
-    Y, distances = Y[:, sample_of_labels(Y, LABELS_FOR_TRIALS)], [distances_under(X[few], *view) for view in views]
+    trial, more = ScalingTrial(X, order), order[:_ROWS_FOR_KERNEL]
+    Y = Y[:, sample_of_labels(Y, LABELS_FOR_TRIALS)]
 
-    def best_view(place: tuple[int, int]) -> tuple[str, bool]:
-        return views[np.argmin([_error(each, Y[few], groups[few], place) for each in distances])]
+    def best_view(place: tuple[int, int]) -> View:
+        return trial.best(lambda distances: _error(distances, Y[trial.sample], groups[trial.sample], place))
 
     view = best_view(_START)
-    place = _descend(distances_under(X[more], *view), Y[more], groups[more], _START)
+    place = _descend(compared(X[more], view), Y[more], groups[more], _START)
     # A kernel that is far from the best can favour the wrong scaling.
     if place != _START and (better := best_view(place)) != view:
-        view, place = better, _descend(distances_under(X[more], *better), Y[more], groups[more], place)
+        view, place = better, _descend(compared(X[more], better), Y[more], groups[more], place)
     return Choice(*view, _SHARPNESS[place[0]], _RIDGE[place[1]])

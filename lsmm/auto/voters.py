@@ -9,7 +9,6 @@ import numpy as np
 from lsmm._support.arrays import Matrix
 from lsmm._support.stored import TINY, Stored
 from lsmm.auto.metric import LearnedMetric, embed, joined_distances
-from lsmm.auto.split_rows import SplitRows
 from lsmm.auto.vote import Ballots, Vote, VoteRule
 from lsmm.classifiers.ridge import heavy_tailed_kernel
 from lsmm.preparation.rows import Array, Rows
@@ -46,9 +45,9 @@ class Panel:
     """Fitted voters, laid out for new rows. It works in float64, so a score hardly depends on the rows beside it."""
 
     def __init__(self, voters: Voters, Y: Array) -> None:
-        self.voters, self.Y, self.rows = voters, Y, SplitRows.of(voters.rows, np.float64)
+        self.voters, self.Y, self.rows = voters, Y, voters.rows.astype(np.float64)
         self.ballots, self.linear = Ballots.of(Y), voters.linear[:-1].astype(np.float64)
-        self.centre_logits = voters.rows.centring()[1] @ self.linear
+        self.dense_linear, self.centre_logits = self.linear[self.rows.dense_columns], self.rows.centre @ self.linear
         self.coefficients = [each.coefficients.astype(np.float64) for each in voters.regressions]
         self.embedded = [
             embed(voters.rows, each.metric, np.float64) if each.metric else None for each in voters.regressions
@@ -56,7 +55,7 @@ class Panel:
 
     def distances(self, queries: Rows) -> Iterator[Matrix]:
         """Each regression's squared distances, queries x training rows."""
-        plain = self.rows.distances_from(SplitRows.of(queries, np.float64, self.rows))
+        plain = self.rows.distances_from(queries)
         for regression, embedded in zip(self.voters.regressions, self.embedded, strict=True):
             if regression.metric is None or embedded is None:
                 yield plain.copy()
@@ -74,5 +73,6 @@ class Panel:
             total += distances
             ridge += heavy_tailed_kernel(distances, voters.sharpness) @ coefficients
         vote = voters.vote_rule.vote(total / count).shares(self.ballots, voters.label_means)
-        linear = queries.values @ self.linear - np.outer(queries.centring()[0], self.centre_logits) + voters.linear[-1]
+        linear = queries.dense @ self.dense_linear + queries.rest @ self.linear
+        linear += voters.linear[-1] - np.outer(queries.shift, self.centre_logits)
         return Scores(voters.label_means + ridge / count, vote, linear)

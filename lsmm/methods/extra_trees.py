@@ -9,8 +9,7 @@ from lsmm._support.validation import check_choice, check_integer
 from lsmm.classifiers.staged import Labels, Matrix
 from lsmm.methods.general import ProbabilisticPeer, ScaledData
 from lsmm.preparation.rows import Array
-
-_SPARSE_SHARE = 0.1
+from lsmm.preparation.scaling import is_mostly_empty
 
 
 class ExtraTrees(ProbabilisticPeer):
@@ -54,7 +53,7 @@ class ExtraTrees(ProbabilisticPeer):
             max_features=self.max_features,
             random_state=self.random_state,
         )
-        rows = sparse.csc_matrix(rows) if np.mean(rows != 0) < _SPARSE_SHARE else np.asfortranarray(rows)
+        rows = sparse.csc_matrix(rows) if is_mostly_empty(rows) else np.asfortranarray(rows)
         self.forest_ = forest.fit(rows, Y if Y.shape[1] > 1 else Y[:, 0])
 
     def _score_rows(self, rows: Matrix) -> Array:

@@ -12,7 +12,7 @@ from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.classifiers.ridge import solve_ridge
 from lsmm.classifiers.staged import Labels, Matrix, Method
 from lsmm.preparation.rows import Array
-from lsmm.preparation.scaling import ROWS_FOR_SCALING, Scaling, fit_scaling, scaled_rows, suitable_kinds
+from lsmm.preparation.scaling import Scaling, ScalingTrial, fit_scaling, scaled_rows
 
 
 class ScaledData(NamedTuple):
@@ -33,24 +33,19 @@ class Peer(MultiLabelClassifier, Method):
     _probe: Callable[[Array], Array] = staticmethod(linear_kernel)
     _probe_ridges: Sequence[float] = (0.3, 1.5)
 
-    def _sample(self, n_rows: int, size: int) -> Array:
-        return check_random_state(self.random_state).permutation(n_rows)[:size]
-
-    def _choose_scaling(self, X: Matrix, Y: Labels) -> tuple[str, bool]:
-        """The scaling, with or without unit length, whose stand-in has the least leave-one-out error."""
-        sample = self._sample(len(X), ROWS_FOR_SCALING)
-        few, targets = X[sample], Y[sample] - Y[sample].mean(axis=0)
-
-        def error(view: tuple[str, bool]) -> float:
-            kernel = self._probe(scaled_rows(few, fit_scaling(few, *view)).values.astype(np.float32))
-            solutions = (solve_ridge(kernel, targets, ridge, len(few)) for ridge in self._probe_ridges)
-            return min(np.square(solution.left_out - targets).sum() for solution in solutions)
-
-        return min(((kind, unit_length) for kind in suitable_kinds(X) for unit_length in (True, False)), key=error)
+    def _shuffle(self, n_rows: int) -> Array:
+        return check_random_state(self.random_state).permutation(n_rows)
 
     def _prepare(self, X: Matrix, Y: Labels) -> ScaledData:
-        scaling = fit_scaling(X, *self._choose_scaling(X, Y))
-        return ScaledData(scaling, scaled_rows(X, scaling).values.astype(np.float32), Y)
+        trial = ScalingTrial(X, self._shuffle(len(X)), lambda rows: self._probe(rows.dense))
+        targets = Y[trial.sample] - Y[trial.sample].mean(axis=0)
+
+        def left_out_error(kernel: Array) -> float:
+            solutions = (solve_ridge(kernel, targets, ridge, len(targets)) for ridge in self._probe_ridges)
+            return min(np.square(solution.left_out - targets).sum() for solution in solutions)
+
+        scaling = fit_scaling(X, *trial.best(left_out_error))
+        return ScaledData(scaling, scaled_rows(X, scaling).dense.astype(np.float32), Y)
 
     def _solve(self, prepared: ScaledData) -> None:
         self.scaling_, rows, Y = prepared
@@ -60,7 +55,7 @@ class Peer(MultiLabelClassifier, Method):
 
     def _scores(self, X: MatrixLike) -> Matrix:
         queries = self._queries(X)
-        rows = queries if self.scaling_ is None else scaled_rows(queries, self.scaling_).values
+        rows = queries if self.scaling_ is None else scaled_rows(queries, self.scaling_).dense
         scores = np.tile(self.means_, (len(rows), 1))
         if self.varying_.any():
             with serial_blas:

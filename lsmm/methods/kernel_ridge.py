@@ -79,7 +79,7 @@ class KernelRidge(Peer):
         return 20 * n**2 + 32 * n * d + 64 * n * q
 
     def _fit_rows(self, rows: Array, Y: Labels) -> None:
-        sample = self._sample(len(Y), _ROWS_FOR_GRID)
+        sample = self._shuffle(len(Y))[:_ROWS_FOR_GRID]
         name, gamma, ridge = _best(rows[sample], Y[sample], _GRID)
         finer = list(product([name], (gamma / 1.6, gamma, gamma * 1.6), (ridge / 2, ridge, ridge * 2)))
         name, gamma, ridge = _best(rows, Y, finer)

@@ -1,24 +1,37 @@
-"""The ways to scale and centre features, among which AutoLSMM and its peers choose."""
+"""The ways to scale and centre features, and the trial by which AutoLSMM, VoteLSMM and the peers choose one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from functools import cached_property
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from lsmm._support.arrays import Features, Matrix
+from lsmm._support.arrays import Features, Indices, Matrix
 from lsmm._support.stored import HUGE, Sizes, Stored, require
 from lsmm._support.validation import dense, sparse_copy
 from lsmm.preparation.moments import column_moments
 from lsmm.preparation.rows import Array, Rows
-from lsmm.preparation.unit_length import unit_rows
 
 KINDS = ("none", "standard", "root", "rank", "idf")
-# A scaling is judged on a sample of this many rows.
-ROWS_FOR_SCALING = 1200
-_MOST_DENSE_FEATURES = 200
-_SPARSE_SHARE = 0.1
+_TRIAL_ROWS = 1200
+_MOST_DENSE_FEATURES, _SPARSE_SHARE = 200, 0.1
+# A column that this share of the sparse rows fill costs about the same either way.
+_DENSE_COLUMN_SHARE = 0.2
 _QUANTILES = 128
+
+
+class View(NamedTuple):
+    kind: str
+    unit_length: bool
+
+
+class Knots(NamedTuple):
+    """A feature's different quantiles, and their places among all of them."""
+
+    values: Matrix
+    places: Matrix
 
 
 @dataclass(frozen=True)
@@ -27,13 +40,29 @@ class Scaling:
 
     kind: str
     unit_length: bool
-    sparse: bool
     quantiles: Annotated[Matrix | None, Stored("features quantiles")]  # for ranks
     mean: Annotated[Matrix, Stored("features")]
     weights: Annotated[Matrix, Stored("features", 0, HUGE)]
+    # The columns of sparse rows that are centred outright. None if the rows are dense.
+    dense_columns: Annotated[Indices | None, Stored("dense?", below="features", ascending=True)]
     # In units of a training row's length. The first keeps the squares of an absurd query finite.
     farthest: Annotated[float, Stored(least=1)] = 1e12
     shortest: Annotated[float, Stored(least=0, most=1)] = 1e-6  # a shorter sparse row is rounding, with no direction
+
+    @property
+    def sparse(self) -> bool:
+        return self.dense_columns is not None
+
+    @cached_property
+    def _centre(self) -> Matrix:
+        """What the other columns of sparse rows carry through their products."""
+        centre = self.mean * self.weights
+        centre[self.dense_columns] = 0
+        return centre
+
+    @cached_property
+    def _knots(self) -> list[Knots]:
+        return _knots(self.quantiles)
 
     def _check_stored(self, sizes: Sizes) -> None:
         require(self.kind in KINDS, f"{self.kind!r} is no scaling")
@@ -45,13 +74,23 @@ def _stored(X: Features) -> Array:
     return X if isinstance(X, np.ndarray) else X.data
 
 
-def filled_share(X: Features) -> float:
+def _filled_share(X: Features) -> float:
     return (np.count_nonzero(X) if isinstance(X, np.ndarray) else X.count_nonzero()) / (X.shape[0] * X.shape[1])
 
 
+def is_mostly_empty(X: Features) -> bool:
+    """Whether X is wide and mostly zero, and so is best held sparse."""
+    return X.shape[1] > _MOST_DENSE_FEATURES and _filled_share(X) < _SPARSE_SHARE
+
+
 def working_form(X: Features) -> Features:
-    """Sparse if wide and mostly zero, else dense. The values decide, so the format given changes no result."""
-    return sparse_copy(X) if X.shape[1] > _MOST_DENSE_FEATURES and filled_share(X) < _SPARSE_SHARE else dense(X)
+    """Sparse or dense. The values decide, so the format given changes no result."""
+    return sparse_copy(X) if is_mostly_empty(X) else dense(X)
+
+
+def column_fill(X: sparse.csr_array) -> Matrix:
+    """For each column, the share of the rows that store a value in it."""
+    return np.bincount(X.indices, minlength=X.shape[1]) / X.shape[0]
 
 
 def suitable_kinds(X: Features) -> list[str]:
@@ -60,22 +99,21 @@ def suitable_kinds(X: Features) -> list[str]:
     kinds = ["none", "standard"]
     if not ((values == 0) | (values == 1)).all():
         kinds += ["root"] if sparse.issparse(X) else ["root", "rank"]
-    return [*kinds, "idf"] if filled_share(X) < 0.5 else kinds
+    return [*kinds, "idf"] if _filled_share(X) < 0.5 else kinds
 
 
-def _ranks(X: Array, quantiles: Array) -> Array:
-    """Each value's place among its feature's quantiles. A repeated quantile takes its middle place."""
-    ranks = np.empty(X.shape, order="F")
-    for column, known in enumerate(quantiles):
-        knots, first, counts = np.unique(known, return_index=True, return_counts=True)
-        ranks[:, column] = np.interp(X[:, column], knots, first + (counts - 1) / 2)
-    return np.ascontiguousarray(ranks)
+def _knots(quantiles: Matrix | None) -> list[Knots]:
+    """A repeated quantile takes its middle place."""
+    if quantiles is None:
+        return []
+    found = (np.unique(each, return_index=True, return_counts=True) for each in quantiles)
+    return [Knots(values, first + (counts - 1) / 2) for values, first, counts in found]
 
 
-def _reshaped(X: Features, kind: str, as_sparse: bool, quantiles: Matrix | None) -> Features:
+def _reshaped(X: Features, kind: str, as_sparse: bool, knots: list[Knots]) -> Features:
     """A copy of X after the scaling's non-linear step."""
-    if quantiles is not None:
-        return _ranks(dense(X), quantiles)
+    if knots:
+        return np.array([np.interp(column, *each) for column, each in zip(dense(X).T, knots, strict=True)]).T.copy()
     X = sparse_copy(X) if as_sparse else dense(X).copy()
     if kind in ("root", "idf"):
         values = _stored(X)
@@ -93,29 +131,81 @@ def fit_scaling(X: Features, kind: str, unit_length: bool) -> Scaling:
     if kind == "rank":
         places = np.linspace(0, len(X) - 1, min(len(X), _QUANTILES)).round().astype(int)
         quantiles = np.sort(X, axis=0)[places].T.copy()
-    mean, variance = column_moments(_reshaped(X, kind, is_sparse, quantiles))
+    mean, variance = column_moments(_reshaped(X, kind, is_sparse, _knots(quantiles)))
     weights = (variance > 0).astype(np.float64)
     if kind == "standard":
         weights /= np.sqrt(np.where(variance > 0, variance, 1))
     elif kind == "idf":
         weights *= 1 + np.log((1 + X.shape[0]) / (1 + (X != 0).sum(axis=0)))
     weights /= np.linalg.norm(weights * np.sqrt(variance)) or 1
-    return Scaling(kind, unit_length, is_sparse, quantiles, mean, weights)
+    dense_columns = np.flatnonzero(column_fill(X) > _DENSE_COLUMN_SHARE) if is_sparse else None
+    return Scaling(kind, unit_length, quantiles, mean, weights, dense_columns)
+
+
+def unit_rows(X: Features) -> Features:
+    """A float64 copy with rows of length 1. Rows of zeros stay zero, and sparse stays sparse.
+
+    Each row is first divided by its largest entry, so that no square underflows.
+    """
+    if sparse.issparse(X):
+        unit = sparse_copy(X)
+        rows = np.repeat(np.arange(unit.shape[0]), np.diff(unit.indptr))
+        unit.data /= abs(unit).max(axis=1).toarray().ravel()[rows]
+        unit.data /= np.sqrt(np.bincount(rows, unit.data**2))[rows]
+        return unit
+    X = dense(X)
+    largest = np.abs(X).max(axis=1, keepdims=True)
+    unit = X / np.where(largest > 0, largest, 1)
+    unit /= np.maximum(np.sqrt(np.square(unit).sum(axis=1, keepdims=True)), 1)
+    return unit
+
+
+def _weighted(values: Array, weights: Matrix, farthest: float) -> Array:
+    with np.errstate(over="ignore"):
+        values *= weights
+    return np.clip(values, -farthest, farthest, out=values)
 
 
 def scaled_rows(X: Features, scaling: Scaling) -> Rows:
     """X, dense or sparse, scaled and centred in float64."""
-    X, weights = _reshaped(X, scaling.kind, scaling.sparse, scaling.quantiles), scaling.weights
-    values = np.subtract(X, scaling.mean, out=X) if isinstance(X, np.ndarray) else X.data
-    with np.errstate(over="ignore"):
-        values *= weights if isinstance(X, np.ndarray) else weights[X.indices]
-    np.clip(values, -scaling.farthest, scaling.farthest, out=values)
-    if isinstance(X, np.ndarray):
-        return Rows(unit_rows(X) if scaling.unit_length else X)
-    rows = Rows(X, np.ones(X.shape[0]), scaling.mean * weights)
+    X, columns = _reshaped(X, scaling.kind, scaling.sparse, scaling._knots), scaling.dense_columns
+    if columns is None:
+        values = _weighted(np.subtract(X, scaling.mean, out=X), scaling.weights, scaling.farthest)
+        return Rows.of(unit_rows(values) if scaling.unit_length else values)
+    values = _weighted(X[:, columns].toarray() - scaling.mean[columns], scaling.weights[columns], scaling.farthest)
+    _weighted(X.data, np.where(np.isin(X.indices, columns), 0, scaling.weights[X.indices]), scaling.farthest)
+    X.eliminate_zeros()
+    rows = Rows(columns, values, X, np.ones(len(values)), scaling._centre)
     if not scaling.unit_length:
         return rows
-    lengths = np.sqrt(rows.squared_lengths())
+    lengths = np.sqrt(np.maximum(rows.squared_lengths, 0))
     shrink = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > scaling.shortest)
+    values *= shrink[:, None]
     X.data *= np.repeat(shrink, np.diff(X.indptr))
-    return Rows(X, shrink, rows.centre)
+    return Rows(columns, values, X, shrink, rows.centre)
+
+
+def squared_distances(rows: Rows) -> Array:
+    return rows.distances_from(rows)
+
+
+def compared(X: Features, view: View, compare: Callable[[Rows], Array] = squared_distances) -> Array:
+    """The rows of X under a scaling that is learned from them, compared with each other in float32."""
+    return compare(scaled_rows(X, fit_scaling(X, *view)).astype(np.float32))
+
+
+class ScalingTrial:
+    """Compares the first rows of `order`, its `sample`, with each other under every scaling that suits X."""
+
+    def __init__(self, X: Features, order: Indices, compare: Callable[[Rows], Array] = squared_distances) -> None:
+        self.sample = order[:_TRIAL_ROWS]
+        views = [View(kind, unit_length) for kind in suitable_kinds(X) for unit_length in (True, False)]
+        self._tables = {view: compared(X[self.sample], view, compare) for view in views}
+
+    def best(self, error: Callable[[Array], float], handicap: float = 1) -> View:
+        """The view whose table has the least error. Lacking idf, or unit length, multiplies that by `handicap`."""
+
+        def judged(view: View) -> float:
+            return error(self._tables[view]) * handicap ** ((view.kind != "idf") + (not view.unit_length))
+
+        return min(self._tables, key=judged)

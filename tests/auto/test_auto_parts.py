@@ -18,7 +18,6 @@ from lsmm.auto.folds import WHOLE, Folds, rows_to_score
 from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits, log_loss, sigmoid, weight_variances
 from lsmm.auto.metric import embed, learn_metric
 from lsmm.auto.selection import Choice, choose
-from lsmm.auto.split_rows import SplitRows
 from lsmm.auto.voters import Scores
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.errors import InputError
@@ -41,16 +40,16 @@ def rng():
 def test_sparse_rows_act_as_the_dense_centred_ones(rng, kind, unit_length):
     X = rng.poisson(0.4, (30, 12)) * rng.choice([-1.0, 1.0], 12)
     X[:, 0], X[:, 1], X[3, 2:] = 0, 0.1, 0
-    plain = scaled_rows(X, fit_scaling(X, kind, unit_length)).values
+    plain = scaled_rows(X, fit_scaling(X, kind, unit_length)).dense
     rows = scaled_rows(X, fit_scaling(sparse.csr_array(X), kind, unit_length))
     right = rng.normal(size=(12, 2))
-    assert sparse.issparse(rows.values)
+    assert rows.is_sparse
     assert np.square(plain).sum(axis=1).mean() == pytest.approx(1)
     for fast, slow in [
-        (rows.columns([5, 2]), plain[:, [5, 2]]),
+        (rows.toarray(), plain),
         (rows.times(right), plain @ right),
-        (rows.with_columns([5, 2]).times(right[:2]), plain[:, [5, 2]] @ right[:2]),
-        (rows.squared_lengths(), np.square(plain).sum(axis=1)),
+        (rows.with_columns(np.array([5, 2])).times(right[:2]), plain[:, [5, 2]] @ right[:2]),
+        (rows.squared_lengths, np.square(plain).sum(axis=1)),
     ]:
         np.testing.assert_allclose(fast, slow, atol=1e-12)
 
@@ -60,15 +59,15 @@ def test_sparse_rows_act_as_the_dense_centred_ones(rng, kind, unit_length):
 def test_split_rows_act_as_the_dense_centred_ones(rng, store, dtype, tolerance):
     X = rng.poisson(0.08, (60, 50)).astype(float)
     X[:, 7], X[:, 20] = rng.normal(2020, 1, 60), rng.normal(size=60)
-    plain, rows = scaled(X).values, scaled(store(X))
-    split = SplitRows.of(rows, dtype)
+    plain, rows = scaled(X).dense, scaled(store(X))
+    split = rows.astype(dtype)
     right, left = rng.normal(size=(50, 35)).astype(dtype), rng.normal(size=(60, 3)).astype(dtype)
     assert split.dense_columns.tolist() == (list(range(50)) if store is np.asarray else [7, 20])
     for fast, slow in [
         (split.times(right), plain @ right),
         (split.transposed_times(left), plain.T @ left),
         (split[10:].column_mean_squares(), np.square(plain[10:]).mean(axis=0)),
-        (split.distances_from(SplitRows.of(rows[:3], dtype, split)), cdist(plain[:3], plain, "sqeuclidean")),
+        (split.distances_from(rows[:3].astype(dtype)), cdist(plain[:3], plain, "sqeuclidean")),
     ]:
         assert fast.dtype == dtype
         np.testing.assert_allclose(fast, slow, atol=tolerance)
@@ -79,7 +78,7 @@ def test_each_scaling_is_its_formula(rng):
     idf = 1 + np.log(41 / (1 + (X > 0).sum(axis=0)))
     formulas = {"none": X, "standard": X / X.std(0), "root": X**0.5, "rank": rankdata(X, axis=0), "idf": X**0.5 * idf}
     for kind, expected in formulas.items():
-        found = scaled_rows(X, fit_scaling(X, kind, True)).values
+        found = scaled_rows(X, fit_scaling(X, kind, True)).dense
         np.testing.assert_allclose(found, UnitCentering().fit_transform(expected), atol=1e-12)
 
 
@@ -141,7 +140,7 @@ def test_the_linear_voter_reaches_the_optimum_on_the_known_cells(rng, monkeypatc
     monkeypatch.setattr(linear, "_TOLERANCE", 1e-7)
     X = rng.normal(size=(80, 5))
     Y = np.where(rng.random((80, 2)) < 0.3, np.nan, X[:, :2] + rng.logistic(size=(80, 2)) > 1)
-    rows = SplitRows.of(scaled(X), np.float32)
+    rows = scaled(X).astype(np.float32)
     variances = weight_variances(rows, Y, rows.column_mean_squares(), 10)
     for label, found in enumerate(fit_linear(rows, Y, 10).T):
         known = ~np.isnan(Y[:, label])
@@ -157,7 +156,7 @@ def test_the_linear_voter_reaches_the_optimum_on_the_known_cells(rng, monkeypatc
 
 def test_the_linear_voter_finds_a_label_that_hangs_on_one_word(rng):
     X = (rng.random((400, 300)) < 0.05).astype(float)
-    rows, Y = SplitRows.of(scaled(sparse.csr_array(X)), np.float32), X[:, :70].astype(np.int8)
+    rows, Y = scaled(sparse.csr_array(X)).astype(np.float32), X[:, :70].astype(np.int8)
     weights = fit_linear(rows[:300], Y[:300], 10)
     assert weights[:-1].argmax(axis=0).tolist() == list(range(70))
     assert macro_auc(Y[300:], linear_logits(rows[300:], weights)) > 0.99
@@ -165,7 +164,7 @@ def test_the_linear_voter_finds_a_label_that_hangs_on_one_word(rng):
 
 def test_the_prior_is_tighter_where_features_say_less(rng):
     X = rng.normal(size=(400, 100))
-    rows = SplitRows.of(scaled(X), np.float32)
+    rows = scaled(X).astype(np.float32)
     clear, noise = (X[:, :4] > 0).astype(np.int8), rng.integers(0, 2, (400, 4))
     assert [choose_prior_variance(rows[:200], Y[:200], rows[200:], Y[200:]) for Y in (clear, noise)] == [10, 0.15]
 
@@ -197,7 +196,7 @@ def test_training_rows_are_scored_as_if_they_were_new(rng, monkeypatch, n_shards
         row = order[place]
         seen, others = lessons[folds.fold[row]].seen, groups != groups[row]
         assert others[seen].all()
-        joined, alpha, means = rows.values, 0.2, np.nanmean(Y[seen], axis=0)
+        joined, alpha, means = rows.dense, 0.2, np.nanmean(Y[seen], axis=0)
         if with_metrics:
             embedded = embed(rows, metrics[folds.fold[row]], np.float64).dense
             joined, alpha = np.hstack([0.7**0.5 * joined, 0.3**0.5 * embedded]), 0.3

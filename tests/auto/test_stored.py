@@ -59,7 +59,7 @@ def test_prediction_reads_its_constants_from_the_file(tmp_path):
 @pytest.mark.parametrize(
     ("path", "change", "fault"),
     [
-        ("Y_train_", lambda Y: Y[1:], "rows.values"),
+        ("Y_train_", lambda Y: Y[1:], "rows.dense"),
         ("_scaling_.kind", lambda _: "log", "no scaling"),
         ("_scaling_.quantiles", lambda quantiles: quantiles[1:], "quantiles"),
         ("_voters_.linear", lambda weights: weights * np.nan, "voters.linear"),

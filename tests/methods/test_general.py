@@ -52,7 +52,7 @@ def test_a_grid_shares_work_without_changing_a_fit(data, name):
 def test_kernel_ridge_is_scikit_learns_at_the_settings_it_chose(data):
     X, Y = data
     model = KernelRidge().fit(X[:160], Y[:160])
-    rows, settings, mean = scaled_rows(X, model.scaling_).values, model.settings_, Y[:160].mean(axis=0)
+    rows, settings, mean = scaled_rows(X, model.scaling_).dense, model.settings_, Y[:160].mean(axis=0)
     kernel = np.exp(-settings["gamma"] * cdist(rows, rows[:160]) ** (2 if settings["kernel"] == "gaussian" else 1))
     slow = kernel_ridge.KernelRidge(alpha=settings["ridge"], kernel="precomputed").fit(kernel[:160], Y[:160] - mean)
     np.testing.assert_allclose(model.decision_function(X[160:]) + 0.5, mean + slow.predict(kernel[160:]), atol=1e-3)
@@ -60,7 +60,7 @@ def test_kernel_ridge_is_scikit_learns_at_the_settings_it_chose(data):
 
 def test_the_powersets_probabilities_are_the_librarys(data):
     model = LabelPowerset().fit(*data)
-    expected = model.model_.predict_proba(scaled_rows(data[0][:10], model.scaling_).values).toarray()
+    expected = model.model_.predict_proba(scaled_rows(data[0][:10], model.scaling_).dense).toarray()
     np.testing.assert_allclose(model.predict_proba(data[0][:10])[:, 2:], expected, atol=1e-6)
 
 

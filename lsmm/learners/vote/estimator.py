@@ -3,6 +3,7 @@
 import hashlib
 from concurrent.futures import CancelledError
 from copy import copy
+from dataclasses import replace
 from threading import Event
 from typing import Annotated, Self, cast
 
@@ -17,15 +18,30 @@ from lsmm._support.memory import require_memory
 from lsmm._support.progress import progress_bar
 from lsmm._support.stored import Steps, Stored, Width
 from lsmm._support.threads import TaskMap, task_map, thread_count
-from lsmm._support.validation import check_choice, check_features, check_integer, check_training_data, needing_labels
+from lsmm._support.validation import (
+    check_choice,
+    check_features,
+    check_integer,
+    check_training_data,
+    dense,
+    needing_labels,
+    sparse_copy,
+)
+from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.errors import InputError
 from lsmm.learners.vote.blend import Rehearsal, choose_blend, held_out_parts, rehearse
-from lsmm.learners.vote.rows import RowScaling, choose_row_scaling, working_rows
-from lsmm.learners.vote.training import Maps, VoteRecipe, train_maps
+from lsmm.learners.vote.training import Maps, VoteRecipe, mostly_filled, train_maps
 from lsmm.neighbors.blend import LARGEST_WEIGHT, Blend, BlendedSpace, Points, hub_terms
-from lsmm.neighbors.products import FloatRows
+from lsmm.neighbors.products import FloatRows, compacted
 from lsmm.neighbors.soft_vote import N_VOTERS, sparse_labels
 from lsmm.neighbors.spaces import Space
+from lsmm.preparation.rows import Array
+from lsmm.preparation.scaling import Scaling, ScalingTrial, fit_scaling, scaled_rows, working_form
+
+_TRIAL_ROWS, _TRIAL_LABELS = 800, 100
+_TRIAL_SHARPNESS, _TRIAL_RIDGE = 0.5, 0.2
+# A small sample undervalues rare words. So on sparse rows, doing without idf or unit length must gain this much.
+_HANDICAP = 1.01
 
 
 class VoteLSMM(TransformerMixin, BaseEstimator):
@@ -74,7 +90,8 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
 
     n_features_in_: Width
     n_labels_: Annotated[int, Stored("labels")]
-    scaling_: Annotated[RowScaling, Stored()]
+    scaling_: Annotated[Scaling, Stored()]
+    columns_: Annotated[Indices, Stored("columns", below="features", ascending=True)]
     maps_: Annotated[Maps, Stored()]
     blend_: Annotated[Blend, Stored()]
     hubs_: Annotated[Matrix, Stored("rows", 0, LARGEST_WEIGHT)]
@@ -114,10 +131,12 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
         _require_memory(X, Y, recipe, n_threads)
         seed = check_random_state(self.random_state).randint(2**31)
         order, labels = np.random.default_rng(seed).permutation(len(Y)), sparse_labels(Y)
-        X = working_rows(X)
+        X = working_form(X)
+        # Hashed features leave most columns empty, and each column costs a row of the maps.
+        self.columns_ = compacted(X, n_always=1)[1] if sparse.issparse(X) else np.arange(X.shape[1])
         with task_map(n_threads) as run:
-            self.scaling_ = choose_row_scaling(X, labels, order)
-            rows = self.scaling_(X)
+            self.scaling_ = _choose_scaling(X, labels, order)
+            rows = self._scaled(X)
             self.maps_, rehearsals = self._learn(rows, labels, held_out_parts(order), seed, run)
             self.blend_ = choose_blend(rehearsals)
             self.hubs_ = hub_terms(Points.of(self.maps_.embed(rows), rows), self.blend_, run)
@@ -127,7 +146,7 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
     def transform(self, X: MatrixLike) -> Matrix:
         """Return the global embedding, rows x n_components. Each row has length 1."""
         check_is_fitted(self)
-        return self.maps_.embed(self.scaling_(check_features(self, X, fitting=False)))
+        return self.maps_.embed(self._scaled(check_features(self, X, fitting=False)))
 
     def spaces(self, X: Features, Y: Labels) -> list[Space]:
         """Return how the labels measure the distance to a classifier's training rows X, whose labels are Y."""
@@ -138,7 +157,8 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
                 f"but these rows have {X.shape[1]} and {Y.shape[1]}. Refit it."
             )
         rows = self._place(X)
-        is_own = len(Y) == len(self.hubs_) and _fingerprint(working_rows(X)) == self.fingerprint_
+        as_in_fit = sparse_copy if self.scaling_.sparse else dense
+        is_own = len(Y) == len(self.hubs_) and _fingerprint(as_in_fit(X)) == self.fingerprint_
         fitted = copy(self)  # the space outlives this call, and must not follow a later fit
         space = BlendedSpace(
             labels=range(self.n_labels_),
@@ -148,12 +168,18 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
             blend=self.blend_,
             place=fitted._place,
             local_labels=self.maps_.local_labels,
-            leanings=lambda queries: fitted.blend_.local * fitted.maps_.lean(fitted.scaling_(queries)),
+            leanings=lambda queries: fitted.blend_.local * fitted.maps_.lean(fitted._scaled(queries)),
         )
         return [space]
 
+    def _scaled(self, X: Features) -> FloatRows:
+        rows = scaled_rows(X, self.scaling_).partly_centred()
+        if len(self.columns_) == self.n_features_in_:
+            return rows
+        return rows[:, self.columns_]
+
     def _place(self, X: Features) -> Points:
-        rows = self.scaling_(X)
+        rows = self._scaled(X)
         return Points.of(self.maps_.embed(rows), rows)
 
     def _check_settings(self) -> None:
@@ -192,6 +218,24 @@ class VoteLSMM(TransformerMixin, BaseEstimator):
             finally:
                 stopped.set()  # or an interrupt would wait for the other threads' fits
         return cast(Maps, maps), cast(list[Rehearsal], rehearsals)
+
+
+def _choose_scaling(X: FloatRows, labels: sparse.csr_array, order: Indices) -> Scaling:
+    """The one under which kernel ridge best predicts the commonest labels of rows that are left out in turn."""
+    trial = ScalingTrial(X, order[:_TRIAL_ROWS])
+    commonest = np.argsort(-labels.sum(axis=0), kind="stable")[:_TRIAL_LABELS]
+    targets = labels[trial.sample][:, commonest].toarray()
+    targets -= targets.mean(axis=0)
+
+    def error(distances: Array) -> float:
+        solution = solve_ridge(heavy_tailed_kernel(distances, _TRIAL_SHARPNESS), targets, _TRIAL_RIDGE, len(targets))
+        return float(np.square(solution.left_out - targets).sum())
+
+    if not isinstance(X, sparse.csr_array):
+        return fit_scaling(X, *trial.best(error))
+    scaling = fit_scaling(X, *trial.best(error, _HANDICAP))
+    # Sparse rows are to stay sparse, so only their mostly filled columns are centred.
+    return replace(scaling, mean=np.where(mostly_filled(X), scaling.mean, 0))
 
 
 def _fingerprint(X: FloatRows) -> str:

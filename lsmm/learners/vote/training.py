@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from lsmm._support.arrays import Floats, Indices, Matrix
 from lsmm._support.stored import Sizes, Stored, require
 from lsmm.compiled.lanes import aligned_zeros, padded
 from lsmm.learners.vote.loss import LARGEST_LEANING, batch_gradient
-from lsmm.learners.vote.rows import mostly_filled
 from lsmm.neighbors.blend import LARGEST_WEIGHT
 from lsmm.neighbors.products import FloatRows, add_transposed, compacted, times, transposed_times
 from lsmm.preparation.moments import label_frequencies
+from lsmm.preparation.scaling import column_fill
 
 _MEASURE_EVERY = 8
 
@@ -66,11 +67,23 @@ class Maps:
         require(len(np.unique(self.local_labels)) == sizes["local"], "a label has two local maps")
 
     def embed(self, rows: FloatRows) -> Matrix:
-        outputs = times(rows, self.global_map) + self.global_offsets
+        outputs = _mapped(rows, self.global_map) + self.global_offsets
         return outputs / np.sqrt(np.einsum("ij,ij->i", outputs, outputs))[:, None]
 
     def lean(self, rows: FloatRows) -> Matrix:
-        return np.clip(times(rows, self.local_maps) + self.local_offsets, -self.largest_leaning, self.largest_leaning)
+        return np.clip(_mapped(rows, self.local_maps) + self.local_offsets, -self.largest_leaning, self.largest_leaning)
+
+
+def _mapped(rows: FloatRows, matrix: Floats) -> Floats:
+    """The product converts the matrix, so sparse rows pick the part that they use."""
+    if not isinstance(rows, sparse.csr_array):
+        return times(rows, matrix)
+    rows, used = compacted(rows, n_always=1)
+    return times(rows, matrix[used])
+
+
+def mostly_filled(rows: sparse.csr_array) -> NDArray[np.bool_]:
+    return column_fill(rows) > 0.5
 
 
 class _RunningNorm:

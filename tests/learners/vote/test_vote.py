@@ -12,7 +12,7 @@ from sklearn.frozen import FrozenEstimator
 from lsmm import BRKNN, MLKNN, SoftKNN, VoteLSMM, load_model, save_model
 from lsmm.errors import InputError, TooLargeError
 from lsmm.evaluation.metrics import average_precision
-from lsmm.learners.vote.rows import fit_row_scaling, working_rows
+from lsmm.hubness import UnitCentering
 from lsmm.learners.vote.training import VoteRecipe, train_maps
 from lsmm.neighbors.blend import hub_terms
 from lsmm.neighbors.soft_vote import sparse_labels
@@ -83,7 +83,7 @@ def test_other_reference_rows_get_hub_terms_of_their_own(learner):
 
 
 def test_the_commonest_labels_get_the_local_maps_that_fit():
-    rows = fit_row_scaling(working_rows(X), "none", True)(X)
+    rows = UnitCentering().fit_transform(X)
     maps = train_maps(rows, sparse_labels(Y), VoteRecipe(8, most_local_entries=2 * 120), seed=0)
     assert maps.local_labels.tolist() == np.argsort(-Y.sum(axis=0), kind="stable")[:2].tolist()
     for local_map, label in zip(maps.local_maps.T, maps.local_labels, strict=True):
@@ -107,15 +107,20 @@ def test_wide_sparse_rows_are_never_made_dense():
 
 
 def test_a_filled_column_among_sparse_ones_is_centred():
-    rows = np.c_[X, 2000 + np.arange(120) % 7]
-    scaled = fit_row_scaling(working_rows(rows), "standard", False)(rows)
-    assert scaled.nnz <= np.count_nonzero(rows) and scaled[:, [-1]].sum() == pytest.approx(0, abs=1e-9)
+    rows = np.c_[X[:19], np.zeros((19, 200)), 2000 + np.arange(19) % 7]
+    learner = VoteLSMM(4).fit(rows, Y[:19])
+    scaled = learner.spaces(rows, Y[:19])[0].rows.plain
+    assert scaled.nnz < 1.1 * np.count_nonzero(rows) and scaled.shape[1] <= 121
+    assert np.array_equal(np.sign(scaled.toarray()[:, -1]), np.sign(rows[:, -1] - rows[:, -1].mean()))
 
 
 DENSE = np.random.default_rng(3).normal(size=(19, 4))
 AWKWARD = {
     "two rows": (DENSE[:2], Y[:2]),
     "one feature and one label": (DENSE[:, :1], Y[:19, :1]),
+    "wide and all zeros": (np.zeros((19, 300)), Y[:19]),
+    "wide and huge": (np.eye(19, 300) * 1e149, Y[:19]),
+    "wide and tiny": (np.eye(19, 300) * 1e-160, Y[:19]),
     "all zeros": (np.zeros((19, 4)), Y[:19]),
     "equal rows": (np.ones((19, 4)), Y[:19]),
     "no positives": (X[:25], np.zeros((25, 2))),
@@ -166,7 +171,8 @@ def test_a_fit_too_large_is_refused_first(n_features, rank):
 
 
 DAMAGE = {
-    "scaling_": lambda part: replace(part, columns=part.columns + 1),
+    "scaling_": lambda part: replace(part, weights=part.weights[1:]),
+    "columns_": lambda columns: columns + 1,
     "maps_": lambda part: replace(part, local_labels=part.local_labels + 1),
     "blend_": lambda part: replace(part, plain=float("nan")),
     "hubs_": np.negative,
