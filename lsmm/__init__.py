@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from lsmm.learners.vote.estimator import VoteLSMM
     from lsmm.model.fitting import fit_model
     from lsmm.neighbors.spaces import Space
+    from lsmm.preparation.features import FeaturePreparation
     from lsmm.reporting.label_picture import plot_label
     from lsmm.storage.model_file import load_model, save_model
 
@@ -29,6 +30,7 @@ __all__ = [
     "LSMM",
     "MLKNN",
     "AutoLSMM",
+    "FeaturePreparation",
     "SoftKNN",
     "Space",
     "VoteLSMM",
@@ -43,6 +45,7 @@ __all__ = [
 _HOMES = {
     "AutoLSMM": "lsmm.auto.estimator",
     "BRKNN": "lsmm.classifiers.brknn",
+    "FeaturePreparation": "lsmm.preparation.features",
     "LSMM": "lsmm.learners.lsmm.estimator",
     "MLKNN": "lsmm.classifiers.mlknn",
     "SoftKNN": "lsmm.classifiers.softknn",

@@ -6,9 +6,9 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
+from lsmm._support.signals import TERMINATION, exit_on
 from lsmm.cli.arguments import parse
-from lsmm.cli.failures import STANDARD_OUTPUT_NAME, memory_advice, writing
-from lsmm.cli.messages import show_warning, tell
+from lsmm.cli.messages import STANDARD_OUTPUT_NAME, memory_advice, show_warning, tell, writing
 from lsmm.errors import DataWarning, InputError
 
 USER_MISTAKE = 2
@@ -20,13 +20,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     try:
         arguments = parse(list(sys.argv[1:] if argv is None else argv))
-        with warnings.catch_warnings():
+        with exit_on(*TERMINATION), warnings.catch_warnings():
             warnings.simplefilter("always", DataWarning)
             warnings.showwarning = show_warning()
-            import_module(f"lsmm.cli.{arguments.command}").run(arguments)
+            if arguments.command == "init":
+                import_module("lsmm.cli.run").init(arguments)
+            else:
+                import_module(f"lsmm.cli.{arguments.command}").run(arguments)
         with writing(STANDARD_OUTPUT_NAME):
             sys.stdout.flush()
-    except SystemExit as stop:  # after --help or --version
+    except SystemExit as stop:  # after --help, --version or a signal
         return int(stop.code or 0)
     except BrokenPipeError:  # the reader has left, as `head` does
         _discard_output()

@@ -2,6 +2,7 @@
 
 import argparse
 import textwrap
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from typing import Any, NoReturn
@@ -24,7 +25,7 @@ _COMMANDS = {
         "Compare methods by cross-validation.",
         [
             "evaluate news.xlsx --tags topics --text headline",
-            "evaluate songs.csv --labels 'mood_*' --standardize --methods ML-KNN,ML-KNN-LSMM-SE -o folds.csv",
+            "evaluate songs.csv --labels 'mood_*' --methods ML-KNN,ML-KNN-LSMM-SE -o folds.csv",
         ],
     ),
     "fit": (
@@ -68,10 +69,10 @@ _PLACEHOLDERS = {
     "tag_separator": "MARK",
     "decimal": "MARK",
     "encoding": "NAME",
-    "label_names": "FILE",
+    **dict.fromkeys(("label_names", "label_file", "label_descriptions"), "FILE"),
 }
 _DATA_HELP = (
-    "A CSV, TSV, Excel, Parquet, JSON Lines, fastText, ARFF, MAT, NPZ or LIBSVM file. "
+    "A CSV, TSV, Excel, Parquet, JSON Lines, fastText, ARFF, MAT, NPY, NPZ or LIBSVM file. "
     "The rows of several files are stacked."
 )
 _READING = {
@@ -130,11 +131,14 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     )
     for name in ("predict", "score", "explain"):
         commands[name].add_argument("model", metavar="MODEL", help="A file that `lsmm fit` wrote.")
+        commands[name].add_argument(
+            "--encoder", metavar="NAME", help="Where the model's encoder is now, if it has one and that has moved."
+        )
     for name, options in _READING.items():
         commands[name].add_argument("files", metavar="FILE", nargs="+", help=_DATA_HELP)
         _add_reading(commands[name], options)
     for name in ("describe", "evaluate", "fit", "audit"):
-        _add_preparation(commands[name], with_center=name != "describe")
+        _add_preparation(commands[name], for_fitting=name != "describe")
     commands["describe"].set_defaults(center=False, settings=[])
     _add_evaluate(commands["evaluate"])
     _add_fit(commands["fit"])
@@ -178,12 +182,13 @@ def _add_reading(command: argparse.ArgumentParser, options: Iterable[str]) -> No
         )
 
 
-def _add_preparation(command: argparse.ArgumentParser, with_center: bool) -> None:
+def _add_preparation(command: argparse.ArgumentParser, for_fitting: bool) -> None:
     group = command.add_argument_group("preparing the features (learned from training rows only)")
     group.add_argument(
         "--standardize",
-        action="store_true",
-        help="Give every feature mean 0 and variance 1, except the words of a text.",
+        action=argparse.BooleanOptionalAction,
+        help="Give every feature mean 0 and variance 1, except the words of a text. By default this is done, with a "
+        "note, where one column's scale would drown out the others.",
     )
     group.add_argument(
         "--reduce",
@@ -195,7 +200,13 @@ def _add_preparation(command: argparse.ArgumentParser, with_center: bool) -> Non
     group.add_argument(
         "--max-components", type=_integer(1), metavar="N", help="The number of components that svd keeps. Default: 300."
     )
-    if with_center:
+    if for_fitting:
+        group.add_argument(
+            "--encoder",
+            metavar="NAME",
+            help="Also embed the texts and the labels' names by this sentence-transformers model, such as "
+            "all-MiniLM-L6-v2: a name on the Hugging Face Hub, or a folder. It needs the extra lsmm[encoders].",
+        )
         group.add_argument(
             "--center", action="store_true", help="Centre the rows and scale them to equal length, to reduce hubness."
         )
@@ -204,7 +215,7 @@ def _add_preparation(command: argparse.ArgumentParser, with_center: bool) -> Non
     )
 
 
-def _add_settings(command: argparse.ArgumentParser) -> None:
+def _add_settings(command: argparse.ArgumentParser, saving: bool = False) -> None:
     command.add_argument(
         "--set",
         action="append",
@@ -213,13 +224,30 @@ def _add_settings(command: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="A setting (hyperparameter) by its name in Python, such as n_neighbors=15. Repeat the flag for several.",
     )
-    methods = ", ".join(
-        f"{method} ({entry.remark})" if entry.remark else method
-        for entry in ENTRIES.values()
-        for method in entry.methods()
-    )
-    listing = textwrap.fill(methods, 78, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
-    command.epilog = f"methods:\n{listing}\n\n{command.epilog}"
+    command.epilog = f"methods:\n{_method_guide(saving)}\n\n{command.epilog}"
+
+
+def _method_guide(saving: bool) -> str:
+    names: dict[tuple[str, bool], list[str]] = defaultdict(list)
+    for entry in ENTRIES.values():
+        if entry.estimator and entry.name != DEFAULT_METHOD:
+            is_general = entry.kind == "classifier" and entry.raw_features
+            names[entry.kind, is_general].append(f"{entry.name} ({entry.remark})" if entry.remark else entry.name)
+    advice = {
+        DEFAULT_METHOD: "Start here. It chooses its own settings, gives probabilities, and alone can use the labels' "
+        "names and partly known labels.",
+        "SoftKNN-VoteLSMM": "Try it with hundreds of labels, or if each score must be a vote of training rows.",
+        "BR-KNN, ML-KNN, SoftKNN": "Quick baselines: votes of the nearest rows by Euclidean distance.",
+        "BR-KNN-L, ML-KNN-L, SoftKNN-L": "Those votes under a learned distance L, as in the LSMM paper's "
+        f"ML-KNN-LSMM-CL. They need tuning with --set. L is one of {', '.join(names['learner', False])}.",
+        ", ".join(
+            names["classifier", False]
+        ): "The classifiers that the paper compares with. They cannot be explained.",
+    }
+    if not saving:
+        advice[", ".join(names["classifier", True])] = "General classifiers to compare with. They cannot be saved."
+    indent: dict[str, Any] = {"initial_indent": " " * 6, "subsequent_indent": " " * 6, "break_on_hyphens": False}
+    return "\n".join(f"  {methods}\n{textwrap.fill(text, 78, **indent)}" for methods, text in advice.items())
 
 
 def _add_output(command: argparse.ArgumentParser, what: str) -> None:
@@ -235,31 +263,37 @@ def _add_evaluate(command: argparse.ArgumentParser) -> None:
     )
     _add_settings(command)
     command.add_argument("--folds", type=_integer(2), default=5, metavar="N", help="The number of folds. Default: 5.")
-    command.add_argument("--stratify", action="store_true", help="Spread each label evenly over the folds.")
+    command.add_argument(
+        "--stratify", action="store_true", help="Spread each label evenly over the folds, as far as any groups allow."
+    )
     _add_metrics(command, "the six metrics of the LSMM paper")
     _add_output(command, "Also write each fold's scores here")
 
 
 def _add_fit(command: argparse.ArgumentParser) -> None:
     command.add_argument("-o", "--output", required=True, metavar="MODEL", help="The file to write, such as news.lsmm.")
-    _add_method(command)
-    command.add_argument("--threshold", metavar="RULE", help=f"The saved model's threshold rule: {_RULES}.")
+    _add_method(command, saving=True)
+    command.add_argument(
+        "--threshold",
+        metavar="RULE",
+        help=f"The saved model's threshold rule: {_RULES}. Default: micro_f1 for AutoLSMM, else the method's own.",
+    )
     command.add_argument(
         "--held-out", metavar="TABLE", help="Also write every training row's held-out (cross-validated) scores here."
     )
 
 
-def _add_method(command: argparse.ArgumentParser) -> None:
+def _add_method(command: argparse.ArgumentParser, saving: bool = False) -> None:
     command.add_argument(
         "--method", default=DEFAULT_METHOD, metavar="NAME", help=f"One of the methods below. Default: {DEFAULT_METHOD}."
     )
-    _add_settings(command)
+    _add_settings(command, saving)
     command.add_argument(
         "--folds",
         type=lambda text: 0 if text == "0" else _integer(2)(text),
         metavar="N",
-        help="Compute the held-out scores by N-fold cross-validation, with each --group kept in one fold. "
-        "AutoLSMM has held-out scores without this. 0 skips the cross-validation.",
+        help="Compute the held-out scores by N-fold cross-validation, with each --group and each row's copies in "
+        "one fold. AutoLSMM has held-out scores without this. 0 skips the cross-validation.",
     )
 
 

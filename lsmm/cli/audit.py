@@ -1,29 +1,19 @@
 """`lsmm audit`: the rows whose tags are most likely wrong or missing, with the evidence."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from lsmm._support.arrays import Indices, Matrix
-from lsmm.classifiers.brknn import BRKNN
-from lsmm.cli import training
-from lsmm.cli.evidence import through_steps
-from lsmm.cli.inputs import row_names, training_rows
+from lsmm.cli.inputs import fitting, recipes, row_names, training_rows
 from lsmm.cli.messages import tell
-from lsmm.cli.outputs import rounded, show, table_path, write_table
-from lsmm.cli.tags import TagCells
+from lsmm.cli.outputs import TagCells, rounded, show, table_path, write_table
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.messages import counted, listed, notice
-from lsmm.model.audit import find_suspects
-from lsmm.model.fitting import fit_recipe, with_held_out
-from lsmm.model.named_model import NamedModel, is_auto, prepared
-
-NEIGHBORS = 10
+from lsmm.datasets.messages import counted
+from lsmm.model.audit import Finding, audit
+from lsmm.model.fitting import fit_recipe, training_set, with_held_out
 
 
-class Finding(NamedTuple):
+class Line(NamedTuple):
     """`neighbors_against` of the row's nearest `neighbors` differ from it on the label, and `nearest` is the first."""
 
     problem: str
@@ -41,69 +31,52 @@ class Finding(NamedTuple):
 
 
 def run(arguments: Namespace) -> None:
-    target, recipe = table_path(arguments), training.recipe(arguments.method, arguments)
+    target, [recipe] = table_path(arguments), recipes([arguments.method], arguments)
     data = training_rows(arguments)
-    if lone := [name for name, count in zip(data.label_names, data.Y.sum(axis=0), strict=True) if count == 1]:
-        notice(f"Only one row has {listed(lone)}, and a label cannot be audited from a single row. Check the spelling.")
-    with training.fitting(recipe.method, arguments):
-        model = with_held_out(fit_recipe(recipe, data), recipe, data, arguments.folds, all_rows=True)
-        scores = model.held_out_scores(all_rows=True).scores
-        suspects = find_suspects(scores, data.Y, calibrated=is_auto(model))
-        rows, labels = suspects.rows[: arguments.top], suspects.labels[: arguments.top]
-        findings = list(_findings(model, data, scores, rows, labels))
+    with fitting([recipe], arguments):
+        data, encoder = training_set(data, [recipe], arguments.encoder)
+        model = with_held_out(fit_recipe(recipe, data, encoder), recipe, data, arguments.folds, all_rows=True)
+        findings = list(audit(model, data, arguments.top))
     heading, names = row_names(data)
+    lines = [(names[each.row], rank, _line(each, data, names, model.excerpts)) for rank, each in enumerate(findings, 1)]
     if arguments.output is None:
-        show(f"The {len(rows):,} most doubtful of {counted(len(data), 'row')}, by held-out scores:")
-        for rank, (row, finding) in enumerate(zip(rows, findings, strict=True), 1):
-            show("", f"{rank}. {heading} {names[row]}{': ' + finding.text if finding.text else ''}")
-            show(*(f"   {line}" for line in _as_text(finding, heading)))
+        show(f"The {len(lines):,} most doubtful of {counted(len(data), 'row')}, by held-out scores:")
+        for name, rank, line in lines:
+            show("", f"{rank}. {heading} {name}{': ' + line.text if line.text else ''}")
+            show(*(f"   {text}" for text in _as_text(line, heading)))
         return
-    lines = ([names[row], rank, *finding] for rank, (row, finding) in enumerate(zip(rows, findings, strict=True), 1))
-    write_table(target, [heading, "rank", *Finding._fields], lines)
+    write_table(target, [heading, "rank", *Line._fields], ([name, rank, *line] for name, rank, line in lines))
     if target:
-        tell(f"saved {arguments.output}: {counted(len(rows), 'row')}")
+        tell(f"saved {arguments.output}: {counted(len(lines), 'row')}")
 
 
-def _findings(model: NamedModel, data: Dataset, scores: Matrix, rows: Indices, labels: Indices) -> Iterator[Finding]:
-    tags, names, texts = TagCells(data.label_names), row_names(data)[1], model.excerpts
-    for row, label, nearest in zip(rows, labels, _nearest_rows(model, data, rows), strict=True):
-        absent = np.flatnonzero(data.Y[row] == 0)
-        rival = absent[scores[row, absent].argmax()] if len(absent) else None
-        others = nearest[nearest != row][:NEIGHBORS]
-        against = others[data.Y[others, label] != data.Y[row, label]]
-        yield Finding(
-            problem="wrong" if data.Y[row, label] else "missing",
-            label=data.label_names[label],
-            score=rounded(scores[row, label]),
-            tags=tags.of(data.Y[row]),
-            best_absent_label=None if rival is None else data.label_names[rival],
-            best_absent_score=None if rival is None else rounded(scores[row, rival]),
-            neighbors_against=len(against),
-            neighbors=len(others),
-            nearest=names[against[0]] if len(against) else None,
-            nearest_tags=tags.of(data.Y[against[0]]) if len(against) else None,
-            nearest_text=texts[against[0]] if len(against) and texts else None,
-            text=texts[row] if texts else None,
-        )
+def _line(finding: Finding, data: Dataset, names: Sequence[str | int], texts: list[str] | None) -> Line:
+    row, label, scores, rival, against, n_neighbors = finding
+    tags = TagCells(data.label_names)
+    return Line(
+        problem="wrong" if data.Y[row, label] else "missing",
+        label=data.label_names[label],
+        score=rounded(scores[label]),
+        tags=tags.of(data.Y[row]),
+        best_absent_label=None if rival is None else data.label_names[rival],
+        best_absent_score=None if rival is None else rounded(scores[rival]),
+        neighbors_against=len(against),
+        neighbors=n_neighbors,
+        nearest=names[against[0]] if len(against) else None,
+        nearest_tags=tags.of(data.Y[against[0]]) if len(against) else None,
+        nearest_text=texts[against[0]] if len(against) and texts else None,
+        text=texts[row] if texts else None,
+    )
 
 
-def _nearest_rows(model: NamedModel, data: Dataset, rows: Indices) -> Indices:
-    """With each row itself among them. A distance that is learned alone would draw a row toward its wrong tag."""
-    if is_auto(model):
-        classifier, X = through_steps(model.classifier, prepared(model, data.take(rows)))
-        return classifier.explain(X, NEIGHBORS + 1).rows
-    X, count = prepared(model, data), min(NEIGHBORS + 1, len(data))
-    return BRKNN(count).fit(X, data.Y).explain(X[rows], count, labels=[0]).rows[:, 0]
-
-
-def _as_text(finding: Finding, heading: str) -> Iterator[str]:
-    yield f"Tags: {finding.tags or 'none'}"
+def _as_text(line: Line, heading: str) -> Iterator[str]:
+    yield f"Tags: {line.tags or 'none'}"
     rival = ""
-    if finding.problem == "wrong" and (finding.best_absent_score or 0) > finding.score:
-        rival = f", against {finding.best_absent_score:.3f} for {finding.best_absent_label}"
-    yield f"{finding.label} may be {finding.problem}: it scores {finding.score:.3f}{rival}."
-    if finding.neighbors_against:
-        state = "absent from" if finding.problem == "wrong" else "present in"
-        yield f"That label is {state} {finding.neighbors_against} of the {finding.neighbors} nearest rows, such as:"
-        text = f": {finding.nearest_text}" if finding.nearest_text else ""
-        yield f"{heading} {finding.nearest} ({finding.nearest_tags or 'no tags'}){text}"
+    if line.problem == "wrong" and (line.best_absent_score or 0) > line.score:
+        rival = f", against {line.best_absent_score:.3f} for {line.best_absent_label}"
+    yield f"{line.label} may be {line.problem}: it scores {line.score:.3f}{rival}."
+    if line.neighbors_against:
+        state = "absent from" if line.problem == "wrong" else "present in"
+        yield f"That label is {state} {line.neighbors_against} of the {line.neighbors} nearest rows, such as:"
+        text = f": {line.nearest_text}" if line.nearest_text else ""
+        yield f"{heading} {line.nearest} ({line.nearest_tags or 'no tags'}){text}"

@@ -6,14 +6,14 @@ from collections import defaultdict
 import numpy as np
 from scipy import sparse
 
-from lsmm.cli import training
-from lsmm.cli.failures import PREPARING, step
-from lsmm.cli.inputs import training_rows
-from lsmm.cli.outputs import aligned, show
+from lsmm.cli.inputs import recipes, training_rows
+from lsmm.cli.messages import PREPARING, step
+from lsmm.cli.outputs import aligned, reduction_summary, show
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import listed
 from lsmm.hubness.centering import UnitCentering
 from lsmm.hubness.measures import measure_hubness
+from lsmm.model.named_model import known_frequencies
 
 NEIGHBORS = 10
 # With fewer rows than this, a label can seldom win a vote of the neighbours.
@@ -22,10 +22,10 @@ RARE_BELOW = 10
 
 def run(arguments: Namespace) -> None:
     data = training_rows(arguments)
-    preparation = training.recipe("BR-KNN", arguments).preparation(data)
+    preparation = recipes(["BR-KNN"], arguments)[0].preparation(data)
     with step(PREPARING):
         X = preparation.fit_transform(data)
-    reduction = [] if preparation.reduction_ == "none" else [training.reduction_summary(preparation)]
+    reduction = [] if preparation.reduction_ == "none" else [reduction_summary(preparation)]
     show(*aligned([*_sizes(data), *_label_sets(data)]), "", *_labels(data), "", *reduction, *_hubness(X, data))
 
 
@@ -44,21 +44,23 @@ def _sizes(data: Dataset) -> list[tuple[str, str]]:
 
 
 def _label_sets(data: Dataset) -> list[tuple[str, str]]:
-    in_a_row = data.Y.sum(axis=1)
-    rare = [name for name, count in zip(data.label_names, data.Y.sum(axis=0), strict=True) if count < RARE_BELOW]
+    tags, unknown = data.Y == 1, np.count_nonzero(np.isnan(data.Y))
+    in_a_row = tags.sum(axis=1)
+    rare = [name for name, count in zip(data.label_names, tags.sum(axis=0), strict=True) if count < RARE_BELOW]
     return [
         ("Labels", f"{data.Y.shape[1]:,}"),
+        *([("Unknown labels", f"{unknown:,} of {tags.size:,} cells")] if unknown else []),
         ("Label cardinality", f"{in_a_row.mean():.3f} labels per row"),
-        ("Distinct label sets", f"{len(np.unique(np.packbits(data.Y, axis=1), axis=0)):,}"),
+        ("Distinct label sets", f"{len(np.unique(np.packbits(tags, axis=1), axis=0)):,}"),
         ("Rows without labels", f"{np.count_nonzero(in_a_row == 0):,}"),
         ("Rare labels", f"{len(rare):,} with fewer than {RARE_BELOW} rows" + (f": {listed(rare)}" if rare else "")),
     ]
 
 
 def _labels(data: Dataset) -> list[str]:
-    counts = data.Y.sum(axis=0)
+    counts, shares = (data.Y == 1).sum(axis=0), known_frequencies(data.Y)
     rows = [
-        (data.label_names[label], f"{counts[label]:,}", f"{counts[label] / len(data):.1%}")
+        (data.label_names[label], f"{counts[label]:,}", f"{shares[label]:.1%}")
         for label in np.argsort(-counts, kind="stable")
     ]
     return aligned([("Label", "Rows", "Share"), *rows], right=(1, 2))
@@ -76,8 +78,9 @@ def _hubness(X: np.ndarray, data: Dataset) -> list[str]:
             "Label disagreement with neighbours",
         )
     ]
+    n_lines = len(columns[0]) - np.isnan(data.Y).any()  # the last needs every label
     for title, rows in (("Uncentred", X), ("With --center", UnitCentering().fit_transform(X))):
-        found = measure_hubness(rows, data.Y, k=NEIGHBORS)
+        found = measure_hubness(rows, data.Y == 1, k=NEIGHBORS)
         counts = f"{len(found.hubs):,}", f"{len(found.antihubs):,}"
         columns.append((title, f"{found.skewness:.2f}", *counts, f"{found.wrong_label_share:.1%}"))
-    return aligned(list(zip(*columns, strict=True)), right=(1, 2))
+    return aligned(list(zip(*columns, strict=True))[:n_lines], right=(1, 2))

@@ -1,21 +1,23 @@
-"""Reading the files that a command names."""
+"""From a command's arguments to its data, its model and its recipes."""
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from ast import literal_eval
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import numpy as np
-from sklearn.base import BaseEstimator
-
-from lsmm.cli.failures import LOADING, READING, step
+from lsmm.cli.messages import FITTING, LOADING, READING, step
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.loading import load_dataset, load_labelled_rows, load_new_rows
 from lsmm.datasets.options import LABELLED_ROW_OPTIONS, NEW_ROW_OPTIONS, READER_OPTIONS
 from lsmm.errors import InputError
 from lsmm.evaluation.metrics import FoundMetric, check_metric
-from lsmm.model.named_model import NamedModel
+from lsmm.model.named_model import NamedModel, unnamed_model
+from lsmm.model.recipe import Recipe, check_settings, method_name
 from lsmm.storage.model_file import is_model_file, load_model
+
+_WORDS = {"true": True, "false": False, "none": None}
 
 
 def training_rows(arguments: Namespace) -> Dataset:
@@ -29,7 +31,13 @@ def model_and_new_rows(arguments: Namespace, labelled: bool = False) -> tuple[Na
     _refuse_models(arguments.files, f"Give the model first: lsmm {arguments.command} MODEL FILE.")
     with step(LOADING):
         loaded = load_model(arguments.model)
-    model = loaded if isinstance(loaded, NamedModel) else _named(loaded, arguments.model)
+    if not hasattr(loaded, "predict"):
+        raise InputError(f"{arguments.model} holds a {type(loaded).__name__} that cannot predict. Save a classifier.")
+    model = loaded if isinstance(loaded, NamedModel) else unnamed_model(loaded)
+    if arguments.encoder is not None:
+        if model.encoder is None:
+            raise InputError(f"{arguments.model} was fitted without an encoder. Leave out --encoder, or fit it again.")
+        model.encoder = model.encoder.moved_to(arguments.encoder)
     options = {name: getattr(arguments, name) for name in (LABELLED_ROW_OPTIONS if labelled else NEW_ROW_OPTIONS)}
     try:
         with step(READING):
@@ -74,13 +82,33 @@ def _refuse_models(files: list[str], way_out: str) -> None:
             raise InputError(f"{file} is a model, not data. {way_out}")
 
 
-def _named(classifier: BaseEstimator, path: str) -> NamedModel:
-    """A model that was saved from Python, under the names that the readers give to bare matrices."""
-    if not hasattr(classifier, "predict"):
-        raise InputError(f"{path} holds a {type(classifier).__name__} that cannot predict. Save a classifier.")
-    names = getattr(classifier, "feature_names_in_", None)
-    if names is None:
-        names = [f"x{number + 1}" for number in range(classifier.n_features_in_)]
-    labels = [f"label{number + 1}" for number in range(len(classifier.classes_))]
-    layout = Dataset(np.empty((0, len(names))), np.empty((0, len(labels))), list(names), labels).layout
-    return NamedModel(type(classifier).__name__, layout, labels, None, classifier)
+def recipes(methods: Iterable[str], arguments: Namespace) -> list[Recipe]:
+    """One for each method. A setting goes to every one of them that has it."""
+    settings = dict(map(_setting, arguments.settings))
+    standardize = "auto" if arguments.standardize is None else arguments.standardize
+    preparation = standardize, arguments.reduce, arguments.max_components, arguments.center
+    found = [Recipe(name, settings, *preparation, arguments.seed) for name in dict.fromkeys(map(method_name, methods))]
+    check_settings(found)
+    return found
+
+
+@contextmanager
+def fitting(recipes: list[Recipe], arguments: Namespace) -> Iterator[None]:
+    """Other libraries refuse a bad --set with errors of their own."""
+    try:
+        with step(FITTING):
+            yield
+    except (ValueError, TypeError) as error:
+        if isinstance(error, InputError) or not arguments.settings:
+            raise
+        methods = " or ".join(recipe.method for recipe in recipes)
+        raise InputError(f"{methods} failed with --set {', '.join(arguments.settings)}: {error}") from error
+
+
+def _setting(text: str) -> tuple[str, object]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not (name and equals and value):
+        raise InputError(f"--set {text!r} is not NAME=VALUE. Write it as in --set n_neighbors=15.")
+    with suppress(ValueError, SyntaxError):
+        return name, literal_eval(value)
+    return name, _WORDS.get(value.lower(), value)

@@ -1,16 +1,31 @@
-"""What goes to standard error: one line for each error or notice, with options spelled as flags."""
+"""What goes to standard error: one line for each error or notice, with options spelled as flags.
+
+Nothing heavy loads here.
+"""
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from lsmm._support.files import one_line
 from lsmm.datasets.options import READER_OPTIONS
 
+STANDARD_OUTPUT_NAME = "standard output"
+
+READING = "reading the data. Split the file, or remove the columns that you do not need."
+LOADING = "loading the model. Use a machine with more memory, or fit the model on fewer rows."
+PREPARING = "preparing the features. Use --reduce svd with a lower --max-components, or fewer rows."
+FITTING = "fitting. Use fewer rows or labels, or fewer features: --reduce svd with a lower --max-components."
+PREDICTING = "predicting. Split the file, or lower OMP_NUM_THREADS."
+EXPLAINING = "explaining. Choose fewer labels with --label, or fewer rows with --row."
+SCORING = "scoring. Score fewer rows at a time."
+
 _OPTIONS = {
     *READER_OPTIONS,
     *("standardize", "reduce", "max_components", "center", "seed", "method", "folds", "metrics"),
-    *("threshold", "top", "at_least_one"),
+    *("threshold", "top", "at_least_one", "encoder"),
 }
 _SETTINGS = {"n_neighbors", "n_components", "n_jobs"}
 # Text in quotes is the user's, whatever marks it holds.
@@ -28,6 +43,8 @@ def with_flags(message: str) -> str:
         name, value = match["name"], match["value"]
         if name in _SETTINGS:
             return f"--set {name}={value or 'N'}"
+        if name in _OPTIONS and value == "False":
+            return flag(f"no_{name}")
         if name in _OPTIONS:
             return f"{flag(name)} {value}" if value else flag(name)
         return match[0]
@@ -50,3 +67,26 @@ def show_warning() -> Callable[..., None]:
             tell(f"note: {message}")
 
     return show
+
+
+@contextmanager
+def step(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        error.add_note(f"out of memory while {advice}")
+        raise
+
+
+def memory_advice(error: MemoryError) -> str:
+    """That of the innermost step."""
+    return getattr(error, "__notes__", ["out of memory. Use fewer rows or labels."])[0]
+
+
+@contextmanager
+def writing(target: Path | str) -> Iterator[None]:
+    """The system's error names no file, or a scratch file that the user has never heard of."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, f"cannot be written ({error.strerror or error})", str(target)) from None

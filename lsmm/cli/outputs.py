@@ -2,28 +2,47 @@
 
 import csv
 import io
-import math
+import json
 import os
 import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from lsmm._support.files import atomic_path, one_line, spreadsheet_safe
-from lsmm.cli.failures import STANDARD_OUTPUT_NAME, writing
+from lsmm.cli.messages import STANDARD_OUTPUT_NAME, writing
 from lsmm.datasets.options import READER_OPTIONS, input_files
 from lsmm.errors import InputError
+from lsmm.preparation.features import FeaturePreparation
 
 STANDARD_OUTPUT = "-"
 _DELIMITERS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t"}
 _OUTPUT_FLAGS = {"output": "-o", "html": "--html", "held_out": "--held-out"}
 # A terminal obeys these. Tabs and line feeds do no harm there, and CSV can hold them.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 2**20, 2**14, 2**15 - 1
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_TOO_LARGE = "The table is too large for an Excel sheet. Write it as .csv."
 
 Cell = str | float | None
 Rows = Iterable[Sequence[Cell]]
+
+
+class TagCells:
+    """As in news;sport, or as a JSON list if any label's name holds a semicolon."""
+
+    def __init__(self, label_names: list[str]) -> None:
+        self.label_names, self.as_list = label_names, any(";" in label for label in label_names)
+
+    def of(self, row: ArrayLike) -> str:
+        labels = [self.label_names[label] for label in np.flatnonzero(np.equal(row, 1))]
+        return json.dumps(labels, ensure_ascii=False) if self.as_list else ";".join(labels)
 
 
 def output_path(arguments: Namespace, option: str = "output") -> Path:
@@ -70,9 +89,7 @@ def write_table(path: Path | None, header: Sequence[str], rows: Rows) -> None:
         return
     with writing(path), atomic_path(path) as scratch:
         if path.suffix.lower() == ".xlsx":
-            from lsmm.cli.workbook import write_workbook
-
-            write_workbook(scratch, lines)
+            _write_workbook(scratch, lines)
         else:
             with scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
                 _write_delimited(file, lines, _DELIMITERS[path.suffix.lower()])
@@ -93,8 +110,11 @@ def aligned(rows: Sequence[Sequence[str]], right: Iterable[int] = ()) -> list[st
     return ["  ".join(map(format, row, formats)).rstrip() for row in rows]
 
 
-def figure(value: float, form: str = ".3f") -> str:
-    return "-" if math.isnan(value) else format(value, form)
+def reduction_summary(preparation: FeaturePreparation) -> str:
+    return (
+        f"{preparation.reduction_.upper()} reduces {preparation.n_features_in_:,} features to "
+        f"{preparation.n_features_out_:,}, with {preparation.variance_kept_:.1%} of the variance"
+    )
 
 
 def rounded(value: float) -> float:
@@ -113,3 +133,33 @@ def _lines(header: Sequence[str], rows: Rows) -> Iterator[list[Cell]]:
 
 def _write_delimited(file: TextIO, lines: Rows, delimiter: str) -> None:
     csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(map(spreadsheet_safe, line) for line in lines)
+
+
+def _write_workbook(path: Path, lines: Rows) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("lsmm")
+    sheet.freeze_panes = "B2"
+
+    def as_text(text: str) -> object:
+        if len(text) > _MOST_CHARACTERS:
+            raise InputError(_TOO_LARGE)
+        cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(" ", text))
+        cell.data_type = "s"
+        return cell
+
+    try:
+        for number, line in enumerate(lines):
+            if number >= _MOST_ROWS or len(line) > _MOST_COLUMNS:
+                raise InputError(_TOO_LARGE)
+            sheet.append([as_text(cell) if isinstance(cell, str) else cell for cell in line])
+    except BaseException:
+        with suppress(Exception):  # left open, it would print a traceback at exit
+            sheet.close()
+        raise
+    sheet.close()
+    # In memory first, for openpyxl leaves its archive open when a write fails.
+    book.save(packed := io.BytesIO())
+    path.write_bytes(packed.getbuffer())

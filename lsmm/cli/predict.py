@@ -4,11 +4,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 from itertools import chain
 
-from lsmm.cli.failures import PREDICTING, step
 from lsmm.cli.inputs import model_and_new_rows, row_names
-from lsmm.cli.messages import tell
-from lsmm.cli.outputs import Cell, rounded, table_path, write_table
-from lsmm.cli.tags import TagCells
+from lsmm.cli.messages import PREDICTING, step, tell
+from lsmm.cli.outputs import Cell, TagCells, rounded, table_path, write_table
 from lsmm.datasets.messages import counted
 from lsmm.evaluation.thresholds import best_labels, parse_rule
 from lsmm.model.named_model import PredictedBlock, predicted_blocks

@@ -47,11 +47,12 @@ def join_copies(X: Features, groups: ArrayLike | None = None) -> Indices | None:
 
 
 def group_numbers(groups: ArrayLike, n_rows: int) -> Indices:
-    """Groups of any names, numbered from 0 in the order of their first rows."""
-    names = np.asarray(groups, object)
+    """Groups of any names, numbered from 0 in the order of those, so that the folds are as for the names."""
+    names = np.asarray(groups, None if hasattr(groups, "dtype") else object)
     if names.shape != (n_rows,):
         raise InputError(f"There are {n_rows} rows, but `groups` has the shape {names.shape}. Give one for each row.")
-    return _numbered([str(name) for name in names])
+    keys = names if names.dtype.kind in "biuf" else np.array([str(name) for name in names], object)
+    return np.unique(keys, return_inverse=True)[1]
 
 
 def group_sums(values: np.ndarray, numbers: Indices) -> np.ndarray:
@@ -60,23 +61,19 @@ def group_sums(values: np.ndarray, numbers: Indices) -> np.ndarray:
     return sparse.csr_array(members) @ values
 
 
-def _numbered(keys: list[str] | list[int]) -> Indices:
-    numbers: dict[object, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
-
-
 def _chained(first: Indices, second: Indices) -> Indices:
     from scipy.sparse.csgraph import connected_components
 
     n_rows = len(first)
     links = sparse.csr_array((np.ones(n_rows), (first, n_rows + second)), shape=(2 * n_rows, 2 * n_rows))
-    return _numbered(connected_components(links, directed=False)[1][first].tolist())
+    return np.unique(connected_components(links, directed=False)[1][first], return_inverse=True)[1]
 
 
 def _copies(X: Features) -> Indices:
     n_rows, entries = X.shape[0], _entries(X)
     sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(_entry_keys(entries))])
-    _, kinds, counts = np.unique(np.diff(sums[entries.indptr]), return_inverse=True, return_counts=True)
+    row_keys = np.diff(sums[entries.indptr])
+    _, firsts, kinds, counts = np.unique(row_keys, return_index=True, return_inverse=True, return_counts=True)
     equals, sizes = counts[kinds] - 1, np.diff(entries.indptr)
     says_something = ((X > 0) | (X < 0)).any(axis=1) if isinstance(X, np.ndarray) else sizes > 0
     in_question = says_something & (equals < max(_STOCK_ROWS, _STOCK_SHARE * n_rows))
@@ -84,7 +81,7 @@ def _copies(X: Features) -> Indices:
     if (sizes[copied] <= _MOST_ANSWERS).any():
         explained = np.minimum(1, _equals_by_chance(_underived(entries)) / np.maximum(equals, 1))
         copied &= (explained < 1) & (explained[in_question].sum() < _EXPLAINED_SHARE * copied.sum())
-    return _numbered(np.where(copied, kinds, -1 - np.arange(n_rows)).tolist())
+    return np.unique(np.where(copied, firsts[kinds], np.arange(n_rows)), return_inverse=True)[1]
 
 
 def _entries(X: Features) -> sparse.csr_array:

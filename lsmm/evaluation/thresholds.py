@@ -91,9 +91,12 @@ def find_thresholds(
     if not needs_held_out(rule, calibrated):
         return np.full(n_labels, rule.value if rule.name == "number" else 0.5)
     if calibrated and rule.name == "macro_f1":
-        return f1_thresholds(np.maximum(scores, 0))
+        # Its expected F1 would have a label predicted that is never there.
+        return np.where(present.any(axis=0), f1_thresholds(np.maximum(scores, 0)), 0.5)
     scores = np.where(np.isnan(Y), -np.inf, scores) if Y.dtype.kind == "f" else scores
     if not (scores[present] > -np.inf).any():
+        if calibrated and rule.name == "micro_f1":
+            return np.full(n_labels, 0.5)
         raise OutOfReachError(f"{rule} is out of reach: no held-out row has a label. Set `threshold` to a number.")
     if rule.name in _TARGETS:
         return np.full(n_labels, _reaching(rule, scores, present, np.arange(len(Y)) if groups is None else groups))

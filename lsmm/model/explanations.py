@@ -4,58 +4,116 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from lsmm._support.arrays import Indices, Matrix, MatrixLike
+from lsmm._support.arrays import Indices, Matrix
+from lsmm._support.threads import blocks
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import InputError
-from lsmm.model.named_model import NamedModel, is_auto
+from lsmm.model.named_model import (
+    NamedModel,
+    PreparedRows,
+    can,
+    decide,
+    embedded,
+    prepared,
+    rows_per_block,
+    through_steps,
+)
 
 _MOST_FEATURES = 8
+_NEIGHBORS_PER_BLOCK = 2**21
+
+
+class Neighbor(NamedTuple):
+    """A weight is a share of the vote or, where the classifier explains its labels, a push in log-odds."""
+
+    training_row: int
+    training_id: str | None
+    has_label: int
+    distance: float
+    weight: float
+    text: str | None
 
 
 class Evidence(NamedTuple):
-    """For one row and one label. A weight is a share of the vote or, from AutoLSMM, a push in log-odds."""
+    """`features` and the label's `name` push in log-odds."""
 
-    rows: Indices
-    has_label: Indices
-    distances: Matrix
-    weights: Matrix
+    neighbors: list[Neighbor]
     features: dict[str, float]
+    name: float | None = None
 
 
-def through_steps(classifier: BaseEstimator, X: MatrixLike) -> tuple[BaseEstimator, MatrixLike]:
-    """The classifier at the end of a Pipeline, and the rows as it sees them."""
-    while isinstance(classifier, Pipeline):
-        X, classifier = classifier[:-1].transform(X) if len(classifier) > 1 else X, classifier[-1]
-    return classifier, X
+class Verdict(NamedTuple):
+    """On one row and one label. A blank row has no evidence."""
+
+    label: str
+    score: float
+    predicted: int
+    evidence: Evidence | None
 
 
-def gather(model: NamedModel, data: Dataset, X: MatrixLike, labels: list[int], top: int) -> Iterator[list[Evidence]]:
-    """For each row of `data`, whose prepared features are X, the evidence on each of the labels."""
-    classifier, X = through_steps(model.classifier, X)
-    if is_auto(model):
-        for row, influence in enumerate(classifier.explain_labels(X, labels)):
-            names, effects = _named_effects(model, data.take([row]), influence.features)
-            evidence = []
-            for label, pushes, by_feature in zip(labels, influence.rows, effects, strict=True):
-                has_label = classifier.Y_train_[:, label]
-                # Ridge regression gives some rows a push against their own tag, only to offset their neighbours.
-                rows = _strongest(np.where((pushes > 0) == has_label, pushes, 0), top)
-                features = {names[each]: float(by_feature[each]) for each in _strongest(by_feature, _MOST_FEATURES)}
-                evidence.append(Evidence(rows, has_label[rows], influence.distances[rows], pushes[rows], features))
-            yield evidence
-    elif hasattr(classifier, "explain"):
-        found = classifier.explain(X, top, labels=labels)
-        for row in range(len(data)):
-            by_label = zip(found.rows[row], found.has_label[row], found.distances[row], found.weights[row], strict=True)
-            yield [Evidence(*of_label, features={}) for of_label in by_label]
-    else:
+def verdicts(model: NamedModel, data: Dataset, labels: list[int], top: int) -> Iterator[list[Verdict]]:
+    """For each row, those labels from the highest score down, each with at most `top` training rows."""
+    gather = _pushes if can(model.classifier, "explain_labels") else _votes
+    for block in blocks(len(data), max(1, min(rows_per_block(model), _NEIGHBORS_PER_BLOCK // (len(labels) * top)))):
+        part = embedded(model, data.take(block))
+        rows = prepared(model, part)
+        found = decide(model, rows, model.fitted_thresholds)
+        for scores, decisions, blank, of_row in zip(*found, gather(model, part, rows, labels, top), strict=True):
+            on_labels = [
+                Verdict(model.label_names[label], float(scores[label]), int(decisions[label]), None if blank else each)
+                for label, each in zip(labels, of_row, strict=True)
+            ]
+            yield sorted(on_labels, key=lambda verdict: -verdict.score)
+
+
+def _votes(
+    model: NamedModel, data: Dataset, rows: PreparedRows, labels: list[int], top: int
+) -> Iterator[list[Evidence]]:
+    classifier, X = through_steps(model.classifier, rows.X)
+    if not hasattr(classifier, "explain"):
         raise InputError(
             f"{type(classifier).__name__} does not predict from training rows, so there are none to show. "
             "Fit a nearest-neighbour method."
         )
+    for of_row in zip(*classifier.explain(X, top, labels=labels), strict=True):
+        yield [Evidence(_neighbors(model, *of_label), {}) for of_label in zip(*of_row, strict=True)]
+
+
+def _pushes(
+    model: NamedModel, data: Dataset, rows: PreparedRows, labels: list[int], top: int
+) -> Iterator[list[Evidence]]:
+    classifier, X = through_steps(model.classifier, rows.X)
+    for row, influence in enumerate(classifier.explain_labels(X, labels, **rows.named)):
+        names, effects = _named_effects(model, data.take([row]), influence.features)
+        evidence = []
+        for place, (pushes, by_feature) in enumerate(zip(influence.rows, effects, strict=True)):
+            answers = classifier.Y_train_[:, labels[place]]
+            # Ridge regression gives some rows a push against their own tag, only to offset their neighbours.
+            shown = _strongest(np.where((pushes > 0) == answers, pushes, 0), top)
+            neighbors = _neighbors(model, shown, answers[shown] == 1, influence.distances[shown], pushes[shown])
+            features = {names[each]: float(by_feature[each]) for each in _strongest(by_feature, _MOST_FEATURES)}
+            evidence.append(Evidence(neighbors, features, float(influence.name[place]) if rows.named else None))
+        yield evidence
+
+
+def _neighbors(
+    model: NamedModel, rows: Indices, has_label: Indices, distances: Matrix, weights: Matrix
+) -> list[Neighbor]:
+    return [
+        Neighbor(
+            row + 1 if model.row_numbers is None else int(model.row_numbers[row]),
+            model.ids[row] if model.ids else None,
+            int(answer),
+            distance,
+            weight,
+            model.excerpts[row] if model.excerpts else None,
+        )
+        for row, answer, distance, weight in zip(
+            *map(np.ndarray.tolist, (rows, has_label, distances, weights)), strict=True
+        )
+    ]
 
 
 def _named_effects(model: NamedModel, row: Dataset, effects: Matrix) -> tuple[list[str], Matrix]:

@@ -2,30 +2,31 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
-from lsmm._support.arrays import Features, Indices, Labels, Matrix, MatrixLike
+from lsmm._support.arrays import Features, Floats, Indices, Labels, Matrix, MatrixLike
 from lsmm._support.files import PathLike
 from lsmm._support.stored import Sizes, Stored, require
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.layout import Layout, check_layout, feature_names
-from lsmm.datasets.loading import load_new_rows, load_texts
+from lsmm.datasets.layout import Layout, check_layout
+from lsmm.datasets.loading import RowReader
 from lsmm.datasets.messages import notice
 from lsmm.errors import InputError
 from lsmm.evaluation.held_out import HeldOut
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.evaluation.thresholds import Decisions, Rule, find_thresholds, limited, needs_held_out, parse_rule
+from lsmm.preparation.encoders import Encoder
 from lsmm.preparation.features import FeaturePreparation
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class CrossValidation:
 
     rows: Annotated[Indices, Stored("scored", below="rows")]
     scores: Annotated[Matrix, Stored("scored labels")]
-    labels: Annotated[Labels, Stored("scored labels", 0, 1)]
+    labels: Annotated[Labels | Floats, Stored("scored labels", 0, 1, gaps=True)]
 
 
 @dataclass(eq=False, repr=False)
@@ -54,6 +55,7 @@ class NamedModel:
 
     Pass new rows as the path of a file or as a DataFrame, whose columns are matched by name. A model with one text
     column also takes a list of strings. A Dataset or a matrix must have exactly the model's `feature_names`.
+    A row that says nothing, as an empty text or one with no known word, scores the labels' frequencies and gets no tag.
 
     Attributes
     ----------
@@ -62,7 +64,10 @@ class NamedModel:
     classifier : estimator
         The fitted classifier, which takes prepared features.
     threshold : str or None
-        The threshold rule that was given to the fit, which `predict` uses. None means the classifier's own rule.
+        The threshold rule of the fit, which `predict` uses. None means the classifier's own rule.
+    encoder : Encoder or None
+        The name and the revision of the sentence encoder. `model.encoder = model.encoder.moved_to(folder)` finds it
+        in another place.
     """
 
     method: str
@@ -77,17 +82,32 @@ class NamedModel:
     cross_validation: CrossValidation | None = None
     threshold: str | None = None
     fitted_thresholds: Annotated[Matrix | None, Stored("labels", -np.inf, np.inf)] = None
+    # The training rows that are held out together, and those that would say nothing if they were new.
+    groups: Annotated[Indices | None, Stored("rows", below="rows")] = None
+    blank: Annotated[NDArray[np.bool_] | None, Stored("rows")] = None
+    # What a blank row scores. Without them it is left to the classifier.
+    frequencies: Annotated[Matrix | None, Stored("labels", 0, 1)] = None
+    encoder: Encoder | None = None
 
     def __repr__(self) -> str:
         return f"NamedModel({self.method}, {len(self.layout['columns'])} columns, {len(self.label_names)} labels)"
 
     @property
     def feature_names(self) -> list[str]:
-        return feature_names(self.layout["columns"])
+        return list(self._reader.feature_names)
+
+    @cached_property
+    def _reader(self) -> RowReader:
+        return RowReader(self.layout)
+
+    @cached_property
+    def _thresholds_by_rule(self) -> dict[str, Matrix]:
+        return {}
 
     def predict_proba(self, rows: NewRows) -> Matrix:
         """Return the scores, rows x labels. A method without probabilities gives its decision function."""
-        return np.vstack([_scores(self, X) for X in _prepared_blocks(self, _dataset(self, rows))])
+        # By a number, as the classifier's own rule may be out of reach.
+        return np.vstack([block.scores for block in predicted_blocks(self, _dataset(self, rows), 0.5)])
 
     def predict(
         self, rows: NewRows, *, threshold: str | float | None = None, top: int | None = None, at_least_one: bool = False
@@ -126,13 +146,19 @@ class NamedModel:
         if stored and not (all_rows and self.row_numbers is not None and len(stored.rows) < len(self.row_numbers)):
             return HeldOut(stored.rows, stored.scores)
         way_out = "Fit it again with `folds=5` to store them"
-        if not hasattr(classifier, "held_out_scores") or isinstance(getattr(classifier, "metric", 0), FrozenEstimator):
+        if not hasattr(classifier, "held_out_scores"):
             raise InputError(
                 f"This {self.method} model holds no held-out scores. {way_out}, or set `threshold` to a number."
             )
-        if not is_auto(self):
+        if any(get_tags(step).target_tags.required for step in _steps(self.classifier)[:-1]):
+            raise InputError(
+                "A step of this Pipeline has seen the training rows' labels, so their held-out scores would be too "
+                "good. Make that step the classifier's metric, or set `threshold` to a number."
+            )
+        held_out = classifier.held_out_scores(all_rows)
+        if not can(classifier, "holds_out_in_fit"):
             notice(f"This {self.method} model lacks held-out scores, so it is cross-validated now. {way_out}.")
-        return classifier.held_out_scores(all_rows)
+        return held_out
 
     def _check_stored(self, sizes: Sizes) -> None:
         require(hasattr(self.classifier, "predict"), "its classifier cannot predict")
@@ -145,13 +171,63 @@ class NamedModel:
         if hasattr(classifier, "Y_train_"):
             sizes.fit("Y_train_", classifier.Y_train_.shape, "rows labels")
         require((self.threshold is None) == (self.fitted_thresholds is None), "its rule does not fit its thresholds")
+        require(self.frequencies is None or self.preparation is not None, "only a preparation can tell a blank row")
         if self.threshold is not None:
             parse_rule(self.threshold)
+
+
+def unnamed_model(classifier: BaseEstimator) -> NamedModel:
+    """A classifier that was fitted in Python, under the names that the readers give to bare matrices."""
+    names = list(getattr(classifier, "feature_names_in_", (f"x{n + 1}" for n in range(classifier.n_features_in_))))
+    labels = [f"label{number + 1}" for number in range(len(classifier.classes_))]
+    layout = Dataset(np.empty((0, len(names))), np.empty((0, len(labels))), names, labels).layout
+    return NamedModel(type(classifier).__name__, layout, labels, None, classifier)
+
+
+class PreparedRows(NamedTuple):
+    """Rows as the classifier takes them: `X`, and the further arguments of its methods."""
+
+    X: Features
+    named: dict[str, Floats]
+    blank: NDArray[np.bool_]
 
 
 class PredictedBlock(NamedTuple):
     scores: Matrix
     decisions: Decisions
+    blank: NDArray[np.bool_]
+
+
+class Record(NamedTuple):
+    """How the held-out rows fared, as `find_thresholds` takes it."""
+
+    scores: Matrix
+    Y: Labels | Floats
+    calibrated: bool
+    groups: Indices | None
+
+
+def can(classifier: BaseEstimator, capability: str) -> bool:
+    """Whether it has that method, or that flag set: see MultiLabelClassifier."""
+    return bool(getattr(last_step(classifier), capability, False))
+
+
+def last_step(classifier: BaseEstimator) -> BaseEstimator:
+    return _steps(classifier)[-1]
+
+
+def _steps(classifier: BaseEstimator) -> list[BaseEstimator]:
+    if not isinstance(classifier, Pipeline):
+        return [classifier]
+    return [inner for _, step in classifier.steps if step not in (None, "passthrough") for inner in _steps(step)]
+
+
+def through_steps(classifier: BaseEstimator, X: MatrixLike) -> tuple[BaseEstimator, MatrixLike]:
+    """The classifier at the end of a Pipeline, and the rows as it sees them."""
+    *transformers, last = _steps(classifier)
+    for step in transformers:
+        X = step.transform(X)
+    return last, X
 
 
 def predicted_blocks(
@@ -164,59 +240,67 @@ def predicted_blocks(
     """Scores and decisions for one block of rows after another. The options are those of `NamedModel.predict`."""
     if top is not None:
         check_integer("top", top, 1)
+    if not len(data):
+        raise InputError("There are no rows to predict.")
     thresholds = model.fitted_thresholds
     if threshold is not None:
-        thresholds = rule_thresholds(model, parse_rule(threshold))
+        thresholds = rule_thresholds(model, parse_rule(threshold, hasattr(model.classifier, "predict_proba")))
     elif top is not None:
         thresholds = np.full(len(model.label_names), -np.inf)
-    for X in _prepared_blocks(model, data):
-        scores, decisions = decide(model, X, thresholds)
-        yield PredictedBlock(scores, limited(decisions, scores, top, at_least_one))
+    size = rows_per_block(model)
+    for block in blocks(len(data), size):
+        part = embedded(model, data if len(data) <= size else data.take(block))
+        found = decide(model, prepared(model, part), thresholds)
+        # `top` alone asks for that many labels on every row, a blank one too.
+        decisions = found.decisions | (top is not None and threshold is None)
+        yield found._replace(decisions=limited(decisions, found.scores, top, at_least_one))
 
 
-def decide(model: NamedModel, X: Features, thresholds: Matrix | None) -> PredictedBlock:
+def decide(model: NamedModel, rows: PreparedRows, thresholds: Matrix | None) -> PredictedBlock:
     """By the thresholds or, without any, by the classifier's own rule."""
+    classifier = model.classifier
     if thresholds is None:
-        scores, predictions = scores_and_predictions(model.classifier, X)
-        return PredictedBlock(scores, predictions == 1)
-    scores = _scores(model, X)
-    return PredictedBlock(scores, scores > thresholds)
+        scores, predictions = scores_and_predictions(classifier, rows.X, **rows.named)
+    else:
+        score = classifier.predict_proba if hasattr(classifier, "predict_proba") else classifier.decision_function
+        scores = score(rows.X, **rows.named)
+        predictions = scores > thresholds
+    found = PredictedBlock(scores, predictions == 1, rows.blank)
+    return found if model.frequencies is None else without_guesses(found, model.frequencies)
 
 
-def _scores(model: NamedModel, X: Features) -> Matrix:
-    """The classifier's own rule is not asked, for it may be out of reach."""
-    if hasattr(model.classifier, "predict_proba"):
-        return model.classifier.predict_proba(X)
-    return model.classifier.decision_function(X)
+def blank_rows(preparation: FeaturePreparation, data: Dataset, name_matches: Floats | None) -> NDArray[np.bool_]:
+    """The rows that say nothing to the model. Their nearest neighbours are merely the shortest rows."""
+    return ~preparation.has_evidence(data)
+
+
+def known_frequencies(Y: Labels | Floats) -> Matrix:
+    return np.count_nonzero(Y == 1, axis=0) / np.maximum(np.count_nonzero(Y >= 0, axis=0), 1)
+
+
+def without_guesses(found: PredictedBlock, frequencies: Matrix) -> PredictedBlock:
+    blank = found.blank[:, None]
+    return PredictedBlock(np.where(blank, frequencies, found.scores), found.decisions & ~blank, found.blank)
 
 
 def rule_thresholds(model: NamedModel, rule: Rule) -> Matrix:
     """For each label, the score above which the rule predicts it."""
-    classifier, n_labels = last_step(model.classifier), len(model.label_names)
-    if not needs_held_out(rule, is_auto(model)):
-        return find_thresholds(rule, np.empty((0, n_labels)), np.empty((0, n_labels), bool), is_auto(model))
-    if is_auto(model) and not model.cross_validation:
-        return copy(classifier).set_params(threshold=str(rule)).thresholds_
-    scores, Y = held_out_and_labels(model)
-    thresholds = find_thresholds(rule, scores, Y, is_auto(model))
-    # Its expected F1 would have a label predicted that no training row has.
-    return np.where(Y.any(axis=0), thresholds, 0.5) if is_auto(model) and rule.name == "macro_f1" else thresholds
+    if str(rule) not in model._thresholds_by_rule:
+        calibrated, nothing = can(model.classifier, "calibrated"), np.empty((0, len(model.label_names)))
+        if not needs_held_out(rule, calibrated):
+            return find_thresholds(rule, nothing, nothing, calibrated)
+        model._thresholds_by_rule[str(rule)] = find_thresholds(rule, *held_out_record(model))
+    return model._thresholds_by_rule[str(rule)]
 
 
-def held_out_and_labels(model: NamedModel) -> tuple[Matrix, Labels]:
-    if model.cross_validation:
-        return model.cross_validation.scores, model.cross_validation.labels
+def held_out_record(model: NamedModel) -> Record:
+    classifier, stored = last_step(model.classifier), model.cross_validation
     rows, scores = model.held_out_scores()
-    return scores, last_step(model.classifier).Y_train_[rows]
-
-
-def is_auto(model: NamedModel) -> bool:
-    """AutoLSMM's scores are calibrated, and it has held-out scores of its own."""
-    return hasattr(last_step(model.classifier), "explain_labels")
-
-
-def last_step(classifier: BaseEstimator) -> BaseEstimator:
-    return last_step(classifier[-1]) if isinstance(classifier, Pipeline) else classifier
+    if model.blank is not None:
+        scores = np.where(model.blank[rows, None], -np.inf, scores)
+    groups = getattr(classifier, "groups_", None) if model.groups is None else model.groups
+    Y = stored.labels if stored else classifier.Y_train_[rows]
+    return Record(scores, Y, can(classifier, "calibrated"), None if groups is None else groups[rows])
 
 
 def rows_per_block(model: NamedModel) -> int:
@@ -226,22 +310,23 @@ def rows_per_block(model: NamedModel) -> int:
     return min(by_labels, max(1, MOST_UNPACKED_ENTRIES // model.classifier.n_features_in_))
 
 
-def _prepared_blocks(model: NamedModel, data: Dataset) -> Iterator[Features]:
-    if not len(data):
-        raise InputError("There are no rows to predict.")
-    for block in blocks(len(data), rows_per_block(model)):
-        yield prepared(model, data.take(block))
+def embedded(model: NamedModel, data: Dataset) -> Dataset:
+    if model.encoder is None:
+        return data
+    return model.encoder.embed(replace(data, Y=data.Y[:, :0], label_names=[], label_descriptions=None))
 
 
-def prepared(model: NamedModel, data: Dataset) -> Features:
-    """The rows as the classifier takes them."""
+def prepared(model: NamedModel, data: Dataset) -> PreparedRows:
+    """`data` must have been embedded."""
+    X, blank = data.X, np.zeros(len(data), bool)
     if model.preparation is not None:
-        return model.preparation.transform(data)
-    if hasattr(model.classifier, "feature_names_in_"):
+        X = model.preparation.transform(data)
+        blank = blank if model.frequencies is None else blank_rows(model.preparation, data, None)
+    elif hasattr(model.classifier, "feature_names_in_"):
         import pandas as pd
 
-        return pd.DataFrame(data.X.toarray() if sparse.issparse(data.X) else data.X, columns=data.feature_names)
-    return data.X
+        X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X, columns=data.feature_names)
+    return PreparedRows(X, {}, blank)
 
 
 def excerpts(data: Dataset) -> list[str] | None:
@@ -253,19 +338,20 @@ def excerpts(data: Dataset) -> list[str] | None:
 
 
 def _dataset(model: NamedModel, rows: NewRows) -> Dataset:
-    names = model.feature_names
+    reader = model._reader
+    names = reader.feature_names
     if isinstance(rows, str | os.PathLike):
-        return load_new_rows(rows, model.layout)
+        return reader.read(rows)
     if isinstance(rows, Dataset):
         if rows.feature_names == names:
             return rows
     elif hasattr(rows, "columns"):
         return _from_frame(model, rows)
-    elif sparse.issparse(rows) or np.ndim(cells := np.asarray(rows, object if isinstance(rows, list) else None)) == 2:
+    elif sparse.issparse(rows) or (cells := np.asarray(rows, None if hasattr(rows, "dtype") else object)).ndim == 2:
         if np.shape(rows)[1] == len(names):
             return Dataset(rows, np.empty((np.shape(rows)[0], 0)), names, [])
     elif cells.ndim == 1 and (not len(cells) or any(isinstance(cell, str) for cell in cells)):
-        return load_texts(cells.tolist(), model.layout)
+        return reader.read_texts(cells.tolist())
     raise InputError(
         f"These rows do not have the model's {len(names)} features (its feature_names). Pass their DataFrame or "
         "the path of their file instead, so that they are read as the training rows were."
@@ -274,7 +360,8 @@ def _dataset(model: NamedModel, rows: NewRows) -> Dataset:
 
 def _from_frame(model: NamedModel, frame: "pd.DataFrame") -> Dataset:
     """Its columns are those of the training file, or else the model's features themselves."""
-    names = model.feature_names
-    if set(names) <= set(frame.select_dtypes(["number", "bool"]).columns):
+    names = model._reader.feature_names
+    are_columns = names == [column["name"] for column in model.layout["columns"]]
+    if not are_columns and len(names) <= frame.shape[1] and set(names) <= set(frame.select_dtypes(["number", "bool"])):
         return _dataset(model, frame[names].to_numpy(np.float64, na_value=np.nan))
-    return load_new_rows(frame, model.layout)
+    return model._reader.read(frame)

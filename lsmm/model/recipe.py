@@ -9,15 +9,11 @@ from sklearn.pipeline import Pipeline
 
 from lsmm._support.entries import Entry
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.messages import notice
 from lsmm.errors import InputError
 from lsmm.hubness.centering import UnitCentering
 from lsmm.model.named_model import MOST_UNPACKED_ENTRIES
 from lsmm.preparation.features import FeaturePreparation
-from lsmm.preparation.moments import column_moments
 from lsmm.registry import ENTRIES, build_method, find_method, suggestion
-
-_DOMINANT_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -26,7 +22,7 @@ class Recipe:
 
     method: str
     settings: Mapping[str, object] = field(default_factory=dict)
-    standardize: bool = False
+    standardize: bool | str = "auto"
     reduce: str = "auto"
     max_components: int | None = None
     center: bool = False
@@ -39,6 +35,17 @@ class Recipe:
     @property
     def title(self) -> str:
         return f"{self.method} ({self.entry.remark})" if self.entry.remark else self.method
+
+    @property
+    def takes_unknown_labels(self) -> bool:
+        return getattr(self.classifier(), "takes_unknown_labels", False)
+
+    def check_labels(self, data: Dataset) -> None:
+        if (unknown := np.isnan(data.Y)).any() and not self.takes_unknown_labels:
+            raise InputError(
+                f"{self.method} needs every label of every row, but {unknown.sum():,} of {unknown.size:,} are unknown. "
+                "Use `method=AutoLSMM`, which learns from the rest, or read them as no with `empty_labels=absent`."
+            )
 
     def setting_paths(self) -> dict[str, str]:
         """The name of the setting for each of the classifier's and its learner's parameters that a user may set."""
@@ -58,9 +65,11 @@ class Recipe:
 
     def preparation(self, data: Dataset) -> FeaturePreparation:
         """For a method that scales features itself, "auto" reduces only what it would have to unpack and cannot."""
-        if not self.entry.raw_features and not self.standardize:
-            _notice_dominant_feature(data)
-        preparation = FeaturePreparation(self.reduce, standardize=self.standardize, random_state=self.seed)
+        # Such a method still cannot weigh a number against a text's words.
+        is_left_to_it = self.standardize == "auto" and self.entry.raw_features and not data.texts
+        preparation = FeaturePreparation(
+            self.reduce, standardize=False if is_left_to_it else self.standardize, random_state=self.seed
+        )
         if self.max_components is not None:
             if self.reduce in ("none", "pca"):
                 raise InputError(f"`max_components` has no effect with `reduce={self.reduce}`. Use `reduce=svd`.")
@@ -91,14 +100,3 @@ def check_settings(recipes: Iterable[Recipe]) -> None:
     for name in (name for recipe in recipes for name in recipe.settings if name not in known):
         methods = " or ".join(recipe.method for recipe in recipes)
         raise InputError(f"{name!r} is not a setting of {methods}. {suggestion(name, sorted(known))}")
-
-
-def _notice_dominant_feature(data: Dataset) -> None:
-    if not isinstance(data.X, np.ndarray) or data.X.shape[1] < 2:
-        return
-    _, variances = column_moments(data.X)
-    if variances.max() > _DOMINANT_SHARE * variances.sum():
-        notice(
-            f"{data.feature_names[variances.argmax()]!r} holds {variances.max() / variances.sum():.0%} of the "
-            "variance, so it dominates the distances. Set `standardize` if the features have different units."
-        )

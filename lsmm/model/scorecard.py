@@ -1,5 +1,7 @@
-"""The figures of `lsmm score`, for its text, its table and its page."""
+"""How a model does: on labelled rows, for `lsmm score`, and as expected from its held-out scores, for `lsmm fit`."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,10 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsmm._support.arrays import Indices, Labels, Matrix
-from lsmm.cli.outputs import figure
+from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.messages import listed, notice
+from lsmm.evaluation.fold import narrowed
 from lsmm.evaluation.metrics import FoundMetric, evaluate
 from lsmm.evaluation.per_label import LabelScores, label_scores
-from lsmm.evaluation.thresholds import Decisions, Rates, rates
+from lsmm.evaluation.thresholds import Decisions, OutOfReachError, Rates, Rule, expected_rates, parse_rule, rates
+from lsmm.model.named_model import NamedModel, can, excerpts, held_out_record, predicted_blocks
+
+_USUAL_RULES = ("hamming_loss", "micro_f1", "macro_f1", "precision=0.8", "precision=0.9", "recall=0.9")
 
 
 class OverallFigure(NamedTuple):
@@ -29,7 +36,7 @@ class LabelColumn(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Scorecard:
     label_names: list[str]
-    Y: Labels
+    Y: Labels  # or NaN where unknown
     scores: Matrix
     decisions: Decisions
     metrics: list[FoundMetric]
@@ -57,7 +64,7 @@ class Scorecard:
     def per_label(self) -> list[LabelColumn]:
         return [
             LabelColumn("rows", "Rows", self.by_label.positives),
-            LabelColumn("predicted", "Predicted", self.decisions.sum(axis=0)),
+            LabelColumn("predicted", "Predicted", self.by_label.true_positives + self.by_label.false_positives),
             LabelColumn("precision", "Precision", self.by_label.precision),
             LabelColumn("recall", "Recall", self.by_label.recall),
             LabelColumn("f1", "F1", self.by_label.f1),
@@ -82,3 +89,49 @@ class Scorecard:
 
     def unseen_cells(self) -> list[list[str]]:
         return [["Label never seen", "Rows"], *([name, f"{count:,}"] for name, count in self.unseen.items())]
+
+
+def figure(value: float, form: str = ".3f") -> str:
+    return "-" if math.isnan(value) else format(value, form)
+
+
+def score_model(
+    model: NamedModel,
+    data: Dataset,
+    metrics: list[FoundMetric],
+    threshold: str | None = None,
+    top: int | None = None,
+    at_least_one: bool = False,
+) -> Scorecard:
+    """The labels of `data` are the model's, and then any that it has never seen."""
+    known = len(model.label_names)
+    unseen = dict(zip(data.label_names[known:], (data.Y[:, known:] == 1).sum(axis=0).tolist(), strict=True))
+    if unseen:
+        notice(f"The model has never seen {listed(unseen)}. The figures cover only the labels that it knows.")
+    # Some repeated texts are natural, so it takes most of the rows.
+    trained = set(model.excerpts or [])
+    if 2 * sum(text in trained for text in excerpts(data) or []) > len(data):
+        notice(
+            "Most of these rows have the text of a training row, so the figures are too optimistic. Score other rows."
+        )
+    scores, decisions, _ = map(
+        np.concatenate, zip(*predicted_blocks(model, data, threshold, top, at_least_one), strict=True)
+    )
+    return Scorecard(model.label_names, narrowed(data.Y[:, :known]), scores, decisions, metrics, unseen)
+
+
+class Expectations(NamedTuple):
+    n_rows: int
+    by_rule: dict[str, Rates | None]  # None where a target is out of reach
+
+
+def expectations(model: NamedModel, chosen: Rule | None) -> Expectations | None:
+    """Under the usual rules and the chosen one. None if the model has no held-out scores at hand."""
+    if not (model.cross_validation or can(model.classifier, "holds_out_in_fit")):
+        return None
+    record = held_out_record(model)
+    by_rule: dict[str, Rates | None] = dict.fromkeys([*_USUAL_RULES, *([str(chosen)] if chosen else [])])
+    for name in by_rule:
+        with suppress(OutOfReachError):
+            by_rule[name] = expected_rates(parse_rule(name), *record)
+    return Expectations(len(record.Y), by_rule)

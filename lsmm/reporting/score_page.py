@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import precision_recall_curve
 
 from lsmm._support.arrays import Labels, Matrix
-from lsmm.cli.scorecard import Scorecard
+from lsmm.model.scorecard import Scorecard
 from lsmm.reporting.canvas import COLORS, GREY, literal, panels, save, style
 from lsmm.reporting.page import Block, Picture, Section, write_page
 from lsmm.reporting.table import Table
@@ -37,7 +37,7 @@ def write_score_page(path: Path, title: str, summary: str, card: Scorecard) -> N
         "unseen", "The model cannot predict these labels, and no figure includes them.", unseen_headings, unseen_rows
     )
     with TemporaryDirectory() as folder, style():
-        if card.Y.any():
+        if card.by_label.positives.any():
             overall.append(_pooled_picture(card, folder))
             per_label.append(_label_picture(card, folder))
         sections = [
@@ -50,11 +50,12 @@ def write_score_page(path: Path, title: str, summary: str, card: Scorecard) -> N
 
 def _pooled_picture(card: Scorecard, folder: str) -> Picture:
     are_probabilities = card.scores.min() >= 0 and card.scores.max() <= 1
+    known = card.Y >= 0
     figure, axes = panels(1 + are_probabilities, size=(3.8, 3.3))
-    _curve(axes[0], card.Y.ravel(), card.scores.ravel(), card.pooled.recall, card.pooled.precision)
+    _curve(axes[0], card.Y[known], card.scores[known], card.pooled.recall, card.pooled.precision)
     axes[0].set(title="Precision and recall", xlabel="Recall", ylabel="Precision")
     if are_probabilities:
-        _reliability(axes[1], card.Y.ravel(), card.scores.ravel())
+        _reliability(axes[1], card.Y[known], card.scores[known])
     second = (
         _RELIABILITY if are_probabilities else "These scores are not probabilities, so there is no reliability plot."
     )
@@ -67,7 +68,8 @@ def _label_picture(card: Scorecard, folder: str) -> Picture:
     figure, axes = panels(len(shown), columns=5, size=(1.9, 1.8))
     recall, precision = card.by_label.recall, card.by_label.precision
     for panel, label in zip(axes, shown, strict=True):
-        _curve(panel, card.Y[:, label], card.scores[:, label], recall[label], precision[label])
+        known = card.Y[:, label] >= 0
+        _curve(panel, card.Y[known, label], card.scores[known, label], recall[label], precision[label])
         name = card.label_names[label]
         panel.set_title(literal(name if len(name) <= _TITLE_LENGTH else name[: _TITLE_LENGTH - 1] + "…"), size=9)
         panel.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])

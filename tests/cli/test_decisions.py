@@ -25,7 +25,7 @@ def scores_of(table):
     return np.array([[float(row[f"score_{label}"]) for label in LABELS] for row in table])
 
 
-@pytest.mark.parametrize("rule", ["hamming_loss", "macro_f1", "micro_f1", "0.2", "precision=0.8", "recall=0.9"])
+@pytest.mark.parametrize("rule", ["hamming_loss", "macro_f1", "micro_f1", "0.2", "precision=0.7", "recall=0.9"])
 def test_a_rule_decides_alike_everywhere(lsmm, songs, rule):
     expected = AutoLSMM(threshold=rule).fit(songs.X, songs.Y).predict(songs.X_new)
     lsmm(f"{FIT} --threshold {rule}")
@@ -62,14 +62,13 @@ def test_the_closing_table_tells_how_the_held_out_scores_fare(lsmm, songs):
     assert [*cells[:3], cells[-1]] == ["0.35", *measured, f"{np.mean(~decisions.any(axis=1)):.1%}"]
 
 
-def test_folds_follow_groups_so_that_copies_do_not_flatter_the_scores(lsmm, songs):
+@pytest.mark.parametrize("option", ["--group id", "--ignore id"])
+def test_neither_groups_nor_copies_flatter_the_closing_table(lsmm, songs, option):
     noise = np.random.default_rng(1).integers(2, size=(60, 3))
     pd.concat([songs.train.assign(**dict(zip(LABELS, noise.T, strict=True)))] * 3).to_csv("songs.csv", index=False)
-    line = "fit songs.csv --labels is_* --group id -o m.lsmm"
-    assert "ignore the groups" in lsmm(line).err
-    result = lsmm(f"{line} --folds 2")
-    assert "ignore the groups" not in result.err
+    result = lsmm(f"fit songs.csv --labels is_* {option} -o m.lsmm")
     assert re.search(r"precision=0.8 +out of reach", result.out)
+    assert ("concerns 120 rows" in result.err) == ("ignore" in option)
 
 
 def test_a_promise_out_of_reach_is_reported_and_the_fit_is_kept(lsmm, songs):
@@ -87,7 +86,7 @@ def test_another_rule_rescues_a_classifier_whose_own_is_out_of_reach(lsmm, songs
 
 
 def test_top_at_least_one_and_best(lsmm, songs):
-    lsmm(FIT)
+    lsmm(f"{FIT} --threshold 0.5")
     scores = scores_of(lsmm("predict m.lsmm new.csv").table)
     ranks = np.argsort(np.argsort(-scores))
     for flags, options, expected in [
@@ -115,4 +114,4 @@ def test_a_model_without_held_out_scores_refits_or_names_the_way_out(lsmm, songs
 
     frozen = BRKNN(metric=FrozenEstimator(LSMM(max_iter=1).fit(songs.X, songs.Y)))
     save_model(frozen.fit(songs.train[list("abcd")], songs.Y), "m.lsmm")
-    assert "holds no held-out scores" in lsmm("predict m.lsmm new.csv --threshold micro_f1").err
+    assert "frozen metric" in lsmm("predict m.lsmm new.csv --threshold micro_f1").err

@@ -24,7 +24,7 @@ def cells(text):
 
 def test_describe_counts(lsmm):
     Path("a.csv").write_text("id,size,colour,tags\nA,1.5,red,x;y\nB,,blue,x\nC,2.5,red,\nD,4.5,blue,y;x\n")
-    result = lsmm("describe a.csv --tags tags --id id")
+    result = lsmm("describe a.csv --tags tags --id id --empty-labels absent")
     shown = cells(result.out)
     assert [shown[name][0] for name in ("Rows", "Features", "Missing values", "Labels")] == ["4", "3", "1", "2"]
     assert shown["Label cardinality"] == ["1.250 labels per row"]
@@ -32,7 +32,6 @@ def test_describe_counts(lsmm):
     assert shown["Rare labels"] == ["2 with fewer than 10 rows: 'x', 'y'"]
     assert (shown["x"], shown["y"]) == (["3", "75.0%"], ["2", "50.0%"])
     assert "Measuring hubness needs more than 10 rows" in result.out
-    assert "set --empty-labels to 'untagged'" in result.err
 
 
 def test_describe_hubness(lsmm, songs):
@@ -73,11 +72,12 @@ def test_each_fold_is_scored_by_a_model_that_never_saw_it(lsmm, songs):
         assert [cell.rstrip("*") for cell in shown[method]] == summary
 
 
-def test_stars_follow_the_paired_t_test(lsmm, songs):
+def test_stars_follow_the_corrected_t_test(lsmm, songs):
     songs.train.assign(d=songs.train["d"] * 30).to_csv("songs.csv", index=False)
-    shown = cells(lsmm(f"{EVALUATE} --methods BR-KNN,BR-KNN-LSMM-SE -o folds.csv").out)
+    shown = cells(lsmm(f"{EVALUATE} --methods BR-KNN,BR-KNN-LSMM-SE --no-standardize -o folds.csv").out)
     values = pd.read_csv("folds.csv").query("metric == 'hamming_loss'").pivot(index="fold", columns="method")["value"]
-    assert stats.ttest_rel(values["BR-KNN"], values["BR-KNN-LSMM-SE"], alternative="greater").pvalue < 0.025
+    plain = stats.ttest_rel(values["BR-KNN"], values["BR-KNN-LSMM-SE"]).statistic
+    assert stats.t(4).sf(plain / np.sqrt(1 + 5 / 4)) < 0.025
     assert [shown[method][0][-1] for method in values] == [")", "*"]
 
 

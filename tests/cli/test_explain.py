@@ -7,7 +7,7 @@ import pytest
 
 from lsmm import load_model
 from lsmm._support.files import ROOT
-from lsmm.cli import explain
+from lsmm.model import explanations
 
 FIT = "fit songs.csv --labels -3 --id id -o m.lsmm"
 
@@ -18,7 +18,7 @@ def explained(lsmm, options=""):
 
 
 def test_the_rows_are_the_nearest_under_each_label_s_metric(lsmm, songs, monkeypatch):
-    monkeypatch.setattr(explain, "_NEIGHBORS_PER_BLOCK", 150)  # five rows a block
+    monkeypatch.setattr(explanations, "_NEIGHBORS_PER_BLOCK", 150)  # five rows a block
     lsmm(f"{FIT} --method BR-KNN-LSMM-SE")
     model, why = load_model("m.lsmm"), explained(lsmm)
     metric, scores = model.classifier.metric_, model.predict_proba(songs.X_new)

@@ -24,7 +24,7 @@ def scores_of(table, labels=LABELS):
 @pytest.mark.parametrize(
     ("options", "twin"),
     [
-        ("", AutoLSMM()),
+        ("", AutoLSMM(threshold="micro_f1")),
         ("--set threshold=macro_f1 --seed 2", AutoLSMM(threshold="macro_f1", random_state=2)),
         ("--method ml-knn", MLKNN()),
         ("--method BR-KNN --set n_neighbors=3 --set weights=uniform", BRKNN(3, weights="uniform")),
@@ -86,10 +86,11 @@ def test_wide_data_is_reduced_and_the_variance_is_reported(lsmm, songs):
     assert f"SVD reduces 4 features to 2, with {kept:.1%}" in lsmm(f"{FIT} --method BR-KNN --max-components 2").err
 
 
-def test_a_feature_that_swamps_the_rest_gets_a_notice(lsmm, songs):
+def test_a_feature_that_swamps_the_rest_is_standardized_with_one_notice(lsmm, songs):
     songs.train.assign(d=songs.train["d"] * 1000.5).to_csv("songs.csv", index=False)
-    assert "'d' holds 100% of the variance" in lsmm(f"{FIT} --method BR-KNN").err
-    assert "variance" not in lsmm(f"{FIT} --method BR-KNN --standardize").err
+    for line in (f"{FIT} --method BR-KNN", "evaluate songs.csv --labels -3 --id id --methods BR-KNN,ML-KNN"):
+        assert lsmm(line).err.count("'d' would drown out the others. Set --no-standardize") == 1
+        assert "note" not in lsmm(f"{line} --no-standardize").err
 
 
 def test_the_command_line_s_model_in_python(lsmm, songs):
@@ -126,7 +127,7 @@ def test_python_s_models_on_the_command_line(lsmm, songs):
 
 def test_a_real_mulan_file(lsmm, shared):
     (path,) = (shared / "formats").rglob("emotions.arff")
-    assert lsmm(f"fit {path} --method ML-KNN -o m.lsmm").status == 0
+    assert lsmm(f"fit {path} --method ML-KNN --no-standardize -o m.lsmm").status == 0
     data = load_dataset(path)
     scores = scores_of(lsmm(f"predict m.lsmm {path}").table, data.label_names)
     np.testing.assert_allclose(scores, MLKNN().fit(data.X, data.Y).predict_proba(data.X), atol=1e-6)

@@ -54,7 +54,7 @@ def test_copies_of_a_text_may_differ_in_a_word_of_their_own():
 
 
 def test_a_copy_joins_the_given_groups():
-    names = np.array([f"customer {row // 2}" for row in range(100)])
+    names = np.array([f"customer {row // 2:02}" for row in range(100)])
     assert_array_equal(join_copies(WORDS, names), np.arange(100) // 2)
     assert_array_equal(join_copies(WORDS[[*range(99), 0]], names), [*np.arange(98) // 2, 0, 0])
     assert join_copies(WORDS, np.arange(100)) is None

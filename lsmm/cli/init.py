@@ -1,3 +1,0 @@
-from lsmm.cli.run import init as run
-
-__all__ = ["run"]
