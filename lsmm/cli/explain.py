@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> None:
                 lines = chain.from_iterable(_as_text(verdict, pushes) for verdict in of_row)
                 show(f"{heading} {name}{text and ': '}{text}", *lines, "")
             return
-        last = ["features"] * pushes
+        last = ["features"] * pushes + ["name_weight"] * (model.matcher is not None)
         header = [heading, "label", "score", "predicted", "rank", *Neighbor._fields, *last]
         rows = (
             [name, *cells][: len(header)]

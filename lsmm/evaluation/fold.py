@@ -20,6 +20,7 @@ from lsmm.evaluation.groups import group_numbers
 from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.hubness.centering import UnitCentering
 from lsmm.preparation.features import FeaturePreparation
+from lsmm.preparation.label_names import NameMatcher, has_label_list
 from lsmm.preparation.reduction import Factors
 
 
@@ -78,8 +79,6 @@ def prepare_fold(
     groups = None if training_rows.groups is None else group_numbers(training_rows.groups, len(training_rows))
     matches = [None, None]
     if names:
-        from lsmm.preparation.label_names import NameMatcher, has_label_list
-
         matcher = NameMatcher().fit(training_rows, listed=has_label_list(data))
         matches = [matcher.transform(each) for each in (training_rows, test_rows)]
     names_train, names_test = (None if each is None else each[:, labels] for each in matches)

@@ -13,12 +13,14 @@ from lsmm._support.validation import check_integer
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import counted, listed, notice
 from lsmm.errors import InputError
+from lsmm.evaluation.fold import takes_names
 from lsmm.evaluation.groups import group_sums, join_copies
 from lsmm.evaluation.thresholds import Rule, needs_held_out, parse_rule
 from lsmm.model.held_out import cross_validate
 from lsmm.model.named_model import NamedModel, blank_rows, can, excerpts, known_frequencies, last_step, rule_thresholds
 from lsmm.model.recipe import Recipe, check_settings, method_name
 from lsmm.preparation.encoders import Encoder, open_encoder
+from lsmm.preparation.label_names import NameMatcher
 
 
 def fit_model(
@@ -118,12 +120,13 @@ def training_set(
 
 def fit_recipe(recipe: Recipe, data: Dataset, encoder: Encoder | None = None) -> NamedModel:
     """`data` and `encoder` are what `training_set` returned."""
-    if unused := [
-        name for name, is_used in zip(data.label_names, (data.Y == 1).any(axis=0), strict=True) if not is_used
-    ]:
-        notice(f"No row has {listed(unused)}. The model cannot learn a label without examples.")
     preparation, classifier = recipe.preparation(data), recipe.centered_classifier()
-    X, matches = preparation.fit_transform(data), None
+    matcher = NameMatcher().fit(data) if data.texts and takes_names(last_step(classifier)) else None
+    matches = None if matcher is None else matcher.transform(data)
+    learned = (data.Y == 1).any(axis=0) | (matcher is not None and matcher.named_)
+    if unused := [name for name, is_learned in zip(data.label_names, learned, strict=True) if not is_learned]:
+        notice(f"No row has {listed(unused)}. The model cannot learn a label without examples.")
+    X = preparation.fit_transform(data)
     step = "classify__" if isinstance(classifier, Pipeline) else ""
     extras = {"groups": data.groups, "name_matches": matches}
     taken = {step + name: each for name, each in extras.items() if has_fit_parameter(last_step(classifier), name)}
@@ -140,6 +143,7 @@ def fit_recipe(recipe: Recipe, data: Dataset, encoder: Encoder | None = None) ->
         blank=blank_rows(preparation, _as_if_new(data), matches),
         frequencies=known_frequencies(data.Y),
         encoder=encoder,
+        matcher=None if matches is None else matcher,
     )
 
 

@@ -28,6 +28,7 @@ from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.evaluation.thresholds import Decisions, Rule, find_thresholds, limited, needs_held_out, parse_rule
 from lsmm.preparation.encoders import Encoder
 from lsmm.preparation.features import FeaturePreparation
+from lsmm.preparation.label_names import NameMatcher, mentioned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,6 +89,7 @@ class NamedModel:
     # What a blank row scores. Without them it is left to the classifier.
     frequencies: Annotated[Matrix | None, Stored("labels", 0, 1)] = None
     encoder: Encoder | None = None
+    matcher: NameMatcher | None = None
 
     def __repr__(self) -> str:
         return f"NamedModel({self.method}, {len(self.layout['columns'])} columns, {len(self.label_names)} labels)"
@@ -170,6 +172,7 @@ class NamedModel:
         sizes.fit("classes_", classifier.classes_.shape, "labels 2")
         if hasattr(classifier, "Y_train_"):
             sizes.fit("Y_train_", classifier.Y_train_.shape, "rows labels")
+        require(self.matcher is None or self.matcher.names_ == self.label_names, "matcher has other labels")
         require((self.threshold is None) == (self.fitted_thresholds is None), "its rule does not fit its thresholds")
         require(self.frequencies is None or self.preparation is not None, "only a preparation can tell a blank row")
         if self.threshold is not None:
@@ -271,7 +274,8 @@ def decide(model: NamedModel, rows: PreparedRows, thresholds: Matrix | None) -> 
 
 def blank_rows(preparation: FeaturePreparation, data: Dataset, name_matches: Floats | None) -> NDArray[np.bool_]:
     """The rows that say nothing to the model. Their nearest neighbours are merely the shortest rows."""
-    return ~preparation.has_evidence(data)
+    blank = ~preparation.has_evidence(data)
+    return blank if name_matches is None else blank & ~mentioned(name_matches)
 
 
 def known_frequencies(Y: Labels | Floats) -> Matrix:
@@ -319,14 +323,15 @@ def embedded(model: NamedModel, data: Dataset) -> Dataset:
 def prepared(model: NamedModel, data: Dataset) -> PreparedRows:
     """`data` must have been embedded."""
     X, blank = data.X, np.zeros(len(data), bool)
+    matches = None if model.matcher is None else model.matcher.transform(data)
     if model.preparation is not None:
         X = model.preparation.transform(data)
-        blank = blank if model.frequencies is None else blank_rows(model.preparation, data, None)
+        blank = blank if model.frequencies is None else blank_rows(model.preparation, data, matches)
     elif hasattr(model.classifier, "feature_names_in_"):
         import pandas as pd
 
         X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X, columns=data.feature_names)
-    return PreparedRows(X, {}, blank)
+    return PreparedRows(X, {} if matches is None else {"name_matches": matches}, blank)
 
 
 def excerpts(data: Dataset) -> list[str] | None:

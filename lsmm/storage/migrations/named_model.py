@@ -22,7 +22,9 @@ def _from_format_2(state: State) -> State:
         counts = Counter(rows)
         kept = np.array([counts[rows[row]] == 1 for row in scored["rows"]])
         scored = {name: values[kept] for name, values in scored.items()} if kept.mean() > 0.5 else None
-    return state | {"cross_validation": scored} | dict.fromkeys(["groups", "blank", "frequencies", "encoder"])
+    return (
+        state | {"cross_validation": scored} | dict.fromkeys(["groups", "blank", "frequencies", "encoder", "matcher"])
+    )
 
 
 def _training_rows(state: State) -> list[object]:
