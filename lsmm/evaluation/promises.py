@@ -11,10 +11,9 @@ from scipy.special import stdtrit
 
 from lsmm._support.arrays import Indices, Matrix
 
-# New rows may fall short of a target by .03. The bound may use half of that. The rest is for what it cannot see:
-# the chance in the new rows themselves, and that they are scored by another model than the held-out rows were.
-_TOLERANCE = 0.015
-_RISK = 0.05
+# New rows may fall short of a target by the tolerance. A bound from a rate may use half of it. The rest is for what
+# that cannot see: the chance in the new rows themselves, and that another model scores them than scored those held out.
+_TOLERANCE, _RISK = 0.03, 0.05
 # The first few decisions prove little, so the tests of precision start anew at several depths, which share the risk.
 _FIRST_START, _START_FACTOR, _MOST_STARTS = 20, 3, 5
 
@@ -33,7 +32,10 @@ def supported_precisions(
     alone, supported = _supported(hits, ends + 1.0, *squares, _RISK / len(starts)), np.zeros(len(ends))
     for start in starts:  # a later start is never worse than the run from an earlier one
         supported[start:] = np.minimum.accumulate(alone[start:])
-    return levels, supported
+    # Without any error there is no rate to estimate, and the bound is exact in the number of groups.
+    n_groups = np.cumsum(trials_before == 0)[ends]
+    flawless = (hits == ends + 1) & (n_groups >= _FIRST_START)
+    return levels, np.maximum(supported, flawless * np.minimum(1, _RISK ** (1 / n_groups) + _TOLERANCE))
 
 
 def supported_recalls(scores: Matrix, present: NDArray[np.bool_], groups: Indices) -> tuple[Matrix, Matrix]:
@@ -78,4 +80,4 @@ def _supported(
     degrees, places = np.unique(np.clip(trials**2 // trial_squares - 1, 1, 200), return_inverse=True)
     size, z = trials / design_effect, stdtrit(degrees, 1 - risk)[places]
     bound = (rate * size + z**2 / 2 - z * np.sqrt(size * rate * (1 - rate) + z**2 / 4)) / (size + z**2)
-    return np.minimum(rate, bound + _TOLERANCE)
+    return np.minimum(rate, bound + _TOLERANCE / 2)

@@ -144,9 +144,10 @@ def test_copies_of_a_row_or_of_a_label_are_no_further_evidence(rule):
     assert find_thresholds(rule, scores[rows], Y[rows])[0] != pytest.approx(alone, abs=0.03)
 
 
-def test_seven_right_decisions_promise_nothing():
+def test_seven_right_decisions_promise_nothing_but_two_dozen_do():
     scores = np.linspace(1, 0, 200)[:, None]
     assert not is_granted(Rule("precision", 0.7), scores, np.arange(200)[:, None] < 7)
+    assert is_granted(Rule("precision", 0.9), scores, np.arange(200)[:, None] < 24)
 
 
 @pytest.mark.parametrize("rule", ["hamming_loss", "micro_f1", "macro_f1", "precision=0.7", "recall=0.8"])
