@@ -51,7 +51,8 @@ def run(arguments: Namespace) -> None:
     with writing(target):
         save_model(model, target)
     sizes = f"{counted(len(data), 'row')} and {counted(data.Y.shape[1], 'label')}"
-    tell(f"saved {arguments.output}: {recipe.title} on {sizes}")
+    decided = f", with `threshold={model.threshold}`" if model.threshold else ""
+    tell(f"saved {arguments.output}: {recipe.title} on {sizes}{decided}")
     with fitting([recipe], arguments):
         if arguments.held_out != STANDARD_OUTPUT:
             _show_expectations(model, rule)
@@ -78,8 +79,6 @@ def _show_expectations(model: NamedModel, chosen: Rule | None) -> None:
     for name, found in expected.by_rule.items():
         cells = [*map(figure, found[:-1]), figure(found.untagged, ".1%")] if found else ["out of reach", *[""] * 4]
         rows.append([name, *cells])
-    if model.threshold:
-        show(f"The model decides by --threshold {model.threshold}.")
     show(f"What to expect on new rows, estimated from the held-out scores of {expected.n_rows:,} training rows:", "")
     show(*aligned(rows, right=range(1, 6)))
 

@@ -155,10 +155,6 @@ def load_labelled_rows(path: Source, layout: Layout, known_labels: Sequence[str]
     return labelled_rows(table, _label_lines(table, request), features, known_labels, request.options)
 
 
-def load_texts(texts: Sequence[str], layout: Layout) -> Dataset:
-    return RowReader(layout).read_texts(texts)
-
-
 def _request(options: ReaderOptions, layout: Layout | None, with_labels: bool) -> Request:
     texts = options.column_names("text")
     worded = options.column_names("tags", "text", "nominal", "id", "group")

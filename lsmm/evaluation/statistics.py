@@ -35,12 +35,6 @@ def paired_t_tests(differences: Values, overlap: float = 0.0) -> tuple[Values, V
     return mean, np.where(folds < 2, np.nan, np.where(differs, p_values, 1.0))
 
 
-def paired_t_test(differences: Values) -> tuple[float, float]:
-    """The mean and the p-value of one pair of methods."""
-    mean, p_value = paired_t_tests(differences)
-    return float(mean), float(p_value)
-
-
 def bootstrap_tests(observed: Values, resampled: Values) -> Values:
     """Two-sided p-values of differences, from their deviation over the resamples on the last axis.
 

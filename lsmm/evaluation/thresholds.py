@@ -200,6 +200,7 @@ def _reaching(rule: Rule, scores: Matrix, present: Decisions, groups: Indices) -
         # Any more decisions than these could not be right often enough, even with every positive among them.
         most_decisions = min(len(ranked), math.ceil(present.sum() / min(rule.value, 0.2)))
         levels, supported = supported_precisions(scores, present, groups, ranked[-most_decisions])
+        supported[~np.isin(levels, scores[present])] = 0  # to let negatives alone pass gains nothing
     else:
         levels, supported = supported_recalls(scores, present, groups)
         supported[levels <= ranked[0]] = 0  # every label on every row is no prediction

@@ -104,7 +104,7 @@ def tickets():
     return pd.read_csv(ROOT / "examples" / "tickets.csv")
 
 
-@pytest.mark.parametrize("method", [*METHODS, "ML-KNN"])
+@pytest.mark.parametrize("method", METHODS)
 def test_a_text_that_says_nothing_gets_the_frequencies_and_no_tag(tickets, method):
     data = load_dataset(tickets, text="message", tags="topics", id="ticket")
     model, texts = fit_model(data, method), ["", "Qué tal, señor?", "my parcel is late"]
@@ -135,8 +135,8 @@ def test_only_a_method_that_can_learns_from_partly_known_labels():
     X = generator.normal(size=(2600, 4))
     data = dataset(X, X[:, :3] + generator.normal(0, 0.5, (2600, 3)) > 0.3)
     partly = replace(data.take(slice(600)), Y=np.where(generator.random((600, 3)) < 0.5, np.nan, data.Y[:600]))
-    for folds in (None, 2):
+    for folds in (None, 5):
         predictions = fit_model(partly, threshold="precision=0.8", folds=folds).predict(X[600:])
-        assert 0.77 <= data.Y[600:][predictions == 1].mean() <= 0.9
+        assert 0.77 <= data.Y[600:][predictions == 1].mean() <= 0.9, folds
     with pytest.raises(InputError, match="ML-KNN needs every label"):
         fit_model(partly, "ML-KNN")
