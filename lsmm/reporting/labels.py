@@ -21,7 +21,7 @@ SCORES = {"f1": "F1", "auc": "AUC"}
 
 def _label_frame(study: Study) -> pd.DataFrame:
     """A row for each data set, label and method, the most frequent labels first."""
-    labels = study.labels.sort_values("positives", ascending=False, kind="stable")
+    labels = study.labels.sort_values(["frequency", "positives"], ascending=False, kind="stable")
     frame = study.datasets[["dataset"]].merge(labels).merge(study.label_counts, on=["dataset", "label"])
     scores = LabelScores(*(frame[field].to_numpy(dtype=float) for field in LabelScores._fields))
     return frame.assign(precision=scores.precision, recall=scores.recall, f1=scores.f1)

@@ -50,7 +50,7 @@ def dataset_table(study: Study) -> Table:
     over = "" if study.design.given else ", as means over the folds"
     start = (
         f"The data sets. The features used and the variance kept are those after PCA or another reduction{over}. "
-        "Label cardinality is the mean number of labels per row."
+        "Label cardinality is the mean number of labels that a row is known to have."
     )
     caption = " ".join([start, *(f"{name}: {note.rstrip('.')}." for name, note in notes if note)])
     header = ["Data set", "Domain", *(title for title, _ in columns.values())]
