@@ -22,7 +22,6 @@ TABLES = (
     *("scores", "search", "sensitivity", "fits", "datasets", "methods", "folds", "jobs"),
     *("all_metrics", "bootstrap", "sweeps", "labels", "label_counts", "holdouts"),
 )
-ADDED_TABLES: tuple[str, ...] = ()
 PREDICTIONS = "predictions.parquet"
 _NAME_COLUMNS = ("dataset", "method", "against", "entry", "name", "metric", "measured_in")
 _TEXT_COLUMNS = (
