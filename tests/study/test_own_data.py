@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import roc_auc_score
 from studies_in_process import planned, run
 
+from lsmm import load_dataset
 from lsmm._support.files import ROOT
 from lsmm.errors import DataWarning, InputError
 from lsmm.study.planning.manifest import manifest, manifest_files
@@ -121,8 +122,9 @@ def test_unknown_labels_count_neither_in_training_nor_in_scoring(seen):
     assert_allclose(open_table(folder, "labels")["frequency"], np.nanmean(Y, axis=0))
     counts = open_table(folder, "label_counts").filter(regex="true_|false_").sum(axis=1)
     assert_array_equal(counts, (Y == Y).sum(axis=0))
+    assert mean_auc(run(item + "methods: [AutoLSMM]\nfolds: 2\nholdout: 0")) > 0.8
     with pytest.raises(InputError, match="BR-KNN needs every label of every row"):
-        planned(item + "methods: [BR-KNN]")
+        planned(item + "methods: [AutoLSMM, BR-KNN]")
 
 
 def test_labels_in_files_of_their_own_give_the_same_scores(toy):
@@ -137,6 +139,27 @@ def test_labels_in_files_of_their_own_give_the_same_scores(toy):
         planned(config % apart)
     with pytest.raises(InputError, match=r"no file .*none.npy. Mend its `test_label_file`"):
         planned(config % f"{apart}, test_label_file: none.npy")
+
+
+def test_names_and_descriptions_are_matched_against_the_text(seen):
+    label = load_dataset(ROOT / "examples/tickets.csv", tags="topics", text="message", id="ticket").label_names[0]
+    run(f"datasets: [{{{TICKETS}}}]\n{PROBE}")
+    plain = seen["name_matches"]
+    assert plain.shape[:2] == seen["test_matches"].shape[:2] == seen["y"].shape
+    Path("about.csv").write_text(f"label,description\n{label},please help me with my order\n")
+    for described in ("about.csv", f"{{{label}: please help me with my order}}"):
+        run(f"datasets: [{{{TICKETS}, label_descriptions: {described}}}]\n{PROBE}")
+        assert not np.array_equal(seen["name_matches"][:, 0], plain[:, 0])
+
+
+def test_autolsmm_finds_a_label_by_its_name_where_the_training_rows_lack_it():
+    random, names = np.random.default_rng(0), ["garden", "plumbing", "wiring", "roofing", "painting", "heating"]
+    for file, tags in {"train.csv": names[:-1] * 8, "test.csv": names * 4}.items():
+        texts = [" ".join([*(f"w{word}" for word in random.integers(30, size=6)), tag]) for tag in tags]
+        pd.DataFrame({"text": texts, "tags": tags}).to_csv(file, index=False)
+    item = "datasets: [{name: t, path: train.csv, test: test.csv, text: text, tags: tags}]\n"
+    counts = open_table(run(item + "split: given\nmethods: [AutoLSMM]"), "label_counts")
+    assert counts["auc"].tolist() == [1] * 6
 
 
 def test_a_data_set_is_embedded_once_by_a_model_that_is_downloaded():

@@ -44,7 +44,7 @@ def _completed(item: DatasetItem, stored: StoredStudy | None) -> DatasetItem:
     """A user's data set with its defaults, which for one that the stored study has are the values that held there."""
     if "path" not in item:
         return item
-    before = (stored.item(item["name"]) if stored else None) or {}
+    before = (stored.item(item["name"]) if stored else None) or item
     inherited = {key: value for key, value in before.items() if key in (*_OWN_DEFAULTS, "empty_labels")}
     return cast(DatasetItem, {**item, **_OWN_DEFAULTS, **inherited, **item})
 
@@ -129,6 +129,8 @@ def _plan_preparation(item: DatasetItem, config: Config, entry: Entry) -> Prepar
     )
     if "encoder" in item:
         spec["encoder"] = item["encoder"]
+    if entry.reads_names and (known is None or "text" in known.options):
+        spec["match_names"] = True
     return spec
 
 

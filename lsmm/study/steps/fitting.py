@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -217,6 +216,23 @@ def _moved(task: Task, sweep: SweepSpec, value: Setting, search: list[SearchRow]
     return _Trial(classifier, chosen, moved) if of_vote else _Trial(classifier, chosen | moved, {})
 
 
+def _sweep_fold(
+    task: Task, moves: list[tuple[SweepSpec, Setting]], search: list[SearchRow], fold: Fold
+) -> list[SweepRow]:
+    trials = [_moved(task, sweep, value, search, fold) for sweep, value in moves]
+    return [
+        SweepRow(
+            classifier=trial.classifier,
+            fold=fold.name,
+            settings=trial.point,
+            metrics=evaluate(fold.Y_test, scored.scores, scored.predictions, BUILT_IN),
+            setting=sweep["setting"],
+            value=value,
+        )
+        for (sweep, value), trial, scored in zip(moves, trials, _try(task, trials, fold), strict=True)
+    ]
+
+
 def sweep_folds(
     task: Task, sweeps: list[SweepSpec], folds: Iterable[Fold], subsets: Iterable[Fold], search: list[SearchRow]
 ) -> list[SweepRow]:
@@ -224,21 +240,7 @@ def sweep_folds(
     moves = [(sweep, value) for sweep in sweeps for value in sweep["values"]]
     of_settings = [(sweep, value) for sweep, value in moves if sweep["setting"] != TRAINING_ROWS]
     of_rows = [(sweep, value) for sweep, value in moves if sweep["setting"] == TRAINING_ROWS]
-    rows = []
-    for fold, due in chain(
-        ((fold, of_settings) for fold in folds),
-        ((fold, [(sweep, size) for sweep, size in of_rows if size == len(fold.Y_train)]) for fold in subsets),
-    ):
-        trials = [_moved(task, sweep, value, search, fold) for sweep, value in due]
-        rows += [
-            SweepRow(
-                classifier=trial.classifier,
-                fold=fold.name,
-                settings=trial.point,
-                metrics=evaluate(fold.Y_test, *scored, BUILT_IN),
-                setting=sweep["setting"],
-                value=value,
-            )
-            for (sweep, value), trial, scored in zip(due, trials, _try(task, trials, fold), strict=True)
-        ]
+    rows = [row for fold in folds for row in _sweep_fold(task, of_settings, search, fold)]
+    for fold in subsets:
+        rows += _sweep_fold(task, [(sweep, size) for sweep, size in of_rows if size == len(fold.Y_train)], search, fold)
     return rows

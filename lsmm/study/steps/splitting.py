@@ -141,7 +141,8 @@ def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
     Y, checksum, seed = data.Y[:, labels], contents(data), derive_seed(spec["seed"], name)
     if (stored := spec.get("stored")) and checksum != stored["contents"]:
         raise InputError(
-            f"{name} is not the data that {stored['folder']} was scored on. Use the same file and options."
+            f"{name} is not the data that {stored['folder']} was scored on. Use the same file and options. If they are "
+            "the same, an earlier lsmm read them differently: run the whole study anew, without `extends`."
         )
     groups = join_copies(data.X, data.groups) if spec.get("join_copies") else None
     try:
