@@ -37,9 +37,9 @@ def _compared(name: str, kind: Kind, remark: str = "", revision: int = 1, **grid
     return Entry(name, kind, f"lsmm.methods.{name.lower()}.{name}", {}, grid, path, remark, revision=revision)
 
 
-def _peer(name: str, estimator: str, **grid: list[object]) -> Entry:
+def _peer(name: str, estimator: str, revision: int = 1, **grid: list[object]) -> Entry:
     path = "lsmm.classifiers.staged.fit_path" if grid else None
-    return Entry(name, "classifier", f"lsmm.methods.{estimator}", {}, grid, path, raw_features=True)
+    return Entry(name, "classifier", f"lsmm.methods.{estimator}", {}, grid, path, raw_features=True, revision=revision)
 
 
 ENTRIES = {
@@ -61,7 +61,14 @@ ENTRIES = {
         _lsmm("LSMM-CL", "cluster", True),
         _lsmm("LSMM-SE-N", "semantic", False),
         _lsmm("LSMM-CL-N", "cluster", False),
-        Entry("VoteLSMM", "learner", "lsmm.learners.vote.estimator.VoteLSMM", raw_features=True, accepts_sparse=True),
+        Entry(
+            "VoteLSMM",
+            "learner",
+            "lsmm.learners.vote.estimator.VoteLSMM",
+            raw_features=True,
+            accepts_sparse=True,
+            revision=2,
+        ),
         Entry(
             "AutoLSMM",
             "classifier",
@@ -73,7 +80,7 @@ ENTRIES = {
         ),
         _peer("Kernel-ridge", "kernel_ridge.KernelRidge"),
         _peer("Logistic", "logistic.Logistic", C=[1, 3, 10, 30, 100]),
-        _peer("Extra-trees", "extra_trees.ExtraTrees", rescale=[False, True], min_samples_leaf=[1, 3]),
+        _peer("Extra-trees", "extra_trees.ExtraTrees", revision=2, rescale=[False, True], min_samples_leaf=[1, 3]),
         _peer("Classifier-chain", "logistic.ClassifierChain", C=[1, 3, 10, 30, 100]),
         _peer("Label-powerset", "logistic.LabelPowerset", C=[1, 3, 10, 30, 100]),
     )

@@ -9,7 +9,7 @@ from studies_in_process import fitted, planned, run
 
 from lsmm._support.files import ROOT
 from lsmm.errors import DataWarning
-from lsmm.reporting.study import read_study, write_statistics
+from lsmm.reporting.study import read_study
 from lsmm.study.migrations import migrated_provenance, migrated_table
 from lsmm.study.planning.config import checked
 from lsmm.study.results import TABLES, open_table, read_design, read_provenance
@@ -39,7 +39,6 @@ def test_every_stored_cell_opens(stored):
                 assert opened[column].tolist() == pytest.approx(written[column].tolist(), nan_ok=True)
             assert len(opened) == len(written)
     assert set(open_table(stored, "fits")["clock"]) == {"wall"}
-    write_statistics(stored)
     assert set(read_study(stored).sensitivity["method"]) == {"BR-KNN-LSMM-SE"}
 
 
