@@ -70,11 +70,18 @@ def _methods_from_2(item: str | Record) -> list[str] | list[Record]:
     return [item]
 
 
+def _sweep_from_2(item: str | Record) -> str | Record:
+    if isinstance(item, str) or not item["method"].endswith(_LSMM_OF_2):
+        return item
+    return item | {"settings": _with_full_rank(item["settings"])}
+
+
 def _provenance_from_2(provenance: Record) -> Record:
     config = {key: value for key, value in provenance["config"].items() if key != "warm_search"}
     config["settings"] = _settings_from_2(config.get("settings", {}))
     config["datasets"] = [item if isinstance(item, str) else _dataset_from_2(item) for item in config["datasets"]]
     config["methods"] = [method for item in config["methods"] for method in _methods_from_2(item)]
+    config["sensitivity"] = [_sweep_from_2(item) for item in config.get("sensitivity", [])]
     return {"outdated": [], "encoders": {}, **provenance, "config": config}
 
 

@@ -79,6 +79,7 @@ def test_old_spellings_keep_their_meaning():
         "datasets": [{"name": "emotions", "settings": {"LSMM-CL": {"n_components": None}}}],
         "methods": ["LSMM-SE", "VoteLSMM"],
         "settings": {"LSMM-SE": {"n_components": [8, None]}, "Mine": {"n_components": None}},
+        "sensitivity": ["emotions", {"method": "BR-KNN-LSMM-SE", "settings": {"n_components": [2, None]}}],
     }
     old = {"format_version": 2, "config": config, "extends": None}
     migrated = migrated_provenance(old | {"extends": old})
@@ -87,6 +88,7 @@ def test_old_spellings_keep_their_meaning():
         "datasets": [{"name": "emotions", "settings": {"LSMM-CL": {"n_components": "full"}}}],
         "methods": ["BR-KNN-LSMM-SE", "ML-KNN-LSMM-SE", "VoteLSMM"],
         "settings": {"LSMM-SE": {"n_components": [8, "full"]}, "Mine": {"n_components": None}},
+        "sensitivity": ["emotions", {"method": "BR-KNN-LSMM-SE", "settings": {"n_components": [2, "full"]}}],
     }
 
 
