@@ -12,7 +12,7 @@ from lsmm._support.memory import require_memory
 from lsmm._support.stored import TINY, Stored, Width
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_features, check_number, dense
-from lsmm.preparation.scaling import unit_rows
+from lsmm.preparation.moments import unit_rows
 
 _ENTRIES_PER_BLOCK = 2**20
 _ROUNDING = 8 * np.finfo(np.float64).eps

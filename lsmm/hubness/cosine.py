@@ -9,7 +9,7 @@ from lsmm._support.threads import blocks
 from lsmm._support.validation import check_features
 from lsmm.neighbors.search import smallest
 from lsmm.neighbors.spaces import LinearMap
-from lsmm.preparation.scaling import unit_rows
+from lsmm.preparation.moments import unit_rows
 
 _ENTRIES_PER_BLOCK = 2**21
 

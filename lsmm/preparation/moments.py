@@ -1,9 +1,10 @@
-"""Statistics of columns: the mean and variance of each feature, and the frequency of each label."""
+"""Moments that need no compiled code: of features, of labels, and the lengths of rows."""
 
 import numpy as np
 from scipy import sparse
 
 from lsmm._support.arrays import Features, Matrix, Sparse
+from lsmm._support.validation import dense, sparse_copy
 
 
 def label_frequencies(Y: Features) -> Matrix:
@@ -37,3 +38,21 @@ def _sparse_moments(X: Sparse) -> tuple[Matrix, Matrix]:
     one_value[zeros > 0] = 0
     varies = np.bincount(columns, values != one_value[columns], width) > 0
     return mean, np.where(varies, squares / known, 0)
+
+
+def unit_rows(X: Features) -> Features:
+    """A float64 copy with rows of length 1. Rows of zeros stay zero, and sparse stays sparse.
+
+    Each row is first divided by its largest entry, so that no square underflows.
+    """
+    if sparse.issparse(X):
+        unit = sparse_copy(X)
+        rows = np.repeat(np.arange(unit.shape[0]), np.diff(unit.indptr))
+        unit.data /= abs(unit).max(axis=1).toarray().ravel()[rows]
+        unit.data /= np.sqrt(np.bincount(rows, unit.data**2))[rows]
+        return unit
+    X = dense(X)
+    largest = np.abs(X).max(axis=1, keepdims=True)
+    unit = X / np.where(largest > 0, largest, 1)
+    unit /= np.maximum(np.sqrt(np.square(unit).sum(axis=1, keepdims=True)), 1)
+    return unit

@@ -11,7 +11,7 @@ from scipy import sparse
 from lsmm._support.arrays import Features, Indices, Matrix
 from lsmm._support.stored import HUGE, Sizes, Stored, require
 from lsmm._support.validation import dense, sparse_copy
-from lsmm.preparation.moments import column_moments
+from lsmm.preparation.moments import column_moments, unit_rows
 from lsmm.preparation.rows import Array, Rows
 
 KINDS = ("none", "standard", "root", "rank", "idf")
@@ -140,24 +140,6 @@ def fit_scaling(X: Features, kind: str, unit_length: bool) -> Scaling:
     weights /= np.linalg.norm(weights * np.sqrt(variance)) or 1
     dense_columns = np.flatnonzero(column_fill(X) > _DENSE_COLUMN_SHARE) if is_sparse else None
     return Scaling(kind, unit_length, quantiles, mean, weights, dense_columns)
-
-
-def unit_rows(X: Features) -> Features:
-    """A float64 copy with rows of length 1. Rows of zeros stay zero, and sparse stays sparse.
-
-    Each row is first divided by its largest entry, so that no square underflows.
-    """
-    if sparse.issparse(X):
-        unit = sparse_copy(X)
-        rows = np.repeat(np.arange(unit.shape[0]), np.diff(unit.indptr))
-        unit.data /= abs(unit).max(axis=1).toarray().ravel()[rows]
-        unit.data /= np.sqrt(np.bincount(rows, unit.data**2))[rows]
-        return unit
-    X = dense(X)
-    largest = np.abs(X).max(axis=1, keepdims=True)
-    unit = X / np.where(largest > 0, largest, 1)
-    unit /= np.maximum(np.sqrt(np.square(unit).sum(axis=1, keepdims=True)), 1)
-    return unit
 
 
 def _weighted(values: Array, weights: Matrix, farthest: float) -> Array:
