@@ -41,7 +41,7 @@ def _vote_from_format_2(state: State) -> State:
     old = state["scaling_"]
     is_centred = old["centre"] != 0
     centred = old["columns"][is_centred]
-    scaling = _scaling(old["features"], centred) | {"unit_length": old["unit_length"], "shortest": 0.0}
+    scaling: State = _scaling(old["features"], centred) | {"unit_length": old["unit_length"], "shortest": 0.0}
     if scaling["dense_columns"] is not None:
         scaling["mean"] = np.zeros_like(scaling["mean"])
         scaling["mean"][centred] = old["centre"][is_centred] / scaling["weights"][centred]
