@@ -87,13 +87,13 @@ def project(X: Features, directions: Matrix) -> Matrix:
 def _times(X: Features, matrix: Matrix) -> Matrix:
     from lsmm.neighbors.products import times
 
-    return times(dense(X), matrix) if isinstance(X, np.ndarray) else X @ matrix
+    return dense(times(dense(X), matrix)) if isinstance(X, np.ndarray) else X @ matrix
 
 
 def _transposed_times(X: Features, matrix: Matrix) -> Matrix:
     from lsmm.neighbors.products import transposed_times
 
-    return transposed_times(dense(X), matrix) if isinstance(X, np.ndarray) else X.T @ matrix
+    return dense(transposed_times(dense(X), matrix)) if isinstance(X, np.ndarray) else X.T @ matrix
 
 
 def _centred_transpose_product(X: Features, vectors: Matrix) -> Matrix:

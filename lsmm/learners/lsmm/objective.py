@@ -90,7 +90,8 @@ class Objective:
         self._n_sources = len(factors.directions) if factors else 0
         self._per_thread = threading.local()
         no_csr = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, X.dtype)
-        factored, costs = (), np.full(len(X), np.inf)
+        factored: tuple[NDArray, ...] = ()
+        costs = np.full(len(X), np.inf)
         if factors:
             sources, csr = np.arange(self._n_sources, dtype=np.int32), csr_parts(factors.rows.astype(X.dtype))
             factored = (np.array(factors.directions, X.dtype, order="C"), sources, *csr)
