@@ -24,7 +24,7 @@ test: $(INSTALLED)
 
 # It needs the network, for all-MiniLM-L6-v2.
 test-encoders: install-encoders
-	$(ENCODERS)/bin/python -m pytest -m encoders
+	$(ENCODERS)/bin/python -m pytest -m encoders $$(grep -rl --include='test_*.py' encoder tests)
 
 paper-quick: $(INSTALLED)
 	$(BIN)/lsmm run --cores $(CORES) paper-quick
