@@ -111,7 +111,7 @@ def _evidence(fit: CrossFit, names: Array, round: int, rows: Indices, priors: Ar
 
 def _calibrate(fit: CrossFit, names: Array, round: int) -> Calibration:
     folds, Y = fit.folds, fit.Y
-    rows = folds.scored(round)[: folds.counts[0]]
+    rows = folds.scored(round)[: folds.n_calibrating]
     truth, taught, by_name = Y[rows], Y[folds.rows(round)], _known_by_name(Y, names)
     # A label's frequency in the other folds. With the row's own, no rare label would ever seem to be new.
     outside = [taught[folds.fold[folds.rows(round)] != fold] for fold in range(N_FOLDS)]

@@ -20,6 +20,8 @@ WHOLE = N_FOLDS
 _FEWEST_SCORED, _MOST_SCORES, _MOST_DISTANCES = 4096, 2**22, 2**31
 # Of the rows in no fold, one in this many joins the smaller rounds.
 _SPARE_STRIDE = 4
+# Beyond this many rows, the smaller rounds score only every other one. That saves almost half of their ridge's time.
+_FEWEST_IN_SMALLER_ROUNDS = 2000
 _SPARE = -1
 
 
@@ -42,11 +44,12 @@ def rows_to_score(n_rows: int, n_labels: int) -> int:
 
 
 class Folds:
-    """`order` is a shuffle of the rows. Its first `n_scored` are scored, `n_calibrating` of them in all rounds."""
+    """`order` is a shuffle of the rows. Its first `n_scored` are scored, and `n_calibrating` of those calibrate."""
 
     def __init__(self, order: Indices, groups: Indices, n_scored: int, n_calibrating: int) -> None:
         self.order, self.groups, self.place = order, groups, np.argsort(order)
-        self.counts = [n_calibrating] * N_FOLDS + [n_scored]
+        self.n_calibrating = n_calibrating
+        self.counts = [min(n_calibrating, max(_FEWEST_IN_SMALLER_ROUNDS, n_calibrating // 2))] * N_FOLDS + [n_scored]
         fold_of_group, sizes, loads = np.full(groups.max() + 1, _SPARE), np.bincount(groups), [0] * N_FOLDS
         for place, group in enumerate(groups[order].tolist()):
             if place >= n_scored and all(loads):

@@ -11,8 +11,8 @@ from lsmm._support.arrays import Indices, Labels
 from lsmm._support.stored import Stored
 from lsmm.learners.vote.training import VoteRecipe, train_maps
 from lsmm.neighbors.soft_vote import sparse_labels
+from lsmm.preparation.moments import unit_rows
 from lsmm.preparation.rows import Array, Rows
-from lsmm.preparation.scaling import unit_rows
 
 # The learned distance fits the training rows better than new ones, which a stronger ridge offsets.
 RIDGE_FACTOR = 1.5

@@ -1,6 +1,6 @@
 """Choosing the scaling and the kernel by leave-one-out error, before any metric is learned."""
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ _RIDGE = [0.2 * 2.0**power for power in range(-4, 6)]
 _START = _SHARPNESS.index(0.5), _RIDGE.index(0.2)
 # A step must lower the error by this share, so that the search does not wander along a flat valley.
 _GAIN = 1e-3
+_VIEWS_TRIED_AGAIN = 4
 
 
 class Choice(NamedTuple):
@@ -34,14 +35,17 @@ def _error(distances: Array, Y: Array, groups: Indices, place: tuple[int, int]) 
 
 
 def _descend(distances: Array, Y: Array, groups: Indices, here: tuple[int, int]) -> tuple[int, int]:
-    """Walk over the grid of sharpness and ridge to the best neighbour, while that gains."""
-    error = cache(lambda place: _error(distances, Y, groups, place))
+    """Walk over the grid of sharpness and ridge while a step gains, trying first the steps that gained last."""
+    error, steps = cache(lambda place: _error(distances, Y, groups, place)), [(0, 1), (-1, 0), (1, 0), (0, -1)]
     while True:
-        around = [(here[0] + i, here[1] + j) for i, j in ((1, 0), (-1, 0), (0, 1), (0, -1))]
-        best = min(((i, j) for i, j in around if 0 <= i < len(_SHARPNESS) and 0 <= j < len(_RIDGE)), key=error)
-        if error(best) >= (1 - _GAIN) * error(here):
+        for step in steps:
+            there = here[0] + step[0], here[1] + step[1]
+            is_inside = 0 <= there[0] < len(_SHARPNESS) and 0 <= there[1] < len(_RIDGE)
+            if is_inside and error(there) < (1 - _GAIN) * error(here):
+                break
+        else:
             return here
-        here = best
+        here, steps = there, [step, *(other for other in steps if other != step)]
 
 
 def choose(X: Features, Y: Array, groups: Indices, order: Indices) -> Choice:
@@ -50,7 +54,8 @@ def choose(X: Features, Y: Array, groups: Indices, order: Indices) -> Choice:
     Y = Y[:, sample_of_labels(Y, LABELS_FOR_TRIALS)]
 
     def best_view(place: tuple[int, int]) -> View:
-        return trial.best(lambda distances: _error(distances, Y[trial.sample], groups[trial.sample], place))
+        error = partial(_error, Y=Y[trial.sample], groups=groups[trial.sample], place=place)
+        return trial.best(error, keep=_VIEWS_TRIED_AGAIN)
 
     view = best_view(_START)
     place = _descend(compared(X[more], view), Y[more], groups[more], _START)

@@ -16,7 +16,7 @@ from lsmm._support.threads import blocks
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import InputError
 from lsmm.preparation.encoders import readable
-from lsmm.preparation.scaling import unit_rows
+from lsmm.preparation.moments import unit_rows
 
 # Saved models rely on these. Chinese and Japanese have no spaces, so each of their characters is a word.
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"

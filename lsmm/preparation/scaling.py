@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.stats import rankdata
 
 from lsmm._support.arrays import Features, Indices, Matrix
 from lsmm._support.stored import HUGE, Sizes, Stored, require
@@ -106,8 +107,7 @@ def _knots(quantiles: Matrix | None) -> list[Knots]:
     """A repeated quantile takes its middle place."""
     if quantiles is None:
         return []
-    found = (np.unique(each, return_index=True, return_counts=True) for each in quantiles)
-    return [Knots(values, first + (counts - 1) / 2) for values, first, counts in found]
+    return list(map(Knots, quantiles, rankdata(quantiles, axis=1) - 1))
 
 
 def _reshaped(X: Features, kind: str, as_sparse: bool, knots: list[Knots]) -> Features:
@@ -184,10 +184,15 @@ class ScalingTrial:
         views = [View(kind, unit_length) for kind in suitable_kinds(X) for unit_length in (True, False)]
         self._tables = {view: compared(X[self.sample], view, compare) for view in views}
 
-    def best(self, error: Callable[[Array], float], handicap: float = 1) -> View:
-        """The view whose table has the least error. Lacking idf, or unit length, multiplies that by `handicap`."""
+    def best(self, error: Callable[[Array], float], handicap: float = 1, keep: int | None = None) -> View:
+        """The view whose table has the least error. Lacking idf, or unit length, multiplies that by `handicap`.
+
+        With `keep`, only that many of the best views stay in the trial.
+        """
 
         def judged(view: View) -> float:
             return error(self._tables[view]) * handicap ** ((view.kind != "idf") + (not view.unit_length))
 
-        return min(self._tables, key=judged)
+        ranked = sorted(self._tables, key=judged)
+        self._tables = {view: table for view, table in self._tables.items() if view in ranked[:keep]}
+        return ranked[0]
