@@ -48,10 +48,10 @@ class Cost(NamedTuple):
         )
 
 
-def run_lsmm(*arguments: object, checkout: Path = ROOT, threads: int = 1) -> Cost:
-    """One command, in a process of its own, with the package of that checkout."""
+def run_lsmm(*arguments: object, threads: int = 1) -> Cost:
+    """One command, in a process of its own."""
     limits = {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "OPENBLAS", "MKL")}
-    environment = os.environ | limits | {"PYTHONPATH": str(checkout)}
+    environment = os.environ | limits | {"PYTHONPATH": str(ROOT)}
     start = time.perf_counter()
     process = subprocess.Popen([sys.executable, "-P", "-m", "lsmm", *map(str, arguments)], env=environment)
     _, status, usage = os.wait4(process.pid, 0)
@@ -62,6 +62,6 @@ def run_lsmm(*arguments: object, checkout: Path = ROOT, threads: int = 1) -> Cos
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak / 1e9)
 
 
-def warm_up(folder: Path, checkout: Path = ROOT) -> None:
+def warm_up(folder: Path) -> None:
     """Fit a sparse set that is just large enough to try a metric, so that no timed run compiles."""
-    run_lsmm("fit", *data_files("enron"), "-o", folder / "small.lsmm", checkout=checkout)
+    run_lsmm("fit", *data_files("enron"), "-o", folder / "small.lsmm")
