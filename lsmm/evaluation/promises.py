@@ -11,9 +11,11 @@ from scipy.special import stdtrit
 
 from lsmm._support.arrays import Indices, Matrix
 
-# New rows may fall short of a target by the tolerance. A bound from a rate may use half of it. The rest is for what
-# that cannot see: the chance in the new rows themselves, and that another model scores them than scored those held out.
+# New rows may fall short of a target by the tolerance. Most bounds leave some of it for what they cannot see: the
+# chance in the new rows themselves, and that another model scores them than scored those held out. That model's
+# scores may all lie a little lower, which costs recall above all.
 _TOLERANCE, _RISK = 0.03, 0.05
+_PRECISION_SLACK = _TOLERANCE / 2
 # The first few decisions prove little, so the tests of precision start anew at several depths, which share the risk.
 _FIRST_START, _START_FACTOR, _MOST_STARTS = 20, 3, 5
 
@@ -29,7 +31,8 @@ def supported_precisions(
 
     depths = max(_FIRST_START, present.sum() / _START_FACTOR**_MOST_STARTS) * _START_FACTOR ** np.arange(_MOST_STARTS)
     starts = np.unique(np.searchsorted(ends + 1, depths[depths <= max(_FIRST_START, present.sum())]))
-    alone, supported = _supported(hits, ends + 1.0, *squares, _RISK / len(starts)), np.zeros(len(ends))
+    alone, supported = _lower_bound(hits, ends + 1.0, *squares, _RISK / len(starts)), np.zeros(len(ends))
+    alone = np.minimum(alone + _PRECISION_SLACK, hits / (ends + 1))
     for start in starts:  # a later start is never worse than the run from an earlier one
         supported[start:] = np.minimum.accumulate(alone[start:])
     # Without any error there is no rate to estimate, and the bound is exact in the number of groups.
@@ -44,7 +47,7 @@ def supported_recalls(scores: Matrix, present: NDArray[np.bool_], groups: Indice
     trials = np.bincount(groups)[groups]
     products, squares = (np.cumsum(each)[ends] for each in (trials, 2 * _earlier_in_group(right, groups) + 1))
     n_positives, trial_squares = np.full(len(ends), right.sum()), np.full(len(ends), trials.sum(), float)
-    alone = _supported(ends + 1.0, n_positives, trial_squares, products, squares, _RISK / 2)
+    alone = _lower_bound(ends + 1.0, n_positives, trial_squares, products, squares, _RISK / 2)
     return levels, np.minimum.accumulate(alone[::-1])[::-1]
 
 
@@ -65,10 +68,10 @@ def _earlier_in_group(values: Matrix, groups: Indices) -> Matrix:
     return result
 
 
-def _supported(
+def _lower_bound(
     hits: Matrix, trials: Matrix, trial_squares: Matrix, products: Matrix, hit_squares: Matrix, risk: float
 ) -> Matrix:
-    """The observed rate, or Wilson's lower bound with the tolerance if that is less.
+    """Wilson's lower bound on the rate of hits.
 
     The last three arrays are sums over the groups, of trials^2, trials x hits and hits^2. From them comes the design
     effect: how many trials are worth an independent one. Without errors to judge by, a whole group counts as one.
@@ -79,5 +82,4 @@ def _supported(
     # Student's quantile allows for a scatter that was seen in few groups. Whole degrees are few to look up.
     degrees, places = np.unique(np.clip(trials**2 // trial_squares - 1, 1, 200), return_inverse=True)
     size, z = trials / design_effect, stdtrit(degrees, 1 - risk)[places]
-    bound = (rate * size + z**2 / 2 - z * np.sqrt(size * rate * (1 - rate) + z**2 / 4)) / (size + z**2)
-    return np.minimum(rate, bound + _TOLERANCE / 2)
+    return (rate * size + z**2 / 2 - z * np.sqrt(size * rate * (1 - rate) + z**2 / 4)) / (size + z**2)
