@@ -1,5 +1,6 @@
 """`lsmm fit`: train on all rows, save the model, and tell what to expect of it."""
 
+import math
 from argparse import Namespace
 from pathlib import Path
 
@@ -77,8 +78,10 @@ def _show_expectations(model: NamedModel, chosen: Rule | None) -> None:
         return
     rows = [["--threshold", "Precision", "Recall", "Micro-F1", "Macro-F1", "Untagged rows"]]
     for name, found in expected.by_rule.items():
-        cells = [*map(figure, found[:-1]), figure(found.untagged, ".1%")] if found else ["out of reach", *[""] * 4]
-        rows.append([name, *cells])
+        if found is None or math.isnan(found.untagged):
+            rows.append([name, "out of reach" if found is None else "too few rows to judge", "", "", "", ""])
+        else:
+            rows.append([name, *map(figure, found[:-1]), figure(found.untagged, ".1%")])
     show(f"What to expect on new rows, estimated from the held-out scores of {expected.n_rows:,} training rows:", "")
     show(*aligned(rows, right=range(1, 6)))
 

@@ -116,7 +116,8 @@ def expected_rates(
 ) -> Rates:
     """How the rule fares on rows that did not choose its thresholds: each fifth is judged by those of the others.
 
-    A fifth is left out if the others are too few to support a target.
+    A fifth is left out if the others are too few to support a target. If more than one is, all rates are NaN, for
+    those that remain tend to be the ones with the errors.
     """
     find_thresholds(rule, scores, Y, calibrated, groups)
     groups = np.arange(len(Y)) if groups is None else groups
@@ -126,6 +127,7 @@ def expected_rates(
         with suppress(OutOfReachError):
             decisions[new] = scores[new] > find_thresholds(rule, scores[~new], Y[~new], calibrated, groups[~new])
             judged[new] = True
+    judged &= len(np.unique(folds[~judged])) <= 1
     return rates(decisions[judged], Y[judged])
 
 

@@ -180,3 +180,8 @@ def test_a_threshold_that_no_probability_passes_is_refused(number):
     assert parse_rule(number) == Rule("number", number)
     with pytest.raises(InputError, match="between 0 and 1"):
         parse_rule(number, probabilities=True)
+
+
+def test_a_target_that_only_all_the_rows_support_is_not_judged():
+    scores, Y = np.linspace(1, 0, 200)[:, None], np.arange(200)[:, None] < 24
+    assert np.isnan(expected_rates(Rule("precision", 0.9), scores, Y)).all()

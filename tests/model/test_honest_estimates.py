@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.pipeline import make_pipeline
 
 from lsmm import BRKNN, evaluate, fit_model, load_dataset, load_model, save_model
@@ -18,6 +19,8 @@ from lsmm.model.held_out import compare, standings
 from lsmm.model.named_model import unnamed_model
 from lsmm.model.recipe import Recipe
 from lsmm.model.scorecard import expectations
+from lsmm.storage.migrations import Instance
+from lsmm.storage.migrations.named_model import STEPS
 
 METHODS = ["AutoLSMM", "BR-KNN"]
 pytestmark = pytest.mark.filterwarnings("ignore::lsmm.errors.DataWarning")
@@ -140,3 +143,14 @@ def test_only_a_method_that_can_learns_from_partly_known_labels():
         assert 0.77 <= data.Y[600:][predictions == 1].mean() <= 0.9, folds
     with pytest.raises(InputError, match="ML-KNN needs every label"):
         fit_model(partly, "ML-KNN")
+
+
+@pytest.mark.parametrize(("copies", "kept"), [(0, 100), (2, 96), (50, None)])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_format_2_loses_the_cross_validated_scores_that_copies_flattered(form, copies, kept):
+    rows = np.arange(100)
+    rows[100 - copies :] %= 50
+    classifier = Instance("BRKNN", {"X_train_": form(np.random.default_rng(0).normal(size=(100, 3))[rows])})
+    scored = {"rows": np.arange(100), "scores": np.zeros((100, 2)), "labels": np.zeros((100, 2))}
+    left = STEPS["NamedModel", 2]({"classifier": classifier, "cross_validation": scored})["cross_validation"]
+    assert (left and len(left["scores"])) == kept

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+from scipy import sparse
 
 from lsmm.storage.migrations import State
 
@@ -32,11 +33,9 @@ def _training_rows(state: State) -> list[object]:
     classifier = state["classifier"]
     while classifier.name == "sklearn.Pipeline":
         classifier = classifier.state["steps"][-1][1]
-    X = (
-        classifier.state["voters"]["rows"]["values"]
-        if "voters" in classifier.state
-        else classifier.state.get("X_train_")
-    )
+    X = classifier.state.get("X_train_")
+    if voters := classifier.state.get("voters"):
+        X = sparse.hstack([sparse.csr_array(voters["rows"]["dense"]), voters["rows"]["rest"]], "csr")
     if X is None:
         return [row if text.endswith("...") else text for row, text in enumerate(state["excerpts"] or [])]
     if isinstance(X, np.ndarray):
