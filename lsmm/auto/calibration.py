@@ -215,7 +215,7 @@ def _standard_inputs(evidence: Evidence) -> tuple[Array, Matrix, Matrix]:
     return inputs, means, deviations
 
 
-def shared_logits(evidence: Evidence, truth: Array) -> Matrix:
+def shared_logits(evidence: Evidence, truth: Array) -> Array:
     """Rows x labels, by the shared regression alone, fitted on these same rows."""
     inputs = _standard_inputs(evidence)[0]
     return np.tensordot(_shared_weights(inputs, evidence, truth).astype(np.float32), inputs, 1).T

@@ -12,7 +12,7 @@ from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits
 from lsmm.auto.metric import RIDGE_FACTOR, LearnedMetric, embed, joined_distances, learn_metric
 from lsmm.auto.regression import RoundFit, Targets
 from lsmm.auto.selection import Choice
-from lsmm.auto.vote import Ballots, VoteRule
+from lsmm.auto.vote import Ballots, Vote, VoteRule
 from lsmm.auto.voters import Regression, Scores
 from lsmm.classifiers.ridge import heavy_tailed_kernel
 from lsmm.preparation.rows import Array, Rows, query_blocks
@@ -80,10 +80,10 @@ class CrossFit:
             # With one shard, the solutions hold every score of a known cell already.
             kernel = heavy_tailed_kernel(distances, sharpness) if len(shards) > 1 or targets.has_unknown else None
             for (round, wanted), fit, cast in zip(parts, fits, ballots, strict=True):
-                means = self._means[folds.fold[new] if round == WHOLE else np.full(len(new), round)]
                 is_wanted = np.isin(new, wanted)
-                places = folds.place[new[is_wanted]]
-                self.scores[round].vote[places] = vote.shares(cast, means)[is_wanted]
+                means = self._means[folds.fold[new] if round == WHOLE else np.full(len(new), round)]
+                places, own_vote = folds.place[new[is_wanted]], Vote(*(each[is_wanted] for each in vote))
+                self.scores[round].vote[places] = own_vote.shares(cast, means[is_wanted])
                 self.scores[round].ridge[places] = fit.scores(new, kernel, means)[is_wanted]
 
         list(self.run(solve, range(len(shards))))

@@ -248,7 +248,7 @@ class AutoLSMM(MultiLabelClassifier):
         parse_rule(self.threshold)
         thread_count(self.n_jobs)
         require(sizes["rows"] >= N_FOLDS, "there are too few training rows")
-        columns = self._scaling_.dense_columns if self._scaling_.sparse else np.arange(sizes["features"])
+        columns = np.arange(sizes["features"]) if self._scaling_.dense_columns is None else self._scaling_.dense_columns
         require(np.array_equal(columns, self._voters_.rows.dense_columns), "the rows do not fit the scaling")
         require(self.settings_["scaling"] == self._scaling_.kind, "settings_ does not fit the scaling")
         check_choice("unit_length", self.settings_["unit_length"], (True, False))

@@ -131,7 +131,7 @@ def _known_by_name(Y: Array, names: Array) -> NDArray[np.bool_]:
 
 def _held_out(fit: CrossFit, names: Array, calibrations: list[Calibration]) -> HeldOut:
     scored = np.sort(fit.folds.scored(WHOLE))
-    probabilities = np.empty((len(scored), fit.Y.shape[1]), np.float32)
+    probabilities: Array = np.empty((len(scored), fit.Y.shape[1]), np.float32)
     for fold, calibration in enumerate(calibrations):
         inside = fit.folds.fold[scored] == fold
         evidence = _evidence(fit, names, WHOLE, scored[inside], calibration.priors)

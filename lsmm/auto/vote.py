@@ -5,13 +5,11 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lsmm._support.arrays import Indices, Matrix
 from lsmm._support.stored import TINY, Stored
 from lsmm.auto.labels import known_cells
 from lsmm.neighbors.search import smallest
-from lsmm.neighbors.soft_vote import sparse_labels, tally
 from lsmm.preparation.rows import Array
 
 # Where hardly a neighbour knows a label, its frequency votes with this weight. Saved models rely on it.
@@ -22,14 +20,14 @@ _OUT_OF_REACH = 1e15
 class Ballots(NamedTuple):
     """What the training rows say. Only those that take part vote, and only on the labels that they know."""
 
-    positives: sparse.csr_array
-    unknown: sparse.csr_array
+    positives: NDArray[np.bool_]
+    known: NDArray[np.bool_] | None  # None if all are
     takes_part: NDArray[np.bool_]
 
     @classmethod
     def of(cls, Y: Array, takes_part: NDArray[np.bool_] | None = None) -> "Ballots":
         takes_part = np.ones(len(Y), bool) if takes_part is None else takes_part
-        return cls(sparse_labels(Y == 1), sparse_labels(~known_cells(Y)), takes_part)
+        return cls(Y == 1, None if (known := known_cells(Y)).all() else known, takes_part)
 
 
 class Vote(NamedTuple):
@@ -42,9 +40,9 @@ class Vote(NamedTuple):
     def shares(self, ballots: Ballots, frequencies: Array) -> Matrix:
         """Each label's share of the vote, queries x labels. Those who abstain are taken to vote like the others."""
         weights = self.weights * ballots.takes_part[self.rows]
-        yes, cast = tally(self.rows, weights, ballots.positives).toarray(), weights.sum(axis=1, keepdims=True)
-        if ballots.unknown.nnz:
-            cast = cast - tally(self.rows, weights, ballots.unknown).toarray()
+        yes, cast = np.einsum("ik,ikq->iq", weights, ballots.positives[self.rows]), weights.sum(axis=1, keepdims=True)
+        if ballots.known is not None:
+            cast = np.einsum("ik,ikq->iq", weights, ballots.known[self.rows])
         return yes + np.maximum(1 - cast, 0) * (yes + _FREQUENCY_WEIGHT * frequencies) / (cast + _FREQUENCY_WEIGHT)
 
 

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, NamedTuple, Self
 
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from lsmm._support.arrays import Floats, Matrix
+from lsmm._support.arrays import Floats, Indices, Matrix
 from lsmm._support.stored import Sizes, Stored, require
 from lsmm._support.threads import blocks
 from lsmm.datasets.dataset import Dataset
@@ -25,7 +27,7 @@ _RUN_LENGTHS = (3, 4, 5)
 _OPENING_WORDS = 12  # a title, or how a text begins, says most about its topic
 _LEAST_LIKENESS = 0.4  # of two words, for one to count as a form of the other
 _MOSTLY_SPELLED = 0.5
-_CELLS_PER_BLOCK = 2**22
+_CELLS_PER_BLOCK, _MOST_WORDS_KEPT, _ROWS_FOR_FIT = 2**22, 100_000, 5000
 
 
 def has_label_list(data: Dataset) -> bool:
@@ -35,7 +37,7 @@ def has_label_list(data: Dataset) -> bool:
 
 def mentioned(name_matches: Floats) -> NDArray[np.bool_]:
     """For each row, whether its text spells most of some label's name."""
-    return (name_matches[:, :, 0] >= _MOSTLY_SPELLED**4).any(axis=1)
+    return np.count_nonzero(name_matches[:, :, 0] >= _MOSTLY_SPELLED**4, axis=1) > 0
 
 
 def _words(text: str) -> list[str]:
@@ -47,8 +49,7 @@ def _runs(word: str) -> set[str]:
     return {padded[start : start + size] for size in _RUN_LENGTHS for start in range(len(padded) - size + 1)}
 
 
-def _counts(rows: list[list[int]], width: int) -> sparse.csr_array:
-    """A row holds each column as often as its list does."""
+def _members(rows: list[list[int]], width: int) -> sparse.csr_array:
     columns, starts = np.array([each for row in rows for each in row], np.int32), np.cumsum([0, *map(len, rows)])
     return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(rows), width))
 
@@ -63,6 +64,22 @@ def _phrases(names: list[str], descriptions: list[str]) -> tuple[list[list[str]]
     return named, [_words(description) for description in descriptions]
 
 
+class _Links(NamedTuple):
+    """What one word of a text has of the lexicon: its runs, and the words that it is a form of."""
+
+    runs: Indices
+    words: Indices
+    likenesses: Matrix
+
+
+class _Found(NamedTuple):
+    """The lexicon's runs x texts, twice, and how often the texts have forms of its words, words x texts."""
+
+    runs: Floats
+    opening_runs: Floats
+    words: Floats
+
+
 class _Lexicon:
     """The words of the names and descriptions, and their runs of characters."""
 
@@ -74,30 +91,41 @@ class _Lexicon:
             phrases.append([about or name for name, about in zip(named, described, strict=True)])
         words = {word: place for place, word in enumerate(sorted({w for each in phrases for p in each for w in p}))}
         self.runs = {run: place for place, run in enumerate(sorted(set().union(*map(_runs, words))))}
-        self.runs_of_words = _counts([[self.runs[run] for run in _runs(word)] for word in words], len(self.runs))
-        self.words_of = [_counts([[words[word] for word in set(p)] for p in each], len(words)) for each in phrases]
-        self.runs_of = [(each @ self.runs_of_words).sign() for each in self.words_of]
-        self.words_with_run, self.sizes = self.runs_of_words.T.tocsr(), np.diff(self.runs_of_words.indptr)
+        self._runs_of_words = [[self.runs[run] for run in _runs(word)] for word in words]
+        self.words_of = [
+            _members([[words[word] for word in dict.fromkeys(p)] for p in each], len(words)) for each in phrases
+        ]
+        self.runs_of = [(each @ _members(self._runs_of_words, len(self.runs))).sign() for each in self.words_of]
+        self._words_with_run: dict[int, list[int]] = defaultdict(list)
+        for place, runs in enumerate(self._runs_of_words):
+            for run in runs:
+                self._words_with_run[run].append(place)
+        self._seen: dict[str, _Links] = {}
 
-    def find(self, texts: list[str]) -> "_Found":
-        places: dict[str, int] = {}
-        rows = [[places.setdefault(word, len(places)) for word in _words(text)] for text in texts]
-        runs = [_runs(word) for word in places]
-        known = _counts([[self.runs[run] for run in each & self.runs.keys()] for each in runs], len(self.runs))
-        shared = known @ self.words_with_run
-        sizes = np.repeat([len(each) for each in runs], np.diff(shared.indptr)) + self.sizes[shared.indices]
-        likeness = 2 * shared.data / sizes
-        shared.data = np.where(likeness > _LEAST_LIKENESS, likeness**3, 0).astype(np.float32)
-        whole, opening = _counts(rows, len(places)), _counts([row[:_OPENING_WORDS] for row in rows], len(places))
-        return _Found(whole @ known, opening @ known, whole @ shared)
+    def find(self, texts: list[str]) -> _Found:
+        runs, opening = np.zeros((2, len(self.runs), len(texts)), np.float32)
+        forms = np.zeros((len(self._runs_of_words), len(texts)), np.float32)
+        for row, words in enumerate(map(_words, texts)):
+            if words:
+                links = [self._seen.get(word) or self._link(word) for word in words]
+                own_runs, own_words, likenesses = map(np.concatenate, zip(*links, strict=True))
+                runs[own_runs, row] = 1
+                opening[own_runs[: sum(len(each.runs) for each in links[:_OPENING_WORDS])], row] = 1
+                forms[:, row] = np.bincount(own_words, likenesses, len(forms))
+        return _Found(runs, opening, forms)
 
-
-class _Found(NamedTuple):
-    """How often each text has the lexicon's runs, and forms of its words."""
-
-    runs: sparse.csr_array
-    opening_runs: sparse.csr_array
-    words: sparse.csr_array
+    def _link(self, word: str) -> _Links:
+        own = _runs(word)
+        runs = [self.runs[run] for run in own if run in self.runs]
+        shared = Counter(other for run in runs for other in self._words_with_run[run])
+        likenesses = {
+            other: 2 * count / (len(own) + len(self._runs_of_words[other])) for other, count in shared.items()
+        }
+        forms = {other: likeness**3 for other, likeness in likenesses.items() if likeness > _LEAST_LIKENESS}
+        if len(self._seen) > _MOST_WORDS_KEPT:
+            self._seen.clear()
+        self._seen[word] = links = _Links(np.array(runs, int), np.array(list(forms), int), np.array([*forms.values()]))
+        return links
 
 
 class NameMatcher(BaseEstimator):
@@ -123,7 +151,7 @@ class NameMatcher(BaseEstimator):
 
     def fit(self, data: Dataset, listed: bool = True) -> Self:
         """Learn from the training texts. Unless `listed`, a label is known only if one of these rows has it."""
-        vars(self).clear()
+        self.__dict__.clear()
         self.names_, self.descriptions_ = data.label_names, data.label_descriptions or [""] * len(data.label_names)
         has_words = np.diff(self._lexicon.words_of[0].indptr) > 0
         self.named_ = has_words & bool(data.texts) & (listed | (data.Y == 1).any(axis=0))
@@ -131,17 +159,16 @@ class NameMatcher(BaseEstimator):
         self.text_centre_ = self.meanings_ = None
         if not self.named_.any():
             return self
-        found = self._lexicon.find(_texts(data))
-        frequencies = np.bincount(found.runs.indices, minlength=len(self._lexicon.runs))
-        self.run_weights_ = 0.1 + np.log((1 + len(data)) / (1 + frequencies))
-        self.means_ = sum(self._spelling(found, rows).sum(axis=0, dtype=float) for rows in self._blocks(data)) / len(
-            data
-        )
+        texts = _texts(data)[:: -(-len(data) // _ROWS_FOR_FIT)]
+        frequencies = np.sum([found.runs.sum(axis=1) for _, found in self._found(texts)], axis=0, dtype=float)
+        self.run_weights_ = 0.1 + np.log((1 + len(texts)) / (1 + frequencies))
+        sums = [self._spelling(found).sum(axis=0, dtype=float) for _, found in self._found(texts)]
+        self.means_ = np.sum(sums, axis=0) / len(texts)
         if data.embeddings is not None and data.label_embeddings is not None:
             self.text_centre_ = data.embeddings.mean(axis=0, dtype=np.float64)
             # A few names have no centre to speak of, so theirs leans on that of the texts.
             centre = np.vstack([data.label_embeddings[has_words], self.text_centre_]).mean(axis=0)
-            self.meanings_ = unit_rows(data.label_embeddings - centre)
+            self.meanings_ = np.asarray(unit_rows(data.label_embeddings - centre))
         return self
 
     def transform(self, data: Dataset) -> Floats | None:
@@ -150,9 +177,9 @@ class NameMatcher(BaseEstimator):
             return None
         if not data.texts or (self.meanings_ is not None and data.embeddings is None):
             raise InputError("The labels' names are matched with text, but these rows have none. Pass their text.")
-        found, matches = self._lexicon.find(_texts(data)), []
-        for rows in self._blocks(data):
-            spelling = self._spelling(found, rows)
+        matches = []
+        for rows, found in self._found(_texts(data)):
+            spelling = self._spelling(found)
             count = spelling[:, :, 2:3]
             measures = [spelling[:, :, :2] ** 4, spelling - self.means_, count - count.max(axis=1, keepdims=True)]
             if self.meanings_ is not None and data.embeddings is not None:
@@ -162,25 +189,24 @@ class NameMatcher(BaseEstimator):
             matches[-1][:, ~self.named_] = np.nan
         return np.concatenate(matches)
 
-    def _spelling(self, found: _Found, rows: slice) -> Floats:
+    def _spelling(self, found: _Found) -> Floats:
         """Rows x labels x: the shares of the runs, the mean and least count of the words, and a description's share."""
-        runs, opening, words = found if rows.stop - rows.start >= found.runs.shape[0] else (x[rows] for x in found)
-        has_run, counts = (runs.toarray() > 0).T, np.log1p(words.toarray()).T
-        names, shares = self._lexicon.words_of[0], self._run_shares
+        names, shares, counts = self._lexicon.words_of[0], self._run_shares, np.log1p(found.words)
         sizes = np.diff(names.indptr)
         least = np.zeros((len(sizes), counts.shape[1]), np.float32)
         least[sizes > 0] = np.minimum.reduceat(counts[names.indices], names.indptr[:-1][sizes > 0])
         measures = [
-            shares[0] @ has_run,
-            shares[0] @ (opening.toarray() > 0).T,
+            shares[0] @ found.runs,
+            shares[0] @ found.opening_runs,
             names @ counts / np.maximum(sizes, 1)[:, None],
             least,
-            *(each @ has_run for each in shares[1:]),
+            *(each @ found.runs for each in shares[1:]),
         ]
         return np.array(measures, np.float32).T
 
-    def _blocks(self, data: Dataset) -> list[slice]:
-        return blocks(len(data), max(1, _CELLS_PER_BLOCK // max(len(self._lexicon.runs), len(self.names_))))
+    def _found(self, texts: list[str]) -> Iterator[tuple[slice, _Found]]:
+        for rows in blocks(len(texts), max(1, _CELLS_PER_BLOCK // max(len(self._lexicon.runs), len(self.names_)))):
+            yield rows, self._lexicon.find(texts[rows])
 
     @cached_property
     def _lexicon(self) -> _Lexicon:
@@ -189,7 +215,10 @@ class NameMatcher(BaseEstimator):
     @cached_property
     def _run_shares(self) -> list[sparse.csr_array]:
         weighted = [each * self.run_weights_ for each in self._lexicon.runs_of]
-        return [(each / np.maximum(each.sum(axis=1), 1e-9)[:, None]).astype(np.float32).tocsr() for each in weighted]
+        return [
+            (each / np.maximum(each.sum(axis=1), 1e-9)[:, None]).astype(np.float32).tocsr().sorted_indices()
+            for each in weighted
+        ]
 
     def _check_stored(self, sizes: Sizes) -> None:
         require(sizes["runs"] == len(self._lexicon.runs), "run_weights_ does not fit the names")

@@ -151,7 +151,7 @@ def _weighted(values: Array, weights: Matrix, farthest: float) -> Array:
 def scaled_rows(X: Features, scaling: Scaling) -> Rows:
     """X, dense or sparse, scaled and centred in float64."""
     X, columns = _reshaped(X, scaling.kind, scaling.sparse, scaling._knots), scaling.dense_columns
-    if not isinstance(X, sparse.csr_array):
+    if columns is None or isinstance(X, np.ndarray):
         values = _weighted(np.subtract(X, scaling.mean, out=X), scaling.weights, scaling.farthest)
         return Rows.of(unit_rows(values) if scaling.unit_length else values)
     values = _weighted(X[:, columns].toarray() - scaling.mean[columns], scaling.weights[columns], scaling.farthest)
