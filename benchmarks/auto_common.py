@@ -48,9 +48,9 @@ class Cost(NamedTuple):
         )
 
 
-def run_lsmm(*arguments: object, threads: int = 1) -> Cost:
-    """One command, in a process of its own."""
-    limits = {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "OPENBLAS", "MKL")}
+def run_lsmm(*arguments: object) -> Cost:
+    """One command, on one thread in a process of its own."""
+    limits = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
     environment = os.environ | limits | {"PYTHONPATH": str(ROOT)}
     start = time.perf_counter()
     process = subprocess.Popen([sys.executable, "-P", "-m", "lsmm", *map(str, arguments)], env=environment)
