@@ -153,8 +153,10 @@ class FeaturePreparation(BaseEstimator):
         for span in dataset.spans("nominal").values():
             counted[span] = True
         X, measured = dataset.X, known & ~counted
-        missing = (X != X) @ measured.astype(np.int32)  # only NaN differs from itself
-        return (missing < measured.sum()) | ((X > 0) @ known) | self._embeddings(dataset).any(axis=1)
+        found = (X > 0) @ known | self._embeddings(dataset).any(axis=1)
+        if measured.any():
+            found |= (X != X) @ measured.astype(np.int32) < measured.sum()  # only NaN differs from itself
+        return found
 
     @property
     def standardized_(self) -> bool:
