@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lsmm._support.arrays import Labels, Matrix, MatrixLike
+from lsmm.evaluation.measures import ratio, row_values
 from lsmm.evaluation.metrics import OVER_LABELS, MetricSpec, check_scored, find_metrics
-from lsmm.evaluation.per_label import ratio
-from lsmm.evaluation.per_row import row_values
 
 RESAMPLES = 1000
 _COUNTS_PER_BLOCK = 1 << 23

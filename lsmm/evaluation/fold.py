@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import has_fit_parameter
 
-from lsmm._support.arrays import Features, Floats, Indices, Labels, Matrix
+from lsmm._support.arrays import Features, Floats, Indices, Labels, Matrix, MatrixLike
 from lsmm._support.validation import dense
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import InputError
 from lsmm.evaluation.groups import group_numbers
-from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.hubness.centering import UnitCentering
 from lsmm.preparation.features import FeaturePreparation
 from lsmm.preparation.label_names import NameMatcher, has_label_list
@@ -125,3 +125,34 @@ def run_fold(
             f"{predictions.shape}. Both must be test rows x labels, here {fold.Y_test.shape}."
         )
     return Outcome(model, scores, predictions, trained - started, time.process_time() - trained)
+
+
+def gives_scores(classifier: object) -> bool:
+    return hasattr(classifier, "predict_proba") or hasattr(classifier, "decision_function")
+
+
+def _as_matrix(values: MatrixLike) -> np.ndarray:
+    array = np.asarray(sparse.csr_array(values).toarray() if sparse.issparse(values) else values)
+    return array.reshape(len(array), -1)
+
+
+def scores_and_predictions(
+    classifier: BaseEstimator, X: Features, **named: object
+) -> tuple[Matrix, NDArray[np.integer]]:
+    """From any scikit-learn classifier, as rows x labels."""
+    if hasattr(classifier, "_decide"):  # ours predict from their scores, which spares a second search
+        scores = classifier.predict_proba(X, **named)
+        return scores, classifier._decide(scores).astype(np.int64)
+    predictions = _as_matrix(classifier.predict(X, **named))
+    if not hasattr(classifier, "predict_proba"):
+        return _as_matrix(classifier.decision_function(X, **named)), predictions
+    scores = classifier.predict_proba(X, **named)
+    classes = getattr(classifier, "classes_", [])
+    if predictions.shape[1] == 1 and not isinstance(scores, list) and len(classes) and np.ndim(classes[0]) == 0:
+        scores, classes = [scores], [classes]  # a single label is taken for a binary target
+    if isinstance(scores, list):
+        # One array per label, with a column for each class that the label showed in training.
+        classes = classes if len(classes) else [[0, 1]] * len(scores)
+        columns = [each[:, np.equal(seen, 1)].sum(axis=1) for each, seen in zip(scores, classes, strict=True)]
+        scores = np.column_stack(columns)
+    return _as_matrix(scores), predictions

@@ -14,9 +14,8 @@ from lsmm._support.entries import resolve
 from lsmm._support.validation import check_labels
 from lsmm.datasets.messages import listed
 from lsmm.errors import InputError
+from lsmm.evaluation.measures import label_aucs, label_counts, ratio, row_values
 from lsmm.evaluation.metric_names import BUILT_IN, METRICS, Metric, built_in_metric
-from lsmm.evaluation.per_label import label_aucs, label_counts, ratio
-from lsmm.evaluation.per_row import row_values
 
 MetricFunction = Callable[[Labels, Matrix, Labels], float]
 # A built-in metric's name, a function, or a function's import path.

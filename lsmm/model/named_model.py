@@ -23,8 +23,8 @@ from lsmm.datasets.layout import Layout, check_layout
 from lsmm.datasets.loading import RowReader
 from lsmm.datasets.messages import notice
 from lsmm.errors import InputError
+from lsmm.evaluation.fold import scores_and_predictions
 from lsmm.evaluation.held_out import HeldOut
-from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.evaluation.thresholds import Decisions, Rule, find_thresholds, limited, needs_held_out, parse_rule
 from lsmm.preparation.encoders import Encoder
 from lsmm.preparation.features import FeaturePreparation

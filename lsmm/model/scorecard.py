@@ -13,8 +13,8 @@ from lsmm._support.arrays import Indices, Labels, Matrix
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import listed, notice
 from lsmm.evaluation.fold import narrowed
+from lsmm.evaluation.measures import LabelScores, label_scores
 from lsmm.evaluation.metrics import FoundMetric, evaluate
-from lsmm.evaluation.per_label import LabelScores, label_scores
 from lsmm.evaluation.thresholds import Decisions, OutOfReachError, Rates, Rule, expected_rates, parse_rule, rates
 from lsmm.model.named_model import NamedModel, can, excerpts, held_out_record, predicted_blocks
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import FuncFormatter
 
-from lsmm.evaluation.per_label import LabelScores
+from lsmm.evaluation.measures import LabelScores
 from lsmm.reporting.canvas import GREY, POINTS, Drawn, Look, legend, literal, looks, panels, plain_log_ticks
 from lsmm.reporting.study import Study, control_note, folds_text
 from lsmm.reporting.table import MISSING, Band, Row, Table, number, ranked

@@ -11,7 +11,7 @@ from lsmm import BRKNN, AutoLSMM, evaluate, load_dataset, load_model, save_model
 from lsmm._support import memory
 from lsmm.auto import cross_fit, folds
 from lsmm.errors import InputError, TooLargeError
-from lsmm.evaluation.scoring import scores_and_predictions
+from lsmm.evaluation.fold import scores_and_predictions
 from lsmm.methods.kernel_ridge import KernelRidge
 
 pytestmark = pytest.mark.filterwarnings("error")

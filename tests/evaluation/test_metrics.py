@@ -8,10 +8,10 @@ from sklearn import metrics
 
 from lsmm import evaluate
 from lsmm.errors import InputError
-from lsmm.evaluation import bootstrap, per_row
+from lsmm.evaluation import bootstrap, measures
+from lsmm.evaluation.measures import label_scores
 from lsmm.evaluation.metric_names import BUILT_IN, METRICS
 from lsmm.evaluation.metrics import check_metric, find_metric
-from lsmm.evaluation.per_label import label_scores
 
 
 def example(seed, levels):
@@ -84,7 +84,7 @@ def test_tied_labels_count_as_the_mean_over_their_orders(levels):
 
 def test_blocks_of_rows_change_no_value(monkeypatch):
     whole = evaluate(*example(1, 4), metrics=BUILT_IN)
-    monkeypatch.setattr(per_row, "_CELLS_PER_BLOCK", 15)
+    monkeypatch.setattr(measures, "_CELLS_PER_BLOCK", 15)
     assert evaluate(*example(1, 4), metrics=BUILT_IN) == whole
 
 

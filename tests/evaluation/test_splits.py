@@ -6,7 +6,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.multiclass import OneVsRestClassifier
 
 from lsmm.errors import InputError
-from lsmm.evaluation.scoring import scores_and_predictions
+from lsmm.evaluation.fold import scores_and_predictions
 from lsmm.evaluation.splits import HELD_OUT, assign_folds
 
 Y = (np.random.default_rng(0).random((300, 4)) < [0.5, 0.2, 0.1, 0.05]).astype(int)

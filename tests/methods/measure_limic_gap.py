@@ -14,9 +14,9 @@ from sklearn.model_selection import ParameterGrid
 from lsmm._support.entries import NEIGHBOR_CLASSIFIERS, resolve
 from lsmm.classifiers.staged import fit_path
 from lsmm.datasets.loading import load_dataset
+from lsmm.evaluation.fold import scores_and_predictions
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.evaluation.metrics import evaluate
-from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.evaluation.splits import HELD_OUT, assign_folds
 from lsmm.methods.limic import LIMIC
 from lsmm.registry import ENTRIES

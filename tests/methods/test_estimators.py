@@ -13,8 +13,8 @@ from sklearn.model_selection import ParameterGrid
 
 from lsmm._support.entries import build, resolve
 from lsmm.errors import DataWarning, InputError, TooLargeError
+from lsmm.evaluation.fold import scores_and_predictions
 from lsmm.evaluation.metrics import evaluate
-from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.methods.algebra import share_of, squared_distances
 from lsmm.registry import ENTRIES, build_method, find_method
 

@@ -7,8 +7,8 @@ from sklearn import kernel_ridge
 
 from lsmm._support.entries import build, resolve
 from lsmm.errors import InputError
+from lsmm.evaluation.fold import scores_and_predictions
 from lsmm.evaluation.metrics import macro_auc
-from lsmm.evaluation.scoring import scores_and_predictions
 from lsmm.methods.extra_trees import ExtraTrees
 from lsmm.methods.kernel_ridge import KernelRidge
 from lsmm.methods.logistic import LabelPowerset, Logistic

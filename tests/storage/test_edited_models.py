@@ -12,7 +12,7 @@ from scipy import sparse
 
 from lsmm import BRKNN, load_model, save_model
 from lsmm.errors import InputError, TooLargeError
-from lsmm.evaluation.scoring import scores_and_predictions
+from lsmm.evaluation.fold import scores_and_predictions
 from lsmm.storage.model_file import MANIFEST
 
 DATA = Path(__file__).parents[1] / "data"

@@ -12,7 +12,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, Robust
 
 from lsmm import BRKNN, LSMM, MLKNN, AutoLSMM, load_model, save_model
 from lsmm._support.entries import resolve
-from lsmm.evaluation.scoring import scores_and_predictions
+from lsmm.evaluation.fold import scores_and_predictions
 from lsmm.hubness import UnitCentering
 from lsmm.registry import ENTRIES, build_method
 from lsmm.storage.classes import CLASSES, stored_name

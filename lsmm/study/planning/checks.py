@@ -39,7 +39,7 @@ def _check_values(estimator: object) -> None:
 
 
 def _check_estimator(entry: Entry, points: list[Point]) -> None:
-    from lsmm.evaluation.scoring import gives_scores
+    from lsmm.evaluation.fold import gives_scores
 
     parameters = _parameters(entry)
     if not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from lsmm.evaluation.bootstrap import resampled_scores
+from lsmm.evaluation.measures import label_scores
 from lsmm.evaluation.metric_names import BUILT_IN
 from lsmm.evaluation.metrics import evaluate
-from lsmm.evaluation.per_label import label_scores
 from lsmm.evaluation.splits import derive_seed
 from lsmm.study.predictions import Predicted, read_predictions
 from lsmm.study.records import LabelRow, Measured, MeasureSpec, MetricRow
