@@ -23,7 +23,11 @@ from lsmm.model.named_model import NamedModel, predicted_blocks, rule_thresholds
 TARGETS = [f"{name}={value}" for name in ("precision", "recall") for value in (0.6, 0.8, 0.9)]
 TOLERANCE, MOST_TEST_ROWS = 0.03, 4000
 # How many fits of each size. None stands for all the rows that are not tested.
-FITS = {"AutoLSMM": {200: 4, 500: 2, 1200: 1, None: 1}, "ML-KNN": {200: 2, 1200: 1}, "BR-KNN": {200: 2, 1200: 1}}
+FITS: dict[str, dict[int | None, int]] = {
+    "AutoLSMM": {200: 4, 500: 2, 1200: 1, None: 1},
+    "ML-KNN": {200: 2, 1200: 1},
+    "BR-KNN": {200: 2, 1200: 1},
+}
 
 
 def data_sets() -> Iterator[tuple[str, Dataset]]:

@@ -89,7 +89,7 @@ def check_features(estimator: "BaseEstimator", X: MatrixLike, *, fitting: bool) 
     kinds = [np.float64, np.float32, np.int64, np.int32, np.uint8, np.bool_]
     X = _with_fill_values(X) if hasattr(X, "columns") and hasattr(X, "iloc") else X
     # Prepared text needs no conversion, and for one row the search for one is a good part of the cost.
-    is_ready = sparse.issparse(X) and X.format == "csr" and X.dtype == np.float64 and X.ndim == 2 and all(X.shape)
+    is_ready = isinstance(X, sparse.csr_matrix) and X.dtype == np.float64 and all(X.shape)
     checks = {"accept_sparse": "csr", "dtype": kinds, "ensure_all_finite": False}
     X = validate_data(estimator, X, reset=fitting, skip_check_array=is_ready, **checks)
     if sparse.issparse(X) and not X.has_canonical_format:  # SciPy would sort the caller's arrays, maybe read-only

@@ -77,7 +77,7 @@ def prepare_fold(
         X_train, X_test = centering.transform(dense(X_train)), centering.transform(dense(X_test))
     Y_train, Y_test = (narrowed(each.Y[:, labels]) for each in (training_rows, test_rows))
     groups = None if training_rows.groups is None else group_numbers(training_rows.groups, len(training_rows))
-    matches = [None, None]
+    matches: list[Floats | None] = [None, None]
     if names:
         matcher = NameMatcher().fit(training_rows, listed=has_label_list(data))
         matches = [matcher.transform(each) for each in (training_rows, test_rows)]

@@ -22,7 +22,8 @@ _EXPLAINED_SHARE = 0.5
 # What this many rows, and this share of them, have in common is a stock answer, which new rows will give too.
 _STOCK_ROWS, _STOCK_SHARE = 10, 1 / 16
 # Copies may differ in this share of their words, if no other row has those, as with a ticket's number.
-_PRIVATE_SHARE = 0.25
+# Short texts that differ so are rather stock phrases, which new rows will use too.
+_PRIVATE_SHARE = 0.05
 # Rows that recur in so many groups as to chain this share of all rows will recur in new groups too.
 _LONGEST_CHAIN = 0.2
 # Rows that say more than this are never equal by chance.

@@ -162,7 +162,7 @@ def in_order_of(names: Sequence[object], table: MatrixLike, what: str) -> Matrix
 
 def check_scored(Y: MatrixLike, scores: MatrixLike, predictions: MatrixLike) -> tuple[Labels, Matrix, Labels]:
     """True labels, finite scores and predicted labels as dense arrays of one shape."""
-    names = next((each.columns for each in (Y, predictions) if hasattr(each, "columns")), [])
+    names: Sequence[object] = next((each.columns for each in (Y, predictions) if hasattr(each, "columns")), [])
     scores, predictions = in_order_of(names, scores, "scores"), in_order_of(names, predictions, "predictions")
     truth, predicted = check_labels(Y, allow_unknown=True), check_labels(predictions, "predictions")
     values = np.asarray(sparse.csr_array(scores).toarray() if sparse.issparse(scores) else scores, dtype=np.float64)

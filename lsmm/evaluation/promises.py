@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from lsmm._support.arrays import Indices, Matrix
+from lsmm._support.arrays import Floats, Indices, Matrix
 
 # New rows may fall short of a target by the tolerance. Most bounds leave some of it for what they cannot see: the
 # chance in the new rows themselves, and that another model scores them than scored those held out. That model's
@@ -27,12 +27,12 @@ def supported_precisions(
     levels, right, groups, ends = _in_order(scores, present, groups, scores >= lowest)
     trials_before, hits_before = _earlier_in_group(np.ones_like(right), groups), _earlier_in_group(right, groups)
     steps = right, 2 * trials_before + 1, hits_before + right * (trials_before + 1), right * (2 * hits_before + 1)
-    hits, *squares = (np.cumsum(each)[ends] for each in steps)
+    hits, trial_squares, products, hit_squares = (np.cumsum(each)[ends] for each in steps)
 
     depths = max(_FIRST_START, present.sum() / _START_FACTOR**_MOST_STARTS) * _START_FACTOR ** np.arange(_MOST_STARTS)
     starts = np.unique(np.searchsorted(ends + 1, depths[depths <= max(_FIRST_START, present.sum())]))
-    alone, supported = _lower_bound(hits, ends + 1.0, *squares, _RISK / len(starts)), np.zeros(len(ends))
-    alone = np.minimum(alone + _PRECISION_SLACK, hits / (ends + 1))
+    bound = _lower_bound(hits, ends + 1.0, trial_squares, products, hit_squares, _RISK / len(starts))
+    alone, supported = np.minimum(bound + _PRECISION_SLACK, hits / (ends + 1)), np.zeros(len(ends))
     for start in starts:  # a later start is never worse than the run from an earlier one
         supported[start:] = np.minimum.accumulate(alone[start:])
     # Without any error there is no rate to estimate, and the bound is exact in the number of groups.
@@ -44,8 +44,9 @@ def supported_precisions(
 def supported_recalls(scores: Matrix, present: NDArray[np.bool_], groups: Indices) -> tuple[Matrix, Matrix]:
     """The positives' distinct scores from the highest, each with the target that it supports as the last to pass."""
     levels, right, groups, ends = _in_order(scores, present, groups, present)
-    trials = np.bincount(groups)[groups]
-    products, squares = (np.cumsum(each)[ends] for each in (trials, 2 * _earlier_in_group(right, groups) + 1))
+    trials = np.bincount(groups, right)[groups]
+    products = np.cumsum(trials, dtype=float)[ends]
+    squares = np.cumsum(2 * _earlier_in_group(right, groups) + 1)[ends]
     n_positives, trial_squares = np.full(len(ends), right.sum()), np.full(len(ends), trials.sum(), float)
     alone = _lower_bound(ends + 1.0, n_positives, trial_squares, products, squares, _RISK / 2)
     return levels, np.minimum.accumulate(alone[::-1])[::-1]
@@ -69,7 +70,7 @@ def _earlier_in_group(values: Matrix, groups: Indices) -> Matrix:
 
 
 def _lower_bound(
-    hits: Matrix, trials: Matrix, trial_squares: Matrix, products: Matrix, hit_squares: Matrix, risk: float
+    hits: Floats, trials: Floats, trial_squares: Floats, products: Floats, hit_squares: Floats, risk: float
 ) -> Matrix:
     """Wilson's lower bound on the rate of hits.
 

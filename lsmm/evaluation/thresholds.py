@@ -121,7 +121,7 @@ def expected_rates(
     """
     find_thresholds(rule, scores, Y, calibrated, groups)
     groups = np.arange(len(Y)) if groups is None else groups
-    folds = assign_folds(Y, min(_JUDGING_FOLDS, len(np.unique(groups))), groups=groups)
+    folds = assign_folds(scores, min(_JUDGING_FOLDS, len(np.unique(groups))), groups=groups)
     decisions, judged = np.zeros(scores.shape, bool), np.zeros(len(Y), bool)
     for new in (folds == fold for fold in range(folds.max() + 1) if folds.any()):
         with suppress(OutOfReachError):
@@ -185,8 +185,9 @@ def _cuts(scores: Matrix, present: Decisions) -> tuple[Matrix, Indices, Indices]
     No other threshold can be best: lowering one past negatives alone gains nothing.
     """
     ranked = np.sort(scores, axis=None)
-    levels, counts = (each[::-1] for each in np.unique(scores[present & (scores > -np.inf)], return_counts=True))
-    return _just_under(levels, ranked), np.cumsum(counts), len(ranked) - np.searchsorted(ranked, levels)
+    levels, counts = np.unique(scores[present & (scores > -np.inf)], return_counts=True)
+    levels = levels[::-1]
+    return _just_under(levels, ranked), np.cumsum(counts[::-1]), len(ranked) - np.searchsorted(ranked, levels)
 
 
 def _best_f1(scores: Matrix, present: Decisions) -> float:

@@ -112,8 +112,8 @@ def training_set(
     groups = join_copies(data.X, data.groups)
     n_given = len(data) if data.groups is None else len(set(data.groups))
     if groups is not None and (n_joined := n_given - groups.max() - 1):
-        unit = "row" if data.groups is None else "group"
-        notice(f"Copies are held out together with their originals, which concerns {counted(n_joined, unit)}.")
+        joined = counted(n_joined, "copied row" if data.groups is None else "group")
+        notice(f"Copies are held out together with their originals. This concerns {joined}.")
     opened = None if encoder is None else open_encoder(encoder)
     return replace(opened.embed(data) if opened else data, groups=groups), opened
 

@@ -68,7 +68,7 @@ def test_neither_groups_nor_copies_flatter_the_closing_table(lsmm, songs, option
     pd.concat([songs.train.assign(**dict(zip(LABELS, noise.T, strict=True)))] * 3).to_csv("songs.csv", index=False)
     result = lsmm(f"fit songs.csv --labels is_* {option} -o m.lsmm")
     assert re.search(r"precision=0.8 +out of reach", result.out)
-    assert ("concerns 120 rows" in result.err) == ("ignore" in option)
+    assert ("concerns 120 copied rows" in result.err) == ("ignore" in option)
 
 
 def test_a_promise_out_of_reach_is_reported_and_the_fit_is_kept(lsmm, songs):

@@ -79,3 +79,8 @@ def test_the_help_of_fit_offers_just_the_methods_that_can_be_saved(lsmm):
         else:
             with pytest.raises(InputError):
                 check_savable(classifier)
+
+
+def test_short_texts_that_differ_in_a_number_are_no_copies(lsmm):
+    line = "evaluate tags_twice.csv --tags topics --text text --id id --methods BR-KNN --metrics average_precision"
+    assert re.search(r"BR-KNN +0\.780 ", lsmm(line).out)

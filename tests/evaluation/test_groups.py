@@ -47,9 +47,9 @@ def test_copies_share_a_group(name, form):
         assert_array_equal(join_copies(form(ORIGINALS[name][original])), original)
 
 
-def test_copies_of_a_text_may_differ_in_a_word_of_their_own():
+def test_copies_of_a_long_text_may_differ_in_a_word_of_their_own():
     original = np.repeat(np.arange(100), 2)
-    texts = np.hstack([WORDS[original], np.ones((200, 3)), np.eye(200)])
+    texts = np.hstack([WORDS[original], np.ones((200, 20)), np.eye(200)])
     assert_array_equal(join_copies(sparse.csr_array(texts)), original)
 
 

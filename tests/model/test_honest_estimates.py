@@ -70,7 +70,7 @@ def test_the_rows_that_a_large_fit_did_not_score_follow_the_groups_too():
 
 def test_a_comparison_holds_copies_out_together():
     recipes = [Recipe("BR-KNN")]
-    with pytest.warns(DataWarning, match="concerns 300 rows"):
+    with pytest.warns(DataWarning, match="concerns 300 copied rows"):
         data, _ = training_set(families(100, 0, False), recipes)
     for stratify in (False, True):
         assert compare(recipes, data, [find_metric("macro_auc")], 5, stratify).values.mean() <= 0.53
