@@ -1,6 +1,5 @@
 """`lsmm init` and `lsmm run`: the shipped workflow in the current folder, with a short account of its progress."""
 
-import gc
 import logging
 import re
 import signal
@@ -69,8 +68,6 @@ def run(arguments: Namespace) -> None:
             raise
         print(end.code, file=sys.stderr)  # a mistake in the config
         raise SystemExit(1) from None
-    finally:
-        gc.freeze()  # for a quick exit
 
 
 def _stop(number: int, _: FrameType | None) -> None:

@@ -13,6 +13,7 @@ from lsmm.study.planning.plan import DOWNLOADS, RESULTS, SHARED
 from lsmm.study.planning.resources import growing
 from lsmm.study.results import TABLES
 from lsmm.study.planning.studies import OWN, REBUILT, Studies
+from lsmm.study.steps.jobs import collect_garbage_seldom
 
 
 def refusing(function, *arguments):
@@ -32,6 +33,7 @@ if AS_MODULE:
     refusing(require_own_paths, f"{RESULTS}/", workflow.modifier.modify_path(f"{RESULTS}/"))
     STUDIES = refusing(Studies, [], {}, refusing(module_config, config, workflow.modifier.skip_validation))
 else:
+    collect_garbage_seldom()
     OVERRIDES = as_typed(workflow.config_settings.config, workflow.config_settings.config_args)
     STUDIES = refusing(Studies, workflow.config_settings.configfiles, OVERRIDES)
 SETTINGS = STUDIES.settings

@@ -1,5 +1,6 @@
 """What every workflow script runs inside: a log, thread limits, and a record of what the job used."""
 
+import atexit
 import gc
 import json
 import os
@@ -78,8 +79,9 @@ def _cause(error: Exception) -> str:
 
 
 def collect_garbage_seldom() -> None:
-    """At Python's own pace, the collector takes a quarter of the time of the imports."""
+    """At Python's own pace, the collector takes a quarter of the imports' time, and as much again at the exit."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 @contextmanager
@@ -124,4 +126,3 @@ def job(snakemake: "Snakemake") -> Iterator[None]:
     except Exception as error:
         _tell(sys.stderr, f"{_cause(error)} (log: {log_path})")
         raise SystemExit(1) from None
-    gc.freeze()  # or else Python would search every library's objects for garbage as it exits
