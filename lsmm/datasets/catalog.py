@@ -15,6 +15,7 @@ class NamedDataset(NamedTuple):
     rich_text: bool
     domain: str
     published: bool  # in the LSMM paper
+    size: list[int]  # rows, features, labels and cells a row; empty if a stored run has them
     generator: str
     files: list[str]
     test: list[str]
@@ -37,6 +38,7 @@ def known_datasets() -> dict[str, NamedDataset]:
             rich_text=row["rich_text"] == "True",
             domain=row["domain"],
             published=row["published"] == "True",
+            size=list(map(int, row["size"].split())),
             generator=row["generator"],
             files=row["files"].split(),
             test=row["test"].split(),

@@ -15,7 +15,8 @@ from lsmm._support.files import ROOT
 from lsmm.study.outcome import obstacle, set_reports_aside, settle_outdated_reports
 
 WORKFLOW = f"""
-AS_MODULE, STUDIES = False, None
+from types import SimpleNamespace
+AS_MODULE, STUDIES = False, SimpleNamespace(data={{}}, embedded={{}})
 include: {str(ROOT / "workflow/rules/hooks.smk")!r}
 rule report:
     input: "results/mine/provenance.json"

@@ -11,7 +11,8 @@ from lsmm.cli.run import LogHandler
 
 # The shipped hooks, around jobs that take no time.
 QUICK_WORKFLOW = f"""
-AS_MODULE, STUDIES = False, None
+from types import SimpleNamespace
+AS_MODULE, STUDIES = False, SimpleNamespace(data={{}}, embedded={{}})
 include: {str(ROOT / "workflow/rules/hooks.smk")!r}
 rule all:
     input: expand("{{n}}.txt", n=range(12))

@@ -182,7 +182,9 @@ def _check_fit(study: StudyPlan, fit: Fit) -> None:
         )
     if len(fit.points) > 1 and not study.config["holdout"]:
         raise InputError(f"{fit.entry.name} has a grid to search, but holdout is 0. Raise it, or fix the `settings`.")
-    if fit.entry.name not in ENTRIES or fit.points != grid_points(fit.entry):
+    # Trying out an estimator takes its imports, which the points of a built-in grid can do without.
+    known_to_work = grid_points(fit.entry) if fit.entry.name in ENTRIES else []
+    if not set(map(repr, fit.points)) <= set(map(repr, known_to_work)):
         _check_estimator(fit.entry, fit.points)
     if fit.data.item.get("empty_labels") == "unknown" and not _takes_unknown_labels(fit.entry):
         raise InputError(

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lsmm._support.files import REFERENCE
+from lsmm.datasets.catalog import known_datasets
 from lsmm.registry import ENTRIES
 from lsmm.study.batches import fold_names
 from lsmm.study.planning.methods import grid_points
@@ -29,6 +30,8 @@ _STORED_RUNS = (REFERENCE, REFERENCE / "many-labels")
 _OTHER_SECONDS = {"report": 5, "hubness_documents": 200, "hubness_synthetic": 10, "hubness_terms": 10}
 _QUICK_TO_READ = 20e6  # bytes
 _WORDS_PER_CELL = 0.05
+# For an encoder like all-MiniLM-L6-v2.
+_ENCODER_SECONDS, _WORDS_PER_SECOND, _EMBEDDING_BYTES = 12, 1000, 384 * 4
 _BYTES_PER_JOB = 1e5
 # In the shared folder and again in the study's.
 _BYTES_PER_SCORE = 2 * 6
@@ -81,9 +84,12 @@ def _size_by_reading(data: Data) -> Size | None:
 
 
 def _size(data: Data) -> Size | None:
-    if "path" not in data.item and data.name in _timings().sizes:
-        return _timings().sizes[data.name]
-    return known if (known := split_size(data)).rows else _size_by_reading(data)
+    if "path" in data.item:
+        return known if (known := split_size(data)).rows else _size_by_reading(data)
+    if listed := known_datasets()[data.name].size:
+        rows, features, labels, cells_per_row = listed
+        return Size(rows, features, features, labels, cells_per_row)
+    return _timings().sizes.get(data.name)
 
 
 def _scaled(seconds: Mapping[str, float], size: Size, raw_features: bool) -> float:
@@ -114,6 +120,8 @@ def _seconds_a_fit(fit: Fit, size: Size, rule: str) -> float:
 
 
 def _work(studies: Studies, rule: str, wildcards: Mapping[str, str], size: Size) -> Cost:
+    if rule == "embed":
+        return Cost(_ENCODER_SECONDS + size.rows * size.cells_per_row / _WORDS_PER_SECOND, size.rows * _EMBEDDING_BYTES)
     n_folds = len(fold_names(wildcards["batch"])) if "batch" in wildcards else 1
     stored, features = _timings().seconds, f"{SHARED}/{wildcards['data']}/{wildcards.get('features')}"
     if "fit" in wildcards:
@@ -131,7 +139,8 @@ def _work(studies: Studies, rule: str, wildcards: Mapping[str, str], size: Size)
     fit = studies.features[features]
     is_reduced = fit.preparation["features"]["reduce"] != "none"
     width = reduced_size(size, fit, stays_sparse=False).width if is_reduced else size.cells_per_row
-    return Cost(seconds, n_folds * size.rows * width * 8)
+    embedding = _EMBEDDING_BYTES if fit.data.embedding and not is_reduced else 0
+    return Cost(seconds, n_folds * size.rows * (width * 8 + 2 * embedding))
 
 
 def _two_digits(amount: float) -> str:
@@ -150,15 +159,17 @@ def _space(n_bytes: float) -> str:
 
 def forecast(studies: Studies, jobs: Iterable[tuple[str, Mapping[str, str]]], cores: int | None) -> str:
     """For the jobs that are due, each as its rule and wildcards. `cores` is None on a cluster."""
-    sizes = cache(lambda key: _size(studies.data[key]))
+    datasets = studies.data | studies.embedded
+    sizes = cache(lambda key: _size(datasets[key]))
     costs, unknown = [], set()
     for rule, wildcards in jobs:
-        if "data" not in wildcards:
+        key = wildcards.get("data") or wildcards.get("embedded")
+        if key is None:
             costs.append(Cost(_OTHER_SECONDS.get(rule, 0), 0))
-        elif size := sizes(wildcards["data"]):
+        elif size := sizes(key):
             costs.append(_work(studies, rule, wildcards, size))
         else:
-            unknown.add(studies.data[wildcards["data"]].name)
+            unknown.add(datasets[key].name)
     if unknown:
         names = " and ".join(sorted(unknown))
         return f"The time and disk depend on the size of {names}. After the target `splits`, a dry run gives them."

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from lsmm._support.files import REFERENCE
+from lsmm.datasets.catalog import known_datasets
 from lsmm.study.planning import forecast as forecasting
 from lsmm.study.planning.studies import Studies
 
@@ -73,3 +74,15 @@ def test_an_unknown_size_is_not_guessed_and_a_lack_of_room_is_told(monkeypatch):
     assert "depend on the size of Mine" in forecast(datasets=[{"name": "Mine", "path": "not yet made.csv"}])
     monkeypatch.setattr(forecasting.shutil, "disk_usage", lambda _: SimpleNamespace(free=5e6))
     assert forecast(datasets=["arts"]).endswith("Only 5 MB is free.")
+
+
+def test_every_named_data_set_has_a_size_and_those_that_need_no_download_have_their_own():
+    for data in Studies([], {"datasets": list(known_datasets())}).target().data:
+        size = forecasting._size(data)
+        assert size.rows > 0 and (data.inputs or size == forecasting._size_by_reading(data))
+
+
+def test_embedding_counts():
+    studies = Studies([], {}, {"datasets": [{"name": "robotics", "encoder": "all-MiniLM-L6-v2"}]})
+    line = forecasting.forecast(studies, [("embed", {"embedded": key}) for key in studies.embedded], 1)
+    assert line == "This needs roughly 3 minutes of CPU time and 3 MB of disk."
