@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import subprocess
 import sys
 import tomllib
 from types import SimpleNamespace
@@ -81,3 +82,9 @@ def test_a_limit_on_the_address_space_counts(monkeypatch):
     used = SimpleNamespace(rss=1, vms=200)
     monkeypatch.setattr(psutil, "Process", lambda: SimpleNamespace(memory_info=lambda: used, rlimit=lambda _: (900, 0)))
     assert memory.available_bytes() == 700
+
+
+def test_a_job_s_peak_memory_leaves_out_its_parent_s():
+    held = b"x" * 200_000_000
+    program = "from lsmm._support.memory import peak_bytes; b'x' * 50_000_000; print(peak_bytes())"
+    assert 50e6 < int(subprocess.check_output([sys.executable, "-c", program], cwd=ROOT)) < len(held)
