@@ -82,7 +82,7 @@ $(ENCODERS)/.installed: $(INSTALLED)
 lock:
 	uv pip compile --universal --python-version 3.11 --extra dev --no-header --no-annotate pyproject.toml -o requirements.lock
 
-# Needs root: it installs SLURM, and runs one node of it for a few minutes. See docs/cluster.md.
+# Needs root: it installs SLURM, and runs one node of it for a few minutes. See docs/running.md.
 .PHONY: slurm-check
 slurm-check: $(INSTALLED)
 	$(BIN)/python tests/slurm/check.py

@@ -14,11 +14,11 @@ exclude_docs: |
   __pycache__/
 nav:
   - index.md
-  - Your data: [tutorial.md, cli.md, data.md, model-files.md]
-  - Methods: [autolsmm.md, votelsmm.md, python.md, hubness.md, methods.md]
-  - Studies: [paper.md, workflow.md, report.md, snakemake.md, cluster.md]
-  - Results: [results.md, hubness-results.md, shortfall.md, reference.md, performance.md]
-  - Development: [api.md, architecture.md, contributing.md]
+  - Your data: [tutorial.md, data.md, cli.md, python.md, model-files.md]
+  - Methods: [methods.md, hubness.md]
+  - Studies: [studies.md, running.md, report.md]
+  - Results: [results.md, hubness-results.md, performance.md]
+  - Reference: [api.md, changelog.md, contributing.md]
 plugins:
   - search
   - mkdocstrings:

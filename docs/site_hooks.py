@@ -8,7 +8,7 @@ from mkdocs.structure.files import File, Files
 
 ROOT = Path(__file__).parents[1]
 # In the site, these stand beside the manual's pages.
-_TOP_PAGES = {"README.md": "index.md", "CONTRIBUTING.md": "contributing.md"}
+_TOP_PAGES = {"README.md": "index.md", "CONTRIBUTING.md": "contributing.md", "CHANGELOG.md": "changelog.md"}
 _LINK = re.compile(r"\]\((?!\w+:|#)([^)#]+)")
 
 

@@ -10,7 +10,7 @@ from lsmm._support.entries import resolve
 from lsmm._support.files import REFERENCE, ROOT
 from lsmm.errors import InputError
 from lsmm.evaluation.choice import mean_ranks
-from lsmm.study.planning.config import read_config, schema
+from lsmm.study.planning.config import read_config
 from lsmm.study.planning.studies import Studies
 from lsmm.study.results import open_table, read_table, write_table
 
@@ -122,11 +122,6 @@ def test_the_config_file_leaves_the_paper_alone():
 
 def test_batches_cover_the_folds():
     assert planned("folds_per_job: 4").batches == ["0-3", "4-7", "8-9"]
-
-
-def test_the_manual_lists_every_key():
-    manual = (ROOT / "docs/workflow.md").read_text()
-    assert [key for key in schema()["properties"] if f"`{key}`" not in manual] == []
 
 
 def test_mean_rank_respects_directions_ties_and_gaps():

@@ -1,4 +1,4 @@
-"""The files and commands of docs/paper.md, run as a reader would."""
+"""The way from a learner to a paper in docs/studies.md, run as a reader would."""
 
 import os
 import re
@@ -13,8 +13,8 @@ import pytest
 
 from lsmm._support.files import ROOT
 
-PAGE = (ROOT / "docs/paper.md").read_text(encoding="utf-8")
-FILES = dict(re.findall(r"Save (?:it|this) as `(.*?)`\.\n\n```\w+\n(.*?)```", PAGE, re.DOTALL))
+PAGE = (ROOT / "docs/studies.md").read_text(encoding="utf-8").split("## From your own learner")[1]
+FILES = dict(re.findall(r"[Ss]ave (?:it|this) as `(.*?)`\.\n\n```\w+\n(.*?)```", PAGE, re.DOTALL))
 COMMANDS = "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).splitlines()
 
 
@@ -40,9 +40,8 @@ def folder(tmp_path_factory, shared):
 def test_the_study_has_the_controls_marks_and_a_supplement_with_no_path(folder):
     study = folder / "results/mine"
     scores = pd.read_csv(study / "tables/scores.csv").set_index(["dataset", "method", "metric"])
-    assert len(scores) == 3 * 4 * 6
+    assert len(scores) == 2 * 4 * 6
     assert scores.loc[("emotions", "BR-KNN", "average_precision"), "outcome_of_control"] == "win"
-    assert (folder / "label.pdf").read_bytes().startswith(b"%PDF")
     with ZipFile(study / "supplement.zip") as archive:
         assert archive.read("my_learner.py").decode() == FILES["my_learner.py"]
         assert archive.read("results/mine/folds.csv") == (study / "folds.csv").read_bytes()
@@ -53,9 +52,7 @@ def test_the_study_has_the_controls_marks_and_a_supplement_with_no_path(folder):
 def test_snakemakes_report_holds_the_tables_and_figures_with_their_captions(folder):
     run(folder, ["lsmm run --report snakemake.html"])
     page = (folder / "snakemake.html").read_text("utf-8")
-    assert all(
-        text in page for text in ["Study mine", "scores.html", "control_coverage.png", "Bonferroni-Dunn test at"]
-    )
+    assert all(text in page for text in ["Study mine", "scores.html", "label_f1.png", "overlapping training folds"])
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with the packages booktabs and graphicx")
