@@ -1,4 +1,4 @@
-"""Each test row's scores and decisions, as Parquet. The manual's workflow page describes the layout."""
+"""Each test row's scores and decisions, as Parquet. docs/studies.md describes the layout."""
 
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
