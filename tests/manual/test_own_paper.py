@@ -14,7 +14,7 @@ import pytest
 from lsmm._support.files import ROOT
 
 PAGE = (ROOT / "docs/studies.md").read_text(encoding="utf-8").split("## From your own learner")[1]
-FILES = dict(re.findall(r"[Ss]ave (?:it|this) as `(.*?)`\.\n\n```\w+\n(.*?)```", PAGE, re.DOTALL))
+FILES = dict(re.findall(r"[Ss]ave\s(?:it|this)\sas\s`(.*?)`\.\n\n```\w+\n(.*?)```", PAGE, re.DOTALL))
 COMMANDS = "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).splitlines()
 
 
