@@ -57,7 +57,7 @@ def outcomes(model: NamedModel, new: Dataset) -> Iterator[dict[str, object]]:
         except OutOfReachError:
             yield {"target": str(rule), "granted": False}
             continue
-        met = not getattr(found, rule.name) < rule.value - TOLERANCE
+        met = getattr(found, rule.name) >= rule.value - TOLERANCE  # to predict nothing is a miss
         yield {"target": str(rule), "granted": True, "met": float(met), **found._asdict()}
 
 
