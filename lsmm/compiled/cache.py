@@ -63,7 +63,7 @@ def _dispatcher(function: Loop, arguments: tuple[object, ...]) -> Loop:
     cached = None
     with suppress(OSError, RuntimeError):  # numba raises the latter if it finds no folder to write to
         cached = numba.njit(twin, nogil=True, cache=True, error_model="numpy")
-        folder = Path(cached.stats.cache_path)
+        folder = Path(str(cached.stats.cache_path))
         files, seal = _cache_files(folder, name)
         if not seal.exists():  # numba would run damaged machine code
             for file in files:

@@ -43,12 +43,12 @@ def _measure(
                 )
                 store_squared_lengths(distances, first + pair, four)
         else:
-            for pair in range(np.uintp(count)):
+            for each in range(np.uintp(count)):
                 squares = splat(Z, 0.0)
                 for column in range(0, width, WIDTH):
-                    difference = load(Z, anchor * width + column) - load(Z, table[row, pair] * width + column)
+                    difference = load(Z, anchor * width + column) - load(Z, table[row, each] * width + column)
                     squares = multiply_add(difference, difference, squares)
-                distances[first + pair] = total(squares)
+                distances[first + each] = total(squares)
         last = count - 1
         while last >= 0 and table[row, last] == anchor:
             distances[i * count + last], last = padding, last - 1
