@@ -8,7 +8,8 @@ from lsmm._support.arrays import Floats, Indices
 from lsmm.compiled.cache import helper, kernel
 from lsmm.compiled.lanes import TILE, WIDTH, load, prefetch, splat, store, tile_product
 
-_ROWS_IN_CACHE = 64
+# Of one column, in a block of rows that stays in cache. The order of the sums depends on it.
+_BLOCK_BYTES = 256
 # Reading down columns defeats the hardware's prefetcher, which shows once the rows no longer fit in a cache.
 _CACHED_BYTES = 2**22
 
@@ -36,11 +37,11 @@ def project_rows(X: Floats, rows: Indices, W: Floats, Z: Floats) -> None:
 @helper
 def add_back_projection(X: Floats, rows: Indices, G: Floats, out: Floats) -> None:
     """out += X[rows].T @ G[rows]."""
-    d, width = out.shape
-    fetch_step = -(-_ROWS_IN_CACHE * TILE // d) if X.size * X.itemsize > _CACHED_BYTES else 0
-    for first in range(0, len(rows), _ROWS_IN_CACHE):
-        block = rows[first : first + _ROWS_IN_CACHE]
-        upcoming = rows[first + _ROWS_IN_CACHE : first + 2 * _ROWS_IN_CACHE]
+    (d, width), height = out.shape, _BLOCK_BYTES // X.itemsize
+    fetch_step = -(-height * TILE // d) if X.size * X.itemsize > _CACHED_BYTES else 0
+    for first in range(0, len(rows), height):
+        block = rows[first : first + height]
+        upcoming = rows[first + height : first + 2 * height]
         for feature in range(0, d, TILE):
             fetched = feature // TILE * fetch_step
             for place in range(fetched, min(fetched + fetch_step, len(upcoming))):
