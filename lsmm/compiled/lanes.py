@@ -81,6 +81,14 @@ def _multiply_add(builder: Any, left: Any, right: Any, addend: Any) -> Any:
     return builder.call(function, [left, right, addend])
 
 
+def _keep_rolled(body: Any) -> None:
+    """Unrolled, a loop that needs nearly all registers spills some, which costs a fifth of its speed."""
+    option = body.module.add_metadata(["llvm.loop.unroll.disable"])
+    loop = ir.MDValue(body.module, [], name=str(len(body.module.metadata)))
+    loop.operands = (loop, option)  # LLVM tells loops apart by this reference to itself
+    body.terminator.set_metadata("llvm.loop", loop)
+
+
 def _define_operator(python_operator: Any, instruction: str) -> None:
     type_callable(python_operator)(
         lambda context: lambda left, right: left if isinstance(left, Lanes) and left == right else None
@@ -269,6 +277,8 @@ def tile_product(typing: Any, A: Any, strides: Any, outer: Any, inner: Any, B: A
                 for start, running in zip(starts, sums[-1], strict=True):
                     left = _splat(builder, builder.load(builder.gep(start, [builder.mul(s, inner_step)])), strip.count)
                     builder.store(_multiply_add(builder, left, right, builder.load(running)), running)
+                body = builder.block
+            _keep_rolled(body)
         rows = [_joined(builder, [builder.load(each) for each in strips]) for strips in zip(*sums, strict=True)]
         return context.make_tuple(builder, signature.return_type, rows)
 
