@@ -199,8 +199,8 @@ class LSMM(BaseEstimator):
         initial_maps : tuple of two arrays, optional
             A global map and local maps to start from.
         factors : optional
-            If X is the PCA or SVD of sparse rows, `FeaturePreparation.factors` of those rows. The fit is then up to
-            twice as fast. It rounds differently, which can move it by as much as stopping at `tol` does.
+            If X is the PCA or SVD of sparse rows, `FeaturePreparation.factors` of those rows. It saves time if they
+            outnumber their columns. The fit rounds differently, which moves it as much as stopping at `tol` can.
         """
         X, Y = self._checked(X, y)
         if pairs is not None and getattr(pairs, "made_for", None) != self._pairing(X, Y):
