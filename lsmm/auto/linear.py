@@ -14,7 +14,7 @@ LABELS_PER_BLOCK = 32
 # Many features that say the same, as runs of characters do, need a smaller one.
 _PRIOR_VARIANCES = (10.0, 2.5, 0.6, 0.15)
 _LEAST_RELEVANCE, _INTERCEPT_VARIANCE = 0.02, 10.0
-_MOST_STEPS, _TOLERANCE = 30, 3e-3
+_MOST_STEPS, _TOLERANCE = 30, 1e-3
 # Keeps float32 clear of subnormal numbers, which are slow to compute with.
 _FLATTEST_LOGIT = 50
 _TINY = 1e-20

@@ -35,17 +35,14 @@ def _error(distances: Array, Y: Array, groups: Indices, place: tuple[int, int]) 
 
 
 def _descend(distances: Array, Y: Array, groups: Indices, here: tuple[int, int]) -> tuple[int, int]:
-    """Walk over the grid of sharpness and ridge while a step gains, trying first the steps that gained last."""
-    error, steps = cache(lambda place: _error(distances, Y, groups, place)), [(0, 1), (-1, 0), (1, 0), (0, -1)]
+    """Walk over the grid of sharpness and ridge to the best neighbour, while that gains."""
+    error = cache(lambda place: _error(distances, Y, groups, place))
     while True:
-        for step in steps:
-            there = here[0] + step[0], here[1] + step[1]
-            is_inside = 0 <= there[0] < len(_SHARPNESS) and 0 <= there[1] < len(_RIDGE)
-            if is_inside and error(there) < (1 - _GAIN) * error(here):
-                break
-        else:
+        around = [(here[0] + i, here[1] + j) for i, j in ((1, 0), (-1, 0), (0, 1), (0, -1))]
+        best = min(((i, j) for i, j in around if 0 <= i < len(_SHARPNESS) and 0 <= j < len(_RIDGE)), key=error)
+        if error(best) >= (1 - _GAIN) * error(here):
             return here
-        here, steps = there, [step, *(other for other in steps if other != step)]
+        here = best
 
 
 def choose(X: Features, Y: Array, groups: Indices, order: Indices) -> Choice:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import rankdata
 
-from lsmm._support.arrays import Features, Indices, Matrix
+from lsmm._support.arrays import Features, Indices, Matrix, Sparse
 from lsmm._support.stored import HUGE, Sizes, Stored, require
 from lsmm._support.validation import dense, sparse_copy
 from lsmm.preparation.moments import column_moments, unit_rows
@@ -137,9 +137,23 @@ def fit_scaling(X: Features, kind: str, unit_length: bool) -> Scaling:
         weights /= np.sqrt(np.where(variance > 0, variance, 1))
     elif kind == "idf":
         weights *= 1 + np.log((1 + X.shape[0]) / (1 + (X != 0).sum(axis=0)))
+    if is_sparse and kind in ("root", "idf"):
+        weights *= _balance(X, variance * weights**2)
     weights /= np.linalg.norm(weights * np.sqrt(variance)) or 1
     dense_columns = np.flatnonzero(column_fill(X) > _DENSE_COLUMN_SHARE) if is_sparse else None
     return Scaling(kind, unit_length, quantiles, mean, weights, dense_columns)
+
+
+def _balance(X: Sparse, variances: Matrix) -> Matrix:
+    """Factors that give the signed columns, such as embeddings, the share of the variance that they have in X.
+
+    Roots and idf are meant for the counts beside them, and would upset the weight of one kind against the other.
+    """
+    is_signed = np.bincount(X.indices[X.data < 0], minlength=X.shape[1]) > 0
+    if not is_signed.any():
+        return np.ones(X.shape[1])
+    before, after = (np.bincount(is_signed, each) for each in (column_moments(X)[1], variances))
+    return np.sqrt(before / np.where(after > 0, after, 1))[is_signed.astype(int)]
 
 
 def _weighted(values: Array, weights: Matrix, farthest: float) -> Array:

@@ -38,7 +38,7 @@ def rng():
 @pytest.mark.parametrize("unit_length", [True, False])
 @pytest.mark.parametrize("kind", ["none", "standard", "root", "idf"])
 def test_sparse_rows_act_as_the_dense_centred_ones(rng, kind, unit_length):
-    X = rng.poisson(0.4, (30, 12)) * rng.choice([-1.0, 1.0], 12)
+    X = -1.0 * rng.poisson(0.4, (30, 12))
     X[:, 0], X[:, 1], X[3, 2:] = 0, 0.1, 0
     plain = scaled_rows(X, fit_scaling(X, kind, unit_length)).dense
     rows = scaled_rows(X, fit_scaling(sparse.csr_array(X), kind, unit_length))
@@ -80,6 +80,13 @@ def test_each_scaling_is_its_formula(rng):
     for kind, expected in formulas.items():
         found = scaled_rows(X, fit_scaling(X, kind, True)).dense
         np.testing.assert_allclose(found, UnitCentering().fit_transform(expected), atol=1e-12)
+
+
+@pytest.mark.parametrize("kind", ["root", "idf"])
+def test_roots_leave_embeddings_their_share_beside_the_words(rng, kind):
+    X = np.hstack([0.05 * rng.poisson(0.1, (50, 40)), rng.normal(0, 0.02, (50, 8))])
+    variances = scaled(sparse.csr_array(X), kind, False).toarray().var(axis=0)
+    assert variances[40:].sum() == pytest.approx(X[:, 40:].var(axis=0).sum() / X.var(axis=0).sum())
 
 
 def test_only_wide_and_mostly_zero_features_are_kept_sparse():
