@@ -82,7 +82,7 @@ class CrossFit:
             for (round, wanted), fit, cast in zip(parts, fits, ballots, strict=True):
                 is_wanted = np.isin(new, wanted)
                 means = self._means[folds.fold[new] if round == WHOLE else np.full(len(new), round)]
-                places, own_vote = folds.place[new[is_wanted]], Vote(*(each[is_wanted] for each in vote))
+                places, own_vote = folds.place[new[is_wanted]], Vote._make(each[is_wanted] for each in vote)
                 self.scores[round].vote[places] = own_vote.shares(cast, means[is_wanted])
                 self.scores[round].ridge[places] = fit.scores(new, kernel, means)[is_wanted]
 

@@ -195,6 +195,8 @@ class AutoLSMM(MultiLabelClassifier):
         check_is_fitted(self, "_voters_")
         Y = self.Y_train_
         if self._held_out_rows_ is None or self._held_out_scores_ is None:
+            # Such a model has no record of its groups either, so it must assume that it had some.
+            self.groups_ = self._panel().near_copies()
             self._held_out_rows_, self._held_out_scores_ = self._score_anew(rows_to_score(*Y.shape))
         if all_rows and len(self._held_out_rows_) < len(Y):
             rows, scores = self._score_anew(len(Y))
