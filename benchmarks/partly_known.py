@@ -14,7 +14,7 @@ from benchmarks.few_examples import shuffled_rows, tagged_rows
 from lsmm import AutoLSMM, FeaturePreparation
 from lsmm._support.arrays import Features, Matrix
 from lsmm.evaluation.metrics import average_precision
-from lsmm.methods.logistic import logistic_regression
+from lsmm.methods.general import logistic_regression
 
 
 def _regressions(X: Features, Y: Matrix, X_test: Features, C: float) -> Matrix:

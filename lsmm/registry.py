@@ -39,7 +39,8 @@ def _compared(name: str, kind: Kind, remark: str = "", revision: int = 1, **grid
 
 def _peer(name: str, estimator: str, revision: int = 1, **grid: list[object]) -> Entry:
     path = "lsmm.classifiers.staged.fit_path" if grid else None
-    return Entry(name, "classifier", f"lsmm.methods.{estimator}", {}, grid, path, raw_features=True, revision=revision)
+    home = f"lsmm.methods.general.{estimator}"
+    return Entry(name, "classifier", home, {}, grid, path, raw_features=True, revision=revision)
 
 
 ENTRIES = {
@@ -78,11 +79,11 @@ ENTRIES = {
             reads_names=True,
             revision=2,
         ),
-        _peer("Kernel-ridge", "kernel_ridge.KernelRidge"),
-        _peer("Logistic", "logistic.Logistic", C=[1, 3, 10, 30, 100]),
-        _peer("Extra-trees", "extra_trees.ExtraTrees", revision=2, rescale=[False, True], min_samples_leaf=[1, 3]),
-        _peer("Classifier-chain", "logistic.ClassifierChain", C=[1, 3, 10, 30, 100]),
-        _peer("Label-powerset", "logistic.LabelPowerset", C=[1, 3, 10, 30, 100]),
+        _peer("Kernel-ridge", "KernelRidge"),
+        _peer("Logistic", "Logistic", C=[1, 3, 10, 30, 100]),
+        _peer("Extra-trees", "ExtraTrees", revision=2, rescale=[False, True], min_samples_leaf=[1, 3]),
+        _peer("Classifier-chain", "ClassifierChain", C=[1, 3, 10, 30, 100]),
+        _peer("Label-powerset", "LabelPowerset", C=[1, 3, 10, 30, 100]),
     )
 }
 

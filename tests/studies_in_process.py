@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lsmm.study.batches import subset_batches
 from lsmm.study.planning.manifest import manifest, measures
-from lsmm.study.planning.names import short_hash
+from lsmm.study.planning.plan import short_hash
 from lsmm.study.planning.studies import Studies
 from lsmm.study.predictions import write_predictions
 from lsmm.study.steps.collecting import write_study

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from lsmm.evaluation.ranks import complete_means, ranks
+from lsmm.evaluation.statistics import complete_means, ranks
 from lsmm.registry import ENTRIES
 from lsmm.reporting.study import WIN_AND_LOSS_MARKS, Study, folds_text, scores_text, significance_text
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, mean_std, number, ranked

@@ -5,8 +5,7 @@ import math
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lsmm.evaluation.ranks import control_difference, indistinct_groups, wilcoxon_tests
-from lsmm.evaluation.statistics import SIGNIFICANCE, win_tie_loss
+from lsmm.evaluation.statistics import SIGNIFICANCE, control_difference, indistinct_groups, wilcoxon_tests, win_tie_loss
 from lsmm.reporting.canvas import COLORS, GREY, Drawn, file_stems, literal
 from lsmm.reporting.study import Study, counted, listed, significance_text
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, number

@@ -9,8 +9,7 @@ import pandas as pd
 from lsmm._support.entries import EUCLIDEAN
 from lsmm._support.files import PathLike
 from lsmm.evaluation.metric_names import Metric
-from lsmm.evaluation.ranks import friedman_tests
-from lsmm.evaluation.statistics import pairwise_tests, summarize
+from lsmm.evaluation.statistics import friedman_tests, pairwise_tests, summarize
 from lsmm.registry import ENTRIES
 from lsmm.study.records import Point, Setting
 from lsmm.study.results import Design, Provenance, open_table, read_design, read_provenance

@@ -12,7 +12,7 @@ from lsmm._support import memory
 from lsmm.auto import cross_fit, folds
 from lsmm.errors import InputError, TooLargeError
 from lsmm.evaluation.fold import scores_and_predictions
-from lsmm.methods.kernel_ridge import KernelRidge
+from lsmm.methods.general import KernelRidge
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -2,14 +2,13 @@
 
 from reader_support import INPUTS, assert_holds, read, workbook, write
 
-from lsmm.storage.migrations.layout import STEPS
+from lsmm.storage.migrations.named_model import layout_from_format_2
 
 
 def as_format_2_read(path, columns, label_names, tags="tags", **more):
     labels = {"columns": [tags], "are_tags": True, "empty_labels": None, "tag_separator": None, "names": {}}
     layout = {"version": 1, "columns": columns, "labels": labels | {"crosses_for_no": []}, **more}
-    step = STEPS["NamedModel", 2]
-    return read(path, step({"layout": layout, "label_names": label_names})["layout"], label_names)
+    return read(path, layout_from_format_2({"layout": layout, "label_names": label_names})["layout"], label_names)
 
 
 def test_blank_tags_repeated_identifiers_and_percent_formats(tmp_path):

@@ -8,15 +8,19 @@ from scipy import stats
 from lsmm import evaluate
 from lsmm.evaluation.bootstrap import resampled_scores
 from lsmm.evaluation.metric_names import built_in_metric
-from lsmm.evaluation.ranks import (
+from lsmm.evaluation.statistics import (
     control_difference,
     critical_difference,
     friedman_tests,
+    holm,
     indistinct_groups,
+    paired_t_tests,
+    pairwise_tests,
+    summarize,
     wilcoxon,
     wilcoxon_tests,
+    win_tie_loss,
 )
-from lsmm.evaluation.statistics import holm, paired_t_tests, pairwise_tests, summarize, win_tie_loss
 
 NAN = np.nan
 

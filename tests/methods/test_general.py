@@ -9,9 +9,7 @@ from lsmm._support.entries import build, resolve
 from lsmm.errors import InputError
 from lsmm.evaluation.fold import scores_and_predictions
 from lsmm.evaluation.metrics import macro_auc
-from lsmm.methods.extra_trees import ExtraTrees
-from lsmm.methods.kernel_ridge import KernelRidge
-from lsmm.methods.logistic import LabelPowerset, Logistic
+from lsmm.methods.general import ExtraTrees, KernelRidge, LabelPowerset, Logistic
 from lsmm.preparation.scaling import scaled_rows
 from lsmm.registry import ENTRIES
 

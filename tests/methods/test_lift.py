@@ -7,9 +7,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
 from lsmm.datasets.loading import load_dataset
-from lsmm.methods.lift import LIFT
-from lsmm.methods.logistic import logistic_regression
-from lsmm.methods.svm import fit_calibrated_svm, fit_sigmoid, fit_svm
+from lsmm.methods.general import logistic_regression
+from lsmm.methods.lift import LIFT, fit_calibrated_svm, fit_sigmoid, fit_svm
 
 
 def hinge_losses(features, positive, weights, bias):
@@ -79,7 +78,7 @@ def test_scores_come_from_plain_distances_to_the_centres_of_each_class(data):
 
 
 def test_an_unfinished_svm_is_reported(data, monkeypatch):
-    monkeypatch.setattr("lsmm.methods.svm._MAX_STEPS", 2)
+    monkeypatch.setattr("lsmm.methods.lift._MAX_STEPS", 2)
     with pytest.warns(ConvergenceWarning, match=r"columns \[0, 1, 2, 3\]"):
         assert LIFT().fit(*data).stop_reason_ == "failed"
 

@@ -20,7 +20,7 @@ from lsmm.model.named_model import unnamed_model
 from lsmm.model.recipe import Recipe
 from lsmm.model.scorecard import expectations
 from lsmm.storage.migrations import Instance
-from lsmm.storage.migrations.named_model import STEPS
+from lsmm.storage.migrations.named_model import scores_from_format_2
 
 METHODS = ["AutoLSMM", "BR-KNN"]
 pytestmark = pytest.mark.filterwarnings("ignore::lsmm.errors.DataWarning")
@@ -152,5 +152,5 @@ def test_format_2_loses_the_cross_validated_scores_that_copies_flattered(form, c
     rows[100 - copies :] %= 50
     classifier = Instance("BRKNN", {"X_train_": form(np.random.default_rng(0).normal(size=(100, 3))[rows])})
     scored = {"rows": np.arange(100), "scores": np.zeros((100, 2)), "labels": np.zeros((100, 2))}
-    left = STEPS["NamedModel", 2]({"classifier": classifier, "cross_validation": scored})["cross_validation"]
+    left = scores_from_format_2({"classifier": classifier, "cross_validation": scored})["cross_validation"]
     assert (left and len(left["scores"])) == kept

@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 from made_up_studies import AWKWARD_NAMES, add_tables, made_up_study, study_tables, table_rows
 
-from lsmm.evaluation.ranks import control_difference, critical_difference
+from lsmm.evaluation.statistics import control_difference, critical_difference
 from lsmm.papers.report import report_of
 from lsmm.reporting.canvas import file_stems
-from lsmm.reporting.findings import findings
 from lsmm.reporting.labels import frequency_figures
+from lsmm.reporting.report import findings
 from lsmm.reporting.settings import sensitivity_figure, sweep_figures
 from lsmm.reporting.significance import rank_figures
 from lsmm.reporting.table import MISSING

@@ -6,7 +6,7 @@ from lsmm import registry
 from lsmm._support.entries import Entry
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.papers.report import report_of
-from lsmm.reporting.findings import findings
+from lsmm.reporting.report import findings
 from lsmm.reporting.scores import comparisons
 from lsmm.reporting.table import MISSING, Cell
 

@@ -10,7 +10,7 @@ from snakemake.cli import parse_config
 
 from lsmm._support.files import ROOT
 from lsmm.errors import InputError
-from lsmm.study.planning.invocation import as_typed, module_config
+from lsmm.study.planning.config import as_typed, module_config
 from lsmm.study.planning.studies import Studies
 
 

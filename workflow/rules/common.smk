@@ -8,7 +8,7 @@ from lsmm._support.files import REFERENCE, ROOT
 from lsmm.study.batches import BATCH_PATTERN
 from lsmm.study.planning.digest import code_digest
 from lsmm.study.planning.manifest import manifest, manifest_files
-from lsmm.study.planning.invocation import as_typed, module_config, require_own_paths
+from lsmm.study.planning.config import as_typed, module_config, require_own_paths
 from lsmm.study.planning.plan import DOWNLOADS, RESULTS, SHARED
 from lsmm.study.planning.resources import growing
 from lsmm.study.results import TABLES

@@ -1,5 +1,6 @@
-"""The model of `lsmm fit`, and the nearest-neighbour classifiers."""
+"""The model of `lsmm fit`: how it reads its files, its preparation, and the nearest-neighbour classifiers."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -7,13 +8,43 @@ from scipy import sparse
 
 from lsmm.storage.migrations import State
 
+# Cyrillic, kana and Chinese characters.
+_BEYOND_WINDOWS_1252 = re.compile("[\u0400-\u04ff\u3040-\u9fff]")
+
+
+def layout_from_format_2(state: State) -> State:
+    """Any number of blank tag cells meant no labels, an identifier could repeat, and no decimal mark was kept.
+
+    A file that was not Unicode was read as Windows-1252, so the model's words may be misread ones. fastText
+    labels that were all numbers were read as such, from columns named labels_1 and so on.
+    """
+    layout = {key: value for key, value in state["layout"].items() if key != "version"}
+    layout |= {"allows_blanks": True, "repeats_ids": True}
+    if not _BEYOND_WINDOWS_1252.search(str([layout, state["label_names"]])):
+        layout["encoding"] = "cp1252"
+    if layout.get("positional", {}).get("format") == "fasttext" and layout["labels"]["columns"] != ["labels"]:
+        layout["labels"] = layout["labels"] | {"by_value": True}
+    return state | {"layout": layout}
+
+
+def _preparation_from_format_1(state: State) -> State:
+    """It knew only words, and only dense results."""
+    fitted = {"terms_": [], "stays_sparse_": False} if "n_features_in_" in state else {}
+    return state | {"keep_sparse": False, "rich_text": False} | fitted
+
+
+def _preparation_from_format_2(state: State) -> State:
+    """It knew no embeddings, and took any value of `standardize` as yes or no."""
+    fitted = {"embedding_mean_": np.empty(0)} if "n_features_in_" in state else {}
+    return state | {"standardize": bool(state["standardize"]), "embedding_weight": 1.0} | fitted
+
 
 def _from_format_1(state: State) -> State:
     """It held no cross-validated scores, and its classifier decided."""
     return state | {"cross_validation": None, "threshold": None, "fitted_thresholds": None}
 
 
-def _from_format_2(state: State) -> State:
+def scores_from_format_2(state: State) -> State:
     """It kept no groups, and left a row without a known word to its classifier.
 
     Its cross-validation parted copies, so it is no ground for a new rule where rows repeat. The scores of those rows
@@ -50,6 +81,8 @@ def _without_groups(state: State) -> State:
 
 STEPS = {
     ("NamedModel", 1): _from_format_1,
-    ("NamedModel", 2): _from_format_2,
+    ("NamedModel", 2): lambda state: scores_from_format_2(layout_from_format_2(state)),
+    ("FeaturePreparation", 1): _preparation_from_format_1,
+    ("FeaturePreparation", 2): _preparation_from_format_2,
     **{(name, 2): _without_groups for name in ("BRKNN", "MLKNN", "SoftKNN")},
 }

@@ -13,8 +13,7 @@ from pathlib import Path
 
 from lsmm import _HOMES
 from lsmm._support.files import PACKAGE, sha256, write_text
-from lsmm.study.planning.names import slug
-from lsmm.study.planning.plan import SHARED, Data
+from lsmm.study.planning.plan import SHARED, Data, slug
 
 # A smaller file is hashed in a few milliseconds.
 _WORTH_REMEMBERING = 1 << 20

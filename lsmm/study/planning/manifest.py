@@ -9,8 +9,7 @@ from lsmm.study.batches import subset_batches
 from lsmm.study.planning.config import MACHINE_KEYS, part_of
 from lsmm.study.planning.digest import checksums
 from lsmm.study.planning.methods import own_item
-from lsmm.study.planning.names import short_hash
-from lsmm.study.planning.plan import Data, Facts, Fit, StudyPlan
+from lsmm.study.planning.plan import Data, Facts, Fit, StudyPlan, short_hash
 from lsmm.study.records import Config, MeasureSpec, PredictionFile
 
 FileKind: TypeAlias = Literal["split", "encoder", "widths", "measured", "search", "fits", "sweeps"]

@@ -4,6 +4,10 @@ Work is filed under results/_shared/<data>/<features>/<fit>/, each level named b
 it depends on. So studies share whatever they have in common, and a changed setting redoes only what lies below it.
 """
 
+import hashlib
+import json
+import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypedDict
@@ -12,7 +16,6 @@ from lsmm._support.entries import VOTES, Entry
 from lsmm.evaluation.metric_names import BUILT_IN
 from lsmm.study.batches import batches, searched_on
 from lsmm.study.planning.methods import PlannedMethod
-from lsmm.study.planning.names import folder_for, short_hash
 from lsmm.study.planning.stored import StoredStudy
 from lsmm.study.records import (
     Config,
@@ -29,6 +32,20 @@ from lsmm.study.records import (
 RESULTS = "results"
 SHARED = f"{RESULTS}/_shared"
 DOWNLOADS = "data/downloads"
+
+
+def short_hash(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:8]
+
+
+def slug(name: str) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return re.sub(r"[^A-Za-z0-9]+", "-", plain).strip("-")[:40] or "x"
+
+
+def folder_for(name: str, content: object) -> str:
+    """Safe in any path or command, and the same exactly when the content is."""
+    return f"{slug(name)}-{short_hash([name, content])}"
 
 
 class Facts(TypedDict):

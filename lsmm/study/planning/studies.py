@@ -9,8 +9,7 @@ from lsmm.errors import InputError
 from lsmm.study.planning.checks import check_study
 from lsmm.study.planning.config import MACHINE_KEYS, checked, defaults, merged, part_of, read_config
 from lsmm.study.planning.manifest import measures
-from lsmm.study.planning.names import short_hash, slug
-from lsmm.study.planning.plan import Fit, StudyPlan
+from lsmm.study.planning.plan import Fit, StudyPlan, short_hash, slug
 from lsmm.study.planning.planner import plan_study
 from lsmm.study.records import Config
 

@@ -7,8 +7,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit, logit
 
 from lsmm.learners.vote.blend import choose_blend, held_out_parts, rehearse, squared_error
-from lsmm.learners.vote.loss import SHARPNESS, SMOOTHING
-from lsmm.learners.vote.training import Maps, VoteRecipe, output_gradient
+from lsmm.learners.vote.training import SHARPNESS, SMOOTHING, Maps, VoteRecipe, output_gradient
 from lsmm.neighbors.blend import Blend, Points, hub_terms
 from lsmm.neighbors.soft_vote import PRIOR_SHARE, sparse_labels
 from lsmm.preparation.moments import label_frequencies
