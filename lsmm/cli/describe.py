@@ -13,7 +13,7 @@ from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import listed
 from lsmm.hubness.centering import UnitCentering
 from lsmm.hubness.measures import measure_hubness
-from lsmm.model.named_model import known_frequencies
+from lsmm.preparation.moments import label_frequencies
 
 NEIGHBORS = 10
 # With fewer rows than this, a label can seldom win a vote of the neighbours.
@@ -58,7 +58,7 @@ def _label_sets(data: Dataset) -> list[tuple[str, str]]:
 
 
 def _labels(data: Dataset) -> list[str]:
-    counts, shares = (data.Y == 1).sum(axis=0), known_frequencies(data.Y)
+    counts, shares = (data.Y == 1).sum(axis=0), label_frequencies(data.Y, added=0)
     rows = [
         (data.label_names[label], f"{counts[label]:,}", f"{shares[label]:.1%}")
         for label in np.argsort(-counts, kind="stable")

@@ -100,6 +100,10 @@ class Dataset:
         """For each text column, the start and stop of its word counts among the features."""
         return [[span.start, span.stop] for span in self.spans("text").values()]
 
+    def joined_texts(self) -> list[str]:
+        """Each row's text columns as one text, a line for each."""
+        return ["\n".join(cells) for cells in zip(*self.texts.values(), strict=True)]
+
     def spans(self, kind: Kind) -> dict[str, slice]:
         """For each of the file's columns of that kind, where its features stand."""
         spans, start = {}, 0

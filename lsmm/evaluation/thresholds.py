@@ -18,6 +18,7 @@ from scipy.special import stdtrit
 
 from lsmm._support.arrays import Floats, Indices, Matrix
 from lsmm.errors import InputError
+from lsmm.evaluation.measures import ratio
 from lsmm.evaluation.splits import assign_folds
 
 Decisions = NDArray[np.bool_]
@@ -174,9 +175,9 @@ def rates(decisions: Decisions, Y: Truth) -> Rates:
     predicted, positives = hits + false_alarms, np.count_nonzero(Y == 1, axis=0)
     sizes = predicted + positives
     return Rates(
-        precision=float(hits.sum() / predicted.sum()) if predicted.any() else math.nan,
-        recall=float(hits.sum() / positives.sum()) if positives.any() else math.nan,
-        micro_f1=float(2 * hits.sum() / sizes.sum()) if sizes.any() else math.nan,
+        precision=float(ratio(hits.sum(), predicted.sum())),
+        recall=float(ratio(hits.sum(), positives.sum())),
+        micro_f1=float(ratio(2 * hits.sum(), sizes.sum())),
         macro_f1=float(np.mean(2 * hits[sizes > 0] / sizes[sizes > 0])) if sizes.any() else math.nan,
         untagged=float(np.mean(~decisions.any(axis=1))) if len(Y) else math.nan,
     )

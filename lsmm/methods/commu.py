@@ -3,7 +3,6 @@
 This is not the published algorithm: every formula is our choice. See docs/methods.md.
 """
 
-import warnings
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -16,7 +15,8 @@ from lsmm._support.stored import Curve, Steps, Stored
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.staged import Method
-from lsmm.errors import DataWarning, InputError
+from lsmm.datasets.messages import notice
+from lsmm.errors import InputError
 from lsmm.learners.lbfgs import Minimum, minimize_with_scipy
 from lsmm.learners.lsmm.pairs import fingerprint
 from lsmm.methods.algebra import distinct_rows, label_affinity, squared_distances
@@ -158,11 +158,9 @@ class COMMU(TransformerMixin, Method):
         weights, values, self.stop_reason_ = prepared.solved[problem]
         self.weights_, self.objective_curve_, self.n_iter_ = weights.copy(), np.array(values), len(values) - 1
         if not weights.any():
-            warnings.warn(
+            notice(
                 "COMMU found no triplets, or no feature that helps with them, so it uses Euclidean distances. "
-                "Another theta may help.",
-                DataWarning,
-                stacklevel=3,
+                "Another theta may help."
             )
             self.weights_ = np.ones_like(weights)
 

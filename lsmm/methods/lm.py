@@ -1,13 +1,12 @@
 """LM: large margin metric learning for multi-label prediction (Liu and Tsang, AAAI 2015)."""
 
-import warnings
-
 import numpy as np
 
 from lsmm._support.arrays import Labels, Matrix
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.staged import LinearLearner
-from lsmm.errors import DataWarning, InputError
+from lsmm.datasets.messages import notice
+from lsmm.errors import InputError
 from lsmm.neighbors.search import nearest
 
 _RETRIES = 50
@@ -104,11 +103,7 @@ class LM(LinearLearner):
         neighbors = nearest(X, None, min(self.n_neighbors, len(X) - 1)).rows
         Q = self._descend(MarginLoss(X @ regression, Y, neighbors, self.C), *Y.shape)
         if not Q.any():
-            warnings.warn(
-                "LM learned a metric of 0, so it uses plain distances between fitted labels. A larger C may help.",
-                DataWarning,
-                stacklevel=3,
-            )
+            notice("LM learned a metric of 0, so it uses plain distances between fitted labels. A larger C may help.")
             Q = np.eye(len(Q))
         self.map_ = regression @ _semidefinite_root(Q)
 

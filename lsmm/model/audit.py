@@ -13,6 +13,7 @@ from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import listed, notice
 from lsmm.errors import InputError
 from lsmm.model.named_model import NamedModel, can, prepared, through_steps
+from lsmm.preparation.moments import label_frequencies
 
 _NEIGHBORS = 10
 _LEAST_PROBABILITY = 1e-6
@@ -73,7 +74,7 @@ def find_suspects(scores: Matrix, Y: Labels, calibrated: bool) -> Suspects:
     yes, no = Y == 1, Y == 0
     if not (yes.any() and no.any()):
         raise InputError("Every label is absent from all rows, or present in all. There are no tags to compare.")
-    rarity = np.broadcast_to(logit(_shares(Y)), Y.shape)
+    rarity = np.broadcast_to(logit(label_frequencies(Y)), Y.shape)
     alone = _bounded(scores) if calibrated else _probabilities([scores, rarity], Y)
     in_context = _probabilities([logit(alone), rarity, *_other_tags(alone, Y)], Y)
     rival = np.where(no, alone, 0).max(axis=1, keepdims=True)
@@ -84,13 +85,9 @@ def find_suspects(scores: Matrix, Y: Labels, calibrated: bool) -> Suspects:
     return Suspects(rows, odds.argmax(axis=1)[rows], odds.max(axis=1)[rows])
 
 
-def _shares(Y: Labels) -> Matrix:
-    return ((Y == 1).sum(axis=0) + 0.5) / ((Y >= 0).sum(axis=0) + 1)
-
-
 def _other_tags(probabilities: Matrix, Y: Labels) -> list[Matrix]:
     """For each entry: how many other tags its row has, how expected they are, and what they say of this label."""
-    tags, surprise, shares = Y == 1, np.nan_to_num(Y - probabilities), _shares(Y)
+    tags, surprise, shares = Y == 1, np.nan_to_num(Y - probabilities), label_frequencies(Y)
     # The sum of one regression of this label's surprise on each other label's, with the row itself left out.
     weighted = surprise / (np.square(surprise).sum(axis=0) + _RIDGE)
     slopes = weighted.T @ surprise

@@ -17,10 +17,11 @@ from lsmm.evaluation.fold import takes_names
 from lsmm.evaluation.groups import group_sums, join_copies
 from lsmm.evaluation.thresholds import Rule, needs_held_out, parse_rule
 from lsmm.model.held_out import cross_validate
-from lsmm.model.named_model import NamedModel, blank_rows, can, excerpts, known_frequencies, last_step, rule_thresholds
+from lsmm.model.named_model import NamedModel, blank_rows, can, excerpts, last_step, rule_thresholds
 from lsmm.model.recipe import Recipe, check_settings, method_name
 from lsmm.preparation.encoders import Encoder, open_encoder
 from lsmm.preparation.label_names import NameMatcher
+from lsmm.preparation.moments import label_frequencies
 
 
 def fit_model(
@@ -141,7 +142,7 @@ def fit_recipe(recipe: Recipe, data: Dataset, encoder: Encoder | None = None) ->
         excerpts=excerpts(data),
         groups=data.groups,
         blank=blank_rows(preparation, _as_if_new(data), matches),
-        frequencies=known_frequencies(data.Y),
+        frequencies=label_frequencies(data.Y, added=0),
         encoder=encoder,
         matcher=None if matches is None else matcher,
     )

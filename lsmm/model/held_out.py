@@ -17,9 +17,10 @@ from lsmm.evaluation.held_out import cross_validated
 from lsmm.evaluation.metrics import FoundMetric, evaluate
 from lsmm.evaluation.splits import assign_folds
 from lsmm.evaluation.statistics import SIGNIFICANCE, paired_t_tests
-from lsmm.model.named_model import CrossValidation, PredictedBlock, blank_rows, known_frequencies, without_guesses
+from lsmm.model.named_model import CrossValidation, PredictedBlock, blank_rows, without_guesses
 from lsmm.model.recipe import Recipe
 from lsmm.preparation.features import FeaturePreparation
+from lsmm.preparation.moments import label_frequencies
 
 
 class Comparison(NamedTuple):
@@ -46,7 +47,7 @@ def score_fold(
                 learners.setdefault(entry.name, found.model.metric_)
             blank = blank_rows(preparation, data.take(test), fold.names_test if takes_names(found.model) else None)
             predicted = PredictedBlock(found.scores, found.predictions == 1, blank)
-            yield place, preparation, without_guesses(predicted, known_frequencies(fold.Y_train))
+            yield place, preparation, without_guesses(predicted, label_frequencies(fold.Y_train, added=0))
 
 
 def cross_validate(recipe: Recipe, data: Dataset, n_folds: int | None, all_rows: bool) -> CrossValidation:

@@ -18,6 +18,7 @@ from lsmm._support.files import PathLike
 from lsmm._support.stored import Sizes, Stored, require
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer
+from lsmm.datasets.cells import single_spaced
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.layout import Layout, check_layout
 from lsmm.datasets.loading import RowReader
@@ -278,10 +279,6 @@ def blank_rows(preparation: FeaturePreparation, data: Dataset, name_matches: Flo
     return blank if name_matches is None else blank & ~mentioned(name_matches)
 
 
-def known_frequencies(Y: Labels | Floats) -> Matrix:
-    return np.count_nonzero(Y == 1, axis=0) / np.maximum(np.count_nonzero(Y >= 0, axis=0), 1)
-
-
 def without_guesses(found: PredictedBlock, frequencies: Matrix) -> PredictedBlock:
     blank = found.blank[:, None]
     return PredictedBlock(np.where(blank, frequencies, found.scores), found.decisions & ~blank, found.blank)
@@ -338,7 +335,7 @@ def excerpts(data: Dataset) -> list[str] | None:
     """The start of each row's text, if it has any."""
     if not data.texts:
         return None
-    texts = (" ".join(" ".join(cells).split()) for cells in zip(*data.texts.values(), strict=True))
+    texts = map(single_spaced, data.joined_texts())
     return [text if len(text) <= _EXCERPT_LENGTH else text[: _EXCERPT_LENGTH - 3] + "..." for text in texts]
 
 

@@ -20,6 +20,7 @@ from lsmm._support.arrays import Floats
 from lsmm._support.files import one_line
 from lsmm._support.progress import progress_bar
 from lsmm._support.stored import Stored
+from lsmm.datasets.cells import without_surrogates
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import notice
 from lsmm.errors import InputError
@@ -72,7 +73,7 @@ class Encoder:
         """
         if not data.texts:
             raise InputError("An encoder reads text, but the data has none. Name its column with `text`.")
-        texts = ["\n".join(cells) for cells in zip(*data.texts.values(), strict=True)]
+        texts = data.joined_texts()
         if not data.label_names:
             return replace(data, embeddings=_vectors(self._model, texts))
         _notice_long_texts(self._model, texts)
@@ -147,7 +148,7 @@ def _vectors(model: Any, texts: Sequence[str], queries: bool = False) -> Floats:
 
 def _cut(text: str) -> str:
     """The tokenizer fails on half of a surrogate pair, which a cut-off emoji in JSON leaves."""
-    return text.strip()[:_MOST_CHARACTERS].encode(errors="replace").decode()
+    return without_surrogates(text.strip()[:_MOST_CHARACTERS])
 
 
 def _notice_long_texts(model: Any, texts: Sequence[str]) -> None:

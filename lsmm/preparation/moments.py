@@ -7,9 +7,10 @@ from lsmm._support.arrays import Features, Matrix, Sparse
 from lsmm._support.validation import dense, sparse_copy
 
 
-def label_frequencies(Y: Features) -> Matrix:
-    """Of 0/1 labels, dense or sparse. Half a row is added on each side, so that no frequency is 0 or 1."""
-    return (Y.sum(axis=0, dtype=np.float64) + 0.5) / (Y.shape[0] + 1)
+def label_frequencies(Y: Features, added: float = 0.5) -> Matrix:
+    """Of 0/1 labels, dense or sparse, among the cells that are not NaN. Each side gets `added` rows more."""
+    known = Y.shape[0] - (Y != Y).sum(axis=0)
+    return ((Y == 1).sum(axis=0) + added) / np.maximum(known + 2 * added, 1)
 
 
 def column_moments(X: Features) -> tuple[Matrix, Matrix]:

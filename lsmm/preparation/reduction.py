@@ -11,6 +11,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from lsmm._support.arrays import Features, Matrix
+from lsmm._support.threads import blocks
 
 BLOCK_ROWS = 1024
 OVERSAMPLING = 20
@@ -78,9 +79,8 @@ def project(X: Features, directions: Matrix) -> Matrix:
     """
     directions = np.ascontiguousarray(directions, dtype=np.float64)
     result = np.empty((X.shape[0], directions.shape[1]))
-    for start in range(0, X.shape[0], BLOCK_ROWS):
-        block = sparse.csr_matrix(X[start : start + BLOCK_ROWS]).sorted_indices()
-        result[start : start + BLOCK_ROWS] = block @ directions
+    for rows in blocks(X.shape[0], BLOCK_ROWS):
+        result[rows] = sparse.csr_matrix(X[rows]).sorted_indices() @ directions
     return result
 
 
@@ -104,10 +104,9 @@ def _centred_transpose_product(X: Features, vectors: Matrix) -> Matrix:
 def _scatter(X: Features, mean: Matrix | float = 0) -> Matrix:
     """The upper triangle of (X - mean)^T (X - mean). What lies below it means nothing."""
     scatter = np.zeros((X.shape[1], X.shape[1]))
-    for start in range(0, X.shape[0], BLOCK_ROWS):
-        block = dense(X[start : start + BLOCK_ROWS]) - mean
-        for first in range(0, X.shape[1], _PANEL_COLUMNS):
-            panel = slice(first, first + _PANEL_COLUMNS)
+    for rows in blocks(X.shape[0], BLOCK_ROWS):
+        block = dense(X[rows]) - mean
+        for panel in blocks(X.shape[1], _PANEL_COLUMNS):
             scatter[: panel.stop, panel] += _transposed_times(block[:, : panel.stop], block[:, panel])
     return scatter
 

@@ -34,10 +34,9 @@ from lsmm.reporting.study import (
     value_text,
 )
 from lsmm.reporting.table import MISSING, Band, Row, Table, mean_std
-from lsmm.study.records import Setting
+from lsmm.study.records import TRAINING_ROWS, Setting
 
 NEAR_TIE = "‡"
-TRAINING_ROWS = "training_rows"  # the setting whose sweep is a learning curve
 _CELL = ["dataset", "method"]
 LAMBDAS = ["lambda1", "lambda2"]
 AT_DEFAULT = -1.0  # stands for a lambda that the study does not set

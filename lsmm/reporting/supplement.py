@@ -3,7 +3,6 @@
 import getpass
 import json
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +12,7 @@ import pandas as pd
 import yaml
 
 from lsmm._support.files import PathLike, atomic_path
-from lsmm.errors import DataWarning
+from lsmm.datasets.messages import notice
 from lsmm.reporting.anonymous import without_own_folders, without_paths
 from lsmm.study.planning.digest import own_sources
 from lsmm.study.results import TABLES, Provenance, read_provenance
@@ -82,10 +81,8 @@ def _source_without_paths(source: Path, name: str) -> bytes:
     original = source.read_bytes().decode(errors="surrogateescape")
     text = without_own_folders(original)
     if text != original:
-        message = f"{name} names your home or working folder. The supplement's copy has ~ or . there."
-        warnings.warn(message, DataWarning, stacklevel=2)
+        notice(f"{name} names your home or working folder. The supplement's copy has ~ or . there.")
     with suppress(KeyError, OSError):  # a container's user may have no name
         if re.search(rf"\b{re.escape(getpass.getuser())}\b", text, re.IGNORECASE):
-            message = f"{name} holds your user name as a word. Read it before you hand the supplement in."
-            warnings.warn(message, DataWarning, stacklevel=2)
+            notice(f"{name} holds your user name as a word. Read it before you hand the supplement in.")
     return text.encode(errors="surrogateescape")

@@ -4,7 +4,6 @@ import io
 import json
 import math
 import os
-import warnings
 import zipfile
 import zlib
 from functools import cache
@@ -22,7 +21,8 @@ from lsmm import __version__
 from lsmm._support.files import PathLike, atomic_path
 from lsmm._support.memory import require_memory
 from lsmm._support.stored import require
-from lsmm.errors import DataWarning, InputError, TooLargeError
+from lsmm.datasets.messages import notice
+from lsmm.errors import InputError, TooLargeError
 from lsmm.model.named_model import NamedModel
 from lsmm.storage.classes import CLASSES, stored_name
 from lsmm.storage.migrations import FORMAT_VERSION
@@ -133,11 +133,9 @@ def load_model(path: PathLike) -> Any:
         raise InputError(f"{file} is cut short or damaged ({error}). Copy it again, or fit the model again.") from error
     borrowed = sorted(name for name in decoder.classes - _CONTAINERS if name.startswith("sklearn."))
     if borrowed and written_with.split(".")[:2] != sklearn.__version__.split(".")[:2]:
-        warnings.warn(
+        notice(
             f"{file} holds {', '.join(borrowed)} from scikit-learn {written_with}, but this is "
-            f"{sklearn.__version__}. Check its predictions, or install that version.",
-            DataWarning,
-            stacklevel=2,
+            f"{sklearn.__version__}. Check its predictions, or install that version."
         )
     return model
 

@@ -48,18 +48,20 @@ def reduced_size(size: Size, fit: Fit, stays_sparse: bool) -> Size:
     return size
 
 
+def _megabytes(files: list[str]) -> float:
+    return sum(Path(file).stat().st_size for file in files if Path(file).is_file()) / 1e6
+
+
 def reading_needs(files: list[str]) -> tuple[float, float]:
     """Megabytes and minutes. A compressed file can hold a hundred times its size."""
-    megabytes = sum(Path(file).stat().st_size for file in files if Path(file).is_file()) / 1e6
+    megabytes = _megabytes(files)
     return _INTERPRETER_MB + 300 + min(100 * megabytes, 2000 + 20 * megabytes), _SPARE_MINUTES + megabytes / 20
 
 
 def embedding_needs(files: list[str]) -> tuple[float, float]:
     """For an encoder of BERT's size on one core."""
     megabytes, minutes = reading_needs(files)
-    return megabytes + 4000, minutes + 20 * sum(
-        Path(file).stat().st_size for file in files if Path(file).is_file()
-    ) / 1e6
+    return megabytes + 4000, minutes + 20 * _megabytes(files)
 
 
 def feature_needs(fit: Fit, n_folds: int) -> tuple[float, float]:

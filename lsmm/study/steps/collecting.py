@@ -3,7 +3,6 @@
 import json
 import platform
 import subprocess
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution, version
@@ -15,7 +14,7 @@ import pandas as pd
 
 from lsmm import __version__
 from lsmm._support.files import ROOT, PathLike, sha256, write_text
-from lsmm.errors import DataWarning
+from lsmm.datasets.messages import notice
 from lsmm.evaluation.metric_names import BUILT_IN, METRICS
 from lsmm.evaluation.metrics import find_metrics
 from lsmm.evaluation.splits import HELD_OUT
@@ -68,11 +67,9 @@ def _after_stored(tables: dict[str, pd.DataFrame], listing: Listing, reported: l
     folder, datasets = listing["config"]["extends"], [dataset["name"] for dataset in listing["datasets"]]
     cells = [(dataset["name"], method) for dataset in listing["datasets"] for method in dataset["kept"]]
     if outdated := [name for name in listing["outdated"] if name in (listing["config"]["show"] or listing["order"])]:
-        warnings.warn(
+        notice(
             f"The results of {', '.join(outdated)} are taken from {folder}, where an earlier version of the method or "
-            "other features gave them. List a method under `methods` to fit it anew.",
-            DataWarning,
-            stacklevel=2,
+            "other features gave them. List a method under `methods` to fit it anew."
         )
     merged = {}
     for name, new in tables.items():

@@ -9,6 +9,7 @@ import numpy as np
 
 from lsmm._support.arrays import Indices
 from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.messages import notice
 from lsmm.errors import DataWarning, InputError
 from lsmm.evaluation.fold import Fold, prepare_fold
 from lsmm.evaluation.splits import derive_seed
@@ -20,8 +21,7 @@ from lsmm.study.steps.splitting import Mask, fewest_training_rows, fold_masks, r
 
 
 def _read_again(source: Source) -> Dataset:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DataWarning)  # the split gives these
+    with warnings.catch_warnings(action="ignore", category=DataWarning):  # the split gives these
         return read_source(source)[0]
 
 
@@ -52,8 +52,7 @@ def prepare_folds(
     """
     size = subset_size(batch)
     if size and size > (fewest := fewest_training_rows(split)):
-        message = f"{source['name']} has a fold of only {fewest} training rows, so its sweep leaves out {size}."
-        warnings.warn(message, DataWarning, stacklevel=2)
+        notice(f"{source['name']} has a fold of only {fewest} training rows, so its sweep leaves out {size}.")
         return
     data = replace(_read_again(source), groups=None if split["groups"] is None else np.array(split["groups"]))
     if embeddings:

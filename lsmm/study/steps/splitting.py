@@ -1,7 +1,6 @@
 """Reading a data set, dealing its rows into folds, and finding a fold's rows again."""
 
 import hashlib
-import warnings
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
@@ -15,7 +14,8 @@ from lsmm._support.entries import resolve
 from lsmm._support.files import sha256
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.loading import load_dataset, load_labelled_rows
-from lsmm.errors import DataWarning, InputError
+from lsmm.datasets.messages import notice
+from lsmm.errors import InputError
 from lsmm.evaluation.groups import Groups, join_copies
 from lsmm.evaluation.splits import HELD_OUT, TRAINING, assign_folds, derive_seed, hold_out
 from lsmm.study.batches import fold_number
@@ -122,14 +122,12 @@ def _notice_groups(name: str, data: Dataset, groups: Groups, folds: list[list[in
     """Folds that were stored, or given, are kept even where they part a group."""
     n_groups, n_given = len(set(groups)), len(data if data.groups is None else set(data.groups))
     if any(len(set(zip(groups, repeat, strict=True))) > n_groups for repeat in folds):
-        message = (
+        notice(
             f"{name}: some test rows have copies among the training rows, so the scores are too optimistic. This "
             "split was given or stored, and is kept. A study that deals its own folds keeps copies together."
         )
-        warnings.warn(message, DataWarning, stacklevel=3)
     elif n_groups < n_given:
-        message = f"{name}: copied rows stay together in every split. Its {len(data)} rows make {n_groups} groups."
-        warnings.warn(message, DataWarning, stacklevel=3)
+        notice(f"{name}: copied rows stay together in every split. Its {len(data)} rows make {n_groups} groups.")
 
 
 def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
