@@ -150,12 +150,11 @@ def check_integer(name: str, value: object, least: int) -> None:
         raise InputError(f"{name}={value!r} is not allowed. Use an integer of at least {least}.")
 
 
-def check_number(name: str, value: object, *, zero_allowed: bool) -> None:
+def check_number(name: str, value: object, *, zero_allowed: bool, most: float = math.inf) -> None:
     number = float(value) if isinstance(value, numbers.Real) and not isinstance(value, bool) else np.nan
-    if not np.isfinite(number) or number < 0 or (number == 0 and not zero_allowed):
-        raise InputError(
-            f"{name}={value!r} is not allowed. Use a number {'of at least' if zero_allowed else 'above'} 0."
-        )
+    if not np.isfinite(number) or not 0 <= number <= most or (number == 0 and not zero_allowed):
+        limits = f"{'of at least' if zero_allowed else 'above'} 0" + f" and at most {most:,}" * (most < math.inf)
+        raise InputError(f"{name}={value!r} is not allowed. Use a number {limits}.")
 
 
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:

@@ -1,7 +1,8 @@
 """What multi-label classifiers share, and what the nearest-neighbour ones share on top of that."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, ClassVar, Self
+from itertools import repeat
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -29,6 +30,14 @@ from lsmm.neighbors.spaces import Learner, Space, spaces_of
 _QUERIES_PER_BLOCK = 8192
 # Spaces that hold their embedded rows are kept beside their classifier, so that they are not copied or pickled with it.
 _KEPT_SPACES: WeakKeyDictionary[BaseEstimator, list[Space]] = WeakKeyDictionary()
+
+
+class Voters(NamedTuple):
+    """Under one label: queries x neighbours, the nearest first."""
+
+    rows: Indices
+    squared_distances: Matrix
+    shares: Matrix
 
 
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
@@ -98,10 +107,8 @@ class NeighborClassifier(MultiLabelClassifier):
         if self.metric_ is not None:
             self.metric_.fit(X, Y)
         # A copy, so that a later change to the caller's array cannot change the model.
-        self.X_train_, self.Y_train_ = (
-            X.copy() if sparse.issparse(X) else np.array(X, np.float64, order="C"),
-            Y,
-        )
+        self.X_train_ = X.copy() if sparse.issparse(X) else np.array(X, np.float64, order="C")
+        self.Y_train_ = Y
         self._fit_votes()
         return self
 
@@ -115,14 +122,12 @@ class NeighborClassifier(MultiLabelClassifier):
 
     def predict(self, X: MatrixLike) -> NDArray[np.int64]:
         """Return the predicted labels as 0/1, rows x labels."""
-        X = self._queries(X)
-        predictions = np.empty((X.shape[0], len(self.classes_)), np.int64)
-        for block, space, found in self._search(X):
-            predictions[block, space.labels] = self._decide(self._scores(space, found))
-        return predictions
+        return self._decide(self.predict_proba(X)).astype(np.int64)
 
     def explain(self, X: MatrixLike, n_neighbors: int = 10, *, labels: Sequence[int] | None = None) -> Explanation:
         """Return the training rows behind each score.
+
+        The weights of all the neighbours add up to 1. Those of the neighbours with the label add up to its vote.
 
         Parameters
         ----------
@@ -144,10 +149,10 @@ class NeighborClassifier(MultiLabelClassifier):
         shape = X.shape[0], len(chosen), min(n_neighbors, self._n_voters())
         rows, distances, weights = np.empty(shape, np.intp), np.empty(shape), np.empty(shape)
         for block, space, found in self._search(X, chosen):
-            votes, places = self._vote_weights(found.distances), np.isin(chosen, space.labels)
-            rows[block, places] = found.rows[:, None, :n_neighbors]
-            distances[block, places] = np.sqrt(found.distances[:, None, :n_neighbors])
-            weights[block, places] = (votes / votes.sum(axis=1, keepdims=True))[:, None, :n_neighbors]
+            places = np.flatnonzero(np.isin(chosen, space.labels))
+            for place, voters in zip(places, self._voters(space, found, X[block], chosen[places]), strict=True):
+                rows[block, place], squares, weights[block, place] = (each[:, :n_neighbors] for each in voters)
+                distances[block, place] = np.sqrt(squares)
         return Explanation(rows, self.Y_train_[rows, chosen[:, None]], distances, weights)
 
     def held_out_scores(self, all_rows: bool = False) -> HeldOut:
@@ -234,6 +239,11 @@ class NeighborClassifier(MultiLabelClassifier):
         for rank, rows in enumerate(found.rows.T):
             total += labels[rows] if weights is None else labels[rows] * weights[:, rank, None]
         return total
+
+    def _voters(self, space: Space, found: Neighbors, queries: Features, labels: Indices) -> Iterator[Voters]:
+        """For each of those labels of the space."""
+        votes = self._vote_weights(found.distances)
+        return repeat(Voters(*found, votes / votes.sum(axis=1, keepdims=True)), len(labels))
 
     def _vote_weights(self, distances: Matrix) -> Matrix:
         """Each neighbour's weight, not yet normalised, from the squared distances."""

@@ -1,6 +1,6 @@
 """SoftKNN: a vote of many neighbours, whose weights fall with their distance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
@@ -10,10 +10,8 @@ from scipy import sparse
 from lsmm._support.arrays import Features, Indices, Matrix, MatrixLike
 from lsmm._support.stored import HUGE, Stored
 from lsmm._support.threads import blocks
-from lsmm._support.validation import check_integer, check_number
-from lsmm.classifiers.base import NeighborClassifier
-from lsmm.classifiers.explanation import Explanation, chosen_labels
-from lsmm.errors import InputError
+from lsmm._support.validation import check_number
+from lsmm.classifiers.base import NeighborClassifier, Voters
 from lsmm.neighbors.blend import BlendedSpace
 from lsmm.neighbors.index import Neighbors
 from lsmm.neighbors.soft_vote import N_VOTERS, PRIOR_SHARE, leaned, soft_weights, sparse_labels, tally
@@ -96,55 +94,23 @@ class SoftKNN(NeighborClassifier):
         scores += self.prior_share * self.frequencies_
         return scores
 
-    def predict(self, X: MatrixLike) -> NDArray[np.int64]:
-        """Return the predicted labels as 0/1, rows x labels."""
-        return self._decide(self.predict_proba(X)).astype(np.int64)
-
-    def explain(self, X: MatrixLike, n_neighbors: int = 10, *, labels: Sequence[int] | None = None) -> Explanation:
-        """Return the training rows behind each score.
-
-        The weights of all the neighbours add up to 1. Those of the neighbours with the label add up to its vote.
-
-        Parameters
-        ----------
-        X : array, DataFrame or sparse matrix
-            The rows to explain.
-        n_neighbors : int
-            How many training rows to return per label, up to the number that vote.
-        labels : list of int, optional
-            The columns of Y to explain. By default, all of them.
-
-        Returns
-        -------
-        Explanation
-            The arrays `rows`, `has_label`, `distances` and `weights`, each queries x labels x neighbours.
-        """
-        check_integer("n_neighbors", n_neighbors, 1)
-        X = self._queries(X)
-        chosen = chosen_labels(labels, len(self.classes_))
-        shape = X.shape[0], len(chosen), min(n_neighbors, self._n_voters())
-        rows, distances, weights = np.empty(shape, np.intp), np.empty(shape), np.empty(shape)
-        for block, space, found in self._search(X, chosen):
-            local, leanings = _leanings(space, X[block])
-            leaning_of = dict(zip(local, leanings.T, strict=True))
-            for place in np.flatnonzero(np.isin(chosen, space.labels)):
-                label, squares = chosen[place], found.distances
-                if label in leaning_of:
-                    sides = np.where(self.Y_train_[found.rows, label], -1, 1)
-                    squares = squares + np.maximum(sides * leaning_of[label][:, None], 0)
-                nearest = np.argsort(squares, axis=1, kind="stable")[:, :n_neighbors]
-                rows[block, place] = np.take_along_axis(found.rows, nearest, 1)
-                distances[block, place] = np.sqrt(np.take_along_axis(squares, nearest, 1))
-                weights[block, place] = np.take_along_axis(soft_weights(self.sharpness_[label] * squares), nearest, 1)
-        return Explanation(rows, self.Y_train_[rows, chosen[:, None]], distances, weights)
+    def _voters(self, space: Space, found: Neighbors, queries: Features, labels: Indices) -> Iterator[Voters]:
+        local, leanings = _leanings(space, queries)
+        leaning_of = dict(zip(local, leanings.T, strict=True))
+        for label in labels:
+            squares = found.distances
+            if label in leaning_of:
+                sides = np.where(self.Y_train_[found.rows, label], -1, 1)
+                squares = squares + np.maximum(sides * leaning_of[label][:, None], 0)
+            order = np.argsort(squares, axis=1, kind="stable")
+            shares = np.take_along_axis(soft_weights(self.sharpness_[label] * squares), order, 1)
+            yield Voters(np.take_along_axis(found.rows, order, 1), np.take_along_axis(squares, order, 1), shares)
 
     def _check_settings(self) -> None:
         super()._check_settings()
         if not (isinstance(self.sharpness, str) and self.sharpness == "auto"):
             check_number("sharpness", self.sharpness, zero_allowed=True)
-        check_number("prior_share", self.prior_share, zero_allowed=True)
-        if self.prior_share > 1:
-            raise InputError(f"prior_share={self.prior_share!r} is not allowed. Use a number from 0 to 1.")
+        check_number("prior_share", self.prior_share, zero_allowed=True, most=1)
 
     def _rows_needed(self) -> int:
         return 1

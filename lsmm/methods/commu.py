@@ -16,7 +16,6 @@ from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.staged import Method
 from lsmm.datasets.messages import notice
-from lsmm.errors import InputError
 from lsmm.learners.lbfgs import Minimum, minimize_with_scipy
 from lsmm.learners.lsmm.pairs import fingerprint
 from lsmm.methods.algebra import distinct_rows, label_affinity, squared_distances
@@ -133,10 +132,9 @@ class COMMU(TransformerMixin, Method):
         return self._queries(X) * np.sqrt(self.weights_)
 
     def _check_settings(self) -> None:
-        for name in ("alpha", "theta", "C"):
-            check_number(name, value := getattr(self, name), zero_allowed=name != "C")
-            if name != "C" and value > 1:
-                raise InputError(f"{name}={value!r} is not allowed. Use a number from 0 to 1.")
+        for name in ("alpha", "theta"):
+            check_number(name, getattr(self, name), zero_allowed=True, most=1)
+        check_number("C", self.C, zero_allowed=False)
         for name in ("n_neighbors", "max_iter"):
             check_integer(name, getattr(self, name), 1)
 

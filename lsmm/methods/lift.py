@@ -23,7 +23,6 @@ from lsmm._support.threads import blocks, task_map, thread_count
 from lsmm._support.validation import check_number
 from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.classifiers.staged import Method, product
-from lsmm.errors import InputError
 from lsmm.learners.lbfgs import minimize_with_scipy
 from lsmm.methods.algebra import column_means, share_of
 
@@ -198,9 +197,7 @@ class LIFT(MultiLabelClassifier, Method):
         return scores > 0.5
 
     def _check_settings(self) -> None:
-        check_number("ratio", self.ratio, zero_allowed=False)
-        if self.ratio > 1:
-            raise InputError(f"ratio={self.ratio!r} is not allowed. Use a number above 0 and at most 1.")
+        check_number("ratio", self.ratio, zero_allowed=False, most=1)
 
     def _check_stored(self, sizes: Sizes) -> None:
         require((np.diff(self.label_of_centre_) >= 0).all(), "label_of_centre_ is out of order")

@@ -12,7 +12,6 @@ from lsmm._support.arrays import Labels, Matrix
 from lsmm._support.stored import Stored
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.staged import LinearClassifier
-from lsmm.errors import InputError
 from lsmm.methods.algebra import cooccurrences, principal_axes, share_of
 
 _PROXIMAL_STEPS = 20
@@ -108,10 +107,9 @@ class WRAP(LinearClassifier):
         self.tol = tol
 
     def _check_settings(self) -> None:
-        for name in ("lambda1", "lambda2", "lambda3", "alpha", "tol"):
-            check_number(name, getattr(self, name), zero_allowed=name != "alpha")
-        if self.alpha > 1:
-            raise InputError(f"alpha={self.alpha!r} is not allowed. Use a number above 0 and at most 1.")
+        for name in ("lambda1", "lambda2", "lambda3", "tol"):
+            check_number(name, getattr(self, name), zero_allowed=True)
+        check_number("alpha", self.alpha, zero_allowed=False, most=1)
         check_integer("max_iter", self.max_iter, 1)
 
     def _peak_bytes(self, n: int, d: int, q: int) -> int:

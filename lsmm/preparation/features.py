@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from functools import cached_property
-from numbers import Integral, Real
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
@@ -16,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lsmm._support.arrays import Features, Indices, Matrix, Sparse
 from lsmm._support.stored import HUGE, TINY, Sizes, Stored, Width, require
-from lsmm._support.validation import check_choice
+from lsmm._support.validation import check_choice, check_integer, check_number
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import notice
 from lsmm.errors import InputError, TooLargeError
@@ -245,14 +244,10 @@ class FeaturePreparation(BaseEstimator):
         return counts
 
     def _check_settings(self) -> None:
-        if self.reduce not in REDUCTIONS:
-            raise InputError(f"reduce={self.reduce!r} is not one of {', '.join(REDUCTIONS)}.")
-        if not isinstance(self.variance, Real) or not 0 < self.variance <= 1:
-            raise InputError(f"variance={self.variance!r} must be a share above 0 and at most 1, such as 0.95.")
-        if not isinstance(self.max_components, Integral) or self.max_components < 1:
-            raise InputError(f"max_components={self.max_components!r} must be a whole number of at least 1.")
-        if not isinstance(self.embedding_weight, Real) or not 0 <= self.embedding_weight <= 1e6:
-            raise InputError(f"embedding_weight={self.embedding_weight!r} must be a number from 0 to a million.")
+        check_choice("reduce", self.reduce, REDUCTIONS)
+        check_number("variance", self.variance, zero_allowed=False, most=1)
+        check_integer("max_components", self.max_components, 1)
+        check_number("embedding_weight", self.embedding_weight, zero_allowed=True, most=10**6)
         check_choice("standardize", self.standardize, ("auto", True, False))
         check_choice("keep_sparse", self.keep_sparse, (True, False))
         check_choice("rich_text", self.rich_text, (True, False))
