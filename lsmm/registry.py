@@ -103,8 +103,8 @@ def find_method(name: str, entries: Mapping[str, Entry] = ENTRIES) -> tuple[Entr
     return methods[name]
 
 
-def build_method(name: str, settings: Mapping[str, object], seed: int, n_neighbors: int = 10) -> "BaseEstimator":
-    """A whole unfitted classifier by its method's name; `settings` go to its entry."""
+def build_method(name: str, seed: int) -> "BaseEstimator":
+    """A whole unfitted classifier by its method's name, at its defaults."""
     entry, on_top = find_method(name)
-    estimator = build(entry, settings, seed)
-    return neighbor_classifier(on_top, estimator, n_neighbors) if on_top else estimator
+    estimator = build(entry, {}, seed)
+    return neighbor_classifier(on_top, estimator, 10) if on_top else estimator

@@ -4,7 +4,6 @@ import re
 import shutil
 import time
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -17,7 +16,8 @@ from lsmm.errors import InputError
 
 # A request that was refused for another reason would only be refused again.
 _WORTH_RETRYING = {408, 425, 429, 500, 502, 503, 504}
-_LONGEST_WAIT_SECONDS = 300
+_ATTEMPTS = 4
+_TIMEOUT_SECONDS, _PAUSE_SECONDS, _LONGEST_WAIT_SECONDS = 30, 1, 300
 _CHUNK_BYTES = 2**16
 
 
@@ -27,12 +27,6 @@ class _Failure(Exception):
     def __init__(self, problem: str, wait: float | None = 0) -> None:
         super().__init__(problem)
         self.wait = wait
-
-
-class _Patience(NamedTuple):
-    attempts: int
-    timeout: float
-    pause: float
 
 
 def _without_login(url: str) -> str:
@@ -53,7 +47,7 @@ def _refusal(response: requests.Response) -> _Failure:
     return _Failure(problem, wait)
 
 
-def _breakdown(error: requests.RequestException, timeout: float) -> _Failure:
+def _breakdown(error: requests.RequestException) -> _Failure:
     """In words of our own, since the library's can hold the password."""
     if "CERTIFICATE_VERIFY_FAILED" in str(error):
         problem = "the server's certificate is not trusted (REQUESTS_CA_BUNDLE can name your site's certificates)"
@@ -67,13 +61,13 @@ def _breakdown(error: requests.RequestException, timeout: float) -> _Failure:
     if isinstance(error, requests.exceptions.ProxyError):
         return _Failure("the proxy could not be reached, or refused")
     if isinstance(error, requests.Timeout) or "timed out" in str(error):
-        return _Failure(f"nothing arrived for {timeout:g} s")
+        return _Failure(f"nothing arrived for {_TIMEOUT_SECONDS} s")
     return _Failure("the server could not be reached")
 
 
-def _download_once(url: str, target: Path, checksum: str, timeout: float) -> None:
+def _download_once(url: str, target: Path, checksum: str) -> None:
     try:
-        with requests.get(url, stream=True, timeout=timeout) as response, atomic_path(target) as scratch:
+        with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response, atomic_path(target) as scratch:
             if not response.ok:
                 raise _refusal(response)
             with scratch.open("wb") as file:
@@ -81,17 +75,17 @@ def _download_once(url: str, target: Path, checksum: str, timeout: float) -> Non
             if checksum and sha256(scratch) != checksum:
                 raise _Failure("what arrived has the wrong checksum")
     except requests.RequestException as error:
-        raise _breakdown(error, timeout) from None
+        raise _breakdown(error) from None
 
 
-def _download(url: str, target: Path, checksum: str, patience: _Patience) -> None:
-    for attempt in range(1, patience.attempts + 1):
+def _download(url: str, target: Path, checksum: str) -> None:
+    for attempt in range(1, _ATTEMPTS + 1):
         try:
-            return _download_once(url, target, checksum, patience.timeout)
+            return _download_once(url, target, checksum)
         except _Failure as failure:
-            if failure.wait is None or attempt == patience.attempts:
+            if failure.wait is None or attempt == _ATTEMPTS:
                 raise _Failure(f"at {_without_login(url)} {failure}") from None
-            time.sleep(max(failure.wait, patience.pause * (2**attempt - 1)))
+            time.sleep(max(failure.wait, _PAUSE_SECONDS * (2**attempt - 1)))
 
 
 def _copy(source: Path, target: Path, checksum: str) -> None:
@@ -103,30 +97,22 @@ def _copy(source: Path, target: Path, checksum: str) -> None:
         shutil.copyfile(source, scratch)
 
 
-def _get(place: str, target: Path, checksum: str, patience: _Patience) -> None:
+def _get(place: str, target: Path, checksum: str) -> None:
     if place.lower().startswith("file://"):
         _copy(Path(url2pathname(urlsplit(place).path)), target, checksum)
     elif "://" in place:
-        _download(place, target, checksum, patience)
+        _download(place, target, checksum)
     else:
         _copy(Path(place).expanduser(), target, checksum)
 
 
-def fetch(
-    url: str,
-    target: PathLike,
-    checksum: str = "",
-    mirror: PathLike | None = None,
-    attempts: int = 4,
-    timeout: float = 30,
-    pause: float = 1,
-) -> None:
+def fetch(url: str, target: PathLike, checksum: str = "", mirror: PathLike | None = None) -> None:
     """Put the whole, checked file at `target`, or leave nothing there. `checksum` is a SHA-256, if one is known."""
     target, problems = Path(target), []
     places = [f"{str(mirror).rstrip('/')}/{target.name}", url] if mirror else [url]
     for place in places:
         try:
-            return _get(place, target, checksum.lower(), _Patience(attempts, timeout, pause))
+            return _get(place, target, checksum.lower())
         except _Failure as failure:
             problems.append(str(failure))
     raise InputError(

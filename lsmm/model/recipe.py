@@ -11,7 +11,7 @@ from lsmm._support.entries import Entry
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import InputError
 from lsmm.hubness.centering import UnitCentering
-from lsmm.model.named_model import MOST_UNPACKED_ENTRIES
+from lsmm.model.named_model import MOST_UNPACKED_ENTRIES, can
 from lsmm.preparation.features import FeaturePreparation
 from lsmm.registry import ENTRIES, build_method, find_method, suggestion
 
@@ -36,12 +36,8 @@ class Recipe:
     def title(self) -> str:
         return f"{self.method} ({self.entry.remark})" if self.entry.remark else self.method
 
-    @property
-    def takes_unknown_labels(self) -> bool:
-        return getattr(self.classifier(), "takes_unknown_labels", False)
-
     def check_labels(self, data: Dataset) -> None:
-        if (unknown := np.isnan(data.Y)).any() and not self.takes_unknown_labels:
+        if (unknown := np.isnan(data.Y)).any() and not can(self.classifier(), "takes_unknown_labels"):
             raise InputError(
                 f"{self.method} needs every label of every row, but {unknown.sum():,} of {unknown.size:,} are unknown. "
                 "Use `method=AutoLSMM`, which learns from the rest, or read them as no with `empty_labels=absent`."
@@ -50,13 +46,13 @@ class Recipe:
     def setting_paths(self) -> dict[str, str]:
         """The name of the setting for each of the classifier's and its learner's parameters that a user may set."""
         fixed = {"metric", *self.entry.fixed}  # these are what the method's name means
-        names = {path: path.removeprefix("metric__") for path in build_method(self.method, {}, self.seed).get_params()}
+        names = {path: path.removeprefix("metric__") for path in build_method(self.method, self.seed).get_params()}
         return {path: name for path, name in names.items() if name not in fixed}
 
     def classifier(self) -> BaseEstimator:
         """Without the centring."""
         chosen = {path: self.settings[name] for path, name in self.setting_paths().items() if name in self.settings}
-        return build_method(self.method, {}, self.seed).set_params(**chosen)
+        return build_method(self.method, self.seed).set_params(**chosen)
 
     def centered_classifier(self) -> BaseEstimator:
         if not self.center:

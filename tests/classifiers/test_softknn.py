@@ -91,9 +91,9 @@ def test_bad_settings_are_named(setting):
 
 def test_it_stands_on_any_learner_by_name():
     assert list(ENTRIES["LSMM-SE"].methods()) == ["BR-KNN-LSMM-SE", "ML-KNN-LSMM-SE", "SoftKNN-LSMM-SE"]
-    built = build_method("SoftKNN-LSMM-CL", {}, seed=3)
+    built = build_method("SoftKNN-LSMM-CL", seed=3)
     assert (type(built), built.n_neighbors, built.metric.partition) == (SoftKNN, 200, "cluster")
-    assert build_method("SoftKNN", {}, seed=3).metric is None
+    assert build_method("SoftKNN", seed=3).metric is None
 
 
 def test_a_very_sharp_vote_under_local_maps_gives_sound_scores():

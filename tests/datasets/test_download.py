@@ -52,9 +52,15 @@ def server(monkeypatch):
         running.shutdown()
 
 
-def test_it_retries_through_every_passing_fault(server, tmp_path):
+def hurry(monkeypatch, attempts):
+    for name, value in {"_ATTEMPTS": attempts, "_TIMEOUT_SECONDS": 1, "_PAUSE_SECONDS": 0}.items():
+        monkeypatch.setattr(download, name, value)
+
+
+def test_it_retries_through_every_passing_fault(server, tmp_path, monkeypatch):
+    hurry(monkeypatch, attempts=5)
     server.script = [503, "truncate", "stall", "corrupt", "whole"]
-    fetch(server.url, tmp_path / "set.mat", CHECKSUM, attempts=5, timeout=1, pause=0)
+    fetch(server.url, tmp_path / "set.mat", CHECKSUM)
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("set.mat", CONTENT)]
 
 
@@ -68,10 +74,11 @@ def test_it_retries_through_every_passing_fault(server, tmp_path):
         (["corrupt"] * 2, CHECKSUM, "wrong checksum"),
     ],
 )
-def test_a_failure_leaves_nothing_and_says_which_file_goes_where(server, tmp_path, script, checksum, cause):
+def test_a_failure_leaves_nothing_and_says_what_goes_where(server, tmp_path, monkeypatch, script, checksum, cause):
+    hurry(monkeypatch, attempts=2)
     server.script = list(script)
     with pytest.raises(InputError, match=cause) as raised:
-        fetch(server.url, tmp_path / "set.mat", checksum, attempts=2, timeout=1, pause=0)
+        fetch(server.url, tmp_path / "set.mat", checksum)
     assert f"Download {server.url} yourself and put it at {tmp_path / 'set.mat'}" in str(raised.value)
     assert not server.script
     assert not list(tmp_path.iterdir())

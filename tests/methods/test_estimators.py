@@ -11,12 +11,12 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import ParameterGrid
 
-from lsmm._support.entries import build, resolve
+from lsmm._support.entries import build, neighbor_classifier, resolve
 from lsmm.errors import DataWarning, InputError, TooLargeError
 from lsmm.evaluation.fold import scores_and_predictions
 from lsmm.evaluation.metrics import evaluate
 from lsmm.methods.algebra import share_of, squared_distances
-from lsmm.registry import ENTRIES, build_method, find_method
+from lsmm.registry import ENTRIES, find_method
 
 NAMES = ["LM", "LJE", "COMMU", "LIMIC", "ILIA", "LIFT", "RELIAB", "WRAP", "HOMI"]
 each_method = pytest.mark.parametrize("name", NAMES)
@@ -24,7 +24,8 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def classifier(name, seed=0, n_neighbors=5, **settings):
-    return build_method(next(iter(ENTRIES[name].methods())), settings, seed, n_neighbors)
+    estimator = build(ENTRIES[name], settings, seed)
+    return neighbor_classifier("BR-KNN", estimator, n_neighbors) if ENTRIES[name].kind == "learner" else estimator
 
 
 def state(model):

@@ -145,7 +145,7 @@ def test_equal_models_give_equal_files_of_json_and_arrays(tmp_path):
 @pytest.mark.parametrize("name", [name for name, entry in ENTRIES.items() if entry.estimator in CLASSES.values()])
 def test_every_listed_method_predicts_the_same_bits(tmp_path, name):
     X, Y, queries = problem()
-    model = build_method(next(iter(ENTRIES[name].methods())), {}, seed=0).fit(X, Y)
+    model = build_method(next(iter(ENTRIES[name].methods())), seed=0).fit(X, Y)
     before, after = (scores_and_predictions(each, queries) for each in (model, reloaded(model, tmp_path)))
     assert [each.tobytes() for each in after] == [each.tobytes() for each in before]
 
