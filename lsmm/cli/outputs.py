@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from lsmm._support.files import atomic_path, one_line, spreadsheet_safe
 from lsmm.cli.messages import STANDARD_OUTPUT_NAME, writing
+from lsmm.datasets.columns.tags import needs_list
 from lsmm.datasets.options import READER_OPTIONS, input_files
 from lsmm.errors import InputError
 from lsmm.preparation.features import FeaturePreparation
@@ -35,10 +36,10 @@ Rows = Iterable[Sequence[Cell]]
 
 
 class TagCells:
-    """As in news;sport, or as a JSON list if any label's name holds a semicolon."""
+    """As in news;sport, or as a JSON list if any label's name would not read back that way."""
 
     def __init__(self, label_names: list[str]) -> None:
-        self.label_names, self.as_list = label_names, any(";" in label for label in label_names)
+        self.label_names, self.as_list = label_names, any(map(needs_list, label_names))
 
     def of(self, row: ArrayLike) -> str:
         labels = [self.label_names[label] for label in np.flatnonzero(np.equal(row, 1))]

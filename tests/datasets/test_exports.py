@@ -115,7 +115,7 @@ def test_an_option_that_was_cut_at_its_comma_is_named():
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx"])
-@pytest.mark.parametrize("day", ["day", "day, mostly", "=day;night"])
+@pytest.mark.parametrize("day", ["day", "day, mostly", "=day;night", "NA", "[day]"])
 def test_our_own_predictions_read_back(tmp_path, suffix, day):
     frame = pd.read_csv(INPUTS / "mentions.csv")
     frame = frame.assign(id="-" + frame["id"], tags=[[day] if tag == "day" else [tag] for tag in frame["tags"]])

@@ -32,6 +32,7 @@ from lsmm.datasets.columns.labels import (
 from lsmm.datasets.columns.tag_cells import DECIMAL, SEPARATORS, TagSplitter
 from lsmm.datasets.messages import counted, listed, notice, shown
 from lsmm.datasets.options import ReaderOptions
+from lsmm.datasets.structures import parse
 from lsmm.datasets.table import CellTable, Column, matrix_columns
 from lsmm.errors import InputError
 
@@ -109,6 +110,11 @@ def from_tags(
     if options.empty_labels == "unknown":
         Y[untagged] = UNKNOWN
     return Labels(Y, [*names.values()], tagged, options.empty_labels, [*names.values()], separator=splitter.separator)
+
+
+def needs_list(tag: str) -> bool:
+    """Whether the tag would be misread if it stood bare in a cell, alone or between semicolons."""
+    return ";" in tag or key(tag) in _UNKNOWN | DASHES or parse(tag) is not None
 
 
 def _cells(column: Column, known: set[str]) -> list[str]:
