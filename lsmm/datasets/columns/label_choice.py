@@ -32,7 +32,9 @@ def read_labels(
         tags = [table.roles["tags"]]
     elif not tags and options.labels == [] and is_label_file and not table.declared_labels:
         spare = [column for column in table.columns if column not in reserved and not column.unnamed]
-        if all(map(looks_like_labels, spare)):
+        # A label that was added last may have no answer yet.
+        others = [column for column in spare if not looks_like_labels(column)]
+        if len(others) < len(spare) and not any(any(column.text()) for column in others):
             table = replace(table, declared_labels=[column.name for column in spare])
         elif len(spare) == 1:
             tags = [spare[0].name]

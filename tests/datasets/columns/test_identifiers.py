@@ -63,6 +63,13 @@ def test_a_label_file_may_have_a_line_for_each_tag():
     assert_holds(data, WHOLE.X.toarray(), WHOLE.Y)
 
 
+def test_a_label_file_may_have_a_label_without_any_answer(tmp_path):
+    np.save(tmp_path / "x.npy", X)
+    data = read(tmp_path / "x.npy", label_file=write(tmp_path, "y.csv", "a,b\n1,\n0,\n1,\n"), empty_labels="unknown")
+    assert data.label_names == ["a", "b"]
+    np.testing.assert_array_equal(data.Y, [[1, np.nan], [0, np.nan], [1, np.nan]])
+
+
 def test_a_label_file_replaces_the_labels_beside_the_features():
     assert read(INPUTS / "tags_twice.csv", label_file=INPUTS / "split_tags.csv", **TICKETS).X.shape == (24, 67)
 
