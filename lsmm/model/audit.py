@@ -46,7 +46,10 @@ def audit(model: NamedModel, data: Dataset, count: int) -> Iterator[Finding]:
         notice(f"Only one row has {listed(lone)}, and a label cannot be audited from a single row. Check the spelling.")
     scores = model.held_out_scores(all_rows=True).scores
     suspects = find_suspects(scores, data.Y, can(model.classifier, "calibrated"))
-    rows = suspects.rows[~np.isnan(data.Y[suspects.rows, suspects.labels])][:count]
+    rows = suspects.rows[~np.isnan(data.Y[suspects.rows, suspects.labels])]
+    if model.blank is not None:  # a row that says nothing says nothing against its tags
+        rows = rows[np.argsort(model.blank[rows], kind="stable")]
+    rows = rows[:count]
     labels = dict(zip(suspects.rows, suspects.labels, strict=True))
     for row, nearest in zip(rows, _nearest_rows(model, data, rows), strict=True):
         absent, answers = np.flatnonzero(data.Y[row] == 0), data.Y[:, labels[row]]

@@ -30,6 +30,7 @@ from lsmm.evaluation.thresholds import Decisions, Rule, find_thresholds, limited
 from lsmm.preparation.encoders import Encoder
 from lsmm.preparation.features import FeaturePreparation
 from lsmm.preparation.label_names import NameMatcher, mentioned
+from lsmm.preparation.moments import label_frequencies
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -161,7 +162,12 @@ class NamedModel:
         held_out = classifier.held_out_scores(all_rows)
         if not can(classifier, "holds_out_in_fit"):
             notice(f"This {self.method} model lacks held-out scores, so it is cross-validated now. {way_out}.")
-        return held_out
+        if self.blank is None or not self.blank.any():
+            return held_out
+        # The frequencies that blank rows get must owe nothing to their own labels, or to their groups'.
+        others = ~(self.blank if self.groups is None else np.isin(self.groups, self.groups[self.blank]))
+        frequencies = label_frequencies(classifier.Y_train_[others], added=0)
+        return held_out._replace(scores=np.where(self.blank[held_out.rows, None], frequencies, held_out.scores))
 
     def _check_stored(self, sizes: Sizes) -> None:
         require(hasattr(self.classifier, "predict"), "its classifier cannot predict")
@@ -352,12 +358,18 @@ def _dataset(model: NamedModel, rows: NewRows) -> Dataset:
     elif sparse.issparse(rows) or (cells := np.asarray(rows, None if hasattr(rows, "dtype") else object)).ndim == 2:
         if np.shape(rows)[1] == len(names):
             return Dataset(rows, np.empty((np.shape(rows)[0], 0)), names, [])
-    elif cells.ndim == 1 and (not len(cells) or any(isinstance(cell, str) for cell in cells)):
+    elif cells.ndim == 1 and _are_texts(cells):
         return reader.read_texts(cells.tolist())
     raise InputError(
         f"These rows do not have the model's {len(names)} features (its feature_names). Pass their DataFrame or "
         "the path of their file instead, so that they are read as the training rows were."
     )
+
+
+def _are_texts(cells: np.ndarray) -> bool:
+    """A missing text is None or NaN."""
+    is_missing = (cell is None or (isinstance(cell, float) and np.isnan(cell)) for cell in cells)
+    return any(isinstance(cell, str) for cell in cells) or all(is_missing)
 
 
 def _from_frame(model: NamedModel, frame: "pd.DataFrame") -> Dataset:

@@ -14,6 +14,7 @@ from lsmm.datasets.dataset import Dataset
 from lsmm.errors import DataWarning, InputError
 from lsmm.evaluation.metrics import find_metric, macro_auc
 from lsmm.methods import LM
+from lsmm.model.audit import audit
 from lsmm.model.fitting import training_set
 from lsmm.model.held_out import compare, standings
 from lsmm.model.named_model import unnamed_model
@@ -115,6 +116,20 @@ def test_a_text_that_says_nothing_gets_the_frequencies_and_no_tag(tickets, metho
     for threshold in (None, 0.01, "recall=0.8"):
         assert model.predict(texts, threshold=threshold).any(axis=1).tolist() == [False, False, True]
     assert model.predict(texts, top=2).sum(axis=1).tolist() == [2, 2, 2]
+
+
+@pytest.mark.parametrize("missing", [None, np.nan])
+def test_a_missing_text_can_be_predicted_alone(tickets, missing):
+    data = load_dataset(tickets, text="message", tags="topics", id="ticket")
+    np.testing.assert_allclose(fit_model(data, "BR-KNN", folds=0).predict_proba([missing]), [data.Y.mean(axis=0)])
+
+
+def test_training_texts_that_say_nothing_score_the_others_frequencies_and_are_audited_last(tickets):
+    messages = ["", "zzyzx qwghlm", *tickets["message"][2:]]
+    data = load_dataset(tickets.assign(message=messages), text="message", tags="topics", id="ticket")
+    model = fit_model(data)
+    np.testing.assert_allclose(model.held_out_scores().scores[:2], [data.Y[2:].mean(axis=0)] * 2)
+    assert {finding.row for finding in list(audit(model, data, len(data)))[-2:]} == {0, 1}
 
 
 def test_texts_that_say_nothing_count_against_a_target_recall(tickets):
