@@ -119,13 +119,13 @@ def _logistic_regressions(
     `inputs` is regressions x inputs x cases. The other arrays are regressions x cases, where a case counts `counts`
     times.
     """
-    weights, identity = np.zeros(inputs.shape[:2]), np.eye(inputs.shape[1])
+    weights, penalties = np.zeros(inputs.shape[:2]), np.tile(penalty * np.eye(inputs.shape[1]), (len(inputs), 1, 1))
     logits, signs = offsets.astype(np.float32), 2 * truth - 1
     values = _losses(logits, signs, counts)
     for _ in range(_MOST_NEWTON_STEPS):
         expected = sigmoid(logits)
         gradients = penalty * weights + (inputs @ (counts * (expected - truth))[:, :, None])[:, :, 0]
-        roots, hessians = np.sqrt(counts * expected * (1 - expected))[:, None], penalty * identity
+        roots, hessians = np.sqrt(counts * expected * (1 - expected))[:, None], penalties
         for block in blocks(inputs.shape[2], _CELLS_PER_BLOCK):
             weighted = inputs[:, :, block] * roots[:, :, block]
             hessians = hessians + weighted @ weighted.mT

@@ -7,7 +7,7 @@ import numpy as np
 from lsmm._support.arrays import Indices
 from lsmm._support.threads import TaskMap
 from lsmm.auto.folds import N_FOLDS, WHOLE, Folds, Lesson, Part
-from lsmm.auto.labels import known_cells, known_means
+from lsmm.auto.labels import known_cells
 from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits
 from lsmm.auto.metric import RIDGE_FACTOR, LearnedMetric, embed, joined_distances, learn_metric
 from lsmm.auto.regression import RoundFit, Targets
@@ -15,6 +15,7 @@ from lsmm.auto.selection import Choice
 from lsmm.auto.vote import Ballots, Vote, VoteRule
 from lsmm.auto.voters import Regression, Scores
 from lsmm.classifiers.ridge import heavy_tailed_kernel
+from lsmm.preparation.moments import label_frequencies
 from lsmm.preparation.rows import Array, Rows, query_blocks
 
 # More rows than this are dealt into shards, whose ridge regressions are averaged.
@@ -29,7 +30,9 @@ class CrossFit:
         self.split, self.vote_rule = rows.astype(np.float32), VoteRule()
         self.scores = [Scores(*np.zeros((3, count, Y.shape[1]), np.float32)) for count in folds.counts]
         # A score falls back on its label's frequency, which must not count the row either.
-        self._means = np.array([known_means(Y[lesson.seen]) for lesson in folds.whole_lessons()], np.float32)
+        self._means = np.array(
+            [label_frequencies(Y[lesson.seen], added=0) for lesson in folds.whole_lessons()], np.float32
+        )
 
     def prior_variance(self) -> float:
         seen, [(_, new)] = self.folds.whole_lessons()[0]
@@ -89,7 +92,7 @@ class CrossFit:
         list(self.run(solve, range(len(shards))))
         new = np.unique(np.concatenate([part.new for part in parts]))
         list(self.run(score, [new[block] for block in query_blocks(len(new), len(self.Y))]))
-        coefficients = targets.recentred(fits[0].coefficients, known_means(self.Y).astype(np.float32))
+        coefficients = targets.recentred(fits[0].coefficients, label_frequencies(self.Y, added=0).astype(np.float32))
         return Regression(metric, coefficients[np.argsort(arranged)] / len(shards))
 
     def _shards(self, last: Indices) -> tuple[Indices, list[slice]]:

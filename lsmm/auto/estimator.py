@@ -130,6 +130,8 @@ class AutoLSMM(MultiLabelClassifier):
         X, Y = self._checked(X, y)
         if len(Y) < N_FOLDS:
             raise InputError(f"AutoLSMM needs at least {N_FOLDS} training rows, but n_samples={len(Y)}. Add rows.")
+        if np.isnan(Y).all():
+            raise InputError("Every cell of y is unknown, so there is nothing to learn. Fill in some labels.")
         X, order, n_scored = working_form(X), self._shuffle(len(Y)), rows_to_score(*Y.shape)
         names = _checked_names(name_matches, *Y.shape)
         _require_room(X, names.shape, n_scored, n_threads)

@@ -11,13 +11,14 @@ from lsmm._support.threads import TaskMap
 from lsmm.auto.calibration import Calibration, Evidence, fit_calibration, shared_logits
 from lsmm.auto.cross_fit import CrossFit
 from lsmm.auto.folds import N_FOLDS, WHOLE, Folds, rows_to_score
-from lsmm.auto.labels import known_cells, known_means, known_priors, sample_of_labels
+from lsmm.auto.labels import known_cells, known_priors, sample_of_labels
 from lsmm.auto.metric import RIDGE_FACTOR, LearnedMetric, embed, joined_distances
 from lsmm.auto.selection import LABELS_FOR_TRIALS, Choice
 from lsmm.auto.vote import Ballots
 from lsmm.auto.voters import Regression, Scores, Voters
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.evaluation.held_out import HeldOut
+from lsmm.preparation.moments import label_frequencies
 from lsmm.preparation.rows import Array, Rows
 
 N_STAGES = 3
@@ -56,7 +57,9 @@ def fit_parts(
     *others, calibration = run(lambda round: _calibrate(fit, training.names, round), range(N_FOLDS + 1))
     held_out = _held_out(fit, training.names, others)
     on_stage()
-    voters = Voters(rows, known_means(Y), choice.sharpness, regressions, fit.vote_rule, linear, prior_variance)
+    voters = Voters(
+        rows, label_frequencies(Y, added=0), choice.sharpness, regressions, fit.vote_rule, linear, prior_variance
+    )
     return Fitted(voters, calibration, held_out)
 
 

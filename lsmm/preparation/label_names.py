@@ -159,7 +159,7 @@ class NameMatcher(BaseEstimator):
         self.text_centre_ = self.meanings_ = None
         if not self.named_.any():
             return self
-        texts = _texts(data)[:: -(-len(data) // _ROWS_FOR_FIT)]
+        texts = data.joined_texts()[:: -(-len(data) // _ROWS_FOR_FIT)]
         frequencies = np.sum([found.runs.sum(axis=1) for _, found in self._found(texts)], axis=0, dtype=float)
         self.run_weights_ = 0.1 + np.log((1 + len(texts)) / (1 + frequencies))
         sums = [self._spelling(found).sum(axis=0, dtype=float) for _, found in self._found(texts)]
@@ -178,7 +178,7 @@ class NameMatcher(BaseEstimator):
         if not data.texts or (self.meanings_ is not None and data.embeddings is None):
             raise InputError("The labels' names are matched with text, but these rows have none. Pass their text.")
         matches = []
-        for rows, found in self._found(_texts(data)):
+        for rows, found in self._found(data.joined_texts()):
             spelling = self._spelling(found)
             count = spelling[:, :, 2:3]
             measures = [spelling[:, :, :2] ** 4, spelling - self.means_, count - count.max(axis=1, keepdims=True)]
@@ -224,7 +224,3 @@ class NameMatcher(BaseEstimator):
         require(sizes["runs"] == len(self._lexicon.runs), "run_weights_ does not fit the names")
         require(sizes["measures"] == (3 + len(self._lexicon.runs_of)) * self.named_.any(), "means_ has other measures")
         require((self.text_centre_ is None) == (self.meanings_ is None), "the names' meanings lack their centre")
-
-
-def _texts(data: Dataset) -> list[str]:
-    return ["\n".join(cells) for cells in zip(*data.texts.values(), strict=True)]

@@ -100,3 +100,11 @@ def test_a_model_that_stored_neither_scores_nor_groups_holds_near_copies_out_tog
     model._held_out_rows_ = model._held_out_scores_ = None  # as the migrations leave it
     found = macro_auc(Y, model.held_out_scores().scores)
     assert found < 0.55 if is_grouped else found > 0.95 and model.groups_ is None
+
+
+def test_one_known_row_is_enough_and_none_is_refused():
+    X, Y = np.random.default_rng(0).normal(size=(30, 3)), np.full((30, 2), np.nan)
+    with pytest.raises(InputError, match="Every cell of y is unknown"):
+        AutoLSMM().fit(X, Y)
+    Y[0] = 1, 0
+    assert AutoLSMM(verbose=False).fit(X, Y).predict(X).tolist() == [[1, 0]] * 30
