@@ -29,6 +29,8 @@ _LONGEST_CHAIN = 0.2
 # Rows that say more than this are never equal by chance.
 _MOST_ANSWERS = 64
 _MOST_COMPARED_COLUMNS = 500
+# As town, district, region and country are.
+_MOST_NESTED_QUESTIONS = 4
 _MISSING = -np.pi  # any value that data is unlikely to hold
 
 
@@ -80,7 +82,7 @@ def _copies(X: Features) -> Indices:
     in_question = says_something & (equals < max(_STOCK_ROWS, _STOCK_SHARE * n_rows))
     copied = in_question & (equals > 0)
     if (sizes[copied] <= _MOST_ANSWERS).any():
-        explained = np.minimum(1, _equals_by_chance(_underived(entries)) / np.maximum(equals, 1))
+        explained = np.minimum(1, _equals_by_chance(_underived(entries, len(firsts))) / np.maximum(equals, 1))
         copied &= (explained < 1) & (explained[in_question].sum() < _EXPLAINED_SHARE * copied.sum())
     return np.unique(np.where(copied, firsts[kinds], np.arange(n_rows)), return_inverse=True)[1]
 
@@ -111,7 +113,7 @@ def _entry_keys(entries: sparse.csr_array) -> NDArray[np.uint64]:
     return keys ^ (keys >> np.uint64(31))
 
 
-def _underived(entries: sparse.csr_array) -> sparse.csr_array:
+def _underived(entries: sparse.csr_array, n_distinct: int) -> sparse.csr_array:
     """Without the columns that sparser ones determine linearly, as cities do countries and answers do their sum."""
     usage = np.bincount(entries.indices)
     if np.count_nonzero(usage) > _MOST_COMPARED_COLUMNS:
@@ -121,7 +123,11 @@ def _underived(entries: sparse.csr_array) -> sparse.csr_array:
     products = (columns.T @ columns).toarray()
     lengths = np.sqrt(np.maximum(products.diagonal(), np.finfo(float).tiny))
     own_parts = np.linalg.cholesky(products / np.outer(lengths, lengths) + 1e-10 * np.eye(len(lengths))).diagonal()
-    return entries[:, np.sort(order[own_parts[1:] > 1e-3])].sorted_indices()
+    kept = np.sort(order[own_parts[1:] > 1e-3])
+    # Among few distinct rows any columns determine the rest, as each text's rarest word does its other words.
+    if 2 * len(kept) > n_distinct and len(np.unique(_questions(entries))) > _MOST_NESTED_QUESTIONS:
+        return entries
+    return entries[:, kept].sorted_indices()
 
 
 def _equals_by_chance(entries: sparse.csr_array) -> NDArray[np.float64]:

@@ -19,6 +19,7 @@ BY_NATURE = {
     "categories": CATEGORIES,
     "standardized categories": (CATEGORIES - CATEGORIES.mean(axis=0)) / CATEGORIES.std(axis=0),
     "country and city": np.column_stack([np.eye(6)[CITIES // 5], np.eye(30)[CITIES], ANSWERS[:, 0]]),
+    "nested places": np.column_stack([np.eye(3)[CITIES // 10], np.eye(6)[CITIES // 5], np.eye(30)[CITIES]]),
     "grades": RANDOM.integers(-2, 3, size=(600, 4)),
     "empty texts": np.vstack([WORDS, np.zeros((5, 120))]),
     "a stock answer": np.vstack([WORDS, WORDS[[0] * 20]]),
@@ -45,6 +46,14 @@ def test_copies_share_a_group(name, form):
     assert join_copies(form(ORIGINALS[name])) is None
     for original in (np.repeat(np.arange(100), 4), np.r_[np.arange(100), 7]):
         assert_array_equal(join_copies(form(ORIGINALS[name][original])), original)
+
+
+@pytest.mark.parametrize("n_texts", [10, 24, 50])
+@pytest.mark.parametrize("n_copies", [2, 4])
+def test_copies_of_few_texts_share_a_group(n_texts, n_copies):
+    texts = np.random.default_rng(0).random((n_texts, 300)) < 0.04
+    original = np.repeat(np.arange(n_texts), n_copies)
+    assert_array_equal(join_copies(sparse.csr_array(texts[original])), original)
 
 
 def test_copies_of_a_long_text_may_differ_in_a_word_of_their_own():
