@@ -18,8 +18,8 @@ N_FOLDS = 3
 WHOLE = N_FOLDS
 # Beyond the fewest rows, the scores that a model keeps and the distances that they take are bounded.
 _FEWEST_SCORED, _MOST_SCORES, _MOST_DISTANCES = 4096, 2**22, 2**31
-# Of the rows in no fold, one in this many joins the smaller rounds.
-_SPARE_STRIDE = 4
+# Of the rows in no fold, and of the unscored ones beyond this many, only one in four joins the smaller rounds.
+_ALL_TEACH_UP_TO, _LATE_STRIDE = 4500, 4
 # Beyond this many rows, the smaller rounds score only every other one. That saves almost half of their ridge's time.
 _FEWEST_IN_SMALLER_ROUNDS = 2000
 _SPARE = -1
@@ -58,7 +58,8 @@ class Folds:
                 fold_of_group[group] = fold = loads.index(min(loads))
                 loads[fold] += sizes[group]
         self.fold = fold_of_group[groups]
-        self.in_smaller_rounds = (self.fold != _SPARE) | (self.place % _SPARE_STRIDE == 0)
+        is_early = (self.fold != _SPARE) & (self.place < max(self.counts[0], _ALL_TEACH_UP_TO))
+        self.in_smaller_rounds = is_early | (self.place % _LATE_STRIDE == 0)
 
     def rows(self, round: int) -> Indices:
         """Those whose labels the round may use."""
