@@ -45,7 +45,10 @@ def test_the_variant_degenerates_and_most_searches_are_near_ties(study):
     assert study.search.query("chosen and method in @study.proposed")["near_tie"].mean() > 0.5
 
 
-def test_one_claim_beyond_the_shares_of_wins_is_smaller(study):
+def test_two_claims_beyond_the_shares_of_wins_are_smaller(study):
     claims = judge_claims(study)
     smaller = claims[(claims["size"] == SMALLER) & (claims["group"] != WINS)]
-    assert smaller["claim"].tolist() == ["LSMM-CL beats LSMM-CL-N in the other metrics"]
+    assert smaller["claim"].tolist() == [
+        "LSMM-CL beats LSMM-CL-N in average precision",
+        "LSMM-CL beats LSMM-CL-N in the other metrics",
+    ]

@@ -28,11 +28,8 @@ def test_the_authors_grid_is_forty_times_the_papers(name):
         assert theirs == pytest.approx({setting: 40 * value for setting, value in ours.items()})
 
 
-# The bounds and the authors' grid come from one processor, and the paper's study from one that rounds otherwise.
-@pytest.mark.parametrize(
-    ("grid", "folder", "tolerance"), [("paper", REFERENCE, 0.005), ("authors", REFERENCE / "authors-grid", 1e-9)]
-)
-def test_the_points_behind_the_bounds_hold_the_studys_own_scores(grid, folder, tolerance):
+@pytest.mark.parametrize(("grid", "folder"), [("paper", REFERENCE), ("authors", REFERENCE / "authors-grid")])
+def test_the_points_behind_the_bounds_hold_the_studys_own_scores(grid, folder):
     points = read_table(REFERENCE / "upper_bound.csv").query("grid == @grid")
     assert points.groupby(["dataset", "method", "fold"]).size().tolist() == [25] * 6 * N_FOLDS
     fits = read_table(folder / "fits.csv")
@@ -40,4 +37,4 @@ def test_the_points_behind_the_bounds_hold_the_studys_own_scores(grid, folder, t
     scores = read_table(folder / "scores.csv").query("metric == 'average_precision'")
     both = points.merge(fits.merge(scores), on=["dataset", "method", "fold", "lambda1", "lambda2"])
     assert len(both) == 6 * N_FOLDS
-    assert both["average_precision"].tolist() == pytest.approx(both["value"].tolist(), abs=tolerance)
+    assert both["average_precision"].tolist() == pytest.approx(both["value"].tolist(), abs=1e-9)

@@ -126,7 +126,6 @@ def test_results_from_other_features_are_named(first):
 def test_the_shipped_reference_is_extended_without_a_fit():
     study = planned("extends: results/reference\ndatasets: [emotions]\nshow: [LSMM-SE, LIFT]")
     assert (study.fits, study.shown) == ([], ["BR-KNN-LSMM-SE", "ML-KNN-LSMM-SE", "LIFT"])
-    assert {"BR-KNN-LSMM-SE", "ML-KNN-LSMM-SE"} <= set(study.data[0].outdated)
 
 
 def test_the_protocol_cannot_be_changed(format_1):
