@@ -1,6 +1,6 @@
 """Roughly how long a run will take and how much disk it needs.
 
-A job is scaled from the same work in the stored runs, on the data set whose size is nearest.
+A job is scaled from the same work in the stored runs, where the data sets of a similar size count most.
 """
 
 import csv
@@ -99,10 +99,13 @@ def _scaled(seconds: Mapping[str, float], size: Size, raw_features: bool) -> flo
         width = size.features if raw_features else size.width
         return [math.log(max(each, 1)) for each in (size.rows, width, size.labels)]
 
-    ours, stored = logarithms(size), {name: logarithms(_timings().sizes[name]) for name in seconds}
-    nearest = min(stored, key=lambda name: math.dist(stored[name], ours))
-    rows, width, labels = (mine - theirs for mine, theirs in zip(ours, stored[nearest], strict=True))
-    return seconds[nearest] * math.exp(rows + width / 2 + labels / 2)
+    ours, estimates, weights = logarithms(size), [], []
+    for name, taken in seconds.items():
+        theirs = logarithms(_timings().sizes[name])
+        rows, width, labels = (mine - other for mine, other in zip(ours, theirs, strict=True))
+        estimates.append(math.log(max(taken, 1e-3)) + rows + width / 2 + labels / 2)
+        weights.append(1 / (math.dist(ours, theirs) ** 2 + 1e-6))
+    return math.exp(statistics.fmean(estimates, weights))
 
 
 def _seconds_a_fit(fit: Fit, size: Size, rule: str) -> float:
@@ -110,11 +113,8 @@ def _seconds_a_fit(fit: Fit, size: Size, rule: str) -> float:
     stored = _timings().seconds
 
     def of_entry(name: str) -> float:
-        # The runs of earlier releases predicted in jobs of their own.
-        rules = ["search"] if rule == "search" and (name, "search") in stored else ["train", "evaluate"]
-        return sum(
-            _scaled(stored[name, each], size, fit.entry.raw_features) for each in rules if (name, each) in stored
-        )
+        seconds = stored.get((name, rule)) or stored.get((name, "train"))
+        return _scaled(seconds, size, fit.entry.raw_features) if seconds else 0
 
     return of_entry(fit.entry.name) or statistics.median(of_entry(name) for name, _ in stored if name)
 
