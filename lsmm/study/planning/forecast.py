@@ -113,7 +113,8 @@ def _seconds_a_fit(fit: Fit, size: Size, rule: str) -> float:
     stored = _timings().seconds
 
     def of_entry(name: str) -> float:
-        seconds = stored.get((name, rule)) or stored.get((name, "train"))
+        is_timed = rule == "search" and (name, "search") in stored
+        seconds = stored.get((name, "search" if is_timed else "train"))
         return _scaled(seconds, size, fit.entry.raw_features) if seconds else 0
 
     return of_entry(fit.entry.name) or statistics.median(of_entry(name) for name, _ in stored if name)

@@ -86,3 +86,15 @@ def test_embedding_counts():
     studies = Studies([], {}, {"datasets": [{"name": "robotics", "encoder": "all-MiniLM-L6-v2"}]})
     line = forecasting.forecast(studies, [("embed", {"embedded": key}) for key in studies.embedded], 1)
     assert line == "This needs roughly 3 minutes of CPU time and 3 MB of disk."
+
+
+def test_a_sweep_costs_its_fits_and_not_its_stored_job_for_each_value():
+    studies = Studies([], {}, {"datasets": ["emotions"], "methods": ["BR-KNN-LSMM-SE"], "sensitivity": ["emotions"]})
+    [fit] = studies.target().fits
+    wildcards = dict(zip(("data", "features", "fit"), Path(fit.folder).parts[-3:], strict=True)) | {"batch": "0-9"}
+    [sweeps] = [key for key, each in studies.sweeps.items() if each]
+    size = forecasting._size(fit.data)
+    sweep, train = (
+        forecasting._work(studies, rule, wildcards | {"sweeps": sweeps}, size) for rule in ("sweep", "train")
+    )
+    assert sweep.seconds == pytest.approx(25 * train.seconds)
