@@ -19,12 +19,16 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def wildcards_of(fit):
+    return dict(zip(("data", "features", "fit"), Path(fit.folder).parts[-3:], strict=True))
+
+
 def forecast(cores=1, **config):
     """Of the features, the search and the folds of one method on one data set."""
     studies = Studies([], {}, {"methods": ["BR-KNN-LSMM-SE"], **config})
     study = studies.target()
     [fit] = study.fits
-    wildcards = dict(zip(("data", "features", "fit"), Path(fit.folder).parts[-3:], strict=True))
+    wildcards = wildcards_of(fit)
     features = {key: wildcards[key] for key in ("data", "features")}
     jobs = [("search", wildcards | {"batch": batch}) for batch in fit.search_batches(study.batches)]
     for batch in study.batches:
@@ -91,7 +95,7 @@ def test_embedding_counts():
 def test_a_sweep_costs_its_fits_and_not_its_stored_job_for_each_value():
     studies = Studies([], {}, {"datasets": ["emotions"], "methods": ["BR-KNN-LSMM-SE"], "sensitivity": ["emotions"]})
     [fit] = studies.target().fits
-    wildcards = dict(zip(("data", "features", "fit"), Path(fit.folder).parts[-3:], strict=True)) | {"batch": "0-9"}
+    wildcards = wildcards_of(fit) | {"batch": "0-9"}
     [sweeps] = [key for key, each in studies.sweeps.items() if each]
     size = forecasting._size(fit.data)
     sweep, train = (
