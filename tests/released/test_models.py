@@ -1,7 +1,8 @@
 """Released model files give the same scores for good. Never write them again: a new format gets files of its own.
 
 The AutoLSMM files of format 1 were fitted with the scaling in their name forced on them. `text` is from `lsmm fit`.
-`auto-metric` of format 2 was made to keep its learned metric.
+`auto-metric` of format 2 was made to keep its learned metric, and `names-partly-scored` of format 3 to score only some
+of its rows, as a large fit does.
 """
 
 import json
@@ -15,23 +16,29 @@ from lsmm import load_model, save_model
 
 FOLDERS = sorted((Path(__file__).parents[1] / "data").glob("models-v*"))
 CASES = [
-    pytest.param(folder / f"{name}.lsmm", expected, id=f"{folder.name}-{name}")
+    pytest.param(
+        folder / f"{name}.lsmm",
+        expected,
+        id=f"{folder.name}-{name}",
+        marks=[pytest.mark.encoders] * (name == "encoder"),
+    )
     for folder in FOLDERS
     for name, expected in json.loads((folder / "expected.json").read_text()).items()
 ]
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*from scikit-learn")
+pytestmark = pytest.mark.filterwarnings("ignore:.*from scikit-learn", "ignore::lsmm.errors.DataWarning")
 
 
 def rows_for(file, expected):
     if expected["rows"].endswith(".csv"):
-        return file.with_name(expected["rows"])
+        return file.parent / expected["rows"]
     return np.load(file.with_name("rows.npz"))[expected["rows"]]
 
 
 def assert_predicts_as_released(model, rows, expected):
     score = model.predict_proba if hasattr(model, "predict_proba") else model.decision_function
-    np.testing.assert_allclose(score(rows), expected["scores"], rtol=0, atol=1e-6)
+    # An encoder's own vectors differ by about 1e-6 between processors.
+    np.testing.assert_allclose(score(rows), expected["scores"], rtol=0, atol=1e-4 if "encoder" in expected else 1e-6)
     assert model.predict(rows).tolist() == expected["predictions"]
 
 
@@ -49,7 +56,6 @@ def test_it_does_so_after_saving_it_in_the_current_format(file, expected, tmp_pa
     assert_predicts_as_released(load_model(tmp_path / "again.lsmm"), rows_for(file, expected), expected)
 
 
-@pytest.mark.filterwarnings("ignore::lsmm.errors.DataWarning")
 @pytest.mark.parametrize(("file", "expected"), [case for case in CASES if "training" in case.values[1]])
 def test_it_still_reads_its_own_training_file(file, expected):
     scores = load_model(file).predict_proba(file.parent / expected["training"])

@@ -117,6 +117,7 @@ def undeclared(instance):
     if not stored_name(kind) or stored_name(kind).startswith("sklearn."):
         return set()
     known = {*settings_of(kind), *(each.attribute for each in fields_of(kind).values())}
+    known |= {name for name, member in vars(kind).items() if isinstance(member, cached_property)}
     return (vars(instance).keys() - known).union(*map(undeclared, vars(instance).values()))
 
 
