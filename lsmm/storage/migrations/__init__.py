@@ -12,7 +12,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # Stored fields by name. What they hold is up to the file, as they are checked only afterwards.
 State = dict[str, Any]
