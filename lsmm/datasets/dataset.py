@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lsmm.datasets.layout import Kind, Layout, feature_count
+from lsmm.datasets.layout import Kind, Layout, feature_count, shown_labels
 from lsmm.errors import InputError
 
 
@@ -33,6 +33,8 @@ class Dataset:
         What each label means, in words, with "" for a label that has no description.
     embeddings, label_embeddings : float32 arrays, or None
         A sentence encoder's vectors of the rows' texts and of the labels, not centred, once they are attached.
+    times : float64 array, or None
+        Each row's time, in seconds since 1970 or as the `time` column numbers it. It is NaN where it is missing.
 
     Examples
     --------
@@ -53,6 +55,7 @@ class Dataset:
     label_descriptions: list[str] | None = None
     embeddings: np.ndarray | None = None
     label_embeddings: np.ndarray | None = None
+    times: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         if hasattr(self.X, "tocsr"):
@@ -79,6 +82,10 @@ class Dataset:
                 raise InputError(f"{name} has shape {shape}, but there are {rows} rows and {len(names)} names.")
         if self.label_descriptions is not None and len(self.label_descriptions) != len(self.label_names):
             raise InputError(f"There are {len(self.label_descriptions)} descriptions of {self.Y.shape[1]} labels.")
+        if self.times is not None:
+            self.times = np.asarray(self.times, dtype=np.float64)
+            if self.times.shape != (rows,):
+                raise InputError(f"times has shape {self.times.shape}, but there are {rows} rows.")
         if not len(self.row_numbers):
             self.row_numbers = np.arange(1, rows + 1)
         if not self.layout.get("columns"):
@@ -94,6 +101,11 @@ class Dataset:
     def id_name(self) -> str | None:
         """The name of the column that `ids` came from."""
         return self.layout.get("id")
+
+    @property
+    def shown_labels(self) -> list[str]:
+        """For each label the name that people should see: its own, unless it is a code or a URI that a list names."""
+        return shown_labels(self.layout, self.label_names)
 
     @property
     def text_spans(self) -> list[list[int]]:
@@ -126,4 +138,5 @@ class Dataset:
             texts={name: cells[index] for name, cells in self.texts.items()},
             row_numbers=self.row_numbers[index],
             embeddings=None if self.embeddings is None else self.embeddings[index],
+            times=None if self.times is None else self.times[index],
         )

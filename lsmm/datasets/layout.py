@@ -41,6 +41,7 @@ class LabelLayout(TypedDict):
     are_vectors: NotRequired[bool]  # [0, 1] is a no and a yes, and not two tags
     by_value: NotRequired[bool]  # the tag 01 is the label 1
     without_column: NotRequired[list[str]]  # labels that only `label_descriptions` had
+    shown: NotRequired[dict[str, str]]  # the names that a list gives to labels that are codes or URIs
 
 
 class Layout(TypedDict):
@@ -52,6 +53,12 @@ class Layout(TypedDict):
     encoding: NotRequired[str]  # of files that are not Unicode
     repeats_ids: NotRequired[bool]  # rows that share an identifier stay apart
     allows_blanks: NotRequired[bool]  # any number of blank tag cells mean no labels
+
+
+def shown_labels(layout: Layout, label_names: Sequence[str]) -> list[str]:
+    """For each label the name that people should see: its own, unless it is a code or a URI that a list names."""
+    shown = layout["labels"].get("shown", {}) if "labels" in layout else {}
+    return [shown.get(name, name) for name in label_names]
 
 
 def feature_names(columns: Sequence[ColumnLayout]) -> list[str]:

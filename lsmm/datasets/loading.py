@@ -33,18 +33,23 @@ def load_dataset(
     labels: Columns | int = None,
     tags: Columns = None,
     label_file: "PathLike | pd.DataFrame | None" = None,
+    corrections: "Source | None" = None,
     text: Columns = None,
     id: str | None = None,
     group: str | None = None,
+    time: str | None = None,
     ignore: Columns = None,
     numeric: Columns = None,
     nominal: Columns = None,
     sheet: str | int | None = None,
     empty_labels: str | None = None,
+    label_values: Mapping[str, str] | str | None = None,
     tag_separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
     header_row: int | None = None,
+    skip_rows: int | str | Sequence[int] | None = None,
+    trust_quotes: bool = False,
     label_names: PathLike | Sequence[str] | None = None,
     label_descriptions: PathLike | Mapping[str, str] | Sequence[str] | None = None,
     keep_rows: bool = False,
@@ -70,20 +75,31 @@ def load_dataset(
         A table or a rows x labels matrix that holds the labels, for features that are in a file of their own, such as
         an .npy array or a sparse matrix from `scipy.sparse.save_npz`. It is joined by `id` where both files have it,
         and else by position. `labels` and `tags` then name its columns, and `id` and `group` may too.
+    corrections : path, DataFrame, or a list of them
+        Tables whose tags replace those of the same identifiers, such as a corrected output of `lsmm predict`. The
+        later one wins. A new identifier adds a row, if its table has the features.
     text, numeric, nominal, ignore : str or list of str
         Columns of free text, of numbers, of categories, and to leave out.
     id, group : str
         The column that identifies a row, and one whose equal values belong in one fold. Lines of one file that
         share an identifier and features are one row with all their tags. Any other repeat is refused.
+    time : str
+        A column of dates or numbers that puts the rows in order of time. By default it is the file's column of dates.
     sheet : str or int
         The Excel sheet, by name or by number from 1.
     empty_labels : {"absent", "untagged", "unknown"}
         Whether an empty tag or label cell means no, that the row is to be left out, or that the answer is not known
         (NaN in `Y`, which only AutoLSMM takes). It is needed if over a fifth of the rows are left blank.
+    label_values : dict or str
+        What label cells mean, out of yes, no and unknown: {"Checked": "yes", "-1": "unknown"} or "Checked=yes".
     tag_separator, decimal, encoding : str
         These settle what a file leaves in doubt.
     header_row : int
         The line of the column names, from 1; 0 if there is none.
+    skip_rows : int, str or list of int
+        The numbers of lines to leave out, from 1, such as further header rows: 2, [2, 3] or "2-3".
+    trust_quotes : bool
+        Read a quoted cell of several lines as one cell, even if those lines look like rows.
     label_names : path or list of str
         The labels' names, which are never split. If the tags are numbers, the first name is that of 0.
     label_descriptions : path, dict or list of str
@@ -158,7 +174,7 @@ def load_labelled_rows(path: Source, layout: Layout, known_labels: Sequence[str]
 def _request(options: ReaderOptions, layout: Layout | None, with_labels: bool) -> Request:
     texts = options.column_names("text")
     worded = options.column_names("tags", "text", "nominal", "id", "group")
-    others = options.column_names("labels", "numeric", "ignore")
+    others = options.column_names("labels", "numeric", "ignore", "time")
     takes_lines = False
     if layout is not None:
         from_lines = "positional" in layout and layout["positional"]["format"] == "fasttext"
@@ -184,7 +200,9 @@ def _label_lines(table: CellTable, request: Request) -> CellTable | None:
     if not options.label_file:
         return None
     # The two files need not have been saved alike.
-    own = replace(options, encoding=None, sheet=options.sheet if table.positional else None)
+    own = replace(options, encoding=None)
+    if not table.positional:
+        own = replace(own, sheet=None, skip_rows=[])
     encoding = options.encoding or table.encoding or request.encoding
     wanted = request.wanted - request.texts
     lines = replace(request, options=own, wanted=wanted, only_labels=True, takes_lines=False, encoding=encoding)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from numbers import Integral
 from os import PathLike as OsPath
 from pathlib import Path
-from typing import TYPE_CHECKING, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
 
 from lsmm._support.files import PathLike
 from lsmm.errors import InputError, TooLargeError
@@ -17,6 +17,15 @@ if TYPE_CHECKING:
 # Counting bytes overstates a file's size, which matters only where a limit is set this low.
 _COUNTED_EXACTLY = 100_000
 _SEPARATORS = (b",", b"\t", b";", b"|", b":")
+_LINES = re.compile(r"\s*([1-9]\d{0,8})\s*|\s*([1-9]\d{0,4})\s*-\s*([1-9]\d{0,4})\s*")
+
+Meaning = Literal["yes", "no", "unknown"]
+# YAML reads a bare yes as True, and null as None.
+_MEANINGS: dict[str, Meaning] = {
+    **dict.fromkeys(("yes", "true", "1"), "yes"),
+    **dict.fromkeys(("no", "false", "0"), "no"),
+    **dict.fromkeys(("unknown", "none", "nan"), "unknown"),
+}
 
 
 @dataclass(frozen=True)
@@ -101,9 +110,15 @@ READER_OPTIONS: dict[str, OptionSchema] = {
         "type": "string",
         "description": "A file that holds the labels. It is joined by the identifier, or else by position.",
     },
+    "corrections": {
+        "type": ["array", "string"],
+        "items": {"type": "string"},
+        "description": "Files whose tags replace those of the same identifiers. The later file wins.",
+    },
     "text": _columns("Columns of free text, which become tf-idf features."),
     "id": {"type": "string", "description": "The column that identifies a row. Lines that share it merge their tags."},
     "group": {"type": "string", "description": "A column whose equal values keep rows in the same fold."},
+    "time": {"type": "string", "description": "A column of dates or numbers that puts the rows in order of time."},
     "ignore": _columns("Columns to leave out."),
     "numeric": _columns("Columns to use as numbers, even if they look like identifiers."),
     "nominal": _columns("Columns to use as categories, even if they look like numbers or identifiers."),
@@ -112,6 +127,10 @@ READER_OPTIONS: dict[str, OptionSchema] = {
         "type": "string",
         "enum": ["absent", "untagged", "unknown"],
         "description": "Whether an empty tag or label cell means no, a row to leave out, or an answer not known.",
+    },
+    "label_values": {
+        "type": ["string", "object"],
+        "description": "What label cells mean, out of yes, no and unknown, as in Checked=yes,-1=unknown.",
     },
     "tag_separator": {"type": "string", "description": "What stands between tags, if the file leaves doubt."},
     "decimal": {
@@ -125,6 +144,12 @@ READER_OPTIONS: dict[str, OptionSchema] = {
         "minimum": 0,
         "description": "The line of the column names, from 1, if it is not found; 0 if there is none.",
     },
+    "skip_rows": {
+        "type": ["array", "string", "integer"],
+        "items": {"type": "integer"},
+        "description": "The numbers of lines to leave out, from 1, such as further header rows: 2,3 or 2-3.",
+    },
+    "trust_quotes": {"type": "boolean", "description": "Read a quoted cell as one, even if it seems to swallow rows."},
     "label_names": {
         "type": "string",
         "description": "A file of the labels' names. If tags are numbers, line 1 names 0.",
@@ -141,12 +166,23 @@ READER_OPTIONS: dict[str, OptionSchema] = {
 }
 
 # The options that describe how a file was saved, and so apply to a file of new rows as well.
-NEW_ROW_OPTIONS = ("id", "sheet", "decimal", "encoding", "header_row", "keep_rows", *asdict(Limits()))
+NEW_ROW_OPTIONS = (
+    "id",
+    "sheet",
+    "decimal",
+    "encoding",
+    "header_row",
+    "skip_rows",
+    "trust_quotes",
+    "keep_rows",
+    *asdict(Limits()),
+)
 LABELLED_ROW_OPTIONS = (
     "labels",
     "tags",
     "label_file",
     "empty_labels",
+    "label_values",
     "tag_separator",
     "label_names",
     *NEW_ROW_OPTIONS,
@@ -161,18 +197,23 @@ class ReaderOptions:
     labels: list[str] | int
     tags: list[str]
     label_file: "str | list[pd.DataFrame] | None"
+    corrections: "list[str | pd.DataFrame]"
     text: list[str]
     id: str | None
     group: str | None
+    time: str | None
     ignore: list[str]
     numeric: list[str]
     nominal: list[str]
     sheet: str | int | None
     empty_labels: str | None
+    label_values: dict[str, Meaning] | None
     tag_separator: str | None
     decimal: str | None
     encoding: str | None
     header_row: int | None
+    skip_rows: list[int]  # sorted
+    trust_quotes: bool | None
     label_names: str | dict[str, str] | None
     label_descriptions: str | dict[str, str] | None
     keep_rows: bool | None
@@ -204,6 +245,12 @@ def _checked(name: str, value: object) -> object:
         return [] if "array" in types else None
     if name == "label_file" and hasattr(value, "columns"):
         return [value]
+    if name == "corrections":
+        return _files(value)
+    if name == "label_values":
+        return _meanings(value)
+    if name == "skip_rows":
+        return _line_numbers(value)
     if name in ("label_names", "label_descriptions") and isinstance(value, Iterable) and not isinstance(value, str):
         return _mapping(name, value)
     if isinstance(value, bool):
@@ -219,6 +266,44 @@ def _checked(name: str, value: object) -> object:
         return [str(item) for item in value]
     choices = f" Choose {' or '.join(map(repr, schema['enum']))}." if "enum" in schema else ""
     raise InputError(f"`{name}` cannot be {value!r}. {schema['description']}{choices}")
+
+
+def _files(value: object) -> list[object]:
+    files = list(value) if isinstance(value, list | tuple | Iterator) else [value]
+    for file in files:
+        if not (isinstance(file, str | OsPath) or hasattr(file, "columns")):
+            raise InputError(f"`corrections` cannot be {file!r}. Give files or DataFrames.")
+    return [str(file) if isinstance(file, OsPath) else file for file in files]
+
+
+def _line_numbers(value: object) -> list[int]:
+    entries = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    numbers: set[int] = set()
+    for part in (part for entry in entries for part in str(entry).split(",")):
+        match = _LINES.fullmatch(part)
+        lines = range(int(match[1] or match[2]), int(match[1] or match[3]) + 1) if match else ()
+        if not lines:
+            raise InputError(f"`skip_rows` cannot be {value!r}. {READER_OPTIONS['skip_rows']['description']}")
+        numbers.update(lines)
+    return sorted(numbers)
+
+
+def _meanings(value: object) -> dict[str, Meaning]:
+    """From a dict, or from a text in which only the commas after a meaning separate: a cell may hold one."""
+    if isinstance(value, Mapping):
+        pairs = [(str(cell), str(meaning)) for cell, meaning in value.items()]
+    else:
+        entries = re.findall(r"(?s)(.*?)=([^=,]*)(?:,|\Z)|(.+)", str(value))
+        pairs = [(cell or rest, meaning) for cell, meaning, rest in entries]
+    meanings: dict[str, Meaning] = {}
+    for cell, word in pairs:
+        meaning = _MEANINGS.get(word.strip().lower())
+        if meaning is None or meanings.setdefault(cell.strip(), meaning) != meaning:
+            raise InputError(
+                f"`label_values` must give {cell.strip()!r} one meaning out of yes, no and unknown, "
+                "as in Checked=yes,-1=unknown."
+            )
+    return meanings
 
 
 def _mapping(option: str, value: Iterable[object]) -> dict[str, str]:
@@ -239,8 +324,8 @@ def input_files(paths: PathLike | Iterable[PathLike], options: Mapping[str, obje
     checked = ReaderOptions.checked(options)
     named = [Path(name).expanduser() for name in checked.column_names("labels") if name.lower().endswith(".xml")]
     files += [file for file in named if file.is_file()]
-    sides = checked.label_file, checked.label_names, checked.label_descriptions
-    files += [Path(side).expanduser() for side in sides if side and isinstance(side, str)]
+    sides = checked.label_file, checked.label_names, checked.label_descriptions, *checked.corrections
+    files += [Path(side).expanduser() for side in sides if isinstance(side, str) and side]
     return list(dict.fromkeys(map(str, files)))
 
 
