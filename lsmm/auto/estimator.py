@@ -1,6 +1,9 @@
 """AutoLSMM: raw features in, calibrated probabilities out, and nothing to tune."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Any, Self, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -13,7 +16,7 @@ from lsmm._support.arrays import Features, Floats, Indices, Labels, Matrix, Matr
 from lsmm._support.memory import require_memory
 from lsmm._support.progress import progress_bar
 from lsmm._support.stored import Sizes, Stored, require
-from lsmm._support.threads import blocks, task_map, thread_count
+from lsmm._support.threads import blocks, serial_blas, task_map, thread_count
 from lsmm._support.validation import check_choice, check_features, check_integer, check_number
 from lsmm.auto.calibration import Calibration
 from lsmm.auto.cross_fit import ROWS_PER_KERNEL
@@ -29,13 +32,26 @@ from lsmm.classifiers.explanation import chosen_labels
 from lsmm.errors import InputError
 from lsmm.evaluation.groups import group_numbers, join_copies
 from lsmm.evaluation.held_out import HeldOut
-from lsmm.evaluation.thresholds import f1_thresholds, find_thresholds, needs_held_out, parse_rule
+from lsmm.evaluation.thresholds import OutOfReachError, Rule, find_thresholds, needs_held_out, parse_rule
 from lsmm.preparation.rows import Rows, query_blocks
 from lsmm.preparation.scaling import Scaling, fit_scaling, scaled_rows, working_form
 
 _Result = TypeVar("_Result")
-# Kept beside their models, so that they are not copied or pickled with them.
-_PANELS: WeakKeyDictionary["AutoLSMM", Panel] = WeakKeyDictionary()
+
+
+class _Workspace:
+    """What using a fitted model works out. It is kept beside the model, which therefore never changes after its fit."""
+
+    def __init__(self, model: "AutoLSMM") -> None:
+        self.panel = Panel(model._voters_, model.Y_train_)
+        # Copies, since these records cache what they derive.
+        self.scaling = replace(model._scaling_)
+        self.calibration = replace(model._calibration_)
+
+
+_WORKSPACES: WeakKeyDictionary["AutoLSMM", _Workspace] = WeakKeyDictionary()
+_FOUND_THRESHOLDS: WeakKeyDictionary["AutoLSMM", dict[str, Matrix]] = WeakKeyDictionary()
+_LOCK = threading.Lock()
 
 
 class AutoLSMM(MultiLabelClassifier):
@@ -89,9 +105,9 @@ class AutoLSMM(MultiLabelClassifier):
     _scaling_: Annotated[Scaling, Stored(key="scaling")]
     _voters_: Annotated[Voters, Stored(key="voters")]
     _calibration_: Annotated[Calibration, Stored(key="calibration")]
-    # By rule, as far as they have been asked for.
+    # By rule, so that a saved model goes on deciding as it did.
     _thresholds_: Annotated[dict[str, Matrix], Stored("labels", -np.inf, np.inf, key="thresholds")]
-    # Only while some rows are yet to be scored.
+    # Only files of format 3 bring these, for the rows that their fit did not score.
     _name_matches_: Annotated[Floats | None, Stored("rows labels measures", gaps=True, key="name_matches")]
     _held_out_rows_: Annotated[Indices | None, Stored("scored", below="rows", ascending=True, key="held_out_rows")]
     _held_out_scores_: Annotated[Matrix | None, Stored("scored labels", 0, 1, key="held_out_scores")]
@@ -110,7 +126,12 @@ class AutoLSMM(MultiLabelClassifier):
         self.random_state = random_state
 
     def fit(
-        self, X: MatrixLike, y: MatrixLike, groups: ArrayLike | None = None, name_matches: ArrayLike | None = None
+        self,
+        X: MatrixLike,
+        y: MatrixLike,
+        groups: ArrayLike | None = None,
+        name_matches: ArrayLike | None = None,
+        score_all_rows: bool = False,
     ) -> Self:
         """Learn from the training rows.
 
@@ -123,8 +144,10 @@ class AutoLSMM(MultiLabelClassifier):
             Each row's group, such as its customer. A group is always held out as a whole, and so are copied rows.
         name_matches : array, rows x labels x measures, optional
             How well each label's name matches each row. New rows then need theirs too. `fit_model` takes care of both.
+        score_all_rows : bool
+            Whether to give every row a held-out score. By default, large data has them for a random sample.
         """
-        parse_rule(self.threshold, probabilities=True)
+        rule = parse_rule(self.threshold, probabilities=True)
         check_choice("verbose", self.verbose, ("auto", True, False))
         n_threads = self._fit_threads()
         X, Y = self._checked(X, y)
@@ -132,7 +155,9 @@ class AutoLSMM(MultiLabelClassifier):
             raise InputError(f"AutoLSMM needs at least {N_FOLDS} training rows, but n_samples={len(Y)}. Add rows.")
         if np.isnan(Y).all():
             raise InputError("Every cell of y is unknown, so there is nothing to learn. Fill in some labels.")
-        X, order, n_scored = working_form(X), self._shuffle(len(Y)), rows_to_score(*Y.shape)
+        X = working_form(X)
+        order = self._shuffle(len(Y))
+        n_scored = len(Y) if score_all_rows else rows_to_score(*Y.shape)
         names = _checked_names(name_matches, *Y.shape)
         _require_room(X, names.shape, n_scored, n_threads)
         groups = _held_together(X, groups)
@@ -144,32 +169,43 @@ class AutoLSMM(MultiLabelClassifier):
             voters, calibration, held_out = fit_parts(training, n_scored, choice, run, bar.update)
         learned = voters.regressions[0].metric is not None
         self.settings_ = choice._asdict() | {"prior_variance": voters.prior_variance, "learned_metric": learned}
-        self.Y_train_, self.groups_ = Y, None if groups.max() + 1 == len(Y) else groups
-        self._scaling_, self._voters_, self._calibration_, self._thresholds_ = scaling, voters, calibration, {}
-        self._name_matches_ = names.copy() if names.size and n_scored < len(Y) else None
-        self._held_out_rows_, self._held_out_scores_ = held_out
+        self.Y_train_ = Y
+        self.groups_ = None if groups.max() + 1 == len(Y) else groups
+        self._scaling_ = scaling
+        self._voters_ = voters
+        self._calibration_ = calibration
+        self._name_matches_ = None
+        self._held_out_rows_ = held_out.rows
+        self._held_out_scores_ = held_out.scores
+        self._thresholds_ = {}
+        _FOUND_THRESHOLDS.pop(self, None)
+        with suppress(OutOfReachError):  # `predict` will say so, and another rule needs no new fit
+            self._thresholds_[str(rule)] = self._find_thresholds(rule)
         return self
+
+    @property
+    def held_out_(self) -> HeldOut | None:
+        """The stored held-out scores themselves, which must not be changed. Models of formats 1 and 2 have none."""
+        check_is_fitted(self, "_voters_")
+        if self._held_out_rows_ is None or self._held_out_scores_ is None:
+            return None
+        return HeldOut(self._held_out_rows_, self._held_out_scores_)
 
     @property
     def thresholds_(self) -> Matrix:
         check_is_fitted(self)
         rule = parse_rule(self.threshold, probabilities=True)
-        if not needs_held_out(rule, calibrated=True):
-            return find_thresholds(rule, np.empty((0, len(self.classes_))), self.Y_train_[:0], calibrated=True)
-        if str(rule) not in self._thresholds_:
-            rows, scores = self.held_out_scores()
-            if rule.name == "macro_f1":  # its expected F1 would have a label predicted that no training row has
-                found = np.where((self.Y_train_ == 1).any(axis=0), f1_thresholds(scores), 0.5)
-            else:
-                groups = None if self.groups_ is None else self.groups_[rows]
-                found = find_thresholds(rule, scores, self.Y_train_[rows], calibrated=True, groups=groups)
-            self._thresholds_[str(rule)] = found
-        return self._thresholds_[str(rule)].copy()
+        with _LOCK:
+            found = _FOUND_THRESHOLDS.setdefault(self, dict(self._thresholds_))
+        if str(rule) not in found:
+            found[str(rule)] = self._find_thresholds(rule)
+        return found[str(rule)].copy()
 
     def predict_proba(self, X: MatrixLike, name_matches: ArrayLike | None = None) -> Matrix:
         """Return the calibrated probabilities, rows x labels."""
         X = self._queries(X)
-        names, calibration = self._names(name_matches, X.shape[0]), self._calibration_
+        names = self._names(name_matches, X.shape[0])
+        calibration = self._workspace().calibration
 
         def probabilities(panel: Panel, queries: Rows, block: slice) -> Matrix:
             return calibration.probabilities(calibration.evidence(panel.scores(queries), names[block]))
@@ -180,30 +216,32 @@ class AutoLSMM(MultiLabelClassifier):
         """Return the predicted labels as 0/1, rows x labels."""
         return self._decide(self.predict_proba(X, name_matches)).astype(np.int64)
 
-    def held_out_scores(self, all_rows: bool = False) -> HeldOut:
+    def held_out_scores(self, all_rows: bool = False, name_matches: ArrayLike | None = None) -> HeldOut:
         """Return the probabilities of training rows as if they were new. They owe nothing to their group's labels.
 
         Parameters
         ----------
         all_rows : bool
             Whether to score every row. By default, the result has the rows that the fit scored, which on large data
-            are a random sample. Scoring the rest takes at least as long as a fit.
+            are a random sample. Scoring the rest takes at least as long as a fit, and the result is not kept.
+        name_matches : array, optional
+            Those of the training rows, if the fit had them and more rows are to be scored than it did.
 
         Returns
         -------
         HeldOut
             The indices of the scored training rows as `rows`, and their `scores`.
         """
-        check_is_fitted(self, "_voters_")
-        Y = self.Y_train_
-        if self._held_out_rows_ is None or self._held_out_scores_ is None:
-            # Such a model has no record of its groups either, so it must assume that it had some.
-            self.groups_ = self._panel().near_copies()
-            self._held_out_rows_, self._held_out_scores_ = self._score_anew(rows_to_score(*Y.shape))
-        if all_rows and len(self._held_out_rows_) < len(Y):
-            rows, scores = self._score_anew(len(Y))
+        stored = self.held_out_
+        if stored is None:
+            raise InputError(
+                "This model is from a release that kept no record of which rows belong together, so its rows cannot "
+                "be held out. Fit it again, or set `threshold` to a number."
+            )
+        if all_rows and len(stored.rows) < len(self.Y_train_):
+            rows, scores = self._score_all_rows(self._name_matches_ if name_matches is None else name_matches)
             return HeldOut(rows, scores.astype(np.float64))
-        return HeldOut(self._held_out_rows_.copy(), self._held_out_scores_.astype(np.float64))
+        return HeldOut(stored.rows.copy(), stored.scores.astype(np.float64))
 
     def explain(self, X: MatrixLike, n_neighbors: int = 10) -> Vote:
         """Return each row's nearest training rows, with their weights in the neighbours' vote.
@@ -244,9 +282,10 @@ class AutoLSMM(MultiLabelClassifier):
         """
         X = self._queries(X)
         names = self._names(name_matches, X.shape[0])
-        explainer = Explainer(self._panel(), self._calibration_, chosen_labels(labels, len(self.classes_)))
+        workspace = self._workspace()
+        explainer = Explainer(workspace.panel, workspace.calibration, chosen_labels(labels, len(self.classes_)))
         rows = blocks(X.shape[0], 1)
-        return (explainer.influence(scaled_rows(X[row], self._scaling_), names[row]) for row in rows)
+        return (explainer.influence(scaled_rows(X[row], workspace.scaling), names[row]) for row in rows)
 
     def _check_stored(self, sizes: Sizes) -> None:
         parse_rule(self.threshold)
@@ -259,9 +298,9 @@ class AutoLSMM(MultiLabelClassifier):
         for name in ("sharpness", "ridge"):
             check_number(name, self.settings_[name], zero_allowed=False)
         require((self._held_out_rows_ is None) == (self._held_out_scores_ is None), "held-out rows lack their scores")
-        n_measures = self._calibration_.n_name_inputs
-        if self._name_matches_ is not None or (n_measures and sizes.get("scored") != sizes["rows"]):
-            require(sizes.get("measures") == n_measures, "the names' matches do not fit the calibration")
+        if self._name_matches_ is not None:
+            n_measures = self._calibration_.n_name_inputs
+            require(sizes["measures"] == n_measures, "the names' matches do not fit the calibration")
 
     def _fit_threads(self) -> int:
         return min(N_FOLDS, thread_count(self.n_jobs))
@@ -269,20 +308,34 @@ class AutoLSMM(MultiLabelClassifier):
     def _shuffle(self, n_rows: int) -> Indices:
         return check_random_state(self.random_state).permutation(n_rows)
 
-    def _score_anew(self, n_scored: int) -> HeldOut:
-        """Fit all parts again on the stored rows. What the model predicts stays as it is."""
-        rows, Y, n_threads = self._voters_.rows, self.Y_train_, self._fit_threads()
+    def _find_thresholds(self, rule: Rule) -> Matrix:
+        if not needs_held_out(rule, calibrated=True):
+            return find_thresholds(rule, np.empty((0, len(self.classes_))), self.Y_train_[:0], calibrated=True)
+        rows, scores = self.held_out_scores()
+        groups = None if self.groups_ is None else self.groups_[rows]
+        return find_thresholds(rule, scores, self.Y_train_[rows], calibrated=True, groups=groups)
+
+    def _score_all_rows(self, name_matches: ArrayLike | None) -> HeldOut:
+        """Fit all parts again on the stored rows, and keep nothing but their held-out scores."""
+        rows = self._voters_.rows
+        Y = self.Y_train_
+        if name_matches is None and self._calibration_.n_name_inputs:
+            raise InputError(
+                f"This model's fit scored a sample of its {len(Y):,} rows. To score them all, pass their "
+                "`name_matches` again, or fit with `score_all_rows=True`."
+            )
+        names = self._names(name_matches, len(Y))
+        groups = np.arange(len(Y)) if self.groups_ is None else self.groups_
         choice = Choice._make(self.settings_[name] for name in Choice._fields)
-        X = rows.partly_centred()
-        names, groups = _checked_names(self._name_matches_, *Y.shape), _held_together(X, self.groups_)
-        self.groups_ = None if groups.max() + 1 == len(Y) else groups
-        _require_room(X, names.shape, n_scored, n_threads)
+        n_threads = self._fit_threads()
+        _require_room(rows.partly_centred(), names.shape, len(Y), n_threads)
         with task_map(n_threads) as run, progress_bar("Scoring the rows", N_STAGES, "stage", self.verbose) as bar:
             training = Training(rows, Y, groups, names, self._shuffle(len(Y)))
-            return fit_parts(training, n_scored, choice, run, bar.update).held_out
+            return fit_parts(training, len(Y), choice, run, bar.update).held_out
 
     def _names(self, name_matches: ArrayLike | None, n_rows: int) -> Floats:
-        names, expected = _checked_names(name_matches, n_rows, len(self.classes_)), self._calibration_.n_name_inputs
+        names = _checked_names(name_matches, n_rows, len(self.classes_))
+        expected = self._calibration_.n_name_inputs
         if names.shape[2] != expected:
             raise InputError(
                 f"This model was fitted with {expected} measures of how the labels' names match a text, but is given "
@@ -290,10 +343,11 @@ class AutoLSMM(MultiLabelClassifier):
             )
         return names
 
-    def _panel(self) -> Panel:
-        if self not in _PANELS or _PANELS[self].voters is not self._voters_:
-            _PANELS[self] = Panel(self._voters_, self.Y_train_)
-        return _PANELS[self]
+    def _workspace(self) -> _Workspace:
+        with _LOCK, serial_blas:
+            if self not in _WORKSPACES or _WORKSPACES[self].panel.voters is not self._voters_:
+                _WORKSPACES[self] = _Workspace(self)
+            return _WORKSPACES[self]
 
     def _queries(self, X: MatrixLike) -> Features:
         check_is_fitted(self, "_voters_")
@@ -301,9 +355,9 @@ class AutoLSMM(MultiLabelClassifier):
 
     def _by_block(self, X: Features, task: Callable[[Panel, Rows, slice], _Result]) -> list[_Result]:
         parts = query_blocks(X.shape[0], len(self.Y_train_))
+        workspace = self._workspace()
         with task_map(thread_count(self.n_jobs) if len(parts) > 1 else 1) as run:
-            panel = self._panel()
-            return list(run(lambda block: task(panel, scaled_rows(X[block], self._scaling_), block), parts))
+            return list(run(lambda part: task(workspace.panel, scaled_rows(X[part], workspace.scaling), part), parts))
 
     def _decide(self, scores: Matrix) -> NDArray[np.bool_]:
         return scores > self.thresholds_

@@ -5,18 +5,13 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from lsmm._support.arrays import Indices, Matrix
+from lsmm._support.arrays import Matrix
 from lsmm._support.stored import TINY, Stored
 from lsmm.auto.metric import LearnedMetric, embed, joined_distances
 from lsmm.auto.vote import Ballots, Vote, VoteRule
 from lsmm.classifiers.ridge import heavy_tailed_kernel
-from lsmm.preparation.rows import Array, Rows, query_blocks
-
-# Of the distance to a row's last voter, and of all rows.
-_EQUAL_SHARE, _NEAR_SHARE, _LONGEST_CHAIN = 1e-5, 0.4, 0.2
+from lsmm.preparation.rows import Array, Rows
 
 
 class Scores(NamedTuple):
@@ -70,23 +65,6 @@ class Panel:
 
     def vote(self, queries: Rows) -> Vote:
         return self.voters.vote_rule.vote(np.divide(sum(self.distances(queries)), len(self.embedded)))
-
-    def near_copies(self) -> Indices | None:
-        """Groups of the training rows that are far nearer to each other than to their other neighbours.
-
-        None if they chain, as happens among rows of very few features. Equal rows are left to `join_copies`.
-        """
-        n_rows, links = len(self.rows), []
-        for block in query_blocks(n_rows, n_rows):
-            vote = self.voters.vote_rule.vote(self.rows.distances_from(self.rows[block]))
-            shares = vote.distances / np.maximum(vote.distances[:, -1:], TINY)
-            own, ranks = np.nonzero((shares > _EQUAL_SHARE) & (shares < _NEAR_SHARE))
-            links.append((block.start + own, vote.rows[own, ranks]))
-        starts, ends = np.hstack(links)
-        groups = connected_components(sparse.csr_array((np.ones(len(ends)), (starts, ends)), (n_rows, n_rows)), False)[
-            1
-        ]
-        return groups if np.bincount(groups).max() <= _LONGEST_CHAIN * n_rows else None
 
     def scores(self, queries: Rows) -> Scores:
         voters, count = self.voters, len(self.embedded)

@@ -1,3 +1,6 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -91,6 +94,34 @@ def test_rows_that_the_fit_did_not_score_are_scored_on_request(model, monkeypatc
     for rows, scores in kept, every:
         assert np.abs(scores - truth[rows]).mean() < 0.05
     np.testing.assert_array_equal(fitted.predict_proba(X), before)
+
+
+def test_all_rows_are_scored_in_the_fit_or_with_their_name_matches(monkeypatch):
+    monkeypatch.setattr(folds, "_FEWEST_SCORED", 60)
+    monkeypatch.setattr(folds, "_MOST_SCORES", 0)
+    X, Y, truth = made_up(120)
+    sampled = AutoLSMM(verbose=False).fit(X, Y, name_matches=truth[:, :, None])
+    with pytest.raises(InputError, match="`name_matches` again"):
+        sampled.held_out_scores(all_rows=True)
+    whole = clone(sampled).fit(X, Y, name_matches=truth[:, :, None], score_all_rows=True).held_out_scores()
+    assert whole.rows.tolist() == list(range(120))
+    np.testing.assert_allclose(sampled.held_out_scores(True, truth[:, :, None]).scores, whole.scores, atol=1e-5)
+
+
+@pytest.mark.parametrize("data", [made_up(120)[:2], wide_words(120)], ids=["narrow", "wide"])
+def test_use_from_many_threads_changes_nothing(data, monkeypatch):
+    monkeypatch.setattr(folds, "_FEWEST_SCORED", 60)
+    monkeypatch.setattr(folds, "_MOST_SCORES", 0)
+    X, Y = data
+    stored = pickle.dumps(AutoLSMM(verbose=False).fit(X, Y).set_params(threshold="micro_f1"))
+    fitted = pickle.loads(stored)
+    before = pickle.dumps(fitted)
+    with ThreadPoolExecutor(8) as pool:
+        found = list(pool.map(fitted.predict, [X] * 8))
+    np.testing.assert_array_equal(found, [pickle.loads(stored).predict(X)] * 8)
+    fitted.held_out_scores(all_rows=True)
+    next(fitted.explain_labels(X[:1]))
+    assert pickle.dumps(fitted) == before
 
 
 def test_results_depend_on_neither_threads_nor_batches(model):

@@ -90,18 +90,6 @@ def test_partly_known_labels_are_learned_from_their_known_cells(hidden):
     assert np.isfinite(next(model.explain_labels(X[:1])).rows).all()
 
 
-@pytest.mark.parametrize("is_grouped", [True, False])
-def test_a_model_that_stored_neither_scores_nor_groups_holds_near_copies_out_together(is_grouped):
-    rng = np.random.default_rng(0)
-    groups = np.arange(240) // (4 if is_grouped else 1)
-    X = rng.normal(size=(240, 30))[groups] + rng.normal(0, 0.1, (240, 30))
-    Y = ((rng.random((240, 10)) < 0.3)[groups] if is_grouped else X[:, :10] > 0).astype(np.int8)
-    model = AutoLSMM(verbose=False).fit(X, Y)
-    model._held_out_rows_ = model._held_out_scores_ = None  # as the migrations leave it
-    found = macro_auc(Y, model.held_out_scores().scores)
-    assert found < 0.55 if is_grouped else found > 0.95 and model.groups_ is None
-
-
 def test_one_known_row_is_enough_and_none_is_refused():
     X, Y = np.random.default_rng(0).normal(size=(30, 3)), np.full((30, 2), np.nan)
     with pytest.raises(InputError, match="Every cell of y is unknown"):

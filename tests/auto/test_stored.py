@@ -8,7 +8,7 @@ import pytest
 
 from lsmm import load_model, save_model
 from lsmm._support.stored import restore, state_of
-from lsmm.evaluation.metrics import macro_auc
+from lsmm.errors import InputError
 
 RELEASED = Path(__file__).parents[1] / "data/models-v1"
 
@@ -33,16 +33,12 @@ def changed(model, path, change):
     return model
 
 
-def test_a_model_of_format_1_gains_held_out_scores_and_every_rule(model, tmp_path):
+def test_a_model_of_format_1_keeps_its_thresholds_and_refuses_a_new_rule(model):
     queries = np.load(RELEASED / "rows.npz")["narrow"]
-    before, Y = model.predict_proba(queries), model.Y_train_
-    rows, scores = model.held_out_scores()
-    assert rows.tolist() == list(range(len(Y)))
-    assert 0.7 < macro_auc(Y, scores) < 1
-    save_model(model.set_params(threshold="micro_f1"), tmp_path / "again.lsmm")
-    again = load_model(tmp_path / "again.lsmm")
-    np.testing.assert_array_equal(again.predict_proba(queries), before)
-    np.testing.assert_array_equal(again.predict(queries), before > model.thresholds_)
+    expected = model.predict_proba(queries) > model._thresholds_["macro_f1"]
+    np.testing.assert_array_equal(model.set_params(threshold="macro_f1").predict(queries), expected)
+    with pytest.raises(InputError, match="Fit it again"):
+        model.set_params(threshold="micro_f1").predict(queries)
 
 
 def test_prediction_reads_its_constants_from_the_file(tmp_path):
