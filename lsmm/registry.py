@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 
 def _lsmm(name: str, partition: str, use_global_map: bool) -> Entry:
-    grid: Grid = {"lambda1": [0.1, 1, 10, 100, 1000]}
-    if use_global_map:
-        grid["lambda2"] = [0.001, 0.01, 0.1, 1, 10]
+    grid: Grid = {"lambda1": [0.1, 1, 10, 100, 1000], "lambda2": [0.001, 0.01, 0.1, 1, 10]}
+    if not use_global_map:
+        # The paper gives no grid here. The local maps do the global map's work too, so this spans both ranges.
+        grid = {"lambda1": [0.001, 0.01, 0.1, 1, 10, 100, 1000]}
     fixed: Settings = {"partition": partition, "use_global_map": use_global_map}
     return Entry(
         name,
@@ -28,7 +29,7 @@ def _lsmm(name: str, partition: str, use_global_map: bool) -> Entry:
         grid,
         path="lsmm.learners.lsmm.estimator.fit_apart",
         ablation=not use_global_map,
-        revision=2,
+        revision=3,
     )
 
 
@@ -47,11 +48,13 @@ ENTRIES = {
     entry.name: entry
     for entry in (
         Entry(EUCLIDEAN, "learner", None),
-        _compared("LM", "learner"),
+        # Centring would change no distance, and would fill sparse rows.
+        Entry("Standardized", "learner", "sklearn.preprocessing.StandardScaler", {"with_mean": False}),
+        _compared("LM", "learner", revision=2),
         _compared("LJE", "learner"),
         _compared("COMMU", "learner", "reconstructed", alpha=[0.2, 0.4, 0.6, 0.8], theta=[0.2, 0.4, 0.6, 0.8]),
         _compared(
-            "LIMIC", "learner", "variant", revision=2, lambda1=[0.001, 0.1, 10, 1000], lambda2=[0.001, 0.1, 10, 1000]
+            "LIMIC", "learner", "variant", revision=3, lambda1=[0.001, 0.1, 10, 1000], lambda2=[0.001, 0.1, 10, 1000]
         ),
         _compared("ILIA", "learner"),
         _compared("LIFT", "classifier"),

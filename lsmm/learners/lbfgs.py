@@ -28,7 +28,7 @@ _SUFFICIENT_DECREASE, _CURVATURE = 1e-4, 0.9
 class Minimum(NamedTuple):
     point: Floats
     values: list[float]  # at the start and after each step
-    reason: str  # "converged", "max_iter" or "failed"
+    reason: str  # "converged", "max_iter" or "failed", which a learner may turn into "collapsed"
 
 
 class _Step(NamedTuple):

@@ -15,7 +15,7 @@ from lsmm._support.stored import Curve, Steps, Stored
 from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.staged import Method
-from lsmm.datasets.messages import notice
+from lsmm.learners.collapse import COLLAPSED, warn_of_collapse
 from lsmm.learners.lbfgs import Minimum, minimize_with_scipy
 from lsmm.learners.lsmm.pairs import fingerprint
 from lsmm.methods.algebra import distinct_rows, label_affinity, squared_distances
@@ -156,11 +156,9 @@ class COMMU(TransformerMixin, Method):
         weights, values, self.stop_reason_ = prepared.solved[problem]
         self.weights_, self.objective_curve_, self.n_iter_ = weights.copy(), np.array(values), len(values) - 1
         if not weights.any():
-            notice(
-                "COMMU found no triplets, or no feature that helps with them, so it uses Euclidean distances. "
-                "Another theta may help."
-            )
             self.weights_ = np.ones_like(weights)
+            self.stop_reason_ = COLLAPSED
+            warn_of_collapse("COMMU", "It found no triplets, or no feature that helps with them. Try another `theta`.")
 
     def _minimize(self, X: Matrix, partners: Indices) -> Minimum:
         objective = TripletObjective(X, partners, self.C)

@@ -16,6 +16,7 @@ from lsmm._support.validation import Allowed, check_settings
 from lsmm.classifiers.staged import Method
 from lsmm.compiled.algebra import dot
 from lsmm.compiled.lanes import aligned_zeros, padded
+from lsmm.learners.collapse import COLLAPSED, warn_of_collapse, zeroed_if_collapsed
 from lsmm.learners.lbfgs import Function, Minimum, minimize
 from lsmm.learners.lsmm.objective import Constants, FitSize, Objective, checked_factors, stack_maps
 from lsmm.learners.lsmm.pairs import PairedRows, Pairs, mine_pairs, pair_rows
@@ -214,6 +215,8 @@ class LIMIC(Method):
             values, self.stop_reason_ = [0.0], "converged"
             self.global_map_, self.local_maps_ = np.zeros((d, 1)), np.zeros((Y.shape[1], d, 1))
         self.objective_curve_, self.n_iter_ = np.array(values), len(values) - 1
+        if self.stop_reason_ == COLLAPSED:
+            warn_of_collapse("LIMIC", "A larger `gamma` or a smaller `lambda1` may help.")
         if self.stop_reason_ == "failed":
             warnings.warn(
                 f"LIMIC failed after {self.n_iter_} steps: no step lowers the objective, although it is not at a "
@@ -229,9 +232,9 @@ class LIMIC(Method):
             objective = LimicObjective(paired.rows, paired.pairs, self.gamma, penalties, run, factors)
             if self.solver == "descent":
                 start = stack_maps(np.eye(d), no_local, self._dtype)
-                return gradient_descent(objective, start, self.max_iter, self.tol)
+                return zeroed_if_collapsed(objective, gradient_descent(objective, start, self.max_iter, self.tol))
             shared = paired.inverse_curvature(Y.shape[1] * _PARTS_PER_LABEL, 0)
             local = [paired.inverse_curvature(_PARTS_PER_LABEL, penalty) for penalty in penalties.diagonal()]
             start = stack_maps(paired.leading_map(self._rank(d), shared, self.gamma), no_local, self._dtype)
             weights = np.array([shared, *local], self._dtype)[:, :, None]
-            return minimize(objective, start, weights, self.max_iter, self.tol)
+            return zeroed_if_collapsed(objective, minimize(objective, start, weights, self.max_iter, self.tol))

@@ -5,8 +5,8 @@ import numpy as np
 from lsmm._support.arrays import Labels, Matrix
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.staged import LinearLearner
-from lsmm.datasets.messages import notice
 from lsmm.errors import InputError
+from lsmm.learners.collapse import COLLAPSED, warn_of_collapse
 from lsmm.neighbors.search import nearest
 
 _RETRIES = 50
@@ -60,11 +60,11 @@ class LM(LinearLearner):
     Attributes
     ----------
     map_ : ndarray
-        The learned map, features x labels.
+        The learned map, features x labels. A map of 0 is replaced by the identity, with a warning.
     objective_curve_ : ndarray
         The objective at the start and after each step. It can rise, so the iterate with the lowest value is kept.
     n_iter_, stop_reason_ : int, str
-        The number of steps, and "converged" or "max_iter".
+        The number of steps, and "converged", "max_iter", or "collapsed" if the map was 0.
 
     Examples
     --------
@@ -102,10 +102,11 @@ class LM(LinearLearner):
         regression = np.linalg.lstsq(X, Y.astype(np.float64))[0]
         neighbors = nearest(X, None, min(self.n_neighbors, len(X) - 1)).rows
         Q = self._descend(MarginLoss(X @ regression, Y, neighbors, self.C), *Y.shape)
-        if not Q.any():
-            notice("LM learned a metric of 0, so it uses plain distances between fitted labels. A larger C may help.")
-            Q = np.eye(len(Q))
         self.map_ = regression @ _semidefinite_root(Q)
+        if not self.map_.any():
+            self.map_ = np.eye(X.shape[1])
+            self.stop_reason_ = COLLAPSED
+            warn_of_collapse("LM", "A larger `C` may help.")
 
     def _descend(self, loss: MarginLoss, n: int, q: int) -> Matrix:
         """Accelerated proximal gradient with backtracking, from the identity."""

@@ -12,6 +12,7 @@ from lsmm._support.arrays import Labels, Matrix
 from lsmm._support.stored import Stored
 from lsmm._support.validation import check_integer, check_number
 from lsmm.classifiers.staged import LinearClassifier
+from lsmm.learners.collapse import COLLAPSED, warn_of_collapse
 from lsmm.methods.algebra import cooccurrences, principal_axes, share_of
 
 _PROXIMAL_STEPS = 20
@@ -73,7 +74,7 @@ class WRAP(LinearClassifier):
     coef_, intercept_ : ndarray
         (V U)^T and b.
     objective_curve_, n_iter_, stop_reason_ : ndarray, int, str
-        The objective after each round, the number of rounds, and "converged" or "max_iter".
+        The objective after each round, the number of rounds, and "converged", "max_iter", or "collapsed" if U is 0.
 
     Examples
     --------
@@ -146,4 +147,7 @@ class WRAP(LinearClassifier):
         self.coef_ = U.T @ self.embedding_.T
         self.intercept_ = prepared.label_means - self.coef_ @ prepared.mean
         self.objective_curve_, self.n_iter_ = np.array(values), len(values)
-        self.stop_reason_ = "converged" if settled or not U.any() else "max_iter"
+        self.stop_reason_ = "converged" if settled else "max_iter"
+        if not U.any():
+            self.stop_reason_ = COLLAPSED
+            warn_of_collapse("WRAP", "Lower `lambda2` or `lambda3`.", "all rows get the same scores")

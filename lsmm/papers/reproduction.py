@@ -10,7 +10,7 @@ from lsmm._support.files import ROOT
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.registry import ENTRIES
 from lsmm.reporting.canvas import GREY, POINTS, Drawn, Look, legend, looks, panels
-from lsmm.reporting.study import ABLATED, PROPOSED, Study, counted, parsed, protocol_text
+from lsmm.reporting.study import PROPOSED, Study, counted, parsed, protocol_text
 from lsmm.reporting.table import MISSING, Band, Cell, Row, Table, mean_std, number
 from lsmm.study.results import read_table
 
@@ -169,9 +169,8 @@ def departures(study: Study) -> list[str]:
 
 def _other_lambdas(study: Study) -> dict[str, list[float]]:
     """Each lambda's values, from the searches on the paper's data sets that tried other values than the paper's."""
-    methods = [method for method, entry in study.entry.items() if entry.removesuffix(ABLATED) in PROPOSED]
     tried = pd.concat(table[["dataset", "method", "settings"]] for table in (study.search, study.fits))
-    tried = tried[tried["method"].isin(methods) & tried["dataset"].isin(paper_datasets(study))]
+    tried = tried[tried["method"].isin(study.proposed) & tried["dataset"].isin(paper_datasets(study))]
     others: dict[str, set[float]] = {name: set() for name in _LAMBDAS}
     for (_, method), settings in tried.groupby(["dataset", "method"])["settings"]:
         points = pd.DataFrame(map(parsed, settings))

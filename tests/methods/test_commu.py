@@ -2,8 +2,8 @@ from itertools import product
 
 import numpy as np
 import pytest
+from sklearn.exceptions import ConvergenceWarning
 
-from lsmm.errors import DataWarning
 from lsmm.methods.algebra import label_affinity, squared_distances
 from lsmm.methods.commu import COMMU, TripletObjective, find_partners, label_similarity
 
@@ -49,6 +49,7 @@ def test_the_weights_are_the_constrained_minimum(data, slow_objective, numeric_g
 
 
 def test_without_triplets_it_is_euclidean(data):
-    with pytest.warns(DataWarning, match="Euclidean"):
+    with pytest.warns(ConvergenceWarning, match="COMMU collapsed.*Euclidean"):
         model = COMMU(theta=0).fit(*data)
+    assert model.stop_reason_ == "collapsed"
     np.testing.assert_array_equal(model.transform(data[0]), data[0])

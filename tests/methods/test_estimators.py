@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import ParameterGrid
 
 from lsmm._support.entries import build, neighbor_classifier, resolve
-from lsmm.errors import DataWarning, InputError, TooLargeError
+from lsmm.errors import InputError, TooLargeError
 from lsmm.evaluation.fold import scores_and_predictions
 from lsmm.evaluation.metrics import evaluate
 from lsmm.methods.algebra import share_of, squared_distances
@@ -57,7 +57,7 @@ def awkward(kind, X, Y):
 )
 def test_awkward_data_give_finite_scores(name, kind, data):
     X, Y = awkward(kind, *data)
-    warnings.simplefilter("ignore", DataWarning)
+    warnings.filterwarnings("ignore", f"{name} collapsed")
     model = classifier(name, n_neighbors=min(5, len(X))).fit(X, Y)
     scores, predictions = scores_and_predictions(model, np.vstack([X, X + 0.01]))
     assert scores.shape == predictions.shape == (2 * len(X), Y.shape[1])

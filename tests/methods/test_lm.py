@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from scipy.optimize import minimize
+from sklearn.exceptions import ConvergenceWarning
 
-from lsmm.errors import DataWarning
 from lsmm.methods.lm import LM, MarginLoss
 
 
@@ -42,8 +42,9 @@ def test_the_map_holds_the_lowest_iterate_which_is_near_the_optimum(data, proble
     assert reached < 0.95 * model.objective_curve_[0]
 
 
-def test_a_metric_of_zero_falls_back_to_the_identity(data):
+def test_a_metric_of_zero_falls_back_to_the_euclidean_distance(data):
     X, Y = data
-    with pytest.warns(DataWarning, match="metric of 0"):
+    with pytest.warns(ConvergenceWarning, match="LM collapsed"):
         model = LM(C=1e-4).fit(X, Y)
-    np.testing.assert_allclose(model.map_, np.linalg.pinv(X) @ Y, atol=1e-12)
+    assert model.stop_reason_ == "collapsed"
+    np.testing.assert_array_equal(model.transform(X), X)

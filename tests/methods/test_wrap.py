@@ -2,6 +2,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from sklearn.exceptions import ConvergenceWarning
 
 from lsmm.methods.wrap import WRAP, best_embedding
 
@@ -39,4 +40,7 @@ def test_the_objective_falls_to_a_point_that_meets_the_optimality_conditions(dat
 
 def test_a_penalty_that_zeroes_every_model_leaves_the_label_means(data):
     X, Y = data
-    np.testing.assert_allclose(WRAP(lambda3=1e6).fit(X, Y).decision_function(X[:1])[0], 2 * Y.mean(axis=0) - 1)
+    with pytest.warns(ConvergenceWarning, match="WRAP collapsed"):
+        model = WRAP(lambda3=1e6).fit(X, Y)
+    assert model.stop_reason_ == "collapsed"
+    np.testing.assert_allclose(model.decision_function(X[:1])[0], 2 * Y.mean(axis=0) - 1)

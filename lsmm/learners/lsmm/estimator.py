@@ -28,6 +28,7 @@ from lsmm._support.validation import (
     needing_labels,
 )
 from lsmm.errors import InputError
+from lsmm.learners.collapse import COLLAPSED, warn_of_collapse, zeroed_if_collapsed
 from lsmm.learners.lbfgs import minimize
 from lsmm.learners.lsmm.clusters import check_clusters, cluster_rows
 from lsmm.learners.lsmm.objective import Constants, FitSize, Objective, checked_factors, stack_maps, unstack_maps
@@ -104,7 +105,9 @@ class LSMM(BaseEstimator):
     objective_, objective_curve_ : float, ndarray
         The final value of the objective (Eq. 4 or 7), and its values at the start and after each step.
     n_iter_, stop_reason_ : int, str
-        The number of steps, and why the fit stopped: "converged", "max_iter" or "failed". Only "failed" warns.
+        The number of steps, and why the fit stopped: "converged", "max_iter", "failed" or "collapsed". The last two
+        warn. A fit has collapsed if it ends no better than maps of 0, as under too strong a penalty. Its maps are then
+        set to 0, and its distance is Euclidean.
 
     Examples
     --------
@@ -361,11 +364,15 @@ class LSMM(BaseEstimator):
             if self.use_global_map and slots:
                 weights[0, :, 0] = paired.inverse_curvature(len(slots) / n_labels, self.lambda2)
             start[~weights.any(axis=(1, 2))] = 0
-            maps, values, self.stop_reason_ = minimize(objective, start, weights, self.max_iter, self.tol, bar.update)
+            found = minimize(objective, start, weights, self.max_iter, self.tol, bar.update)
+            maps, values, self.stop_reason_ = zeroed_if_collapsed(objective, found) if slots else found
         if not np.isfinite(values[-1]):
             raise InputError(f"LSMM failed: its objective overflows {self.dtype} at the start. {_WAY_OUT}")
         self.global_map_, self.local_maps_ = unstack_maps(maps, n_labels, self._rank(d))
         self.objective_, self.objective_curve_, self.n_iter_ = values[-1], np.array(values), len(values) - 1
+        if self.stop_reason_ == COLLAPSED:
+            penalties = "`lambda1` or `lambda2`" if self.use_global_map else "`lambda1`"
+            warn_of_collapse("LSMM", f"Lower {penalties}.")
         if self.stop_reason_ == "failed":
             warnings.warn(
                 f"LSMM failed after {self.n_iter_} steps: no step lowers the objective ({self.objective_:.6g}), "
