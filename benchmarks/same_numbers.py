@@ -27,7 +27,9 @@ from lsmm.preparation.reduction import randomized_directions
 from lsmm.registry import ENTRIES
 from lsmm.study.planning.methods import grid_points
 from lsmm.study.records import ALONE, HOLDOUT, EntrySpec, TaskSpec
-from lsmm.study.steps.fitting import Task, search, train_folds
+from lsmm.study.steps.fitting import Task
+from lsmm.study.steps.searching import search
+from lsmm.study.steps.training import train_and_predict
 
 TOLERANCE = 1e-6
 SETTINGS = [
@@ -56,7 +58,7 @@ def outcome(entry: Entry, name: str, fold: Fold) -> np.ndarray:
         TaskSpec(entry=spec, points=points, classifiers=classifiers, neighbors=10, seed=0, dataset=name), threads
     )
     rows = search(task, [fold._replace(name=HOLDOUT)]) if len(points) > 1 else []
-    scores = [each.scores.ravel() for each in train_folds(task, [fold], rows, [])]
+    scores = [each.scores.ravel() for each in train_and_predict(task, [fold], rows, [])]
     return np.concatenate([*([*row["metrics"].values(), row["chosen"]] for row in rows), *scores])
 
 

@@ -8,12 +8,25 @@ from lsmm.study.planning.manifest import manifest, measures
 from lsmm.study.planning.plan import short_hash
 from lsmm.study.planning.studies import Studies
 from lsmm.study.predictions import write_predictions
+from lsmm.study.steps.clustering import cluster_folds
 from lsmm.study.steps.collecting import write_study
-from lsmm.study.steps.fitting import Task, search, sweep_folds, train_folds
+from lsmm.study.steps.fitting import Task
 from lsmm.study.steps.measuring import measure
 from lsmm.study.steps.preparing import embed, prepare_folds
+from lsmm.study.steps.searching import search
 from lsmm.study.steps.splitting import split_dataset
-from lsmm.study.steps.store import read_folds, read_json, read_rows, write_arrays, write_folds, write_json
+from lsmm.study.steps.store import (
+    read_folds,
+    read_json,
+    read_objects,
+    read_rows,
+    write_arrays,
+    write_folds,
+    write_json,
+    write_objects,
+)
+from lsmm.study.steps.sweeping import sweep_folds
+from lsmm.study.steps.training import evaluate_folds, train_and_predict, train_fold
 
 
 def planned(text, **overrides):
@@ -37,17 +50,31 @@ def _prepared(fit, batch):
     return list(read_folds(file))
 
 
+def _task(fit, folds):
+    seed, name = fit.data.split["seed"], fit.data.name
+    clusterings = [each for count in fit.cluster_counts for each in cluster_folds(folds, count, seed, name)]
+    return Task(fit.task, 1, clusterings)
+
+
+def _predictions(task, folds, searched, fits):
+    if task.entry.kind == "classifier":
+        return train_and_predict(task, folds, searched, fits)
+    write_objects("metrics.pickle", (train_fold(task, fold, searched) for fold in folds))
+    return evaluate_folds(task, folds, read_objects("metrics.pickle"), fits)
+
+
 def _run_fit(fit, batches):
-    task = Task(fit.task, threads=1)
     for batch in fit.search_batches(batches):
-        write_json(f"{fit.folder}/search-{batch}.json", search(task, _prepared(fit, batch)))
+        folds = _prepared(fit, batch)
+        write_json(f"{fit.folder}/search-{batch}.json", search(_task(fit, folds), folds))
     for batch in batches:
         folds, fits = _prepared(fit, batch), []
         searched = read_rows(f"{fit.folder}/search-{each}.json" for each in fit.search_batches([batch]))
-        write_predictions(f"{fit.folder}/predictions-{batch}.parquet", train_folds(task, folds, searched, fits))
-        write_json(f"{fit.folder}/fits-{batch}.json", fits)
+        stem = f"{fit.folder}/{fit.rules[-1]}-{batch}"
+        write_predictions(f"{stem}.parquet", _predictions(_task(fit, folds), folds, searched, fits))
+        write_json(f"{stem}.json", fits)
         subsets = [fold for each in subset_batches(batch, fit.sweeps) for fold in _prepared(fit, each)]
-        swept = sweep_folds(task, fit.sweeps, folds, subsets, searched)
+        swept = sweep_folds(Task(fit.task, 1), fit.sweeps, folds, subsets, searched)
         write_json(f"{fit.folder}/sweeps-{short_hash(fit.sweeps)}-{batch}.json", swept)
 
 

@@ -10,7 +10,8 @@ import pandas as pd
 
 from lsmm._support.entries import EUCLIDEAN
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.papers.reproduction import departures, paper_datasets
+from lsmm.papers.reproduction import departures
+from lsmm.papers.which_study import paper_datasets
 from lsmm.registry import ENTRIES
 from lsmm.reporting.settings import GRID_METHOD, find_sensitivity
 from lsmm.reporting.study import ABLATED, MAIN_METRIC, PROPOSED, Study, counted, listed, significance_text

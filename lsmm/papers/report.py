@@ -1,7 +1,7 @@
 """The workflow's report: that of any study, with whatever has been published about its data sets."""
 
-import re
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from lsmm._support.files import write_text
@@ -9,31 +9,22 @@ from lsmm.papers import claims, reproduction
 from lsmm.papers.comparison import Pairing, difference_table, pair_with_reference
 from lsmm.papers.many_labels import published_table
 from lsmm.papers.paper_tables import TITLES, paper_tables
+from lsmm.papers.which_study import is_tailored, is_the_papers, paper_datasets, study_of
 from lsmm.reporting.canvas import Drawn
 from lsmm.reporting.page import Block, Bullets, Folded, Verdict, headed
 from lsmm.reporting.report import Report
 from lsmm.reporting.scores import Comparison
-from lsmm.reporting.study import DESIGNED_HERE, Study, listed, read_study
+from lsmm.reporting.statistics import with_statistics
+from lsmm.reporting.study import DESIGNED_HERE, Study, listed
 from lsmm.reporting.table import Table
 
 
-def report_of(folder: Path) -> Report:
-    study = read_study(folder)
-    if _is_the_papers(study):
-        return PaperReport(replace(study, plain_test=True), pair_with_reference(folder))
-    return OwnReport(study)
-
-
-def _is_tailored(study: Study) -> bool:
-    """Whether the config has chosen what the report is about."""
-    return bool(study.control or study.design.show)
-
-
-def _is_the_papers(study: Study) -> bool:
-    """A user's study may merely have such a name."""
-    only_the_papers_data = reproduction.paper_datasets(study) == study.dataset_names
-    named = re.match(r"paper($|-)", study.design.study)
-    return bool(named) and only_the_papers_data and not (_is_tailored(study) or study.own)
+def report_of(folder: Path, tested: bool = False) -> Report:
+    """With `tested`, it takes its statistical tests from the folder's statistics/."""
+    study = study_of(folder)
+    if tested:
+        study = with_statistics(study, folder)
+    return PaperReport(study, folder) if is_the_papers(study) else OwnReport(study)
 
 
 def _against_the_paper(study: Study) -> list[Table]:
@@ -53,7 +44,7 @@ class OwnReport(Report):
 
     @property
     def _is_compared(self) -> bool:
-        return bool(reproduction.paper_datasets(self.study)) and not _is_tailored(self.study)
+        return bool(paper_datasets(self.study)) and not is_tailored(self.study)
 
     def make_tables(self) -> list[Table | None]:
         return [*super().make_tables(), published_table(self.study)]
@@ -79,9 +70,13 @@ class OwnReport(Report):
 class PaperReport(Report):
     """The LSMM paper's study, or a part of it. It opens with what a reviewer has to check."""
 
-    def __init__(self, study: Study, pairing: Pairing) -> None:
+    def __init__(self, study: Study, folder: Path) -> None:
         super().__init__(study)
-        self.pairing = pairing
+        self._folder = folder
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        return pair_with_reference(self._folder)
 
     def make_tables(self) -> list[Table | None]:
         return [*paper_tables(self.study), *_against_the_paper(self.study), *super().make_tables()]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from lsmm._support.files import ROOT
 from lsmm.evaluation.metric_names import METRICS
+from lsmm.papers.which_study import paper_datasets
 from lsmm.registry import ENTRIES
 from lsmm.reporting.canvas import GREY, POINTS, Drawn, Look, legend, looks, panels
 from lsmm.reporting.study import PROPOSED, Study, counted, parsed, protocol_text
@@ -28,11 +29,6 @@ _LAMBDAS = {"lambda1": "λ₁", "lambda2": "λ₂"}
 @cache
 def published() -> pd.DataFrame:
     return read_table(PUBLISHED)
-
-
-def paper_datasets(study: Study) -> list[str]:
-    """Those that may be set beside published figures; a user's file may merely share a name."""
-    return list(study.datasets.loc[study.datasets["published"].astype(bool), "dataset"])
 
 
 def compare_cells(study: Study) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -25,10 +26,11 @@ from lsmm.reporting.page import (
     write_page,
     write_tables,
 )
+from lsmm.reporting.parts import read_cells, read_pictures, write_cells
 from lsmm.reporting.scores import overall_means
+from lsmm.reporting.statistics import write_statistics
 from lsmm.reporting.study import Study, counted, listed, protocol_text, significance_text
 from lsmm.reporting.table import Table, latex_document
-from lsmm.study.results import write_table
 
 TERMINAL_WIDTH = 100
 MANY_METHODS = 15  # beyond which the second table of counts is folded
@@ -39,8 +41,11 @@ class Report:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.tables = {table.name: table for table in self.make_tables() if table}
         self.pictures: dict[str, Picture] = {}
+
+    @cached_property
+    def tables(self) -> dict[str, Table]:
+        return {table.name: table for table in self.make_tables() if table}
 
     def make_tables(self) -> list[Table | None]:
         study = self.study
@@ -95,15 +100,22 @@ class Report:
         return [self.pictures[name] for name in names if name in self.pictures]
 
     def write(self, folder: Path) -> None:
-        """statistics/, tables/, figures/ and report.html."""
-        study = self.study
-        write_table(study.tests, folder / "statistics/paired_tests.csv")
-        write_table(study.friedman, folder / "statistics/friedman.csv")
+        """statistics/, tables/, figures/ and report.html, of which the workflow writes each in a job of its own."""
+        write_statistics(self.study, folder)
         self.write_tables(folder / "tables")
+        self.write_figures(folder / "figures")
+        self.write_page(folder)
+
+    def write_figures(self, folder: Path) -> None:
         with style():
-            for name, figure, caption in self.figures():
-                self.pictures[name] = Picture(save(figure, folder / "figures", name), caption)
-        write_captions(folder / "figures", self.pictures)
+            pictures = {name: Picture(save(figure, folder, name), caption) for name, figure, caption in self.figures()}
+        write_captions(folder, pictures)
+
+    def write_page(self, folder: Path) -> None:
+        """report.html, with the tables and the figures that have been written beside it."""
+        study = self.study
+        self.tables = read_cells(folder / "tables")
+        self.pictures = read_pictures(folder / "figures")
         subtitle = (
             f"{counted(len(study.entry), 'multi-label method')} on {counted(len(study.dataset_names), 'data set')}, "
             f"scored {protocol_text(study)}. All scores were computed with lsmm, unless they are marked as published."
@@ -114,6 +126,7 @@ class Report:
     def write_tables(self, folder: Path) -> None:
         """Each table in every format, all.tex to compile them, and summary.txt, which a run prints at its end."""
         write_tables(folder, self.tables.values())
+        write_cells(folder, self.tables.values())
         write_text(folder / "all.tex", latex_document(self.tables.values()))
         sentences = [textwrap.fill(one_line(finding), TERMINAL_WIDTH) for finding in self.findings()]
         lines = [f"{scores.means_text(self.study)}:", "", self.tables["overview"].text(), *sentences, ""]

@@ -229,6 +229,16 @@ class Width(TypedDict):
     variance_kept: float
 
 
+class Clustering(TypedDict):
+    """What k-means found on one fold."""
+
+    fold: str
+    n_clusters: int
+    seed: int
+    seconds: float
+    clusters: list[int]  # of each training row
+
+
 class PointRow(TypedDict):
     """The metrics of one classifier at one point, on one fold."""
 

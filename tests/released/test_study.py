@@ -21,7 +21,7 @@ EXTENDS = "study: extended\nextends: stored\n"
 pytestmark = pytest.mark.filterwarnings("ignore::lsmm.errors.DataWarning")
 
 
-@pytest.fixture(params=["study-v1", "study-v2"])
+@pytest.fixture(params=["study-v1", "study-v2", "study-v3"])
 def stored(request, tmp_path, monkeypatch):
     """The second has copied rows and a column in other units, which were then neither grouped nor standardized."""
     monkeypatch.chdir(tmp_path)

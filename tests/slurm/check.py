@@ -42,8 +42,8 @@ OVERRIDES = [
 ]
 ON_SLURM = on_slurm(PARTITION)
 MOVED = f"train:slurm_partition={OTHER_PARTITION}"
-FITTING = ("search", "train")
-SUBMITTED = {"split": 1, "pca": 2, "search": 1, "train": 2, "measure": 1}
+FITTING = ("search", "train", "evaluate")
+SUBMITTED = {"split": 1, "pca": 2, "kmeans": 2, "search": 1, "train": 2, "evaluate": 1, "measure": 1}
 
 
 def stock(folder):

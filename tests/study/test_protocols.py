@@ -12,9 +12,10 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import f1_score, multilabel_confusion_matrix
 from studies_in_process import planned, run
 
-from lsmm import BRKNN, evaluate
+from lsmm import BRKNN, LSMM, evaluate
 from lsmm.errors import DataWarning
 from lsmm.study.planning.manifest import manifest, manifest_files
+from lsmm.study.planning.plan import Fit
 from lsmm.study.results import open_table, read_design
 from lsmm.study.steps.store import read_folds
 
@@ -187,6 +188,20 @@ def test_a_data_sets_name_sweeps_the_grid_of_the_one_method_that_is_drawn(toy):
     assert scores_of(folder, "BR-KNN-LSMM-SE", 2).items() <= at_chosen.items()
     others = planned(config + "methods: [BR-KNN, ML-KNN-LSMM-CL, ML-KNN-LSMM-SE]").fits
     assert [(fit.entry.name, sweep["classifier"]) for fit in others for sweep in fit.sweeps] == [("LSMM-CL", "ML-KNN")]
+
+
+def test_the_clusters_of_kmeans_give_the_fits_that_lsmm_makes_alone(toy, monkeypatch):
+    config = TOY + "methods: [BR-KNN-LSMM-CL]\nsettings: {LSMM-CL: {lambda1: 1, lambda2: 1, max_iter: 3%s}}"
+    assert planned(config % "").fits[0].cluster_counts == [LSMM().n_clusters]
+    assert planned(config % ", random_state: 1").fits[0].cluster_counts == []
+    config %= ", n_clusters: [2, 4]"
+    with monkeypatch.context() as patch:
+        patch.setattr(Fit, "cluster_counts", [])
+        alone = run(config + "\nstudy: alone")
+    monkeypatch.delattr("lsmm.learners.lsmm.estimator.cluster_rows")
+    served = run(config)
+    for table in ("search", "scores"):
+        pd.testing.assert_frame_equal(open_table(served, table), open_table(alone, table))
 
 
 def test_a_learning_curve_trains_and_prepares_on_nested_subsets(toy):

@@ -30,6 +30,11 @@ def test_the_example_studies_a_file_that_its_own_rule_makes(parent, output_of):
     assert "Nothing to be done" in output_of(parent, "snakemake", "--dry-run")
 
 
+def test_a_parent_can_ask_for_one_table_or_figure_by_its_name(parent, output_of):
+    output = output_of(parent, "snakemake", "--dry-run", "results/tickets/tables/scores.tex")
+    assert "rule lsmm_tables:" in output and "rule lsmm_figures:" not in output
+
+
 def test_without_a_config_it_plans_the_default_study_beside_the_parent_s_file(parent, output_of):
     lines = ["from lsmm.study import SNAKEFILE", "module lsmm:", "  snakefile: SNAKEFILE", "use rule * from lsmm"]
     (parent / "Snakefile").write_text("\n".join(lines) + "\n")

@@ -22,7 +22,7 @@ sensitivity: [{method: BR-KNN, settings: {neighbors: [1, 10]}}]
 HEADER = "@relation toy\n" + "".join(f"@attribute x{column} numeric\n" for column in range(4))
 LABELS = "".join(f"@attribute y{label} {{0,1}}\n" for label in range(3))
 XML = "<labels>" + "".join(f'<label name="y{label}"/>' for label in range(3)) + "</labels>"
-FITTING = {"split", "pca", "train", "sweep"}
+FITTING = {"split", "pca", "evaluate", "sweep"}
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ def test_the_split_is_scored_resampled_and_swept(folder):
     assert scores[["method", "fold"]].to_numpy().tolist() == [["BR-KNN", 0], ["ML-KNN", 0]]
     assert len(resampled) == 2000
     assert swept["brier"][0] != swept["brier"][1] == scores["brier"][0]
-    assert jobs["rule"].tolist() == ["split", "pca", "train", "sweep", "measure"]
+    assert jobs["rule"].tolist() == ["split", "pca", "evaluate", "sweep", "measure"]
     assert "test {2024}.arff" in json.dumps(read_provenance(folder / "results/007")["checksums"])
 
 

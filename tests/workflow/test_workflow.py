@@ -15,7 +15,10 @@ from sklearn.frozen import FrozenEstimator
 from lsmm import LSMM, MLKNN, evaluate
 from lsmm._support.files import ROOT, sha256
 from lsmm.datasets.catalog import sources
+from lsmm.errors import InputError
 from lsmm.evaluation.splits import derive_seed
+from lsmm.papers.report import report_of
+from lsmm.reporting.parts import write_one
 from lsmm.study.results import read_table
 from lsmm.study.steps.store import read_folds
 
@@ -30,7 +33,7 @@ METHODS = [
     "ML-KNN-Feature_weights",
     "SoftKNN-Feature_weights",
 ]
-REPORTING = {"measure", "collect", "report", "all"}
+REPORTING = {"measure", "collect", "statistics", "tables", "figures", "report", "all"}
 
 
 def pending(output):
@@ -93,7 +96,12 @@ def test_each_job_is_listed_once_with_what_it_used(project):
     jobs = read_table(project / "results/own-methods/jobs.csv")
     assert len(jobs) == len(list(project.glob("results/_shared/**/*.usage.json")))
     cluster = jobs[jobs["entry"] == "LSMM-CL"]
-    assert cluster[["rule", "batch"]].to_numpy().tolist() == [["search", "holdout"], ["train", "0-2"]]
+    assert cluster[["rule", "batch"]].to_numpy().tolist() == [
+        ["search", "holdout"],
+        ["train", "0-2"],
+        ["evaluate", "0-2"],
+    ]
+    assert jobs.loc[jobs["rule"] == "kmeans", "batch"].tolist() == ["holdout", "0-2"]
     assert (jobs["peak_mb"] < jobs["requested_mb"]).all()
 
 
@@ -118,9 +126,18 @@ def test_a_second_run_has_nothing_to_do_even_on_another_machine(project, snakema
         ([("lsmm/reporting/canvas.py",)], set()),
         (
             [("lsmm/learners/lsmm/objective.py",), ("examples/own_methods.yaml", "power: 0.5", "power: 2")],
-            {"LSMM-CL search", "LSMM-CL train", "Feature-weights train"},
+            {
+                "LSMM-CL search",
+                "LSMM-CL train",
+                "LSMM-CL evaluate",
+                "Feature-weights train",
+                "Feature-weights evaluate",
+            },
         ),
-        ([("examples/my_methods.py",)], {"Ridge-mine search", "Ridge-mine train", "Feature-weights train"}),
+        (
+            [("examples/my_methods.py",)],
+            {"Ridge-mine search", "Ridge-mine train", "Feature-weights train", "Feature-weights evaluate"},
+        ),
     ],
 )
 def test_an_edit_redoes_only_what_it_affects(project, snakemake, changes, refits):
@@ -128,10 +145,22 @@ def test_an_edit_redoes_only_what_it_affects(project, snakemake, changes, refits
         for file, *change in changes:
             edits.enter_context(edited(project / file, *change))
         output = snakemake("-n", *CONFIG)
-    logs = re.findall(r"log: results/_shared/.*/([\w-]+)-\w+/logs/(search|train)-", output)
+    logs = re.findall(r"log: results/_shared/.*/([\w-]+)-\w+/logs/(search|train|evaluate)-", output)
     assert set(map(" ".join, logs)) == refits
     assert set(pending(output)) - REPORTING == {refit.split()[1] for refit in refits}
     assert pending(output)["report"] == 1
+
+
+def test_one_table_or_figure_can_be_asked_for_beside_the_page_and_comes_back_if_deleted(project, snakemake):
+    study = project / "results/own-methods"
+    table = study / "tables/overview.tex"
+    written = table.read_bytes()
+    table.unlink()
+    targets = [f"results/own-methods/{file}" for file in ("tables/overview.tex", "figures/label_f1.pdf", "report.html")]
+    assert set(pending(snakemake("--cores", "1", *targets, *CONFIG))) == {"table_or_figure"}
+    assert table.read_bytes() == written
+    with pytest.raises(InputError, match=r"no .*overveiw\.tex. Did you mean 'overview\.tex'"):
+        write_one(table.with_name("overveiw.tex"), report_of(study, tested=True).write_tables)
 
 
 def test_a_killed_run_resumes_to_the_same_numbers_with_other_cores_and_batches(project, snakemake, start, tmp_path):

@@ -12,6 +12,7 @@ dependencies:
   - scipy==1.18.1
 
   - jinja2>=3.1
+  - cloudpickle>=3
   - joblib>=1.3
   - jsonschema>=4.18
   - matplotlib-base>=3.8

@@ -2,7 +2,7 @@ from snakemake.io import contains_wildcard
 
 from lsmm.study.batches import fold_names, subset_batches
 from lsmm.study.planning.digest import already_split, checksums, code_digest
-from lsmm.study.planning.resources import embedding_needs, feature_needs, fit_needs, growing, measure_needs, reading_needs
+from lsmm.study.planning.resources import embedding_needs, feature_needs, fit_needs, growing, kmeans_needs, measure_needs, reading_needs
 from lsmm.study.records import WHOLE_GRID
 from lsmm.study.results import PREDICTIONS
 
@@ -64,6 +64,16 @@ def folds_in(wildcards):
     return len(fold_names(wildcards.batch))
 
 
+def cluster_files(wildcards):
+    fit = fit_of(wildcards)
+    return [f"{fit.features_folder}/clusters-{count}-{wildcards.batch}.json" for count in fit.cluster_counts]
+
+
+def metric_files(wildcards):
+    fit = fit_of(wildcards)
+    return [f"{fit.folder}/metrics-{wildcards.batch}.pickle"] if "train" in fit.rules else []
+
+
 def search_files(wildcards):
     fit = fit_of(wildcards)
     return [f"{fit.folder}/search-{batch}.json" for batch in fit.search_batches([wildcards.batch])]
@@ -92,8 +102,8 @@ def reading_digest(step):
     return lambda wildcards: code_digest(step, *modules_of(data_of(wildcards).source.get("generator")))
 
 
-def fit_digest(wildcards):
-    return code_digest("lsmm.study.steps.fitting", *modules_of(*fit_of(wildcards).import_paths))
+def fit_digest(step):
+    return lambda wildcards: code_digest(step, *modules_of(*fit_of(wildcards).import_paths))
 
 
 def sweep_needs(wildcards):

@@ -27,7 +27,10 @@ from lsmm.study.planning.studies import Studies
 
 _STORED_RUNS = (REFERENCE, REFERENCE / "many-labels")
 # The jobs that belong to no data set, beyond their start.
-_OTHER_SECONDS = {"report": 5, "hubness_documents": 200, "hubness_synthetic": 10, "hubness_terms": 10}
+_OTHER_SECONDS = {
+    **{"statistics": 1, "tables": 2, "figures": 5, "report": 2},
+    **{"hubness_documents": 200, "hubness_synthetic": 10, "hubness_terms": 10},
+}
 _QUICK_TO_READ = 20e6  # bytes
 _WORDS_PER_CELL = 0.05
 # For an encoder like all-MiniLM-L6-v2.
@@ -113,9 +116,9 @@ def _seconds_a_fit(fit: Fit, size: Size, rule: str) -> float:
     stored = _timings().seconds
 
     def of_entry(name: str) -> float:
-        is_timed = rule == "search" and (name, "search") in stored
-        seconds = stored.get((name, "search" if is_timed else "train"))
-        return _scaled(seconds, size, fit.entry.raw_features) if seconds else 0
+        rules = ["search"] if rule == "search" and (name, "search") in stored else ["train", "evaluate"]
+        timed = [stored[name, each] for each in rules if (name, each) in stored]
+        return sum(_scaled(seconds, size, fit.entry.raw_features) for seconds in timed)
 
     return of_entry(fit.entry.name) or statistics.median(of_entry(name) for name, _ in stored if name)
 
@@ -127,6 +130,8 @@ def _work(studies: Studies, rule: str, wildcards: Mapping[str, str], size: Size)
     stored, features = _timings().seconds, f"{SHARED}/{wildcards['data']}/{wildcards.get('features')}"
     if "fit" in wildcards:
         fit = studies.fits[f"{features}/{wildcards['fit']}"]
+        if rule in fit.rules[1:]:  # a fit's whole cost is counted with its first job
+            return Cost(0, 0)
         seconds = n_folds * _seconds_a_fit(fit, reduced_size(size, fit, stays_sparse=False), rule)
         if rule == "search":
             return Cost(seconds * len(fit.points), 0)

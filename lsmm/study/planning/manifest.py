@@ -63,7 +63,7 @@ class Listing(TypedDict):
 
 def _new_predictions(study: StudyPlan, data: Data) -> list[PredictionFile]:
     return [
-        PredictionFile(path=f"{fit.folder}/predictions-{batch}.parquet", methods=list(fit.methods))
+        PredictionFile(path=f"{fit.folder}/{fit.rules[-1]}-{batch}.parquet", methods=list(fit.methods))
         for fit in study.fits_on(data)
         for batch in study.batches
         if fit.methods
@@ -102,7 +102,7 @@ def _fit_listing(study: StudyPlan, fit: Fit) -> FitListing:
         swept={name: classifier for name, classifier in of_entry.items() if classifier in swept},
         files={
             "search": [f"{fit.folder}/search-{batch}.json" for batch in searched],
-            "fits": per_batch("fits", fit.methods),
+            "fits": per_batch(fit.rules[-1], fit.methods),
             "sweeps": per_batch(f"sweeps-{short_hash(fit.sweeps)}", fit.sweeps),
         },
     )
@@ -122,11 +122,13 @@ def _jobs(study: StudyPlan, data: Data) -> Iterator[JobListing]:
     for fit in study.fits_on(data):
         preparation, searched = Path(fit.features_folder).name, fit.search_batches(study.batches)
         for batch in searched + study.batches:
-            steps = ["search"] if batch in searched else ["train"] * bool(fit.methods)
+            steps = ["search"] if batch in searched else fit.rules * bool(fit.methods)
+            clusterings = [f"kmeans-{count}" for count in fit.cluster_counts if steps]
             subsets = []
             if fit.sweeps and batch not in searched:
                 steps, subsets = [*steps, f"sweeps-{short_hash(fit.sweeps)}"], subset_batches(batch, fit.sweeps)
             yield from (job(fit.features_folder, "pca", preparation, "", each) for each in (batch, *subsets))
+            yield from (job(fit.features_folder, each, preparation, "", batch) for each in clusterings)
             yield from (job(fit.folder, step, preparation, fit.entry.name, batch) for step in steps)
     yield from (job(data.folder, Path(file).stem) for file in _measure(study, data))
 

@@ -32,6 +32,9 @@ from lsmm.study.records import (
 RESULTS = "results"
 SHARED = f"{RESULTS}/_shared"
 DOWNLOADS = "data/downloads"
+# Planning imports no estimator, so it knows LSMM by name. A fit that `kmeans` has not served finds its own clusters.
+_LSMM_PATHS = ("lsmm.LSMM", "lsmm.learners.lsmm.estimator.LSMM")
+_USUAL_CLUSTERS = 3
 
 
 def short_hash(content: object) -> str:
@@ -158,6 +161,21 @@ class Fit:
         """What its jobs load by name, and what a search of their imports would therefore miss."""
         paths = [self.entry.estimator, self.entry.path, *map(VOTES.get, self.classifiers)]
         return [path for path in paths if path]
+
+    @property
+    def cluster_counts(self) -> list[int]:
+        """The numbers of clusters for which `kmeans` serves its points."""
+        points = [{**self.entry.fixed, **point} for point in self.points if self.entry.estimator in _LSMM_PATHS]
+        served = [each for each in points if each.get("partition") == "cluster" and "random_state" not in each]
+        counts = [each.get("n_clusters", _USUAL_CLUSTERS) for each in served]
+        return sorted({count for count in counts if isinstance(count, int)})
+
+    @property
+    def rules(self) -> list[str]:
+        """Those that lead from a batch of folds to its predictions, which the last of them writes."""
+        if self.entry.kind == "classifier":
+            return ["train"]
+        return ["evaluate"] if self.entry.estimator is None else ["train", "evaluate"]
 
     def search_batches(self, batches: list[str]) -> list[str]:
         """Those whose searches choose the settings for these batches of folds."""

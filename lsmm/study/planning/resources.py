@@ -70,6 +70,12 @@ def feature_needs(fit: Fit, n_folds: int) -> tuple[float, float]:
     return megabytes + 8e-6 * width * 8 * (n + d), minutes + n_folds * 40 * width**2 * (n + d) / _FLOPS_PER_MINUTE
 
 
+def kmeans_needs(fit: Fit, n_clusters: int, n_folds: int) -> tuple[float, float]:
+    n, _, d, *_ = reduced_size(split_size(fit.data), fit, stays_sparse=False)
+    size = 40.0 * n * d + 500 * n * n_clusters
+    return _INTERPRETER_MB + size / 1e6, _SPARE_MINUTES + n_folds * 6000 * n * d * n_clusters / _FLOPS_PER_MINUTE
+
+
 def _rank(settings: Point, d: int) -> int:
     """Float32 columns of a map, with padding."""
     if settings.get("solver") == "descent":  # LIMIC's own optimiser: full rank, in float64

@@ -1,16 +1,19 @@
 """The files that pass between a study's jobs. They are a cache: a change of code remakes them."""
 
 import json
+import pickle
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from lsmm._support.files import PathLike, atomic_path, write_text
+from lsmm.errors import InputError
 
 if TYPE_CHECKING:
     from lsmm.evaluation.fold import Fold
@@ -29,6 +32,26 @@ def read_rows(paths: Iterable[str]) -> list[Any]:
 
 def write_json(path: PathLike, content: object) -> None:
     write_text(path, json.dumps(content))
+
+
+def write_objects(path: PathLike, objects: Iterable[object]) -> None:
+    """Fitted learners, one at a time. They are pickled, since a user's own can be of any class."""
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        for each in objects:
+            try:
+                cloudpickle.dump(each, file)
+            except (pickle.PicklingError, TypeError) as error:
+                raise InputError(
+                    f"A fitted learner passes from `train` to `evaluate` as a pickle, and this one fails: {error}. "
+                    "Leave that attribute out in the learner's __getstate__."
+                ) from error
+
+
+def read_objects(*paths: PathLike) -> Iterator[Any]:
+    for path in paths:
+        with Path(path).open("rb") as file:
+            while file.peek(1):
+                yield pickle.load(file)
 
 
 def write_arrays(path: PathLike, arrays: Iterable[tuple[str, NDArray[np.generic]]]) -> None:

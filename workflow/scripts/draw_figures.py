@@ -1,0 +1,10 @@
+from lsmm.study.steps.jobs import job
+
+with job(snakemake):
+    from pathlib import Path
+
+    from lsmm.papers.report import report_of
+    from lsmm.reporting.parts import write_anew
+
+    folder = Path(snakemake.input.tests).parents[1]
+    write_anew(folder / "figures", report_of(folder, tested=True).write_figures)
