@@ -28,6 +28,7 @@ holdout: 0.1   # the fraction of the rows that is held out to choose the setting
 folds: 10      # the number of cross-validation folds on the remaining rows
 split: random  # random, stratified, or given (which tests on each data set's own `test` file)
 seed: 0
+# select_by: average_precision   # the metric by which the settings are chosen, in place of the mean rank over six
 
 # Changing these keys refits nothing.
 # metrics: [micro_f1, precision_at_3]   # metrics to report after the paper's six

@@ -55,7 +55,16 @@ def outcome(entry: Entry, name: str, fold: Fold) -> np.ndarray:
     ]
     threads = thread_count(None)
     task = Task(
-        TaskSpec(entry=spec, points=points, classifiers=classifiers, neighbors=10, seed=0, dataset=name), threads
+        TaskSpec(
+            entry=spec,
+            points=points,
+            classifiers=classifiers,
+            neighbors=10,
+            select_by="mean_rank",
+            seed=0,
+            dataset=name,
+        ),
+        threads,
     )
     rows = search(task, [fold._replace(name=HOLDOUT)]) if len(points) > 1 else []
     scores = [each.scores.ravel() for each in train_and_predict(task, [fold], rows, [])]

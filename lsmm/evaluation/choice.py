@@ -1,40 +1,91 @@
-"""Choosing among settings by all six metrics at once."""
+"""Choosing one point of a grid by its scores on a hold-out."""
 
+import json
+import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lsmm._support.arrays import Labels, Matrix
-from lsmm.evaluation.bootstrap import resampled_scores
-from lsmm.evaluation.metric_names import METRICS
+from lsmm.evaluation.metric_names import MEAN_RANK, METRICS
 
-# A lead of about one standard error holds in five resamples out of six.
-_CLEAR_LEAD = 5 / 6
-_RESAMPLES = 200
+_DECIMALS = 12  # scores that agree to these differ only by rounding
 
 
-class Scored(NamedTuple):
-    scores: Matrix
-    predictions: NDArray[np.integer]
+class Candidate(NamedTuple):
+    settings: Mapping[str, object]
+    metrics: Mapping[str, float]
+    collapsed: bool = False
 
 
-def mean_ranks(metrics: list[dict[str, float]]) -> list[float]:
+class Choice(NamedTuple):
+    """The chosen candidate's position, and how clear the choice was."""
+
+    best: int
+    # For each candidate. One that was passed over has no rank.
+    mean_ranks: list[float]
+    criteria: list[float]
+    # The lead over the runner-up in the criterion, or NaN if there is none.
+    margin: float
+    # The numeric settings whose chosen value is the lowest or the highest of the grid.
+    edge: list[str]
+
+
+def mean_ranks(metrics: Sequence[Mapping[str, float]]) -> list[float]:
     """Each candidate's rank, 1 the best, averaged over the six metrics. Ties share; an undefined value is last."""
     signs = [-1 if metric.higher_is_better else 1 for metric in METRICS.values()]
     losses = np.nan_to_num(np.array([[each[name] for name in METRICS] for each in metrics]) * signs, nan=np.inf)
-    better, equal = (losses[None] < losses[:, None]).sum(axis=1), (losses[None] == losses[:, None]).sum(axis=1)
+    better = (losses[None] < losses[:, None]).sum(axis=1)
+    equal = (losses[None] == losses[:, None]).sum(axis=1)
     return (better + (equal + 1) / 2).mean(axis=1).tolist()
 
 
-def is_near_tie(Y: Labels, chosen: Scored, runner_up: Scored, seed: int) -> bool:
-    """Whether other rows could well have reversed the choice.
+def _loss(value: float, higher_is_better: bool) -> float:
+    if math.isnan(value):
+        return math.inf
+    return round(-value if higher_is_better else value, _DECIMALS)
 
-    The chosen point leads on a resample of the rows if it is better on more of the six metrics than it is worse.
+
+def _as_number(value: object) -> float | None:
+    return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
+
+
+def _sortable(settings: Mapping[str, object]) -> list[tuple[float, str]]:
+    """Numbers ascend, and other values follow them in the order of their text."""
+    values = [settings[name] for name in sorted(settings)]
+    return [(math.inf if (number := _as_number(value)) is None else number, json.dumps(value)) for value in values]
+
+
+def _edge(chosen: Candidate, candidates: Sequence[Candidate]) -> list[str]:
+    names = []
+    for name, value in chosen.settings.items():
+        tried = {number for each in candidates if (number := _as_number(each.settings[name])) is not None}
+        if len(tried) > 1 and _as_number(value) in (min(tried), max(tried)):
+            names.append(name)
+    return names
+
+
+def choose(candidates: Sequence[Candidate], select_by: str = MEAN_RANK, higher_is_better: bool = False) -> Choice:
+    """The best candidate by the mean rank or by one of its metrics, whatever the candidates' order.
+
+    Collapsed fits are passed over, unless there is no other. A tie goes to the higher average precision, then to the
+    better mean rank, and last to the smaller settings.
     """
-    ours, theirs = (resampled_scores(Y, *each, METRICS, seed, _RESAMPLES) for each in (chosen, runner_up))
-    votes = np.zeros(_RESAMPLES)
-    for name, metric in METRICS.items():
-        higher = np.sign(np.nan_to_num(ours[name] - theirs[name]))
-        votes += higher if metric.higher_is_better else -higher
-    return bool(np.mean(votes > 0) < _CLEAR_LEAD)
+    positions = range(len(candidates))
+    eligible = [position for position in positions if not candidates[position].collapsed] or list(positions)
+    rank_of = dict(zip(eligible, mean_ranks([candidates[position].metrics for position in eligible]), strict=True))
+    ranks = [rank_of.get(position, math.nan) for position in positions]
+    criteria = ranks if select_by == MEAN_RANK else [each.metrics[select_by] for each in candidates]
+
+    def badness(position: int) -> tuple[float, float, float, list[tuple[float, str]]]:
+        candidate = candidates[position]
+        return (
+            _loss(criteria[position], higher_is_better),
+            _loss(candidate.metrics["average_precision"], higher_is_better=True),
+            ranks[position],
+            _sortable(candidate.settings),
+        )
+
+    best, *others = sorted(eligible, key=badness)
+    margin = round(abs(criteria[best] - criteria[others[0]]), _DECIMALS) if others else math.nan
+    return Choice(best, ranks, criteria, margin, _edge(candidates[best], candidates))

@@ -13,7 +13,7 @@ class Metric(NamedTuple):
         return f"{self.title} {'↑' if self.higher_is_better else '↓'}"
 
 
-# The paper's six, in its order. They alone choose among settings.
+# The paper's six, in its order. By default, their mean rank chooses among settings.
 METRICS = {
     "hamming_loss": Metric("Hamming loss", False),
     "ranking_loss": Metric("Ranking loss", False),
@@ -22,6 +22,7 @@ METRICS = {
     "macro_f1": Metric("Macro-F1", True),
     "macro_auc": Metric("Macro-AUC", True),
 }
+MEAN_RANK = "mean_rank"
 _FURTHER = {
     "micro_f1": Metric("Micro-F1", True),
     "example_f1": Metric("Example-F1", True),

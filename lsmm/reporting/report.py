@@ -189,6 +189,8 @@ def _provenance(study: Study) -> list[Block]:
     facts = [
         ["Commit", record["commit"] or "unknown"],
         ["Processor", record["processor"] or "none, since no job ran"],
+        ["BLAS kernel", record["blas_kernel"] or "not recorded"],
+        ["Numba's target", record["numba_target"] or "not recorded"],
         ["Time of all jobs", _duration(record["job_seconds"])],
         ["Versions", _listed(record["versions"])],
         ["Seeds of the splits", _listed(record["seeds"])],

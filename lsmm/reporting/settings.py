@@ -25,9 +25,7 @@ from lsmm.reporting.canvas import (
 from lsmm.reporting.study import (
     Study,
     control_note,
-    counted,
     folds_text,
-    listed,
     parsed,
     scores_text,
     settings_text,
@@ -36,7 +34,6 @@ from lsmm.reporting.study import (
 from lsmm.reporting.table import MISSING, Band, Row, Table, mean_std
 from lsmm.study.records import TRAINING_ROWS, Setting
 
-NEAR_TIE = "‡"
 _CELL = ["dataset", "method"]
 LAMBDAS = ["lambda1", "lambda2"]
 AT_DEFAULT = -1.0  # stands for a lambda that the study does not set
@@ -52,14 +49,14 @@ CHARACTERS_PER_AXIS = 30  # beyond which the ticks' labels are slanted
 def _settings_used(study: Study) -> pd.DataFrame:
     """A row for each distinct choice of a method on a data set, with the number of searches that made it."""
     searches = study.search.groupby(_CELL).agg(searches=("fold", "nunique"), points=("fold", "size"))
-    choices = study.search[study.search["chosen"].astype(bool)].astype({"near_tie": "boolean"})
+    choices = study.search[study.search["chosen"].astype(bool)]
     chosen = choices.groupby([*_CELL, "settings"], sort=False)
-    searched = chosen.agg(chosen_in=("fold", "size"), near_tie=("near_tie", "max")).reset_index().join(searches, _CELL)
+    searched = chosen.agg(chosen_in=("fold", "size")).reset_index().join(searches, _CELL)
     searched["candidates"] = searched.pop("points") // searched["searches"]
     fixed = study.fits[[*_CELL, "settings"]].drop_duplicates(_CELL)
-    fixed = fixed[~fixed.set_index(_CELL).index.isin(searches.index)].assign(near_tie=False)
+    fixed = fixed[~fixed.set_index(_CELL).index.isin(searches.index)]
     frame = pd.concat([searched, fixed], ignore_index=True)
-    frame = frame.astype(dict.fromkeys(["chosen_in", "searches", "candidates"], "Int64") | {"near_tie": "boolean"})
+    frame = frame.astype(dict.fromkeys(["chosen_in", "searches", "candidates"], "Int64"))
     frame["settings"] = [json.dumps(without_paths(parsed(text))) for text in frame["settings"]]
     return frame[frame["settings"] != "{}"]
 
@@ -75,7 +72,7 @@ def settings_table(study: Study) -> Table | None:
         rows += [] if choices.empty else [Band(dataset)]
         for method in study.entry:
             for choice in choices[choices["method"] == method].itertuples():
-                text = settings_text(parsed(choice.settings)) + _near_tie_mark(choice.near_tie)
+                text = settings_text(parsed(choice.settings))
                 counts = [choice.candidates, choice.chosen_in] if per_fold else [choice.candidates]
                 rows.append([study.label[method], text, *(MISSING if pd.isna(n) else str(n) for n in counts)])
     source = "a hold-out of the training rows" if study.design.given or study.design.nested else "the hold-out rows"
@@ -85,20 +82,8 @@ def settings_table(study: Study) -> Table | None:
     )
     if per_fold:
         caption += " Each fold has a search of its own."
-    if frame["near_tie"].any():
-        caption += (
-            f" {NEAR_TIE} marks the {counted(int(frame['near_tie'].sum()), 'choice')} that a near tie decided: the "
-            "runner-up scored about as well, so another hold-out might well reverse the two."
-        )
-    unchecked = set(frame.loc[frame["near_tie"].isna(), "method"])
-    if entries := [study.entry_label[entry] for method, entry in study.entry.items() if method in unchecked]:
-        caption += f" For {listed(list(dict.fromkeys(entries)))}, the stored study did not record near ties."
     header = ["Method", "Settings", "Candidates", *(["Folds that chose it"] if per_fold else [])]
     return Table("settings", caption, header, rows, text_columns=2, data=study.with_remarks(frame))
-
-
-def _near_tie_mark(near_tie: object) -> str:
-    return f" {NEAR_TIE}" if pd.notna(near_tie) and near_tie else ""
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def _modules(provenance: Provenance) -> list[str]:
     """Those that the config names, or that of a study which it extends."""
     config = provenance["config"]
     methods = [item for item in config["methods"] if not isinstance(item, str)]
-    paths = [*(item.get("classifier") or item["learner"] for item in methods), *config["metrics"]]
+    paths = [*(item.get("classifier") or item["learner"] for item in methods), *config["metrics"], config["select_by"]]
     inherited = _modules(provenance["extends"]) if provenance["extends"] else []
     return [path.rpartition(".")[0] for path in paths if "." in path] + inherited
 

@@ -4,7 +4,7 @@ The values here are those that held when a format was written, so they never fol
 keeps its `format_version`, and may pass through here again as part of a study that extends it.
 """
 
-from collections.abc import Callable
+import json
 from typing import Any, TypeAlias
 
 Record: TypeAlias = dict[str, Any]
@@ -20,7 +20,7 @@ _TABLES_THAT_1_LACKS = {
     "label_counts": "dataset method label true_positives false_positives false_negatives true_negatives auc",
     "holdouts": "dataset fold row",
 }
-_COLUMNS_OF_1 = {"search": {"fold": "-1", "near_tie": ""}, "fits": {"measured_in": ""}}
+_COLUMNS_OF_1 = {"search": {"fold": "-1"}, "fits": {"measured_in": ""}}
 
 _OWN_DATA_OF_2 = {
     "reduce": "auto",
@@ -37,6 +37,13 @@ _METHODS_OF_2 = {"Euclidean": ["BR-KNN", "ML-KNN"]} | {
 }
 # Revision 1 of LSMM includes its warm-started search.
 _COLUMNS_OF_2 = {"fits": {"clock": "wall", "revision": "1"}}
+
+_CONFIG_OF_3 = {"select_by": "mean_rank"}
+_PROVENANCE_OF_3 = {"criterion": ["Mean rank", False], "blas_kernel": "", "numba_target": ""}
+_COLUMNS_OF_3 = {
+    **{name: {"collapsed": ""} for name in ("search", "sensitivity", "sweeps")},
+    "jobs": {"blas_kernel": "", "numba_target": ""},
+}
 
 
 def _provenance_from_1(provenance: Record) -> Record:
@@ -85,9 +92,13 @@ def _provenance_from_2(provenance: Record) -> Record:
     return {"outdated": [], "encoders": {}, **provenance, "config": config}
 
 
+def _provenance_from_3(provenance: Record) -> Record:
+    return {**_PROVENANCE_OF_3, **provenance, "config": _CONFIG_OF_3 | provenance["config"]}
+
+
 def migrated_provenance(provenance: Record) -> Record:
     """With that of the study that it extends, and so on."""
-    for step in (_provenance_from_1, _provenance_from_2)[provenance["format_version"] - 1 :]:
+    for step in (_provenance_from_1, _provenance_from_2, _provenance_from_3)[provenance["format_version"] - 1 :]:
         provenance = step(provenance)
     return provenance | {"extends": provenance["extends"] and migrated_provenance(provenance["extends"])}
 
@@ -99,22 +110,46 @@ def _with_columns(lines: Lines, cells: dict[str, str]) -> Lines:
     return [[*lines[0], *added], *([*line, *added.values()] for line in lines[1:])]
 
 
-def _without_guessed_ties(search: Lines, all_metrics: Lines) -> Lines:
-    """Format 2 wrote False for the searches that it took over from format 1, which have no `all_metrics` either."""
-    recorded, tie = {tuple(line[:2]) for line in all_metrics}, search[0].index("near_tie")
-    rest = (line if tuple(line[:2]) in recorded else [*line[:tie], "", *line[tie + 1 :]] for line in search[1:])
-    return [search[0], *rest]
+def _margin(chosen: dict[str, str], grid: list[dict[str, str]]) -> str:
+    others = [float(row["mean_rank"]) for row in grid if row is not chosen]
+    return str(round(min(others) - float(chosen["mean_rank"]), 12)) if others else ""
 
 
-def migrated_table(name: str, provenance: Record, read: Callable[[str], Lines]) -> Lines:
-    """`read` gives any of the study's tables as it was written."""
-    version, lines = provenance["format_version"], read(name)
+def _edge(chosen: dict[str, str], grid: list[dict[str, str]]) -> str:
+    points, names = [json.loads(row["settings"]) for row in grid], []
+    for name, value in json.loads(chosen["settings"]).items():
+        tried = {point[name] for point in points if type(point.get(name)) in (int, float)}
+        if len(tried) > 1 and type(value) in (int, float) and value in (min(tried), max(tried)):
+            names.append(name)
+    return ", ".join(names)
+
+
+def _with_margins(search: Lines) -> Lines:
+    """Each choice's margin and edge follow from the rows of its search, which went by the mean rank."""
+    grids: dict[tuple[str, str, str], list[dict[str, str]]] = {}
+    rows = [dict(zip(search[0], line, strict=False)) for line in search[1:]]
+    for row in rows:
+        grids.setdefault((row["dataset"], row["method"], row["fold"]), []).append(row)
+    for grid in grids.values():
+        for row in grid:
+            is_chosen = row["chosen"] == "True"
+            row.setdefault("criterion", row["mean_rank"])
+            row.setdefault("margin", _margin(row, grid) if is_chosen else "")
+            row.setdefault("edge", _edge(row, grid) if is_chosen else "")
+    columns = list(dict.fromkeys([*search[0], "criterion", "margin", "edge"]))
+    return [columns, *([row[column] for column in columns] for row in rows)]
+
+
+def migrated_table(name: str, version: int, lines: Lines) -> Lines:
+    """The table of that name, from its lines as that format wrote them."""
     if version == 1 and not lines and name in _TABLES_THAT_1_LACKS:
         lines = [_TABLES_THAT_1_LACKS[name].split()]
     if version == 1:
         lines = _with_columns(lines, _COLUMNS_OF_1.get(name, {}))
-    if version == 2 and name == "search" and lines and provenance["extends"]:
-        lines = _without_guessed_ties(lines, read("all_metrics"))
     if version <= 2:
         lines = _with_columns(lines, _COLUMNS_OF_2.get(name, {}))
+    if version <= 3 and name == "search" and lines:
+        lines = _with_margins(lines)
+    if version <= 3:
+        lines = _with_columns(lines, _COLUMNS_OF_3.get(name, {}))
     return lines

@@ -75,6 +75,7 @@ class Config(TypedDict, total=False):
     folds: int
     repeats: int
     nested: bool
+    select_by: str
     split: SplitKind
     seed: int
     neighbors: int
@@ -158,6 +159,7 @@ class TaskSpec(TypedDict):
     # What goes on top of a learner, or ALONE.
     classifiers: list[str]
     neighbors: int
+    select_by: str
     seed: int
     dataset: str
 
@@ -246,12 +248,16 @@ class PointRow(TypedDict):
     fold: str
     settings: Point
     metrics: dict[str, float]
+    collapsed: bool
 
 
 class SearchRow(PointRow):
     mean_rank: float
+    criterion: float  # the value of what `select_by` names
     chosen: bool
-    near_tie: bool
+    # Of the chosen point: its lead over the runner-up in the criterion, and its settings that end the grid.
+    margin: float
+    edge: str
 
 
 class SweepRow(PointRow):

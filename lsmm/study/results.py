@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, cast
 
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Of a study's folder as a whole; provenance.json records it.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 TABLES = (
     *("scores", "search", "sensitivity", "fits", "datasets", "methods", "folds", "jobs"),
     *("all_metrics", "bootstrap", "sweeps", "labels", "label_counts", "holdouts"),
@@ -28,6 +27,7 @@ _TEXT_COLUMNS = (
     *_NAME_COLUMNS,
     *("classifier", "remark", "domain", "note", "settings", "stop_reason", "objective_curve"),
     *("preparation", "rule", "batch", "processor", "setting", "setting_value", "clock"),
+    *("edge", "blas_kernel", "numba_target"),
 )
 
 
@@ -43,10 +43,15 @@ class Provenance(TypedDict):
     # For each data set with an encoder, that model's revision on the Hub, or None for a folder.
     encoders: dict[str, str | None]
     processor: str
+    # The machine code that the jobs ran, on which a score's last digits can depend. Empty where it is unknown.
+    blas_kernel: str
+    numba_target: str
     job_seconds: float
     extends: "Provenance | None"
     # The title of each reported metric, and whether higher is better, so that no report needs a user's code.
     metrics: dict[str, tuple[str, bool]]
+    # The same of what the searches went by.
+    criterion: tuple[str, bool]
     # For each data set, the methods that predictions.parquet holds.
     predictions: dict[str, list[str]]
     # The methods whose results were taken from a stored study, although this one would have fitted them differently.
@@ -64,6 +69,8 @@ class Design(NamedTuple):
     repeats: int
     given: bool
     nested: bool
+    select_by: str  # "mean_rank", or a metric's name
+    criterion: Metric  # its title and direction
     outdated: list[str]  # as in the provenance
 
 
@@ -92,6 +99,8 @@ def read_design(folder: PathLike) -> Design:
         repeats=config["repeats"],
         given=given,
         nested=config["nested"],
+        select_by=config["select_by"],
+        criterion=Metric(*provenance["criterion"]),
         outdated=provenance["outdated"],
     )
 
@@ -118,7 +127,7 @@ def _written_lines(folder: PathLike, name: str) -> Lines:
 
 
 def _lines(folder: PathLike, name: str) -> Lines:
-    lines = migrated_table(name, dict(read_provenance(folder)), partial(_written_lines, folder))
+    lines = migrated_table(name, read_provenance(folder)["format_version"], _written_lines(folder, name))
     if not lines:
         raise InputError(f"{Path(folder, name)}.csv is missing or empty. Restore it, or run that study again.")
     return lines

@@ -85,6 +85,7 @@ def test_old_spellings_keep_their_meaning():
     migrated = migrated_provenance(old | {"extends": old})
     assert migrated["config"] == migrated["extends"]["config"] == migrated_provenance(migrated)["config"]
     assert migrated["config"] == {
+        "select_by": "mean_rank",
         "datasets": [{"name": "emotions", "settings": {"LSMM-CL": {"n_components": "full"}}}],
         "methods": ["BR-KNN-LSMM-SE", "ML-KNN-LSMM-SE", "VoteLSMM"],
         "settings": {"LSMM-SE": {"n_components": [8, "full"]}, "Mine": {"n_components": None}},
@@ -92,11 +93,13 @@ def test_old_spellings_keep_their_meaning():
     }
 
 
-def test_a_near_tie_that_was_never_computed_is_unknown():
-    assert open_table(DATA / "study-v1", "search")["near_tie"].isna().all()
-    tables = {
-        "search": [["dataset", "method", "near_tie"], ["a", "old", "False"], ["a", "new", "False"]],
-        "all_metrics": [["dataset", "method"], ["a", "new"]],
-    }
-    lines = migrated_table("search", {"format_version": 2, "extends": {"format_version": 1}}, tables.get)
-    assert [line[2] for line in lines] == ["near_tie", "", "False"]
+def test_an_old_search_gains_its_margin_and_edge_but_no_word_on_collapses():
+    search = open_table(DATA / "study-v3", "search")
+    assert search["criterion"].equals(search["mean_rank"])
+    assert search["collapsed"].isna().all()
+    assert search.query("not chosen")["margin"].isna().all()
+    assert search.query("chosen")[["margin", "edge"]].to_numpy().tolist()[0] == [0, "lambda1, lambda2"]
+    assert read_design(DATA / "study-v3").criterion == ("Mean rank", False)
+    header = ["dataset", "method", "fold", "settings", "mean_rank", "chosen"]
+    rows = [["a", "m", "-1", f'{{"c": {c}}}', rank, str(c == 2)] for c, rank in [(1, "2.75"), (2, "1.25"), (3, "2.0")]]
+    assert migrated_table("search", 3, [header, *rows])[2][6:] == ["1.25", "0.75", "", ""]

@@ -27,9 +27,6 @@ def mixed(tmp_path, monkeypatch):
 
 def test_what_format_1_did_not_record_is_said_to_be_missing(mixed):
     tables = tables_of(mixed)
-    unknown = tables["settings"].data.groupby("method")["near_tie"].agg(lambda marks: marks.isna().all())
-    assert (unknown["BR-KNN-LSMM-SE"], unknown["Vote"]) == (True, False)
-    assert "For LSMM-SE, the stored study did not record near ties" in tables["settings"].caption
     assert tables["per_label"].header[3:] == ["Vote"]
     assert "kept no counts per label" in tables["per_label"].caption
     marked = {method for (_, method), (time,) in table_rows(tables["training_time"]).items() if "†" in time}

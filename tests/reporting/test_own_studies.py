@@ -224,13 +224,13 @@ def test_a_given_split_is_tested_by_the_bootstrap_and_set_beside_published_figur
     assert "published_precision" not in report_of(tmp_path).tables
 
 
-def test_nested_searches_show_each_choice_and_near_ties(tmp_path):
+def test_nested_searches_show_each_choice(tmp_path):
     search = made_up_study(tmp_path, ["a"], ["LSMM-SE"], grids=["search"], nested=True).search
-    other = search.assign(fold=2, chosen=search.index % 6 == 0, near_tie=search.index % 6 == 0)
+    other = search.assign(fold=2, chosen=search.index % 6 == 0)
     study = add_tables(tmp_path, search=pd.concat([other, search.assign(fold=0), search.assign(fold=1)]))
     assert study_tables(study)["settings"].rows[1:3] == [
         ["BR-KNN-LSMM-SE", "lambda1 = 10, lambda2 = 0.01", "6", "2"],
-        ["BR-KNN-LSMM-SE", "lambda1 = 1, lambda2 = 0.01 ‡", "6", "1"],
+        ["BR-KNN-LSMM-SE", "lambda1 = 1, lambda2 = 0.01", "6", "1"],
     ]
     ((_, figure, _),) = sensitivity_figure(study)
     assert not figure.axes[0].patches

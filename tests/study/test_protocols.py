@@ -13,7 +13,7 @@ from sklearn.metrics import f1_score, multilabel_confusion_matrix
 from studies_in_process import planned, run
 
 from lsmm import BRKNN, LSMM, evaluate
-from lsmm.errors import DataWarning
+from lsmm.errors import DataWarning, InputError
 from lsmm.study.planning.manifest import manifest, manifest_files
 from lsmm.study.planning.plan import Fit
 from lsmm.study.results import open_table, read_design
@@ -255,7 +255,34 @@ def test_a_category_of_the_test_rows_alone_leaves_the_training_matrix_alone(own_
     assert_array_equal(training_matrix(last_test_rows[0])[0], before)
 
 
-@pytest.mark.parametrize(("grid", "near_tie"), [("n_jobs: [1, 2]", True), ("n_neighbors: [5, 89]", False)])
-def test_the_search_marks_a_choice_between_equals(toy, grid, near_tie):
-    search = open_table(run(TOY + f"methods: [{{name: V, classifier: lsmm.BRKNN, settings: {{{grid}}}}}]"), "search")
-    assert search[["chosen", "near_tie"]].to_numpy().tolist() == [[True, near_tie], [False, False]]
+@pytest.mark.parametrize("select_by", ["hamming_loss", "precision_at_2", "protocol_probes.top_score"])
+def test_select_by_names_the_criterion(toy, own_code, select_by):
+    folder = run(TOY + SEARCHED + f"select_by: {select_by}")
+    held = rows_of(folder, "folds", -1)
+    training = np.setdiff1d(np.arange(120), held)
+    values = {k: by_hand(*toy, training, held, k, [select_by])[select_by] for k in (1, 4, 15)}
+    assert open_table(folder, "search")["criterion"].tolist() == pytest.approx(list(values.values()))
+    best, second, _ = sorted(values.values(), reverse=select_by != "hamming_loss")
+    row, k = choice(folder, -1)
+    assert (values[k], row["margin"]) == pytest.approx((best, abs(best - second)))
+    assert row["edge"] == ("" if k == 4 else "n_neighbors")
+    assert read_design(folder).criterion.higher_is_better == (select_by != "hamming_loss")
+
+
+def test_a_search_passes_over_collapsed_fits_without_a_warning_and_the_tables_mark_them(toy, recwarn):
+    grid = "settings: {LSMM-SE-N: {lambda1: [1, 1e9]}}\nmethods: [BR-KNN-LSMM-SE-N]\n"
+    folder = run(TOY + grid + "sensitivity: [{method: LSMM-SE-N, settings: {lambda1: [1, 1e9]}}]")
+    search = open_table(folder, "search")
+    assert search[["collapsed", "chosen"]].to_numpy().tolist() == [[False, True], [True, False]]
+    assert open_table(folder, "sweeps")["collapsed"].tolist() == [False, True] * 3
+    assert not [each for each in recwarn if "collapsed" in str(each.message)]
+    with pytest.warns(Warning, match="collapsed") as caught:
+        run(TOY + grid.replace("[1,", "[1e8,"))
+    assert "found only collapsed fits" in str(caught[0].message)
+
+
+def test_select_by_is_checked_and_refits_only_what_is_searched(toy):
+    with pytest.raises(InputError, match=r"`select_by` names 'mean rank'.*Did you mean 'mean_rank'"):
+        planned(TOY + "select_by: mean rank")
+    usual, other = (planned(TOY + SEARCHED + more).fits for more in ("", "select_by: brier"))
+    assert [one.folder == two.folder for one, two in zip(usual, other, strict=True)] == [True, False]

@@ -11,8 +11,8 @@ dependencies:
   - scikit-learn==1.9.1
   - scipy==1.18.1
 
-  - jinja2>=3.1
   - cloudpickle>=3
+  - jinja2>=3.1
   - joblib>=1.3
   - jsonschema>=4.18
   - matplotlib-base>=3.8

@@ -29,7 +29,7 @@ rule search:
         f"{FIT}/logs/search-{{batch}}.log",
     params:
         task=lambda wildcards: fit_of(wildcards).task,
-        code=fit_digest("lsmm.study.steps.searching"),
+        code=search_digest,
     conda:
         ENVIRONMENT
     threads: SETTINGS["threads"]

@@ -106,6 +106,11 @@ def fit_digest(step):
     return lambda wildcards: code_digest(step, *modules_of(*fit_of(wildcards).import_paths))
 
 
+def search_digest(wildcards):
+    fit = fit_of(wildcards)
+    return code_digest("lsmm.study.steps.searching", *modules_of(*fit.import_paths), *metric_modules([fit.select_by]))
+
+
 def sweep_needs(wildcards):
     n_values = sum(len(sweep["values"]) for sweep in STUDIES.sweeps[wildcards.sweeps])
     return fit_needs(fit_of(wildcards), folds_in(wildcards) * n_values)

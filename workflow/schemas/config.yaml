@@ -72,6 +72,7 @@ properties:
   folds: {type: integer, minimum: 2, default: 10}
   repeats: {type: integer, minimum: 1, default: 1}
   nested: {type: boolean, default: false}
+  select_by: {type: string, minLength: 1, default: mean_rank}
   split: {type: string, enum: [random, stratified, given], default: random}
   seed: {type: integer, minimum: 0, default: 0}
   neighbors: {type: integer, minimum: 1, default: 10}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lsmm._support.entries import Entry, build, neighbor_classifier, resolve
 from lsmm.errors import InputError
+from lsmm.evaluation.metric_names import BUILT_IN, MEAN_RANK, built_in_metric
 from lsmm.registry import ENTRIES, suggestion
 from lsmm.study.planning.config import PROTOCOL_KEYS
 from lsmm.study.planning.methods import grid_points
@@ -140,10 +141,13 @@ def _check_method_names(study: StudyPlan) -> None:
 
 
 def _check_metrics(study: StudyPlan) -> None:
-    if study.unusual_metrics:
+    criterion, usual = study.config["select_by"], (MEAN_RANK, *BUILT_IN)
+    if "." not in criterion and criterion != MEAN_RANK and not built_in_metric(criterion):
+        raise InputError(f"`select_by` names {criterion!r}, which is no metric. {suggestion(criterion, usual)}")
+    if names := study.unusual_metrics + ([] if criterion in usual else [criterion]):
         from lsmm.evaluation.metrics import check_metric
 
-        for name in study.unusual_metrics:
+        for name in names:
             check_metric(name)
 
 

@@ -19,7 +19,7 @@ from lsmm.registry import suggestion
 from lsmm.study.records import Config
 
 PROTOCOL_KEYS = (
-    *("holdout", "folds", "repeats", "nested", "split", "seed"),
+    *("holdout", "folds", "repeats", "nested", "select_by", "split", "seed"),
     *("neighbors", "pca_variance", "pca_rows", "center", "rare_labels"),
 )
 # These change no score. They apply to every study, and make no subset of one.

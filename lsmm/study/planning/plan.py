@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from lsmm._support.entries import VOTES, Entry
-from lsmm.evaluation.metric_names import BUILT_IN
+from lsmm.evaluation.metric_names import BUILT_IN, MEAN_RANK
 from lsmm.study.batches import batches, searched_on
 from lsmm.study.planning.methods import PlannedMethod
 from lsmm.study.planning.stored import StoredStudy
@@ -129,6 +129,7 @@ class Fit:
     points: list[Point]
     classifiers: list[str]
     neighbors: int
+    select_by: str
     # The study's methods that come from this fit, with the classifier of each. A fit that is only swept has none.
     methods: dict[str, str] = field(default_factory=dict)
     sweeps: list[SweepSpec] = field(default_factory=list)
@@ -148,6 +149,7 @@ class Fit:
             points=self.points,
             classifiers=self.classifiers,
             neighbors=self.neighbors,
+            select_by=self.select_by if len(self.points) > 1 else MEAN_RANK,
             seed=self.data.split["seed"],
             dataset=self.data.name,
         )

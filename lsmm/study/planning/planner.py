@@ -249,7 +249,8 @@ def _plan_fits(study: StudyPlan, data: Data, defined_here: set[str]) -> list[Fit
         if not (is_fitted or sweeps):
             continue
         preparation = _plan_preparation(data.item, study.config, entry)
-        fit = Fit(data, preparation, *recipe, _classifiers(study, entry, classifier), study.config["neighbors"])
+        classifiers = _classifiers(study, entry, classifier)
+        fit = Fit(data, preparation, *recipe, classifiers, study.config["neighbors"], study.config["select_by"])
         fit = fits.setdefault(fit.folder, fit)
         fit.sweeps += sweeps
         if is_fitted:

@@ -15,8 +15,8 @@ import pandas as pd
 from lsmm import __version__
 from lsmm._support.files import ROOT, PathLike, sha256, write_text
 from lsmm.datasets.messages import notice
-from lsmm.evaluation.metric_names import BUILT_IN, METRICS
-from lsmm.evaluation.metrics import find_metrics
+from lsmm.evaluation.metric_names import BUILT_IN, MEAN_RANK, METRICS
+from lsmm.evaluation.metrics import find_metric, find_metrics
 from lsmm.evaluation.splits import HELD_OUT
 from lsmm.study.batches import fold_number
 from lsmm.study.planning.digest import library_versions
@@ -98,7 +98,7 @@ def _columns(reported: list[str]) -> dict[str, list[str]]:
     return {
         "all_metrics": ["dataset", "method", "fold", *BUILT_IN],
         "bootstrap": ["dataset", "method", "resample", *dict.fromkeys([*BUILT_IN, *reported])],
-        "sweeps": ["dataset", "method", "fold", "setting", "setting_value", *BUILT_IN],
+        "sweeps": ["dataset", "method", "fold", "setting", "setting_value", *BUILT_IN, "collapsed"],
         "labels": ["dataset", "label", "name", "positives", "frequency"],
         "label_counts": [
             *("dataset", "method", "label"),
@@ -106,8 +106,11 @@ def _columns(reported: list[str]) -> dict[str, list[str]]:
         ],
         "holdouts": ["dataset", "fold", "row"],
         "scores": ["dataset", "method", "fold", "metric", "value"],
-        "search": ["dataset", "method", "settings", *METRICS, "mean_rank", "chosen", "fold", "near_tie"],
-        "sensitivity": ["dataset", "method", "fold", "settings", *METRICS],
+        "search": [
+            *("dataset", "method", "settings", *METRICS, "mean_rank", "chosen", "fold"),
+            *("criterion", "margin", "edge", "collapsed"),
+        ],
+        "sensitivity": ["dataset", "method", "fold", "settings", *METRICS, "collapsed"],
         "fits": [
             *("dataset", "method", "fold", "settings", "fit_seconds", "predict_seconds"),
             *("n_iter", "stop_reason", "objective_curve", "skewness", "measured_in", "clock", "revision"),
@@ -210,7 +213,8 @@ def job_table(listing: Listing) -> pd.DataFrame:
     """What each job that left a record used."""
     columns = [
         *("dataset", "preparation", "entry", "rule", "batch"),
-        *("seconds", "cpu_seconds", "peak_mb", "requested_mb", "requested_minutes", "processor"),
+        *("seconds", "cpu_seconds", "peak_mb", "requested_mb", "requested_minutes"),
+        *("processor", "blas_kernel", "numba_target"),
     ]
     rows = [
         {"dataset": dataset["name"], **job, **read_json(record)}
@@ -246,6 +250,17 @@ def _versions() -> dict[str, str]:
     }
 
 
+def _distinct(cells: pd.Series) -> str:
+    return ", ".join(sorted(set(cells.dropna()) - {""}))
+
+
+def _criterion(select_by: str) -> tuple[str, bool]:
+    if select_by == MEAN_RANK:
+        return "Mean rank", False
+    metric = find_metric(select_by)
+    return metric.title, metric.higher_is_better
+
+
 def _provenance(listing: Listing, usage: pd.DataFrame, folds_file: PathLike) -> Provenance:
     config, datasets = listing["config"], listing["datasets"]
     stored = read_provenance(config["extends"]) if config["extends"] else None
@@ -269,6 +284,7 @@ def _provenance(listing: Listing, usage: pd.DataFrame, folds_file: PathLike) -> 
         "study": config["study"],
         "config": config,
         "metrics": {each.name: (each.title, each.higher_is_better) for each in find_metrics(config["metrics"])},
+        "criterion": _criterion(config["select_by"]),
         "predictions": {
             dataset["name"]: list(dict.fromkeys(name for file in dataset["predictions"] for name in file["methods"]))
             for dataset in datasets
@@ -280,7 +296,9 @@ def _provenance(listing: Listing, usage: pd.DataFrame, folds_file: PathLike) -> 
         "checksums": {**checksums, "folds.csv": sha256(folds_file)},
         "contents": contents,
         "encoders": encoders,
-        "processor": ", ".join(sorted(set(usage["processor"]))),
+        "processor": _distinct(usage["processor"]),
+        "blas_kernel": _distinct(usage["blas_kernel"]),
+        "numba_target": _distinct(usage["numba_target"]),
         "job_seconds": round(float(usage["seconds"].sum()), 1),
         "extends": stored,
     }

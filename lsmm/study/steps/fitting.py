@@ -1,16 +1,19 @@
 """One entry on one data set, as the search, the training and the sweeps all fit and apply it."""
 
+import warnings
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
+from lsmm._support.arrays import Matrix
 from lsmm._support.entries import NEIGHBOR_CLASSIFIERS, Entry, build, neighbor_classifier, resolve
 from lsmm._support.validation import dense
-from lsmm.evaluation.choice import Scored
 from lsmm.evaluation.fold import Fold, Outcome, fit_arguments, run_fold
 from lsmm.evaluation.splits import derive_seed
 from lsmm.neighbors.search import SharedSearch
@@ -24,6 +27,14 @@ class Trial(NamedTuple):
     vote: Point  # of the classifier on top
 
 
+class Scored(NamedTuple):
+    """What a trial gave for a fold's test rows."""
+
+    scores: Matrix
+    predictions: NDArray[np.integer]
+    collapsed: bool
+
+
 class Task:
     """An entry as a job is told of it, with whatever k-means has found for it."""
 
@@ -32,6 +43,7 @@ class Task:
         self.points = spec["points"]
         self.classifiers = spec["classifiers"]
         self.neighbors = spec["neighbors"]
+        self.select_by = spec["select_by"]
         self.seed = spec["seed"]
         self.dataset = spec["dataset"]
         self.threads = threads
@@ -116,14 +128,17 @@ def _fits(task: Task, points: list[Point], fold: Fold) -> Iterator[tuple[int, Ba
 
 def try_out(task: Task, trials: list[Trial], stored: Fold) -> list[Scored]:
     """Each trial's scores for the fold's test rows."""
-    served, found = by_point(trials), {}
-    with task.working_on(stored) as fold:
+    served = by_point(trials)
+    found: dict[int, Scored] = {}
+    with task.working_on(stored) as fold, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*collapsed")  # a grid is meant to reach too far, and the tables say where
         for number, fitted in _fits(task, [trials[positions[0]].point for positions in served], fold):
             shared = SharedSearch(fitted)
+            collapsed = getattr(fitted, "stop_reason_", "") == "collapsed"
             for position in served[number]:
                 classifier, _, vote = trials[position]
                 outcome = task.predict(shared if classifier in NEIGHBOR_CLASSIFIERS else fitted, classifier, fold, vote)
-                found[position] = Scored(outcome.scores, outcome.predictions)
+                found[position] = Scored(outcome.scores, outcome.predictions, collapsed)
     return [found[position] for position in range(len(trials))]
 
 

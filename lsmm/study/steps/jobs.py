@@ -16,7 +16,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppres
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from lsmm._support.files import write_text
 from lsmm._support.memory import peak_bytes
@@ -36,6 +36,21 @@ def processor() -> str:
         if found := re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
             return found[1]
     return platform.processor() or platform.machine()
+
+
+def _blas_kernel() -> str:
+    """Those of the BLAS libraries that the job has loaded, which choose their machine code by the processor."""
+    libraries = [each for each in threadpool_info() if each["user_api"] == "blas"]
+    return ", ".join(sorted({f"{each['internal_api']} {each.get('architecture') or ''}".strip() for each in libraries}))
+
+
+def _numba_target() -> str:
+    """The processor for which Numba compiles, if the job has loaded it."""
+    if "numba" not in sys.modules:
+        return ""
+    from llvmlite.binding import get_host_cpu_name
+
+    return sys.modules["numba"].config.CPU_NAME or get_host_cpu_name()
 
 
 def usage_file(log: str) -> Path:
@@ -100,6 +115,8 @@ def _record_usage(snakemake: "Snakemake", started: float) -> None:
     usage = {
         "rule": snakemake.rule,
         "processor": processor(),
+        "blas_kernel": _blas_kernel(),
+        "numba_target": _numba_target(),
         "seconds": time.perf_counter() - started,
         "cpu_seconds": time.process_time(),
         "peak_mb": peak_bytes() / 1e6,

@@ -33,6 +33,7 @@ def _sweep_fold(
             fold=fold.name,
             settings=trial.point,
             metrics=evaluate(fold.Y_test, scored.scores, scored.predictions, BUILT_IN),
+            collapsed=scored.collapsed,
             setting=sweep["setting"],
             value=value,
         )
