@@ -38,14 +38,17 @@ def test_every_stored_cell_opens(stored):
             for column in written.select_dtypes("number"):
                 assert opened[column].tolist() == pytest.approx(written[column].tolist(), nan_ok=True)
             assert len(opened) == len(written)
-    assert set(open_table(stored, "fits")["clock"]) == {"wall"}
+    assert set(open_table(stored, "fits")["clock"]) == {"cpu" if read_provenance(stored)["format_version"] == 3 else "wall"}
     assert set(read_study(stored).sensitivity["method"]) == {"BR-KNN-LSMM-SE"}
 
 
 def test_its_config_is_one_of_today_with_the_defaults_of_then(stored):
-    assert '"warm_search": true' in (stored / "provenance.json").read_text()
-    config = checked(read_provenance(stored)["config"], "stored")
-    assert config["datasets"][0].items() >= {"standardize": False, "empty_labels": "absent"}.items()
+    provenance = read_provenance(stored)
+    config = checked(provenance["config"], "stored")
+    assert config["select_by"] == "mean_rank"
+    if provenance["format_version"] < 3:
+        assert '"warm_search": true' in (stored / "provenance.json").read_text()
+        assert config["datasets"][0].items() >= {"standardize": False, "empty_labels": "absent"}.items()
 
 
 @pytest.mark.parametrize("restated", [False, True])

@@ -1,4 +1,5 @@
 # The paper's study, whose fits it shares, with ILIA, this project's own methods and five general classifiers.
+# Standardized only rescales the features, which tells what learning a metric adds to that.
 datasets: [emotions, birds, medical, enron, image, scene, slashdot, arts, education]
 methods:
   - BR-KNN
@@ -23,6 +24,8 @@ methods:
   - RELIAB
   - WRAP
   - HOMI
+  - BR-KNN-Standardized
+  - ML-KNN-Standardized
   - SoftKNN
   - VoteLSMM
   - AutoLSMM
