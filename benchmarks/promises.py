@@ -15,10 +15,11 @@ from lsmm import fit_model, load_dataset
 from lsmm.datasets.catalog import known_datasets
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import DataWarning
-from lsmm.evaluation.groups import join_copies
+from lsmm.evaluation.expectations import rates
+from lsmm.evaluation.rules import OutOfReachError, parse_rule
 from lsmm.evaluation.splits import hold_out
-from lsmm.evaluation.thresholds import OutOfReachError, parse_rule, rates
-from lsmm.model.named_model import NamedModel, predicted_blocks, rule_thresholds
+from lsmm.evaluation.together import copied_rows
+from lsmm.model.named_model import NamedModel, Predicted
 
 TARGETS = [f"{name}={value}" for name in ("precision", "recall") for value in (0.6, 0.8, 0.9)]
 TOLERANCE, MOST_TEST_ROWS = 0.03, 4000
@@ -40,7 +41,7 @@ def data_sets() -> Iterator[tuple[str, Dataset]]:
 
 def fits(data: Dataset, method: str) -> Iterator[tuple[int | None, NamedModel, Dataset]]:
     """Each with its size and its new rows."""
-    groups, share = join_copies(data.X), min(1 / 3, MOST_TEST_ROWS / len(data))
+    groups, share = copied_rows(data), min(1 / 3, MOST_TEST_ROWS / len(data))
     for size, count in FITS[method].items():
         for seed in range(count):
             new = hold_out(data.Y, share, seed=(size or 0) + seed, groups=groups)
@@ -50,10 +51,10 @@ def fits(data: Dataset, method: str) -> Iterator[tuple[int | None, NamedModel, D
 
 
 def outcomes(model: NamedModel, new: Dataset) -> Iterator[dict[str, object]]:
-    scores, _, blank = map(np.concatenate, zip(*predicted_blocks(model, new), strict=True))
+    scores, _, blank, unfamiliar = Predicted.joined(model.blocks(new, model.decider()))
     for rule in map(parse_rule, TARGETS):
         try:
-            found = rates((scores > rule_thresholds(model, rule)) & ~blank[:, None], new.Y)
+            found = rates(model.decider(str(rule)).decide(scores, None, blank, unfamiliar), new.Y)
         except OutOfReachError:
             yield {"target": str(rule), "granted": False}
             continue

@@ -7,8 +7,11 @@ import signal
 import stat
 import unicodedata
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,11 +28,43 @@ REFERENCE = ROOT / "results" / "reference"
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
+@dataclass(frozen=True)
+class Access:
+    """Who besides their owners may read some files. What quotes them should be no more readable."""
+
+    everyone: bool = True
+    group: int | None = None  # the one group that may, if not everyone
+
+    @classmethod
+    def to(cls, paths: Iterable[PathLike]) -> "Access":
+        """Anything but a plain file, such as a pipe, sets no limit."""
+        found = [each.stat() for path in paths if (each := Path(path).expanduser()).is_file()]
+        limits = [each for each in found if not each.st_mode & stat.S_IROTH]
+        return reduce(
+            and_, (cls(False, each.st_gid if each.st_mode & stat.S_IRGRP else None) for each in limits), cls()
+        )
+
+    def __and__(self, other: "Access") -> "Access":
+        if self.everyone or other.everyone:
+            return other if self.everyone else self
+        return Access(False, self.group if self.group == other.group else None)
+
+    def limited(self, mode: int, group: int) -> int:
+        """What is left of a mode, for a file of that group."""
+        if self.everyone:
+            return mode
+        return mode & (stat.S_IRWXU | (stat.S_IRWXG if group == self.group else 0))
+
+
+PUBLIC = Access()
+
+
 @contextmanager
-def atomic_path(path: PathLike) -> Iterator[Path]:
+def atomic_path(path: PathLike, access: Access = PUBLIC) -> Iterator[Path]:
     """Yield a scratch path with the same suffix; it replaces `path` only if the block succeeds.
 
-    A file that is replaced keeps its mode and its group, and until then only its owner can read the new content.
+    A file that is replaced keeps its mode and its group, as far as `access` allows. Until then only its owner can read
+    the new content.
     """
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -37,18 +72,27 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
     # Left to itself, such a signal ends the process without any cleaning up.
     with exit_on(*(each for each in TERMINATION if signal.getsignal(each) == signal.SIG_DFL)):
         try:
-            if target.is_file():
+            model = None
+            if target.is_file() or not access.everyone:
+                model = target.stat() if target.is_file() else _as_created(scratch)
                 scratch.touch(0o600)
             yield scratch
-            if target.is_file():
-                _copy_access(target, scratch)
+            if model is not None:
+                _copy_access(model, scratch, access)
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
 
 
-def _copy_access(source: Path, target: Path) -> None:
-    old = source.stat()
+def _as_created(path: Path) -> os.stat_result:
+    """The mode and the group that a new file gets there."""
+    path.touch()
+    created = path.stat()
+    path.unlink()
+    return created
+
+
+def _copy_access(old: os.stat_result, target: Path, access: Access) -> None:
     mode = stat.S_IMODE(old.st_mode)
     if target.stat().st_gid != old.st_gid:
         try:
@@ -56,7 +100,7 @@ def _copy_access(source: Path, target: Path) -> None:
         except OSError:  # the writer is not in that group, and their own must not gain its rights
             mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
     with suppress(PermissionError):  # some file systems have no modes
-        target.chmod(mode)
+        target.chmod(access.limited(mode, target.stat().st_gid))
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -32,7 +32,9 @@ from lsmm.classifiers.explanation import chosen_labels
 from lsmm.errors import InputError
 from lsmm.evaluation.groups import group_numbers, join_copies
 from lsmm.evaluation.held_out import HeldOut
-from lsmm.evaluation.thresholds import OutOfReachError, Rule, find_thresholds, needs_held_out, parse_rule
+from lsmm.evaluation.rules import OutOfReachError, Rule, parse_rule
+from lsmm.evaluation.thresholds import Evidence, find_thresholds
+from lsmm.evaluation.unknown_cells import refuse_only_ticked
 from lsmm.preparation.rows import Rows, query_blocks
 from lsmm.preparation.scaling import Scaling, fit_scaling, scaled_rows, working_form
 
@@ -155,6 +157,7 @@ class AutoLSMM(MultiLabelClassifier):
             raise InputError(f"AutoLSMM needs at least {N_FOLDS} training rows, but n_samples={len(Y)}. Add rows.")
         if np.isnan(Y).all():
             raise InputError("Every cell of y is unknown, so there is nothing to learn. Fill in some labels.")
+        refuse_only_ticked(Y, getattr(self, "label_names_in_", [f"column {label}" for label in range(Y.shape[1])]))
         X = working_form(X)
         order = self._shuffle(len(Y))
         n_scored = len(Y) if score_all_rows else rows_to_score(*Y.shape)
@@ -309,11 +312,11 @@ class AutoLSMM(MultiLabelClassifier):
         return check_random_state(self.random_state).permutation(n_rows)
 
     def _find_thresholds(self, rule: Rule) -> Matrix:
-        if not needs_held_out(rule, calibrated=True):
-            return find_thresholds(rule, np.empty((0, len(self.classes_))), self.Y_train_[:0], calibrated=True)
+        if not rule.needs_evidence(calibrated=True):
+            return find_thresholds(rule, Evidence.empty(len(self.classes_), calibrated=True))
         rows, scores = self.held_out_scores()
         groups = None if self.groups_ is None else self.groups_[rows]
-        return find_thresholds(rule, scores, self.Y_train_[rows], calibrated=True, groups=groups)
+        return find_thresholds(rule, Evidence(scores, self.Y_train_[rows], calibrated=True, groups=groups))
 
     def _score_all_rows(self, name_matches: ArrayLike | None) -> HeldOut:
         """Fit all parts again on the stored rows, and keep nothing but their held-out scores."""

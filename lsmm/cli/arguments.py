@@ -81,6 +81,7 @@ _READING = {
     "score": LABELLED_ROW_OPTIONS,
 }
 _RULES = "hamming_loss, macro_f1, micro_f1, a number, or a target such as precision=0.8 or recall=0.9"
+_FITTED_RULE = "micro_f1 for AutoLSMM, else the method's own"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -266,6 +267,7 @@ def _add_evaluate(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--stratify", action="store_true", help="Spread each label evenly over the folds, as far as any groups allow."
     )
+    _add_rules(command, _FITTED_RULE)
     _add_metrics(command, "the six metrics of the LSMM paper")
     _add_output(command, "Also write each fold's scores here")
 
@@ -273,10 +275,13 @@ def _add_evaluate(command: argparse.ArgumentParser) -> None:
 def _add_fit(command: argparse.ArgumentParser) -> None:
     command.add_argument("-o", "--output", required=True, metavar="MODEL", help="The file to write, such as news.lsmm.")
     _add_method(command, saving=True)
+    _add_rules(command, _FITTED_RULE)
     command.add_argument(
-        "--threshold",
-        metavar="RULE",
-        help=f"The saved model's threshold rule: {_RULES}. Default: micro_f1 for AutoLSMM, else the method's own.",
+        "--validation",
+        action="append",
+        metavar="FILE",
+        help="Labelled rows like those to come. The thresholds, the promises and the estimates then rest on them "
+        "alone, and the model is not trained on them.",
     )
     command.add_argument(
         "--held-out", metavar="TABLE", help="Also write every training row's held-out (cross-validated) scores here."
@@ -290,6 +295,7 @@ def _add_method(command: argparse.ArgumentParser, saving: bool = False) -> None:
     _add_settings(command, saving)
     command.add_argument(
         "--folds",
+        dest="held_out_folds",
         type=lambda text: 0 if text == "0" else _integer(2)(text),
         metavar="N",
         help="Compute the held-out scores by N-fold cross-validation, with each --group and each row's copies in "
@@ -306,14 +312,26 @@ def _add_metrics(command: argparse.ArgumentParser, default: str) -> None:
     )
 
 
+def _add_rules(command: argparse._ActionsContainer, default: str) -> None:
+    command.add_argument("--threshold", metavar="RULE", help=f"The threshold rule: {_RULES}. Default: {default}.")
+    command.add_argument(
+        "--label-threshold",
+        action="append",
+        dest="label_thresholds",
+        metavar="NAME=RULE",
+        help="A label's own rule, as in refund=precision=0.9 or spam=0.7. Repeat the flag for several. The name * "
+        "gives the rule to each of the other labels.",
+    )
+
+
 def _add_decisions(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("turning scores into labels (without fitting again)")
-    group.add_argument("--threshold", metavar="RULE", help=f"The rule: {_RULES}. Default: the model's own rule.")
+    _add_rules(group, "the model's own rule")
     group.add_argument(
         "--top",
         type=_integer(1),
         metavar="K",
-        help="Predict each row's K highest-scoring labels. With --threshold, predict at most K.",
+        help="Predict at most K labels for a row. Where nobody has chosen a rule, predict its K highest-scoring ones.",
     )
     group.add_argument(
         "--at-least-one", action="store_true", help="Predict the highest-scoring label for a row that would get none."

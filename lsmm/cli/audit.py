@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from lsmm.cli.inputs import fitting, recipes, row_names, training_rows
 from lsmm.cli.messages import tell
-from lsmm.cli.outputs import TagCells, rounded, show, table_path, write_table
+from lsmm.cli.outputs import TagCells, input_access, rounded, show, table_path, write_table
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import counted
 from lsmm.model.audit import Finding, audit
-from lsmm.model.fitting import fit_recipe, training_set, with_held_out
+from lsmm.model.fitting import fit
+from lsmm.model.training_set import training_set
 
 
 class Line(NamedTuple):
@@ -34,31 +35,34 @@ def run(arguments: Namespace) -> None:
     target, [recipe] = table_path(arguments), recipes([arguments.method], arguments)
     data = training_rows(arguments)
     with fitting([recipe], arguments):
-        data, encoder = training_set(data, [recipe], arguments.encoder)
-        model = with_held_out(fit_recipe(recipe, data, encoder), recipe, data, arguments.folds, all_rows=True)
-        findings = list(audit(model, data, arguments.top))
+        training = training_set(data, [recipe], arguments.encoder)
+        model = fit(recipe, training, all_rows=True)
+        findings = list(audit(model, training.data, arguments.top))
     heading, names = row_names(data)
-    lines = [(names[each.row], rank, _line(each, data, names, model.excerpts)) for rank, each in enumerate(findings, 1)]
+    texts = model.training.excerpts
+    lines = [(names[each.row], rank, _line(each, data, names, texts)) for rank, each in enumerate(findings, 1)]
     if arguments.output is None:
         show(f"The {len(lines):,} most doubtful of {counted(len(data), 'row')}, by held-out scores:")
         for name, rank, line in lines:
             show("", f"{rank}. {heading} {name}{': ' + line.text if line.text else ''}")
             show(*(f"   {text}" for text in _as_text(line, heading)))
         return
-    write_table(target, [heading, "rank", *Line._fields], ([name, rank, *line] for name, rank, line in lines))
+    rows = ([name, rank, *line] for name, rank, line in lines)
+    write_table(target, [heading, "rank", *Line._fields], rows, input_access(arguments))
     if target:
         tell(f"saved {arguments.output}: {counted(len(lines), 'row')}")
 
 
 def _line(finding: Finding, data: Dataset, names: Sequence[str | int], texts: list[str] | None) -> Line:
     row, label, scores, rival, against, n_neighbors = finding
-    tags = TagCells(data.label_names)
+    labels = data.shown_labels
+    tags = TagCells(labels)
     return Line(
         problem="wrong" if data.Y[row, label] else "missing",
-        label=data.label_names[label],
+        label=labels[label],
         score=rounded(scores[label]),
         tags=tags.of(data.Y[row]),
-        best_absent_label=None if rival is None else data.label_names[rival],
+        best_absent_label=None if rival is None else labels[rival],
         best_absent_score=None if rival is None else rounded(scores[rival]),
         neighbors_against=len(against),
         neighbors=n_neighbors,

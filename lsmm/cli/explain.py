@@ -7,13 +7,15 @@ from itertools import chain
 
 from lsmm.cli.inputs import model_and_new_rows, row_names, split_names
 from lsmm.cli.messages import EXPLAINING, step
-from lsmm.cli.outputs import Cell, aligned, rounded, show, table_path, write_table
+from lsmm.cli.outputs import Cell, aligned, input_access, rounded, show, table_path, write_table
 from lsmm.datasets.cells import key
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import counted, listed
 from lsmm.errors import InputError
 from lsmm.model.explanations import Neighbor, Verdict, verdicts
-from lsmm.model.named_model import can, excerpts
+from lsmm.model.named_model import NamedModel
+from lsmm.model.pipelines import can
+from lsmm.model.record import excerpts
 from lsmm.registry import suggestion
 
 
@@ -24,7 +26,7 @@ def run(arguments: Namespace) -> None:
         data = data.take(_chosen_rows(data, arguments.row))
     (heading, names), pushes = row_names(data), can(model.classifier, "explain_labels")
     with step(EXPLAINING):
-        by_row = verdicts(model, data, _chosen_labels(model.label_names, arguments.label), arguments.top)
+        by_row = verdicts(model, data, _chosen_labels(model, arguments.label), arguments.top)
         by_row = chain([next(by_row)], by_row)  # a refusal should come before any output
         if arguments.output is None:
             for name, text, of_row in zip(names, excerpts(data) or [""] * len(data), by_row, strict=True):
@@ -39,7 +41,7 @@ def run(arguments: Namespace) -> None:
             for verdict in of_row
             for cells in _as_cells(verdict)
         )
-        write_table(target, header, rows)
+        write_table(target, header, rows, input_access(arguments))
 
 
 def _as_cells(verdict: Verdict) -> Iterator[list[Cell]]:
@@ -85,23 +87,31 @@ def _chosen_rows(data: Dataset, entries: list[str]) -> list[int]:
     ids = [] if data.ids is None else data.ids.tolist()
     # Among identifiers that are numbers, a mistyped one must not pass for a row's number.
     numbers_allowed = not any(each.isdecimal() for each in ids)
+    numbers = list(map(str, data.row_numbers))  # as `lsmm predict` gives them, so an empty row counts too
     chosen = []
     for name in split_names(entries, ids):
-        if found := _matches(name, ids):
+        if (found := _matches(name, ids)) or (
+            numbers_allowed and name.isdecimal() and (found := _matches(name.lstrip("0"), numbers))
+        ):
             chosen += found
-        elif numbers_allowed and name.isdecimal() and 1 <= int(name) <= len(data):
-            chosen.append(int(name) - 1)
         else:
-            choices = f"the identifiers {listed(ids, 4)}" if ids else counted(len(data), "row") + ", numbered from 1"
+            choices = (
+                f"the identifiers {listed(ids, 4)}"
+                if ids
+                else f"{counted(len(data), 'row')}, with numbers from {numbers[0]} to {numbers[-1]}"
+            )
             raise InputError(f"--row {name!r} is not in the file, which has {choices}.")
     return list(dict.fromkeys(chosen))
 
 
-def _chosen_labels(names: list[str], entries: list[str] | None) -> list[int]:
+def _chosen_labels(model: NamedModel, entries: list[str] | None) -> list[int]:
+    names, shown = model.label_names, model.shown_labels
+    if not entries:
+        return list(range(len(names)))
     chosen = []
-    for name in split_names(entries, names) if entries else names:
-        if not (found := _matches(name, names)):
-            raise InputError(f"The model has no label {name!r}. {suggestion(name, names)}")
+    for name in split_names(entries, [*names, *shown]):
+        if not (found := _matches(name, names) or _matches(name, shown)):
+            raise InputError(f"The model has no label {name!r}. {suggestion(name, shown)}")
         chosen += found
     return list(dict.fromkeys(chosen))
 

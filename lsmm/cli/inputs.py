@@ -1,10 +1,12 @@
 """From a command's arguments to its data, its model and its recipes."""
 
+import re
 import sys
 from argparse import Namespace
 from ast import literal_eval
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from lsmm.cli.messages import FITTING, LOADING, READING, step
@@ -13,6 +15,8 @@ from lsmm.datasets.loading import load_dataset, load_labelled_rows, load_new_row
 from lsmm.datasets.options import LABELLED_ROW_OPTIONS, NEW_ROW_OPTIONS, READER_OPTIONS
 from lsmm.errors import InputError
 from lsmm.evaluation.metrics import FoundMetric, check_metric
+from lsmm.evaluation.rules import parse_rule
+from lsmm.model.decisions import Decider
 from lsmm.model.named_model import NamedModel, unnamed_model
 from lsmm.model.recipe import Recipe, check_settings, method_name
 from lsmm.storage.model_file import is_model_file, load_model
@@ -21,9 +25,35 @@ _WORDS = {"true": True, "false": False, "none": None}
 
 
 def training_rows(arguments: Namespace) -> Dataset:
-    _refuse_models(arguments.files, "Give a data file.")
+    _refuse_models([*arguments.files, *(getattr(arguments, "validation", None) or [])], "Give a data file.")
     with step(READING):
         return load_dataset(arguments.files, **{name: getattr(arguments, name) for name in READER_OPTIONS})
+
+
+def label_thresholds(arguments: Namespace) -> dict[str, str] | None:
+    """A label's name may hold an equals sign, as a rule may."""
+    if not getattr(arguments, "label_thresholds", None):
+        return None
+    rules: dict[str, str] = {}
+    for text in arguments.label_thresholds:
+        found = re.fullmatch(r"(?is)(.+?)=((?:\s*(?:precision|recall)\s*=)?[^=]+)", text)
+        if not found:
+            raise InputError(f"--label-threshold {text!r} is not NAME=RULE. Write it as in refund=precision=0.9.")
+        if found[1].strip() in rules:
+            raise InputError(f"--label-threshold names {found[1].strip()!r} twice. Give it one rule.")
+        rules[found[1].strip()] = str(parse_rule(found[2], option="label_thresholds"))
+    return rules
+
+
+def check_rules(arguments: Namespace) -> None:
+    """Refuse a misspelt rule before the model is loaded."""
+    if arguments.threshold is not None:
+        parse_rule(arguments.threshold)
+    label_thresholds(arguments)
+
+
+def chosen_decider(model: NamedModel, arguments: Namespace) -> Decider:
+    return model.decider(arguments.threshold, label_thresholds(arguments), arguments.top, arguments.at_least_one)
 
 
 def model_and_new_rows(arguments: Namespace, labelled: bool = False) -> tuple[NamedModel, Dataset]:
@@ -85,9 +115,19 @@ def _refuse_models(files: list[str], way_out: str) -> None:
 def recipes(methods: Iterable[str], arguments: Namespace) -> list[Recipe]:
     """One for each method. A setting goes to every one of them that has it."""
     settings = dict(map(_setting, arguments.settings))
-    standardize = "auto" if arguments.standardize is None else arguments.standardize
-    preparation = standardize, arguments.reduce, arguments.max_components, arguments.center
-    found = [Recipe(name, settings, *preparation, arguments.seed) for name in dict.fromkeys(map(method_name, methods))]
+    recipe = partial(
+        Recipe,
+        settings=settings,
+        standardize="auto" if arguments.standardize is None else arguments.standardize,
+        reduce=arguments.reduce,
+        max_components=arguments.max_components,
+        center=arguments.center,
+        seed=arguments.seed,
+        threshold=getattr(arguments, "threshold", None),
+        label_thresholds=label_thresholds(arguments),
+        folds=getattr(arguments, "held_out_folds", None),
+    )
+    found = list(map(recipe, dict.fromkeys(map(method_name, methods))))
     check_settings(found)
     return found
 

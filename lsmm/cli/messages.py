@@ -25,7 +25,7 @@ SCORING = "scoring. Score fewer rows at a time."
 _OPTIONS = {
     *READER_OPTIONS,
     *("standardize", "reduce", "max_components", "center", "seed", "method", "folds", "metrics"),
-    *("threshold", "top", "at_least_one", "encoder"),
+    *("threshold", "top", "at_least_one", "encoder", "encoder_prompt", "label_thresholds", "validation"),
 }
 _SETTINGS = {"n_neighbors", "n_components", "n_jobs"}
 # Text in quotes is the user's, whatever marks it holds.
@@ -33,7 +33,7 @@ _QUOTED_OR_MARKED = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|`(?P<name>\w+)(?:=(?P<
 
 
 def flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
+    return "--label-threshold" if option == "label_thresholds" else "--" + option.replace("_", "-")
 
 
 def with_flags(message: str) -> str:

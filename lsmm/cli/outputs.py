@@ -15,11 +15,12 @@ from typing import TextIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lsmm._support.files import atomic_path, one_line, spreadsheet_safe
+from lsmm._support.files import PUBLIC, Access, atomic_path, one_line, spreadsheet_safe
 from lsmm.cli.messages import STANDARD_OUTPUT_NAME, writing
 from lsmm.datasets.columns.tags import needs_list
 from lsmm.datasets.options import READER_OPTIONS, input_files
 from lsmm.errors import InputError
+from lsmm.evaluation.rules import ALL_OTHERS, Rules
 from lsmm.preparation.features import FeaturePreparation
 
 STANDARD_OUTPUT = "-"
@@ -52,9 +53,7 @@ def output_path(arguments: Namespace, option: str = "output") -> Path:
     target = Path(given).expanduser().resolve()
     if given.endswith(os.sep) or (target.exists() and not target.is_file()):
         raise InputError(f"{name} {given!r} is a folder or a device. Name a file.")
-    models = [arguments.model] if "model" in arguments else []
-    options = {name: value for name, value in vars(arguments).items() if name in READER_OPTIONS}
-    for source in (Path(each).expanduser() for each in [*models, *input_files(arguments.files, options)]):
+    for source in _inputs(arguments):
         if target.exists() and source.exists() and target.samefile(source):
             raise InputError(f"{name} {given} would overwrite the input {source}. Choose another name.")
     for other in _OUTPUT_FLAGS.keys() - {option}:
@@ -64,6 +63,18 @@ def output_path(arguments: Namespace, option: str = "output") -> Path:
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{name} {given} cannot be written: {folder} is not a folder that you can write to.")
     return target
+
+
+def input_access(arguments: Namespace) -> Access:
+    """Who may read all of a command's inputs, and so a table that quotes their rows."""
+    return Access.to(_inputs(arguments))
+
+
+def _inputs(arguments: Namespace) -> list[Path]:
+    models = [arguments.model] if "model" in arguments else []
+    files = [*arguments.files, *(getattr(arguments, "validation", None) or [])]
+    options = {name: value for name, value in vars(arguments).items() if name in READER_OPTIONS}
+    return [Path(each).expanduser() for each in [*models, *input_files(files, options)]]
 
 
 def table_path(arguments: Namespace, option: str = "output") -> Path | None:
@@ -78,7 +89,7 @@ def table_path(arguments: Namespace, option: str = "output") -> Path | None:
     return target
 
 
-def write_table(path: Path | None, header: Sequence[str], rows: Rows) -> None:
+def write_table(path: Path | None, header: Sequence[str], rows: Rows, access: Access = PUBLIC) -> None:
     """Text stays text in a spreadsheet. None and NaN are empty cells."""
     lines = _lines(header, rows)
     if path is None:
@@ -88,7 +99,7 @@ def write_table(path: Path | None, header: Sequence[str], rows: Rows) -> None:
         with writing(STANDARD_OUTPUT_NAME):
             _write_delimited(sys.stdout, harmless, ",")
         return
-    with writing(path), atomic_path(path) as scratch:
+    with writing(path), atomic_path(path, access) as scratch:
         if path.suffix.lower() == ".xlsx":
             _write_workbook(scratch, lines)
         else:
@@ -116,6 +127,15 @@ def reduction_summary(preparation: FeaturePreparation) -> str:
         f"{preparation.reduction_.upper()} reduces {preparation.n_features_in_:,} features to "
         f"{preparation.n_features_out_:,}, with {preparation.variance_kept_:.1%} of the variance"
     )
+
+
+def rule_flags(rules: Rules) -> list[str]:
+    flags = ["--threshold", str(rules.pooled)] if rules.pooled and ALL_OTHERS not in rules.by_label else []
+    for label, rule in rules.by_label.items():
+        flags += (
+            [f"--label-threshold={label}={rule}"] if label.startswith("-") else ["--label-threshold", f"{label}={rule}"]
+        )
+    return flags
 
 
 def rounded(value: float) -> float:

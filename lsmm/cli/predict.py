@@ -4,26 +4,27 @@ from argparse import Namespace
 from collections.abc import Iterator
 from itertools import chain
 
-from lsmm.cli.inputs import model_and_new_rows, row_names
+from lsmm.cli.inputs import check_rules, chosen_decider, model_and_new_rows, row_names
 from lsmm.cli.messages import PREDICTING, step, tell
-from lsmm.cli.outputs import Cell, TagCells, rounded, table_path, write_table
+from lsmm.cli.outputs import Cell, TagCells, input_access, rounded, table_path, write_table
 from lsmm.datasets.messages import counted
-from lsmm.evaluation.thresholds import best_labels, parse_rule
-from lsmm.model.named_model import PredictedBlock, predicted_blocks
+from lsmm.model.decisions import best_labels
+from lsmm.model.named_model import Predicted
 
 
 def run(arguments: Namespace) -> None:
     target = table_path(arguments)
-    if arguments.threshold is not None:
-        parse_rule(arguments.threshold)  # before the model is loaded
+    check_rules(arguments)
     model, data = model_and_new_rows(arguments)
     heading, names = row_names(data)
     with step(PREDICTING):
-        blocks = predicted_blocks(model, data, arguments.threshold, arguments.top, arguments.at_least_one)
+        blocks = model.blocks(data, chosen_decider(model, arguments))
         blocks = chain([next(blocks)], blocks)  # a refusal should come before any output
         cells = (row for block in blocks for row in _cells(block, model.label_names, arguments.best))
         rows = ([name, *row] for name, row in zip(names, cells, strict=True))
-        write_table(target, [heading, "labels", *_headings(model.label_names, arguments.best)], rows)
+        write_table(
+            target, [heading, "labels", *_headings(model.label_names, arguments.best)], rows, input_access(arguments)
+        )
     if target:
         tell(f"saved {arguments.output}: {counted(len(data), 'row')}")
 
@@ -34,7 +35,7 @@ def _headings(label_names: list[str], best: int | None) -> list[str]:
     return [f"{kind}_{rank + 1}" for rank in range(min(best, len(label_names))) for kind in ("label", "score")]
 
 
-def _cells(block: PredictedBlock, label_names: list[str], best: int | None) -> Iterator[list[Cell]]:
+def _cells(block: Predicted, label_names: list[str], best: int | None) -> Iterator[list[Cell]]:
     tags = TagCells(label_names)
     for scores, decisions in zip(block.scores, block.decisions, strict=True):
         if best is None:

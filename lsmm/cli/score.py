@@ -1,29 +1,29 @@
 """`lsmm score`: how a saved model does on labelled rows, overall and for each label."""
 
+import shlex
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from lsmm.cli.inputs import chosen_metrics, model_and_new_rows
+from lsmm.cli.inputs import check_rules, chosen_decider, chosen_metrics, model_and_new_rows
 from lsmm.cli.messages import SCORING, step, tell, writing
-from lsmm.cli.outputs import STANDARD_OUTPUT, Cell, aligned, output_path, show, table_path, write_table
+from lsmm.cli.outputs import STANDARD_OUTPUT, Cell, aligned, output_path, rule_flags, show, table_path, write_table
 from lsmm.datasets.messages import counted
 from lsmm.errors import InputError
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.evaluation.thresholds import parse_rule
-from lsmm.model.named_model import NamedModel
+from lsmm.model.decisions import Decider
 from lsmm.model.scorecard import Scorecard, score_model
 
 
 def run(arguments: Namespace) -> None:
     target, page = table_path(arguments), _page_path(arguments)
     metrics = chosen_metrics(arguments, ["micro_f1", *METRICS])
-    if arguments.threshold is not None:
-        parse_rule(arguments.threshold)  # before the model is loaded
+    check_rules(arguments)
     model, data = model_and_new_rows(arguments, labelled=True)
     with step(SCORING):
-        card = score_model(model, data, metrics, arguments.threshold, arguments.top, arguments.at_least_one)
-        summary = f"{model.method} on {counted(len(data), 'row')}, {_how_decided(model, arguments)}"
+        decider = chosen_decider(model, arguments)
+        card = score_model(model, data, metrics, decider)
+        summary = f"{model.method} on {counted(len(data), 'row')}, {_how_decided(decider)}. {_trained_on(card)}"
         if arguments.output != STANDARD_OUTPUT:
             show(summary, "", *aligned(card.overall_cells(), right=[1]), "")
             show(*aligned(card.label_cells(), right=range(1, 8)))
@@ -49,11 +49,16 @@ def _page_path(arguments: Namespace) -> Path | None:
     return page
 
 
-def _how_decided(model: NamedModel, arguments: Namespace) -> str:
-    rule = arguments.threshold or (None if arguments.top else model.threshold)
-    flags = [f"--threshold {rule}"] * bool(rule) + [f"--top {arguments.top}"] * bool(arguments.top)
-    flags += ["--at-least-one"] * arguments.at_least_one
-    return f"with {' '.join(flags)}" if flags else "with the model's own threshold rule"
+def _how_decided(decider: Decider) -> str:
+    flags = rule_flags(decider.rules)
+    flags += ["--top", str(decider.top)] * bool(decider.top) + ["--at-least-one"] * decider.at_least_one
+    return f"with {shlex.join(flags)}" if flags else "with the model's own threshold rule"
+
+
+def _trained_on(card: Scorecard) -> str:
+    if card.n_trained is None:
+        return "The model cannot tell whether it was trained on any of them."
+    return f"It was trained on {f'{card.n_trained:,}' if card.n_trained else 'none'} of them."
 
 
 def _long_rows(card: Scorecard) -> Iterator[list[Cell]]:

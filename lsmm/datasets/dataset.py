@@ -6,8 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lsmm._support.files import PUBLIC, Access
 from lsmm.datasets.layout import Kind, Layout, feature_count, shown_labels
 from lsmm.errors import InputError
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a data set was read: its files, the reader's options that were given, and who may read all its inputs."""
+
+    files: list[str] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
+    access: Access = PUBLIC
 
 
 @dataclass(eq=False, repr=False)
@@ -56,6 +66,7 @@ class Dataset:
     embeddings: np.ndarray | None = None
     label_embeddings: np.ndarray | None = None
     times: np.ndarray | None = None
+    reading: Reading = field(default_factory=Reading)
 
     def __post_init__(self) -> None:
         if hasattr(self.X, "tocsr"):

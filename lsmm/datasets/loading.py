@@ -7,16 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from lsmm._support.files import PathLike
+from lsmm._support.files import Access, PathLike
 from lsmm.datasets.cells import name_key
 from lsmm.datasets.columns.new_rows import TrainedFeatures, labelled_rows, new_rows
 from lsmm.datasets.columns.training_rows import training_set
-from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.dataset import Dataset, Reading
 from lsmm.datasets.formats.choice import read_file
 from lsmm.datasets.formats.values import columns_of, read_frame, unpacked
 from lsmm.datasets.layout import Layout
 from lsmm.datasets.messages import listed, shown
-from lsmm.datasets.options import ReaderOptions
+from lsmm.datasets.options import ReaderOptions, input_files
 from lsmm.datasets.table import CellTable, Request, stack
 from lsmm.errors import InputError
 
@@ -124,10 +124,13 @@ def load_dataset(
     >>> data.feature_names, data.label_names, data.Y.tolist()
     (['body:goal', 'body:late', 'body:rain'], ['news', 'sport'], [[1, 1], [1, 0]])
     """
-    options = ReaderOptions.checked({name: value for name, value in locals().items() if name != "path"})
+    given = {name: value for name, value in locals().items() if name != "path"}
+    options = ReaderOptions.checked(given)
     request = _request(options, None, with_labels=True)
-    table = _read_all(path, request)
-    return training_set(table, _label_lines(table, request), _for_own_output(table, options))
+    sources = _as_list(path)
+    table = _read_all(sources, request)
+    data = training_set(table, _label_lines(table, request), _for_own_output(table, options))
+    return replace(data, reading=_reading(sources, given))
 
 
 class RowReader:
@@ -167,8 +170,20 @@ def load_new_rows(path: Source, layout: Layout, **given: object) -> Dataset:
 def load_labelled_rows(path: Source, layout: Layout, known_labels: Sequence[str], **given: object) -> Dataset:
     """Read rows to score, with `LABELLED_ROW_OPTIONS`. The labels are `known_labels`, and then any others."""
     features, request = TrainedFeatures(layout), _request(ReaderOptions.checked(given), layout, with_labels=True)
-    table = _read_all(path, request)
-    return labelled_rows(table, _label_lines(table, request), features, known_labels, request.options)
+    sources = _as_list(path)
+    table = _read_all(sources, request)
+    data = labelled_rows(table, _label_lines(table, request), features, known_labels, request.options)
+    return replace(data, reading=_reading(sources, given))
+
+
+def _as_list(paths: Source) -> "list[PathLike | pd.DataFrame]":
+    return list(paths) if isinstance(paths, list | tuple | Iterator) else [paths]
+
+
+def _reading(sources: "list[PathLike | pd.DataFrame]", given: Mapping[str, object]) -> Reading:
+    files = [os.fspath(source) for source in sources if isinstance(source, str | os.PathLike)]
+    options = {name: value for name, value in given.items() if value is not None and value is not False}
+    return Reading(files if len(files) == len(sources) else [], options, Access.to(input_files(files, given)))
 
 
 def _request(options: ReaderOptions, layout: Layout | None, with_labels: bool) -> Request:
@@ -230,7 +245,7 @@ def _is_one_text(layout: Layout) -> bool:
 
 def _read_all(paths: Source, request: Request) -> CellTable:
     tables = []
-    for source in list(paths) if isinstance(paths, list | tuple | Iterator) else [paths]:
+    for source in _as_list(paths):
         if isinstance(source, str | os.PathLike):
             table = read_file(Path(source).expanduser(), request)
         elif hasattr(source, "iloc") and hasattr(source, "columns"):

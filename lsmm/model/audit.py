@@ -12,7 +12,8 @@ from lsmm.classifiers.brknn import BRKNN
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import listed, notice
 from lsmm.errors import InputError
-from lsmm.model.named_model import NamedModel, can, prepared, through_steps
+from lsmm.model.named_model import NamedModel
+from lsmm.model.pipelines import can, through_steps
 from lsmm.preparation.moments import label_frequencies
 
 _NEIGHBORS = 10
@@ -42,13 +43,13 @@ class Finding(NamedTuple):
 
 def audit(model: NamedModel, data: Dataset, count: int) -> Iterator[Finding]:
     """The `count` most doubtful of the rows that the model was fitted on."""
-    if lone := [name for name, n in zip(data.label_names, (data.Y == 1).sum(axis=0), strict=True) if n == 1]:
+    if lone := [name for name, n in zip(data.shown_labels, (data.Y == 1).sum(axis=0), strict=True) if n == 1]:
         notice(f"Only one row has {listed(lone)}, and a label cannot be audited from a single row. Check the spelling.")
     scores = model.held_out_scores(all_rows=True).scores
     suspects = find_suspects(scores, data.Y, can(model.classifier, "calibrated"))
     rows = suspects.rows[~np.isnan(data.Y[suspects.rows, suspects.labels])]
-    if model.blank is not None:  # a row that says nothing says nothing against its tags
-        rows = rows[np.argsort(model.blank[rows], kind="stable")]
+    if model.training.blank is not None:  # a row that says nothing says nothing against its tags
+        rows = rows[np.argsort(model.training.blank[rows], kind="stable")]
     rows = rows[:count]
     labels = dict(zip(suspects.rows, suspects.labels, strict=True))
     for row, nearest in zip(rows, _nearest_rows(model, data, rows), strict=True):
@@ -61,9 +62,9 @@ def audit(model: NamedModel, data: Dataset, count: int) -> Iterator[Finding]:
 def _nearest_rows(model: NamedModel, data: Dataset, rows: Indices) -> Indices:
     """With each row itself among them. A distance that is learned alone would draw a row toward its wrong tag."""
     if can(model.classifier, "explain_labels"):
-        classifier, X = through_steps(model.classifier, prepared(model, data.take(rows)).X)
+        classifier, X = through_steps(model.classifier, model.prepared(data.take(rows)).X)
         return classifier.explain(X, _NEIGHBORS + 1).rows
-    X, count = prepared(model, data).X, min(_NEIGHBORS + 1, len(data))
+    X, count = model.prepared(data).X, min(_NEIGHBORS + 1, len(data))
     return BRKNN(count).fit(X, data.Y).explain(X[rows], count, labels=[0]).rows[:, 0]
 
 

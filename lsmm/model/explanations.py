@@ -10,16 +10,8 @@ from lsmm._support.arrays import Indices, Matrix
 from lsmm._support.threads import blocks
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import InputError
-from lsmm.model.named_model import (
-    NamedModel,
-    PreparedRows,
-    can,
-    decide,
-    embedded,
-    prepared,
-    rows_per_block,
-    through_steps,
-)
+from lsmm.model.named_model import NamedModel, PreparedRows
+from lsmm.model.pipelines import can, through_steps
 
 _MOST_FEATURES = 8
 _NEIGHBORS_PER_BLOCK = 2**21
@@ -55,14 +47,15 @@ class Verdict(NamedTuple):
 
 def verdicts(model: NamedModel, data: Dataset, labels: list[int], top: int) -> Iterator[list[Verdict]]:
     """For each row, those labels from the highest score down, each with at most `top` training rows."""
+    names = model.shown_labels
     gather = _pushes if can(model.classifier, "explain_labels") else _votes
-    for block in blocks(len(data), max(1, min(rows_per_block(model), _NEIGHBORS_PER_BLOCK // (len(labels) * top)))):
-        part = embedded(model, data.take(block))
-        rows = prepared(model, part)
-        found = decide(model, rows, model.fitted_thresholds)
-        for scores, decisions, blank, of_row in zip(*found, gather(model, part, rows, labels, top), strict=True):
+    for block in blocks(len(data), max(1, min(model.rows_per_block, _NEIGHBORS_PER_BLOCK // (len(labels) * top)))):
+        part = model.embedded(data.take(block))
+        rows = model.prepared(part)
+        found = model.predicted(rows, model.decider())
+        for scores, decisions, blank, _, of_row in zip(*found, gather(model, part, rows, labels, top), strict=True):
             on_labels = [
-                Verdict(model.label_names[label], float(scores[label]), int(decisions[label]), None if blank else each)
+                Verdict(names[label], float(scores[label]), int(decisions[label]), None if blank else each)
                 for label, each in zip(labels, of_row, strict=True)
             ]
             yield sorted(on_labels, key=lambda verdict: -verdict.score)
@@ -101,14 +94,15 @@ def _pushes(
 def _neighbors(
     model: NamedModel, rows: Indices, has_label: Indices, distances: Matrix, weights: Matrix
 ) -> list[Neighbor]:
+    training = model.training
     return [
         Neighbor(
-            row + 1 if model.row_numbers is None else int(model.row_numbers[row]),
-            model.ids[row] if model.ids else None,
+            row + 1 if training.numbers is None else int(training.numbers[row]),
+            training.ids[row] if training.ids else None,
             int(answer),
             distance,
             weight,
-            model.excerpts[row] if model.excerpts else None,
+            training.excerpts[row] if training.excerpts else None,
         )
         for row, answer, distance, weight in zip(
             *map(np.ndarray.tolist, (rows, has_label, distances, weights)), strict=True

@@ -1,27 +1,46 @@
-"""From a data set to a model that can be saved."""
+"""Fitting a model. `fit_model`, `lsmm fit`, the audit and each fold of a comparison all call `fit`."""
 
 import os
+import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from lsmm._support.arrays import Matrix
 from lsmm._support.validation import check_integer
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.messages import counted, listed, notice
-from lsmm.errors import InputError
-from lsmm.evaluation.fold import takes_names
-from lsmm.evaluation.groups import group_sums, join_copies
-from lsmm.evaluation.thresholds import Rule, needs_held_out, parse_rule
-from lsmm.model.held_out import cross_validate
-from lsmm.model.named_model import NamedModel, blank_rows, can, excerpts, last_step, rule_thresholds
+from lsmm.datasets.loading import Source
+from lsmm.datasets.messages import listed, notice
+from lsmm.errors import DataWarning, InputError
+from lsmm.evaluation.fold import narrowed, takes_names
+from lsmm.evaluation.held_out import cross_validated
+from lsmm.evaluation.rules import LabelThresholds, OutOfReachError, Rules, Threshold
+from lsmm.evaluation.together import held_together
+from lsmm.model.blank_rows import blank_if_new
+from lsmm.model.decisions import Decider, SavedRule
+from lsmm.model.held_out import scored_by_classifier
+from lsmm.model.named_model import NamedModel, Predicted
+from lsmm.model.pipelines import can, last_step
 from lsmm.model.recipe import Recipe, check_settings, method_name
-from lsmm.preparation.encoders import Encoder, open_encoder
+from lsmm.model.record import ScoredRows, TrainingRows
+from lsmm.model.training_set import TrainingSet, training_set
 from lsmm.preparation.label_names import NameMatcher
 from lsmm.preparation.moments import label_frequencies
+
+
+class UnmetTargetError(OutOfReachError):
+    """The fit may have taken long, so the refusal brings the `model`, under its default rule."""
+
+    def __init__(self, refusal: OutOfReachError, model: NamedModel) -> None:
+        super().__init__(str(refusal), refusal.verdict)
+        self.model = model
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return OutOfReachError, (str(self), self.verdict)
 
 
 def fit_model(
@@ -29,7 +48,9 @@ def fit_model(
     method: str = "AutoLSMM",
     *,
     settings: Mapping[str, object] | None = None,
-    threshold: str | float | None = None,
+    threshold: Threshold | None = None,
+    label_thresholds: LabelThresholds | None = None,
+    validation: "Source | Dataset | None" = None,
     folds: int | None = None,
     encoder: str | os.PathLike[str] | None = None,
     standardize: bool | str = "auto",
@@ -51,6 +72,12 @@ def fit_model(
     threshold : str or float, optional
         The model's threshold rule, such as "macro_f1" or "precision=0.8". `predict` can be given another. The
         default is "micro_f1" for AutoLSMM, and the classifier's own rule for the other methods.
+    label_thresholds : dict, optional
+        Rules for single labels, as in ``{"refund": "precision=0.9", "spam": 0.7}``. "*" gives its rule to each label
+        that is not named, and one that cannot support it is never predicted.
+    validation : path, DataFrame or Dataset, optional
+        Labelled rows like those to come. The thresholds, the promises and the estimates then rest on them alone, and
+        the model is not trained on them.
     folds : int, optional
         Compute the held-out scores of all rows by cross-validation with this many folds, keeping each of the data's
         groups, and the copies of a row, in one fold. 0 skips any cross-validation that would run by default.
@@ -86,104 +113,117 @@ def fit_model(
     """
     if not isinstance(data, Dataset):
         raise InputError(f"The data is a {type(data).__name__}. Pass load_dataset(data, text=..., tags=...).")
-    recipe = Recipe(method_name(method), settings or {}, standardize, reduce, max_components, center, seed)
-    check_settings([recipe])
-    rule = chosen_rule(recipe, threshold)
     if folds not in (None, 0):
         check_integer("folds", folds, 2)
-    data, opened = training_set(data, [recipe], encoder)
-    return with_rule(with_held_out(fit_recipe(recipe, data, opened), recipe, data, folds, rule), rule)
+    recipe = Recipe(
+        method_name(method),
+        settings or {},
+        standardize=standardize,
+        reduce=reduce,
+        max_components=max_components,
+        center=center,
+        seed=seed,
+        threshold=threshold,
+        label_thresholds=label_thresholds,
+        folds=folds,
+    )
+    check_settings([recipe])
+    return fit(recipe, training_set(data, [recipe], encoder, validation))
 
 
-def chosen_rule(recipe: Recipe, threshold: str | float | None) -> Rule | None:
-    """None leaves the decisions to the classifier."""
-    classifier = recipe.classifier()
-    if threshold is not None:
-        return parse_rule(threshold, hasattr(classifier, "predict_proba"))
-    # Calibrated scores are seldom above a half where examples are few, which would leave many rows untagged.
-    return Rule("micro_f1") if can(classifier, "calibrated") and "threshold" not in recipe.settings else None
+def fit(recipe: Recipe, training: TrainingSet, *, all_rows: bool = False, estimates: bool = True) -> NamedModel:
+    """The model, with its record and its rule.
+
+    With `all_rows`, the record has every training row. Without `estimates`, it is made only if the rule needs it.
+    """
+    model = _scorer(recipe, training, all_rows)
+    rules = recipe.rules(training.data)
+    needs_record = all_rows or rules.needs_evidence(can(model.classifier, "calibrated"))
+    if needs_record or estimates:
+        model.record = _record(model, recipe, training, all_rows, needs_record)
+    model.origin = training.origin(recipe)
+    try:
+        model.adopt(rules, is_default=recipe.chosen_rule() is None and not rules.by_label)
+    except OutOfReachError as refusal:
+        model.adopt(Rules(recipe.default_rule()), is_default=True)
+        raise UnmetTargetError(refusal, model) from None
+    return model
 
 
-def training_set(
-    data: Dataset, recipes: list[Recipe], encoder: str | os.PathLike[str] | None = None
-) -> tuple[Dataset, Encoder | None]:
-    """The data with its copied rows in groups and its texts embedded, which is done once for all folds."""
-    for recipe in recipes:
-        recipe.check_labels(data)
-    groups = join_copies(data.X, data.groups)
-    n_given = len(data) if data.groups is None else len(set(data.groups))
-    if groups is not None and (n_joined := n_given - groups.max() - 1):
-        joined = counted(n_joined, "copied row" if data.groups is None else "group")
-        notice(f"Copies are held out together with their originals. This concerns {joined}.")
-    opened = None if encoder is None else open_encoder(encoder)
-    return replace(opened.embed(data) if opened else data, groups=groups), opened
-
-
-def fit_recipe(recipe: Recipe, data: Dataset, encoder: Encoder | None = None) -> NamedModel:
-    """`data` and `encoder` are what `training_set` returned."""
-    preparation, classifier = recipe.preparation(data), recipe.centered_classifier()
-    matcher = NameMatcher().fit(data) if data.texts and takes_names(last_step(classifier)) else None
+def _scorer(recipe: Recipe, training: TrainingSet, all_rows: bool = False) -> NamedModel:
+    """The model as far as its scores, with the decisions left to its classifier."""
+    data, groups = training.data, training.together.groups
+    classifier = recipe.centered_classifier()
+    last = last_step(classifier)
+    matcher = NameMatcher().fit(data, training.has_label_list) if data.texts and takes_names(last) else None
     matches = None if matcher is None else matcher.transform(data)
     learned = (data.Y == 1).any(axis=0) | (matcher is not None and matcher.named_)
-    if unused := [name for name, is_learned in zip(data.label_names, learned, strict=True) if not is_learned]:
+    if unused := [name for name, is_learned in zip(data.shown_labels, learned, strict=True) if not is_learned]:
         notice(f"No row has {listed(unused)}. The model cannot learn a label without examples.")
-    X = preparation.fit_transform(data)
+
+    prepared = training.prepared(recipe)
+    learner_key = recipe.entry.name, recipe.center
+    if learner_key in prepared.learners:
+        last.set_params(metric=FrozenEstimator(prepared.learners[learner_key]))
     step = "classify__" if isinstance(classifier, Pipeline) else ""
-    extras = {"groups": data.groups, "name_matches": matches}
-    taken = {step + name: each for name, each in extras.items() if has_fit_parameter(last_step(classifier), name)}
+    extras = {"groups": groups, "name_matches": matches, "score_all_rows": all_rows and not recipe.folds}
+    taken = {step + name: each for name, each in extras.items() if has_fit_parameter(last, name)}
+    classifier.fit(prepared.X, narrowed(data.Y), **taken)
+    if training.shares_fits and recipe.entry.kind == "learner" and last.metric_ is not None:
+        prepared.learners.setdefault(learner_key, last.metric_)
+
+    blank = blank_if_new(prepared.preparation, data, groups, matches)
     return NamedModel(
         recipe.method,
         data.layout,
         data.label_names,
-        preparation,
-        classifier.fit(X, data.Y, **taken),
-        row_numbers=data.row_numbers,
-        ids=None if data.ids is None else list(map(str, data.ids)),
-        excerpts=excerpts(data),
-        groups=data.groups,
-        blank=blank_rows(preparation, _as_if_new(data), matches),
+        prepared.preparation,
+        classifier,
+        SavedRule.classifiers_own(len(data.label_names)),
+        training=TrainingRows.of(data, training.together, blank),
         frequencies=label_frequencies(data.Y, added=0),
-        encoder=encoder,
+        encoder=training.encoder,
         matcher=None if matches is None else matcher,
     )
 
 
-def _as_if_new(data: Dataset) -> Dataset:
-    """Without the words that only a row's own group has, which would be unknown if it were held out."""
-    if not data.texts or not sparse.issparse(data.X):
-        return data
-    X = data.X.copy()
-    users = X > 0 if data.groups is None else group_sums(X > 0, data.groups) > 0
-    private = np.zeros(X.shape[1], bool)
-    for span in data.spans("text").values():
-        private[span] = np.ravel(users[:, span].sum(axis=0)) < 2
-    X.data[private[X.indices]] = 0
-    return replace(data, X=X)
-
-
-def with_held_out(
-    model: NamedModel,
-    recipe: Recipe,
-    data: Dataset,
-    folds: int | None,
-    rule: Rule | None = None,
-    all_rows: bool = False,
-) -> NamedModel:
-    """Add cross-validated scores where `folds`, `rule` or `all_rows` call for them, or where they come cheap."""
-    if folds == 0 or (not folds and can(model.classifier, "holds_out_in_fit")):
-        return model
-    is_wanted = folds or all_rows or (rule is not None and needs_held_out(rule, can(model.classifier, "calibrated")))
-    if not (is_wanted or recipe.entry.estimator is None or recipe.entry.raw_features):
-        return model
+def _record(
+    model: NamedModel, recipe: Recipe, training: TrainingSet, all_rows: bool, is_needed: bool
+) -> ScoredRows | None:
+    """From the validation rows, from the classifier's own fit, or by a cross-validation that is wanted or cheap."""
+    if training.validation is not None:
+        return _validated(model, training.validation)
+    if not recipe.folds and can(model.classifier, "holds_out_in_fit"):
+        return scored_by_classifier(model)
+    is_wanted = is_needed or bool(recipe.folds)
+    is_cheap = recipe.entry.estimator is None or recipe.entry.raw_features
+    if recipe.folds == 0 or not (is_wanted or is_cheap):
+        return None
     try:
-        return replace(model, cross_validation=cross_validate(recipe, data, folds, all_rows or bool(folds)))
+        return _cross_validated(recipe, training, all_rows or bool(recipe.folds))
     except InputError:
         if is_wanted:
             raise
-        return model  # too few rows for folds, which nobody asked for
+        return None  # too few rows for folds, which nobody asked for
 
 
-def with_rule(model: NamedModel, rule: Rule | None) -> NamedModel:
-    if rule is None:
-        return model
-    return replace(model, threshold=str(rule), fitted_thresholds=rule_thresholds(model, rule))
+def _validated(model: NamedModel, rows: Dataset) -> ScoredRows:
+    found = _scored(model, rows)
+    groups = held_together(rows).groups
+    return ScoredRows(None, found.scores, narrowed(rows.Y), groups, found.blank, found.unfamiliar)
+
+
+def _cross_validated(recipe: Recipe, training: TrainingSet, all_rows: bool) -> ScoredRows:
+    """Unlike a classifier's own `held_out_scores`, this prepares each fold's features anew."""
+    data = training.data
+
+    def score(test: NDArray[np.bool_]) -> Matrix:
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # the fit on all rows has said it all
+            return _scored(_scorer(recipe, training.without(test)), data.take(test)).scores
+
+    rows, scores = cross_validated(score, data.Y, training.together.groups, all_rows, recipe.folds, recipe.seed)
+    return ScoredRows(rows, scores, narrowed(data.Y[rows]))
+
+
+def _scored(model: NamedModel, rows: Dataset) -> Predicted:
+    return Predicted.joined(model.blocks(rows, Decider.without_rule(len(model.label_names))))

@@ -1,96 +1,104 @@
-"""Fitting on some rows and scoring the others, for a model's held-out scores and for the comparison of methods."""
+"""A model's held-out scores, and the evidence that its thresholds, promises and estimates rest on."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
+from sklearn.utils import get_tags
 
 from lsmm._support.arrays import Matrix
-from lsmm._support.progress import progress_bar
-from lsmm.datasets.dataset import Dataset
-from lsmm.errors import DataWarning
-from lsmm.evaluation.fold import narrowed, prepare_fold, run_fold, takes_names
-from lsmm.evaluation.held_out import cross_validated
-from lsmm.evaluation.metrics import FoundMetric, evaluate
-from lsmm.evaluation.splits import assign_folds
-from lsmm.evaluation.statistics import SIGNIFICANCE, paired_t_tests
-from lsmm.model.named_model import CrossValidation, PredictedBlock, blank_rows, without_guesses
-from lsmm.model.recipe import Recipe
-from lsmm.preparation.features import FeaturePreparation
+from lsmm.datasets.columns.encoding import word_counter
+from lsmm.datasets.messages import notice
+from lsmm.errors import InputError
+from lsmm.evaluation.fold import narrowed
+from lsmm.evaluation.groups import chained
+from lsmm.evaluation.held_out import HeldOut
+from lsmm.evaluation.near_copies import near_copies
+from lsmm.evaluation.thresholds import Evidence
+from lsmm.model.blank_rows import without_guesses
+from lsmm.model.pipelines import can, last_step, steps
+from lsmm.model.record import ScoredRows, TrainingRows
 from lsmm.preparation.moments import label_frequencies
 
+if TYPE_CHECKING:
+    from lsmm.model.named_model import NamedModel
 
-class Comparison(NamedTuple):
-    values: Matrix  # methods x folds x metrics
-    preparations: list[FeaturePreparation]  # each method's, as fitted in the last fold
-
-
-def score_fold(
-    recipes: Sequence[Recipe], data: Dataset, test: NDArray[np.bool_]
-) -> Iterator[tuple[int, FeaturePreparation, PredictedBlock]]:
-    """Each recipe's place, and what it makes of the rows under the mask when all is fitted on the other rows."""
-    by_preparation: dict[str, list[int]] = {}
-    for place, recipe in enumerate(recipes):
-        by_preparation.setdefault(repr((recipe.preparation(data).get_params(), recipe.center)), []).append(place)
-    for places in by_preparation.values():
-        preparation, center = recipes[places[0]].preparation(data), recipes[places[0]].center
-        names = any(takes_names(recipes[place].classifier()) for place in places)
-        fold = prepare_fold("", data, ~test, test, preparation, center=center, names=names)
-        learners: dict[str, BaseEstimator | None] = {}  # the classifiers on one learner share its fit
-        for place in places:
-            entry = recipes[place].entry
-            found = run_fold(recipes[place].classifier(), fold, learner=learners.get(entry.name))
-            if entry.kind == "learner":
-                learners.setdefault(entry.name, found.model.metric_)
-            blank = blank_rows(preparation, data.take(test), fold.names_test if takes_names(found.model) else None)
-            predicted = PredictedBlock(found.scores, found.predictions == 1, blank)
-            yield place, preparation, without_guesses(predicted, label_frequencies(fold.Y_train, added=0))
+_WAY_OUT = "Fit it again with `folds=5` to store them"
+# So few parted near copies move no estimate by much.
+_HARMLESS_SHARE = 0.02
 
 
-def cross_validate(recipe: Recipe, data: Dataset, n_folds: int | None, all_rows: bool) -> CrossValidation:
-    """Unlike a classifier's own `held_out_scores`, this prepares each fold's features anew."""
-
-    def score(test: NDArray[np.bool_]) -> Matrix:
-        with warnings.catch_warnings(action="ignore", category=DataWarning):  # the fit on all rows has said it all
-            return next(score_fold([recipe], data, test))[2].scores
-
-    rows, scores = cross_validated(score, data.Y, data.groups, all_rows, n_folds, recipe.seed)
-    return CrossValidation(rows, scores, narrowed(data.Y[rows]))
+def held_out_scores(model: "NamedModel", all_rows: bool) -> HeldOut:
+    record = model.record
+    n_rows = 0 if model.training.numbers is None else len(model.training.numbers)
+    if record is None or record.rows is None or (all_rows and len(record.rows) < n_rows):
+        record = scored_by_classifier(model, all_rows)
+    assert record.rows is not None
+    return HeldOut(record.rows.copy(), _with_blank_rows(model, record))
 
 
-def compare(
-    recipes: Sequence[Recipe], data: Dataset, metrics: Sequence[FoundMetric], n_folds: int, stratify: bool
-) -> Comparison:
-    """Every method on the same folds. `data` is what `training_set` returned."""
-    folds = assign_folds(data.Y, n_folds, stratify=stratify, seed=recipes[0].seed, groups=data.groups)
-    values, preparations = np.empty((len(recipes), n_folds, len(metrics))), {}
-    with progress_bar("Evaluating", n_folds * len(recipes), "fit") as bar, warnings.catch_warnings():
-        for fold in range(n_folds):
-            for place, preparation, found in score_fold(recipes, data, folds == fold):
-                result = evaluate(data.Y[folds == fold], found.scores, found.decisions, [each.name for each in metrics])
-                values[place, fold], preparations[place] = list(result.values()), preparation
-                bar.update()
-            warnings.simplefilter("ignore", DataWarning)  # each fold would say the same, with other figures
-    return Comparison(values, [preparations[place] for place in range(len(recipes))])
+def scored_by_classifier(model: "NamedModel", all_rows: bool = False) -> ScoredRows:
+    """The classifier's own held-out scores. Unless its fit left them, it is cross-validated for this."""
+    classifier = last_step(model.classifier)
+    if not hasattr(classifier, "held_out_scores"):
+        raise InputError(
+            f"This {model.method} model holds no held-out scores. {_WAY_OUT}, or set `threshold` to a number."
+        )
+    if any(get_tags(step).target_tags.required for step in steps(model.classifier)[:-1]):
+        raise InputError(
+            "A step of this Pipeline has seen the training rows' labels, so their held-out scores would be too "
+            "good. Make that step the classifier's metric, or set `threshold` to a number."
+        )
+    kept = None if all_rows else getattr(classifier, "held_out_", None)
+    rows, scores = kept or classifier.held_out_scores(all_rows)
+    if not can(classifier, "holds_out_in_fit"):
+        notice(f"This {model.method} model lacks held-out scores, so it is cross-validated now. {_WAY_OUT}.")
+    return ScoredRows(rows, scores, narrowed(classifier.Y_train_[rows]))
 
 
-class Standing(NamedTuple):
-    """Over the folds that define the metric. What too few of them define is NaN."""
+def evidence_of(model: "NamedModel", record: ScoredRows) -> Evidence:
+    """Without the rows that prove nothing: those with no known label, and those parted from a copy."""
+    calibrated = can(model.classifier, "calibrated")
+    counts = np.count_nonzero(~np.isnan(record.labels), axis=1) > 0
+    if record.rows is None:
+        per_row = record.groups, record.blank, record.unfamiliar
+        return Evidence(record.scores, record.labels, calibrated, *per_row, model.shown_labels).of_rows(counts)
+    training, rows = model.training, record.rows
+    groups = getattr(last_step(model.classifier), "groups_", None) if training.groups is None else training.groups
+    evidence = Evidence(
+        record.scores,
+        record.labels,
+        calibrated,
+        groups=None if groups is None else groups[rows],
+        blank=None if training.blank is None else training.blank[rows],
+        unfamiliar=record.unfamiliar,
+        label_names=model.shown_labels,
+        doubt=training.doubt or _parted_near_copies(training),
+    )
+    if training.parted is not None and not evidence.doubt:
+        counts &= ~training.parted[rows]
+    return evidence if counts.all() else evidence.of_rows(counts)
 
-    mean: float
-    deviation: float
-    holds_up: bool  # it is the best, or not significantly worse
+
+def _with_blank_rows(model: "NamedModel", record: ScoredRows) -> Matrix:
+    """The frequencies that blank rows get must owe nothing to their own labels, or to their groups'."""
+    blank, groups = model.training.blank, model.training.groups
+    scores = record.scores.astype(np.float64)
+    if blank is None or not blank[record.rows].any():
+        return scores
+    others = ~(blank if groups is None else np.isin(groups, groups[blank]))
+    frequencies = label_frequencies(record.labels[others[record.rows]], added=0)
+    return without_guesses(scores, blank[record.rows], frequencies)
 
 
-def standings(metric: FoundMetric, values: Matrix) -> list[Standing]:
-    """From methods x folds. The folds share their training rows, so the test is Nadeau and Bengio's corrected one."""
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        means, deviations = np.nanmean(values, axis=1), np.nanstd(values, axis=1, ddof=1)
-    sign = 1 if metric.higher_is_better else -1
-    best = np.nan_to_num(sign * means, nan=-np.inf).argmax()
-    differences, p_values = paired_t_tests(sign * (values - values[best]), overlap=1 / (values.shape[1] - 1))
-    holds_up = (p_values >= SIGNIFICANCE) | ((p_values < SIGNIFICANCE) & (differences > 0))
-    return list(map(Standing, means.tolist(), deviations.tolist(), holds_up.tolist()))
+def _parted_near_copies(training: TrainingRows) -> str | None:
+    """The doubt about a model that was fitted before near copies were held together, as far as its excerpts tell."""
+    if training.parted is not None or not training.excerpts:
+        return None
+    counter = word_counter(None)
+    counts = counter.fit_transform([f"{text} 00" for text in training.excerpts])  # it refuses to find no word
+    words = [not any(map(str.isdigit, word)) for word in counter.get_feature_names_out()]
+    groups = np.arange(len(training.excerpts)) if training.groups is None else training.groups
+    n_joined = groups.max() - chained(groups, near_copies(counts[:, words])).max()
+    if n_joined <= _HARMLESS_SHARE * len(groups):
+        return None
+    return "this model's held-out scores are from a fit that parted near copies of its texts. Fit it again."

@@ -1,7 +1,6 @@
-"""How a model does: on labelled rows, for `lsmm score`, and as expected from its held-out scores, for `lsmm fit`."""
+"""How a model does on labelled rows, for `lsmm score`."""
 
 import math
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,13 +11,13 @@ from numpy.typing import NDArray
 from lsmm._support.arrays import Indices, Labels, Matrix
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import listed, notice
+from lsmm.evaluation.expectations import Rates, rates
 from lsmm.evaluation.fold import narrowed
 from lsmm.evaluation.measures import LabelScores, label_scores
 from lsmm.evaluation.metrics import FoundMetric, evaluate
-from lsmm.evaluation.thresholds import Decisions, OutOfReachError, Rates, Rule, expected_rates, parse_rule, rates
-from lsmm.model.named_model import NamedModel, can, excerpts, held_out_record, predicted_blocks
-
-_USUAL_RULES = ("hamming_loss", "micro_f1", "macro_f1", "precision=0.8", "precision=0.9", "recall=0.9")
+from lsmm.evaluation.thresholds import Decisions
+from lsmm.model.decisions import Decider
+from lsmm.model.named_model import NamedModel, Predicted
 
 
 class OverallFigure(NamedTuple):
@@ -41,6 +40,7 @@ class Scorecard:
     decisions: Decisions
     metrics: list[FoundMetric]
     unseen: dict[str, int]  # labels that the model lacks, with their numbers of rows
+    n_trained: int | None = None  # the rows that equal a training row, if the model can tell
 
     @cached_property
     def pooled(self) -> Rates:
@@ -95,43 +95,19 @@ def figure(value: float, form: str = ".3f") -> str:
     return "-" if math.isnan(value) else format(value, form)
 
 
-def score_model(
-    model: NamedModel,
-    data: Dataset,
-    metrics: list[FoundMetric],
-    threshold: str | None = None,
-    top: int | None = None,
-    at_least_one: bool = False,
-) -> Scorecard:
+def score_model(model: NamedModel, data: Dataset, metrics: list[FoundMetric], decider: Decider) -> Scorecard:
     """The labels of `data` are the model's, and then any that it has never seen."""
     known = len(model.label_names)
     unseen = dict(zip(data.label_names[known:], (data.Y[:, known:] == 1).sum(axis=0).tolist(), strict=True))
     if unseen:
         notice(f"The model has never seen {listed(unseen)}. The figures cover only the labels that it knows.")
-    # Some repeated texts are natural, so it takes most of the rows.
-    trained = set(model.excerpts or [])
-    if 2 * sum(text in trained for text in excerpts(data) or []) > len(data):
+    recognised = model.training.recognises(data)
+    n_trained = None if recognised is None else int(recognised.sum())
+    if n_trained:
         notice(
-            "Most of these rows have the text of a training row, so the figures are too optimistic. Score other rows."
+            f"The model was trained on {n_trained:,} of these {len(data):,} rows, or on rows equal to them, which "
+            "makes the figures too optimistic. Score other rows."
         )
-    scores, decisions, _ = map(
-        np.concatenate, zip(*predicted_blocks(model, data, threshold, top, at_least_one), strict=True)
-    )
-    return Scorecard(model.label_names, narrowed(data.Y[:, :known]), scores, decisions, metrics, unseen)
-
-
-class Expectations(NamedTuple):
-    n_rows: int
-    by_rule: dict[str, Rates | None]  # None where a target is out of reach
-
-
-def expectations(model: NamedModel, chosen: Rule | None) -> Expectations | None:
-    """Under the usual rules and the chosen one. None if the model has no held-out scores at hand."""
-    if not (model.cross_validation or can(model.classifier, "holds_out_in_fit")):
-        return None
-    record = held_out_record(model)
-    by_rule: dict[str, Rates | None] = dict.fromkeys([*_USUAL_RULES, *([str(chosen)] if chosen else [])])
-    for name in by_rule:
-        with suppress(OutOfReachError):
-            by_rule[name] = expected_rates(parse_rule(name), *record)
-    return Expectations(len(record.Y), by_rule)
+    found = Predicted.joined(model.blocks(data, decider))
+    Y = narrowed(data.Y[:, :known])
+    return Scorecard(model.shown_labels, Y, found.scores, found.decisions, metrics, unseen, n_trained)

@@ -18,7 +18,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from lsmm import __version__
-from lsmm._support.files import PathLike, atomic_path
+from lsmm._support.files import PUBLIC, PathLike, atomic_path
 from lsmm._support.memory import require_memory
 from lsmm._support.stored import require
 from lsmm.datasets.messages import notice
@@ -76,7 +76,8 @@ def save_model(model: object, path: PathLike) -> None:
     }
     _check_fitted(model)
     _check_loadable(manifest["model"], encoder)
-    with atomic_path(target) as scratch, scratch.open("wb") as file:
+    origin = model.origin if isinstance(model, NamedModel) else None
+    with atomic_path(target, PUBLIC if origin is None else origin.access) as scratch, scratch.open("wb") as file:
         with zipfile.ZipFile(file, "w") as archive:
             # Members carry no date, so that equal models give equal files.
             archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, allow_nan=False), zipfile.ZIP_DEFLATED)

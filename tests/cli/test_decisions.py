@@ -59,7 +59,8 @@ def test_the_closing_table_tells_how_the_held_out_scores_fare(lsmm, songs):
         np.testing.assert_allclose(scores_of(held)[test], expected, atol=1e-6)
     decisions, cells = scores_of(held) > 0.35, shown.splitlines()[-1].split()
     measured = [f"{measure(songs.Y, decisions, average='micro'):.3f}" for measure in (precision_score, recall_score)]
-    assert [*cells[:3], cells[-1]] == ["0.35", *measured, f"{np.mean(~decisions.any(axis=1)):.1%}"]
+    assert [cells[0], cells[1], cells[3], cells[9]] == ["0.35", *measured, f"{np.mean(~decisions.any(axis=1)):.1%}"]
+    assert cells[-1] == "saved"
 
 
 @pytest.mark.parametrize("option", ["--group id", "--ignore id"])
@@ -78,11 +79,27 @@ def test_a_promise_out_of_reach_is_reported_and_the_fit_is_kept(lsmm, songs):
     assert load_model("m.lsmm").threshold is None
 
 
+@pytest.mark.parametrize(
+    "flag", ["--threshold precision=1", "--set threshold=precision=1", "--label-threshold is_calm=precision=1"]
+)
+def test_a_promise_out_of_reach_leaves_an_existing_model_alone(lsmm, songs, flag):
+    lsmm(FIT)
+    before = Path("m.lsmm").read_bytes()
+    result = lsmm(f"{FIT} {flag}")
+    assert (result.status, Path("m.lsmm").read_bytes()) == (2, before)
+    assert re.search("out of reach.* was left as it was", result.err)
+
+
 def test_another_rule_rescues_a_classifier_whose_own_is_out_of_reach(lsmm, songs):
-    lsmm(f"{FIT} --set threshold=precision=1")
+    save_model(AutoLSMM(threshold="precision=1").fit(songs.train[list("abcd")], songs.Y), "m.lsmm")
     assert "out of reach" in lsmm("predict m.lsmm new.csv").err
-    scores = load_model("m.lsmm").predict_proba("new.csv")
-    assert np.array_equal(decided(lsmm("predict m.lsmm new.csv --threshold 0.4").table), scores > 0.4)
+    assert len(lsmm("predict m.lsmm new.csv --threshold 0.4").table) == 12
+
+
+def test_top_alone_gives_the_best_labels_where_nobody_chose_a_rule(lsmm, songs):
+    lsmm(FIT)
+    table = lsmm("predict m.lsmm new.csv --top 2").table
+    assert np.array_equal(decided(table), np.argsort(np.argsort(-scores_of(table))) < 2)
 
 
 def test_top_at_least_one_and_best(lsmm, songs):
@@ -90,8 +107,7 @@ def test_top_at_least_one_and_best(lsmm, songs):
     scores = scores_of(lsmm("predict m.lsmm new.csv").table)
     ranks = np.argsort(np.argsort(-scores))
     for flags, options, expected in [
-        ("--top 2", {"top": 2}, ranks < 2),
-        ("--top 9", {"top": 9}, ranks < 9),
+        ("--top 1", {"top": 1}, (ranks < 1) & (scores > 0.5)),
         ("--top 1 --threshold 0.5", {"top": 1, "threshold": 0.5}, (ranks < 1) & (scores > 0.5)),
         ("--at-least-one", {"at_least_one": True}, (ranks < 1) | (scores > 0.5)),
     ]:

@@ -28,7 +28,7 @@ def test_the_figures_are_scikit_learn_s(lsmm, songs):
         assert [figures[label, metric] for label in LABELS] == pytest.approx(values)
     micro_f1 = f1_score(Y, scores > 0.3, average="micro")
     assert figures["", "micro_f1"] == pytest.approx(micro_f1)
-    assert result.out.startswith("BR-KNN on 12 rows, with --threshold 0.3\n")
+    assert result.out.startswith("BR-KNN on 12 rows, with --threshold 0.3. It was trained on none of them.\n")
     assert re.search(rf"Micro-F1 +{micro_f1:.3f}\n", result.out)
 
 
@@ -64,11 +64,11 @@ def test_the_audit_finds_a_wrong_tag_and_a_missing_one(lsmm, tickets, method):
     assert tickets["topics"][:3].tolist() == ["billing", "damage", "delivery"]
     tickets.loc[:2, "topics"] = ["billing;biling", "damage;account", ""]
     tickets.to_csv("tickets.csv", index=False)
-    result = lsmm(f"audit tickets.csv {TICKETS} --empty-labels absent --method {method} --top 8 -o -")
+    result = lsmm(f"audit tickets.csv {TICKETS} --empty-labels absent --method {method} --top 9 -o -")
     assert "Only one row has 'biling'" in result.err
     table = result.table
     found = {row["ticket"]: row for row in table}
-    assert [row["rank"] for row in table] == list("12345678")
+    assert [row["rank"] for row in table] == list("123456789")
     assert [found["T-002"][column] for column in ("problem", "label", "tags")] == ["wrong", "account", "account;damage"]
     assert [found["T-003"][column] for column in ("problem", "label")] == ["missing", "delivery"]
     nearest = tickets.set_index("ticket").loc[found["T-002"]["nearest"]]

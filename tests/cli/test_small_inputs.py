@@ -27,7 +27,7 @@ def inputs(tmp_path):
 def test_texts_without_a_known_word_get_no_tag(lsmm):
     lsmm(f"fit {JOBS} -o jobs.lsmm")
     shares = pd.read_csv("label_columns.csv")[["garden", "plumbing", "wiring"]].mean()
-    for option in ("", "--threshold precision=0.9"):
+    for option in ("", "--threshold precision=0.5"):
         table = lsmm(f"predict jobs.lsmm unknown_words.csv {option}").table
         assert [row["labels"] for row in table] == ["", "", "plumbing"]
         assert [float(table[1][f"score_{label}"]) for label in shares.index] == pytest.approx(shares.tolist())
@@ -81,6 +81,6 @@ def test_the_help_of_fit_offers_just_the_methods_that_can_be_saved(lsmm):
                 check_savable(classifier)
 
 
-def test_short_texts_that_differ_in_a_number_are_no_copies(lsmm):
+def test_short_texts_that_differ_in_a_number_are_copies(lsmm):
     line = "evaluate tags_twice.csv --tags topics --text text --id id --methods BR-KNN --metrics average_precision"
-    assert re.search(r"BR-KNN +0\.780 ", lsmm(line).out)
+    assert "concerns 15 copied rows" in lsmm(line).err

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from lsmm.errors import InputError
 from lsmm.evaluation.groups import join_copies
+from lsmm.evaluation.near_copies import near_copies
 
 RANDOM = np.random.default_rng(0)
 ANSWERS = (RANDOM.random((600, 6)) < 0.5).astype(float)
@@ -56,12 +58,6 @@ def test_copies_of_few_texts_share_a_group(n_texts, n_copies):
     assert_array_equal(join_copies(sparse.csr_array(texts[original])), original)
 
 
-def test_copies_of_a_long_text_may_differ_in_a_word_of_their_own():
-    original = np.repeat(np.arange(100), 2)
-    texts = np.hstack([WORDS[original], np.ones((200, 20)), np.eye(200)])
-    assert_array_equal(join_copies(sparse.csr_array(texts)), original)
-
-
 def test_a_copy_joins_the_given_groups():
     names = np.array([f"customer {row // 2:02}" for row in range(100)])
     assert_array_equal(join_copies(WORDS, names), np.arange(100) // 2)
@@ -71,8 +67,31 @@ def test_a_copy_joins_the_given_groups():
         join_copies(WORDS, names[:5])
 
 
-def test_rows_that_recur_in_all_groups_do_not_make_them_one():
+def test_a_few_rows_that_recur_in_all_groups_do_not_make_them_one():
     given = np.arange(100) // 5
     rows = np.arange(100)
     rows[5::5] -= 1
     assert_array_equal(join_copies(WORDS[rows], given), given)
+
+
+def test_groups_do_not_switch_the_copies_off():
+    original = np.repeat(np.arange(100), 3)
+    assert_array_equal(join_copies(WORDS[original], RANDOM.integers(30, size=300)), original)
+
+
+def all_pairs(present):
+    weighted = present * np.log((1 + len(present)) / np.maximum(present.sum(axis=0), 1))
+    unit = weighted / np.linalg.norm(weighted, axis=1, keepdims=True)
+    return connected_components(unit @ unit.T >= 0.7)[1]
+
+
+@pytest.mark.parametrize("changed", [0.002, 0.005, 0.01])
+def test_near_copies_are_those_that_all_pairs_give(changed):
+    generator = np.random.default_rng(0)
+    texts = generator.random((150, 600)) < 3 / np.arange(5, 605)
+    present = texts[generator.integers(150, size=400)] ^ (
+        generator.random((400, 600)) < changed * generator.random((400, 1))
+    )
+    expected = all_pairs(present)
+    assert 140 < expected.max() < 350
+    assert_array_equal(near_copies(sparse.csr_array(present)), expected)

@@ -5,15 +5,14 @@ import pytest
 from sklearn.metrics import f1_score, precision_score, recall_score
 
 from lsmm.errors import InputError
-from lsmm.evaluation.thresholds import (
-    OutOfReachError,
-    Rule,
-    expected_rates,
-    find_thresholds,
-    limited,
-    parse_rule,
-    rates,
-)
+from lsmm.evaluation.expectations import estimate, expected_decisions, rates
+from lsmm.evaluation.rules import OutOfReachError, Rule, Rules, parse_rule
+from lsmm.evaluation.thresholds import Evidence, choose_thresholds
+from lsmm.evaluation.thresholds import find_thresholds as found_on
+
+
+def find_thresholds(rule, scores, Y, calibrated=False, groups=None):
+    return found_on(rule, Evidence(scores, Y, calibrated, groups))
 
 
 def draw(n_rows, seed, digits=12):
@@ -103,14 +102,6 @@ def test_recall_is_not_bought_by_predicting_everything():
         find_thresholds(Rule("recall", 0.95), np.where(scores > 0.5, scores, 0), Y)
 
 
-def test_top_and_at_least_one():
-    scores = np.array([[0.9, 0.6, 0.6, 0.7], [0.1, 0.3, 0.3, 0.0], [0.45, 0.2, 0.0, 0.0]])
-    decisions = scores > [0.5, 0.5, 0.5, 0.8]
-    decisions[2, 1] = True
-    assert limited(decisions, scores, top=2).tolist() == [[1, 1, 0, 0], [0, 0, 0, 0], [0, 1, 0, 0]]
-    assert limited(decisions, scores, 1, at_least_one=True).tolist() == [[1, 0, 0, 0], [0, 1, 0, 0], [0, 1, 0, 0]]
-
-
 def test_the_rates_are_scikit_learn_s():
     scores, Y = draw(50, 0)
     decisions = scores > 0.4
@@ -172,7 +163,10 @@ def test_a_rule_is_judged_on_rows_that_did_not_choose_its_thresholds():
     thresholds = find_thresholds(rule, scores, Y)
     truth = rates(new[0] > thresholds, new[1]).macro_f1
     assert rates(scores > thresholds, Y).macro_f1 > truth + 0.08
-    assert expected_rates(rule, scores, Y).macro_f1 == pytest.approx(truth, abs=0.025)
+    names = list(map(str, range(200)))
+    assert rates(expected_decisions(Rules(rule), names, thresholds, Evidence(scores, Y)), Y).macro_f1 == pytest.approx(
+        truth, abs=0.025
+    )
 
 
 @pytest.mark.parametrize("number", [1, 60])
@@ -182,6 +176,66 @@ def test_a_threshold_that_no_probability_passes_is_refused(number):
         parse_rule(number, probabilities=True)
 
 
-def test_a_target_that_only_all_the_rows_support_is_not_judged():
-    scores, Y = np.linspace(1, 0, 200)[:, None], np.arange(200)[:, None] < 24
-    assert np.isnan(expected_rates(Rule("precision", 0.9), scores, Y)).all()
+@pytest.mark.parametrize("n_rows", [40, 100, 200, 400, 1000])
+@pytest.mark.parametrize("spread", [0, 0.1], ids=["one score", "several"])
+def test_a_rare_row_with_many_wrong_tags_is_allowed_for(n_rows, spread):
+    """Two rows in a hundred get eight confident wrong tags, so the true precision is .86."""
+    generator, granted = np.random.default_rng(0), []
+    for _ in range(100):
+        Y = np.eye(10, dtype=bool)[generator.integers(2, size=n_rows)]
+        tagged = Y | (generator.random((n_rows, 1)) < 0.02) * (np.arange(10) >= 2)
+        scores = tagged * (generator.uniform(0.8, 0.9, (n_rows, 1)) + generator.uniform(0, spread, Y.shape))
+        granted.append(is_granted(Rule("precision", 0.9), scores, Y))
+    assert np.mean(granted) <= 0.06
+
+
+def test_each_labels_own_promise_holds():
+    names, rules = ["a", "b", "c"], Rules(by_label={"*": Rule("precision", 0.7)})
+    new_scores, new_Y = draw(20_000, 99)
+    kept = []
+    for seed in range(40):
+        decisions = new_scores > choose_thresholds(rules, names, Evidence(*draw(600, seed)))
+        kept += [new_Y[rows, label].mean() >= 0.67 for label, rows in enumerate(decisions.T) if rows.any()]
+    assert len(kept) >= 80
+    assert np.mean(kept) >= 0.95
+
+
+def test_a_label_without_support_is_an_error_if_it_is_named_and_else_never_predicted():
+    scores, Y = draw(1000, 0)
+    Y[:, 2] = np.random.default_rng(0).random(1000) < 0.1
+    names, target, evidence = ["a", "b", "noise"], Rule("precision", 0.7), Evidence(scores, Y)
+    found = choose_thresholds(Rules(by_label={"*": target, "a": Rule("number", 0.3)}), names, evidence)
+    assert found.tolist() == [0.3, find_thresholds(target, scores[:, [1]], Y[:, [1]])[0], np.inf]
+    with pytest.raises(OutOfReachError, match="For the label 'noise'"):
+        choose_thresholds(Rules(by_label={"noise": target}), names, evidence)
+
+
+def test_a_pooled_target_covers_only_the_labels_that_it_decides_on():
+    scores, Y = draw(2000, 0)
+    rules = Rules(Rule("precision", 0.7), {"b": Rule("number", 0.99)})
+    found = choose_thresholds(rules, ["a", "b", "c"], Evidence(scores, Y))
+    assert rates(scores[:, ::2] > found[::2], Y[:, ::2]).precision >= 0.7
+
+
+@pytest.mark.parametrize(("ones", "zeros", "is_fair"), [(1, 0.2, False), (0.3, 1, False), (0.4, 0.4, True)])
+def test_known_cells_that_are_no_fair_sample_promise_nothing(ones, zeros, is_fair):
+    for seed in range(20):
+        scores, Y = draw(1000, seed)
+        partly = np.where(np.random.default_rng(seed).random(Y.shape) < np.where(Y, ones, zeros), Y, np.nan)
+        if is_fair:
+            assert is_granted(Rule("recall", 0.7), scores, partly)
+        else:
+            with pytest.raises(OutOfReachError, match=r"no fair sample.*`validation`"):
+                find_thresholds(Rule("recall", 0.7), scores, partly)
+
+
+def test_the_intervals_hold_the_true_rates_nine_times_in_ten():
+    scores, Y = draw(50_000, 99)
+    truth, held = np.array(rates(scores > 0.4, Y)), []
+    for seed in range(60):
+        scores, Y = draw(150, seed)
+        copies = np.repeat(np.arange(150), 3)
+        _, low, high = estimate(scores[copies] > 0.4, Y[copies], copies)
+        held.append((np.array(low) <= truth) & (truth <= np.array(high)))
+    assert (np.mean(held, axis=0) >= 0.8).all()
+    assert np.mean(held) <= 0.97

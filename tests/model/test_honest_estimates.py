@@ -15,11 +15,11 @@ from lsmm.errors import DataWarning, InputError
 from lsmm.evaluation.metrics import find_metric, macro_auc
 from lsmm.methods import LM
 from lsmm.model.audit import audit
-from lsmm.model.fitting import training_set
-from lsmm.model.held_out import compare, standings
+from lsmm.model.comparison import compare, comparison_folds, standings
+from lsmm.model.expectations import expectations
 from lsmm.model.named_model import unnamed_model
 from lsmm.model.recipe import Recipe
-from lsmm.model.scorecard import expectations
+from lsmm.model.training_set import training_set
 from lsmm.storage.migrations import Instance
 from lsmm.storage.migrations.named_model import scores_from_format_2
 
@@ -72,9 +72,10 @@ def test_the_rows_that_a_large_fit_did_not_score_follow_the_groups_too():
 def test_a_comparison_holds_copies_out_together():
     recipes = [Recipe("BR-KNN")]
     with pytest.warns(DataWarning, match="concerns 300 copied rows"):
-        data, _ = training_set(families(100, 0, False), recipes)
+        training = training_set(families(100, 0, False), recipes)
     for stratify in (False, True):
-        assert compare(recipes, data, [find_metric("macro_auc")], 5, stratify).values.mean() <= 0.53
+        folds = comparison_folds(training, 5, stratify, seed=0)
+        assert compare(recipes, training, [find_metric("macro_auc")], folds).values.mean() <= 0.53
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -88,7 +89,7 @@ def test_a_table_that_repeats_by_nature_keeps_its_accuracy_and_its_estimate(meth
     truth = evaluate(new.Y, model.predict_proba(new), model.predict(new), ["macro_auc", "micro_f1"])
     assert truth["macro_auc"] >= macro_auc(new.Y, chances[patterns[800:]]) - 0.02
     assert held_out_auc(model, training) == pytest.approx(truth["macro_auc"], abs=0.03)
-    assert expectations(model, None).by_rule["micro_f1"].micro_f1 == pytest.approx(truth["micro_f1"], abs=0.03)
+    assert expectations(model, None).by_rule["micro_f1"].value.micro_f1 == pytest.approx(truth["micro_f1"], abs=0.03)
 
 
 def test_a_pipeline_that_has_learned_from_the_labels_gives_no_held_out_scores():
@@ -115,7 +116,8 @@ def test_a_text_that_says_nothing_gets_the_frequencies_and_no_tag(tickets, metho
     np.testing.assert_allclose(model.predict_proba(texts)[:2], [data.Y.mean(axis=0)] * 2)
     for threshold in (None, 0.01, "recall=0.8"):
         assert model.predict(texts, threshold=threshold).any(axis=1).tolist() == [False, False, True]
-    assert model.predict(texts, top=2).sum(axis=1).tolist() == [2, 2, 2]
+    assert model.predict(texts, top=2).sum(axis=1).tolist() == [0, 0, 2]
+    assert model.predict(texts, threshold=0.999, at_least_one=True).sum(axis=1).tolist() == [0, 0, 1]
 
 
 @pytest.mark.parametrize("missing", [None, np.nan])

@@ -34,7 +34,7 @@ def test_a_frame_gives_the_model_of_the_command_line(data, tmp_path):
     expected = cli.predict_proba(EXAMPLES / "new_tickets.csv")
     for rows in (new, new["message"], new["message"].tolist(), new["message"].to_numpy(str), tuple(new["message"])):
         assert np.array_equal(python.predict_proba(rows), expected)
-    assert np.array_equal(python.fitted_thresholds, cli.fitted_thresholds)
+    assert np.array_equal(python.rule.thresholds, cli.rule.thresholds)
     assert python.held_out_scores(all_rows=True).rows.tolist() == list(range(120))
 
 
@@ -70,14 +70,15 @@ def test_mistakes(data, model, call, message):
     "edit",
     [
         lambda model: {"label_names": model.label_names[1:]},
-        lambda model: {"ids": model.ids[1:]},
-        lambda model: {"excerpts": [1] * 120},
-        lambda model: {"row_numbers": model.row_numbers[1:]},
+        lambda model: {"training": replace(model.training, ids=model.training.ids[1:])},
+        lambda model: {"training": replace(model.training, excerpts=[1] * 120)},
+        lambda model: {"training": replace(model.training, numbers=model.training.numbers[1:])},
         lambda model: {"preparation": model.classifier},
         lambda model: {"layout": model.layout | {"columns": [{"name": "a", "kind": "numeric"}]}},
-        lambda model: {"fitted_thresholds": model.fitted_thresholds * np.nan},
-        lambda model: {"threshold": None},
-        lambda model: {"cross_validation": replace(model.cross_validation, rows=model.cross_validation.rows + 1)},
+        lambda model: {"rule": replace(model.rule, thresholds=model.rule.thresholds * np.nan)},
+        lambda model: {"rule": replace(model.rule, threshold=None)},
+        lambda model: {"rule": replace(model.rule, label_thresholds={"no such label": "0.5"})},
+        lambda model: {"record": replace(model.record, rows=model.record.rows + 1)},
     ],
 )
 def test_parts_that_do_not_fit_each_other_are_refused(model, edit):

@@ -38,7 +38,9 @@ def test_every_stored_cell_opens(stored):
             for column in written.select_dtypes("number"):
                 assert opened[column].tolist() == pytest.approx(written[column].tolist(), nan_ok=True)
             assert len(opened) == len(written)
-    assert set(open_table(stored, "fits")["clock"]) == {"cpu" if read_provenance(stored)["format_version"] == 3 else "wall"}
+    assert set(open_table(stored, "fits")["clock"]) == {
+        "cpu" if read_provenance(stored)["format_version"] == 3 else "wall"
+    }
     assert set(read_study(stored).sensitivity["method"]) == {"BR-KNN-LSMM-SE"}
 
 

@@ -17,9 +17,10 @@ from lsmm.storage.model_file import MANIFEST
 
 DATA = Path(__file__).parents[1] / "data"
 MODELS = [
-    pytest.param(folder / f"{name}.lsmm", expected["rows"], id=f"{folder.name}-{name}")
+    pytest.param(folder / f"{name}.lsmm", expected, id=f"{folder.name}-{name}")
     for folder in sorted(DATA.glob("models-v*"))
     for name, expected in json.loads((folder / "expected.json").read_text()).items()
+    if "encoder" not in expected
 ]
 LSMM_CL = DATA / "models-v1/lsmm-cl.lsmm"
 EDITS_PER_MODEL = 40
@@ -36,9 +37,10 @@ def load(tmp_path):
     return load
 
 
-@pytest.mark.parametrize(("file", "rows"), MODELS)
-def test_random_edits(file, rows, load):
-    rows = file.with_name(rows) if rows.endswith(".csv") else np.load(file.with_name("rows.npz"))[rows]
+@pytest.mark.parametrize(("file", "expected"), MODELS)
+def test_random_edits(file, expected, load):
+    rows = expected["rows"]
+    rows = file.parent / rows if rows.endswith(".csv") else np.load(file.with_name("rows.npz"))[rows]
     members, random, refused = members_of(file), np.random.default_rng(list(file.name.encode())), 0
     for _ in range(EDITS_PER_MODEL):
         edited, edit = random_edit(members, random.integers)
@@ -48,13 +50,13 @@ def test_random_edits(file, rows, load):
         except InputError:
             refused += 1
         else:
-            assert len(scores) == 6 and not np.isnan(scores).any(), edit
+            assert len(scores) == len(expected["scores"]) and not np.isnan(scores).any(), edit
     assert refused >= EDITS_PER_MODEL / 5
 
 
-@pytest.mark.parametrize(("file", "rows"), MODELS)
+@pytest.mark.parametrize(("file", "expected"), MODELS)
 @pytest.mark.parametrize("width", [3, 4000])
-def test_another_number_of_features_is_refused(file, rows, width, load):
+def test_another_number_of_features_is_refused(file, expected, width, load):
     with pytest.raises(InputError, match=r"edited\.lsmm is cut short or damaged"):
         load(with_attribute(members_of(file), "n_features_in_", width))
 

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 from scipy import sparse
 
-from lsmm.storage.migrations import State
+from lsmm.storage.migrations import Instance, State
 
 # Cyrillic, kana and Chinese characters.
 _BEYOND_WINDOWS_1252 = re.compile("[\u0400-\u04ff\u3040-\u9fff]")
@@ -75,6 +75,27 @@ def _training_rows(state: State) -> list[object]:
     return [hash(columns.tobytes() + values.tobytes()) for columns, values in cells]
 
 
+def _from_format_3(state: State) -> State:
+    """It had one rule for all labels, and kept no word of its origin. Nobody chose micro_f1, as far as it tells."""
+    state = dict(state)
+    threshold, thresholds, scored = (state.pop(key) for key in ("threshold", "fitted_thresholds", "cross_validation"))
+    rule = {
+        "threshold": threshold,
+        "label_thresholds": {},
+        "thresholds": np.full(len(state["label_names"]), np.nan) if thresholds is None else thresholds,
+        "is_default": threshold == "micro_f1" or (threshold is None and not _has_own_rule(state["classifier"])),
+    }
+    training = {key: state.pop(key) for key in ("ids", "excerpts", "groups", "blank")}
+    training |= {"numbers": state.pop("row_numbers"), "fingerprints": None, "parted": None, "doubt": None}
+    record = scored and scored | dict.fromkeys(["groups", "blank", "unfamiliar"])
+    return state | {"rule": rule, "training": training, "record": record, "origin": None}
+
+
+def _has_own_rule(classifier: Instance) -> bool:
+    """Whether a user gave AutoLSMM a rule as a setting."""
+    return classifier.name == "AutoLSMM" and classifier.state["threshold"] != "hamming_loss"
+
+
 def _without_groups(state: State) -> State:
     return state | {"groups_": None} if "X_train_" in state else state
 
@@ -82,6 +103,7 @@ def _without_groups(state: State) -> State:
 STEPS = {
     ("NamedModel", 1): _from_format_1,
     ("NamedModel", 2): lambda state: scores_from_format_2(layout_from_format_2(state)),
+    ("NamedModel", 3): _from_format_3,
     ("FeaturePreparation", 1): _preparation_from_format_1,
     ("FeaturePreparation", 2): _preparation_from_format_2,
     **{(name, 2): _without_groups for name in ("BRKNN", "MLKNN", "SoftKNN")},

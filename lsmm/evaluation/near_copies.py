@@ -1,0 +1,88 @@
+"""Texts that are near copies: the cosine of their sets of words, weighted by idf, is at least 0.7.
+
+To compare all pairs would take quadratic time. So each text gets a signature of weighted MinHashes, of which two near
+copies share half or more. The texts are sorted by several parts of it in turn, and only neighbours are compared.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from lsmm._support.arrays import Features, Indices, Matrix
+from lsmm._support.threads import blocks
+
+# Texts from one template chain, and new texts will be as near to them. There, only nearer ones count as copies.
+_LEAST_COSINES = (0.7, 0.8, 0.9, 0.99)
+_LONGEST_CHAIN = 0.2
+_FEWEST_IN_CHAIN = 10
+_HASHES = 32
+_SORT_KEYS = 3
+_LEAST_SHARED_HASHES = 8
+_PAIRS_PER_BLOCK = 2**14
+# A bare matrix is taken for word counts if it is this wide and this empty, but its rows have this many entries.
+_FEWEST_WORDS, _MOST_FILLED, _FEWEST_PER_ROW = 200, 0.1, 5
+
+
+def holds_word_counts(X: Features) -> bool:
+    per_row = int(np.count_nonzero(X if isinstance(X, np.ndarray) else X.data)) / max(1, X.shape[0])
+    return X.shape[1] >= _FEWEST_WORDS and _FEWEST_PER_ROW <= per_row <= _MOST_FILLED * X.shape[1]
+
+
+def near_copies(counts: Features) -> Indices:
+    """A number for each row of word counts, which its near copies and theirs share."""
+    n_rows = counts.shape[0]
+    present = sparse.csr_array(counts != 0)
+    frequencies = np.bincount(present.indices, minlength=present.shape[1])
+    weights = np.square(np.log((1 + n_rows) / np.maximum(frequencies, 1)))
+    one, other = _candidates(present, weights)
+    cosines = _cosines(present, weights, one, other)
+
+    least = np.zeros(n_rows)
+    in_chain = np.ones(n_rows, bool)
+    for cosine in (*_LEAST_COSINES, np.inf):
+        least[in_chain] = cosine
+        linked = cosines >= least[one]
+        groups = components(n_rows, one[linked], other[linked])
+        in_chain = np.bincount(groups)[groups] > max(_FEWEST_IN_CHAIN, _LONGEST_CHAIN * n_rows)
+        if not in_chain.any():
+            break
+    return groups
+
+
+def components(n_nodes: int, starts: Indices, ends: Indices) -> Indices:
+    """Each node's connected part of the graph with those links, numbered in the order of their first nodes."""
+    from scipy.sparse.csgraph import connected_components
+
+    links = sparse.coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(n_nodes, n_nodes))
+    return connected_components(links, directed=False)[1].astype(np.intp)
+
+
+def _candidates(present: sparse.csr_array, weights: Matrix) -> tuple[Indices, Indices]:
+    """Pairs of rows whose signatures are much alike."""
+    rows = np.flatnonzero(np.diff(present.indptr))
+    if len(rows) < 2:
+        return rows[:0], rows[:0]
+    used, words = np.unique(present.indices, return_inverse=True)
+    generator = np.random.default_rng(0)
+    signatures = np.empty((len(rows), _HASHES), np.float32)
+    for place in range(_HASHES):
+        # A word wins this race with a chance in proportion to its weight.
+        times = (generator.standard_exponential(len(used)) / weights[used]).astype(np.float32)
+        signatures[:, place] = np.minimum.reduceat(times[words], present.indptr[rows])
+
+    pairs = []
+    for _ in range(2 * _HASHES):
+        keys = generator.choice(_HASHES, _SORT_KEYS, replace=False)
+        order = np.lexsort(signatures[:, keys].T)
+        in_order = signatures[order]
+        alike = np.count_nonzero(in_order[1:] == in_order[:-1], axis=1) >= _LEAST_SHARED_HASHES
+        pairs.append(order[:-1][alike] * len(rows) + order[1:][alike])
+    one, other = np.divmod(np.unique(np.concatenate(pairs)), len(rows))
+    return rows[one], rows[other]
+
+
+def _cosines(present: sparse.csr_array, weights: Matrix, one: Indices, other: Indices) -> Matrix:
+    lengths = np.sqrt(present @ weights)
+    products = np.empty(len(one))
+    for block in blocks(len(one), _PAIRS_PER_BLOCK):
+        products[block] = present[one[block]].multiply(present[other[block]]) @ weights
+    return products / (lengths[one] * lengths[other])

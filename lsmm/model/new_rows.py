@@ -1,0 +1,54 @@
+"""From whatever a program passes as new rows to a Dataset with a model's features."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from lsmm._support.arrays import MatrixLike
+from lsmm._support.files import PathLike
+from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.loading import RowReader
+from lsmm.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NewRows: TypeAlias = "PathLike | pd.DataFrame | Sequence[str] | Dataset | MatrixLike"
+
+
+def as_dataset(reader: RowReader, rows: NewRows) -> Dataset:
+    names = reader.feature_names
+    if isinstance(rows, str | os.PathLike):
+        return reader.read(rows)
+    if isinstance(rows, Dataset):
+        if rows.feature_names == names:
+            return rows
+    elif hasattr(rows, "columns"):
+        return _from_frame(reader, rows)
+    elif sparse.issparse(rows) or (cells := np.asarray(rows, None if hasattr(rows, "dtype") else object)).ndim == 2:
+        if np.shape(rows)[1] == len(names):
+            return Dataset(rows, np.empty((np.shape(rows)[0], 0)), names, [])
+    elif cells.ndim == 1 and _are_texts(cells):
+        return reader.read_texts(cells.tolist())
+    raise InputError(
+        f"These rows do not have the model's {len(names)} features (its feature_names). Pass their DataFrame or "
+        "the path of their file instead, so that they are read as the training rows were."
+    )
+
+
+def _are_texts(cells: np.ndarray) -> bool:
+    """Whether the cells are texts, of which a missing one is None or NaN."""
+    is_missing = (cell is None or (isinstance(cell, float) and np.isnan(cell)) for cell in cells)
+    return any(isinstance(cell, str) for cell in cells) or all(is_missing)
+
+
+def _from_frame(reader: RowReader, frame: "pd.DataFrame") -> Dataset:
+    """The frame's columns are those of the training file, or else the model's features themselves."""
+    names = reader.feature_names
+    are_columns = names == [column["name"] for column in reader.layout["columns"]]
+    if not are_columns and len(names) <= frame.shape[1] and set(names) <= set(frame.select_dtypes(["number", "bool"])):
+        return as_dataset(reader, frame[names].to_numpy(np.float64, na_value=np.nan))
+    return reader.read(frame)
