@@ -107,7 +107,7 @@ def test_each_job_is_listed_once_with_what_it_used(project):
 
 def test_a_score_is_what_the_package_gives_at_the_chosen_settings(project):
     search = read_table(project / "results/own-methods/search.csv").query("method == 'ML-KNN-LSMM-CL'")
-    settings = json.loads(search.loc[search["mean_rank"].idxmin(), "settings"])
+    settings = json.loads(search.loc[search["chosen"], "settings"].item())
     _, X, Y, X_test, Y_test, *_ = list(read_folds(next(project.glob("results/_shared/*/*/folds-0-2.npz"))))[1]
     metric = LSMM("cluster", random_state=derive_seed(0, DATASET, 1), **settings).fit(X, Y)
     model = MLKNN(metric=FrozenEstimator(metric)).fit(X, Y)
