@@ -26,13 +26,10 @@ def test_the_example_studies_a_file_that_its_own_rule_makes(parent, output_of):
     assert list(pd.read_csv(parent / "results/mean_scores.csv")["method"]) == ["BR-KNN", "ML-KNN"]
     made = pd.read_csv(parent / "results/long_tickets.csv")
     assert len(pd.read_csv(parent / "results/tickets/folds.csv")) == len(made) < 120
+    assert "ML-KNN" in (parent / "results/tickets/tables/scores.tex").read_text()
+    assert not (parent / "results/tickets/figures").exists()
     assert not (parent / "results/tickets/report.html").exists()  # the parent's default target still holds
     assert "Nothing to be done" in output_of(parent, "snakemake", "--dry-run")
-
-
-def test_a_parent_can_ask_for_one_table_or_figure_by_its_name(parent, output_of):
-    output = output_of(parent, "snakemake", "--dry-run", "results/tickets/tables/scores.tex")
-    assert "rule lsmm_tables:" in output and "rule lsmm_figures:" not in output
 
 
 def test_without_a_config_it_plans_the_default_study_beside_the_parent_s_file(parent, output_of):
