@@ -9,7 +9,7 @@ SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13)
 PYTHON ?= $(shell for each in python3 python3.13 python3.12 python3.11; do \
 	$$each -c '$(SUPPORTED)' 2>/dev/null && echo $$each && break; done)
 
-.PHONY: run test test-encoders docs paper-quick reference benchmarks install install-encoders lock
+.PHONY: run test test-encoders docs wheel paper-quick reference benchmarks install install-encoders lock
 
 run: $(INSTALLED)
 	$(BIN)/lsmm run --cores $(CORES) $(ARGS)
@@ -51,6 +51,9 @@ reference: $(INSTALLED)
 docs: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --no-build-isolation --constraint requirements.lock --editable '.[docs]'
 	$(BIN)/mkdocs build
+
+wheel: $(INSTALLED)
+	$(BIN)/python -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist .
 
 benchmarks: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --no-build-isolation --constraint requirements.lock --editable '.[benchmarks]'

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from lsmm.reporting.label_picture import plot_label
     from lsmm.storage.model_file import load_model, save_model
 
-__version__ = "0.1.0"
+__version__ = "0.4.0"
 __all__ = [
     "BRKNN",
     "LSMM",

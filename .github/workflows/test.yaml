@@ -32,3 +32,21 @@ jobs:
       # There, the ordinary PyTorch is small: it has no CUDA.
       - if: runner.os == 'macOS'
         run: make test-encoders PYTHON=python
+
+  build:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+          cache: pip
+          cache-dependency-path: requirements.lock
+      - run: make docs wheel PYTHON=python
+      - uses: actions/upload-artifact@v4
+        with:
+          name: manual-and-wheel
+          path: |
+            site/
+            dist/

@@ -32,6 +32,9 @@ _AFTERMATH = re.compile(
     r"RuleException:\s+CalledProcessError.*exit status 1\b|Exiting because a job|(WorkflowError:\s+)?At least one job",
     re.DOTALL,
 )
+# These flags take every word up to the next flag.
+_TAKE_FILES = ("--configfile", "--configfiles")
+_TAKE_PAIRS = ("--config", "-C", "--resources", "--res", "--default-resources", "--set-resources", "--set-threads")
 _PROGRESS_LINES = 10
 _signals_received: list[int] = []
 
@@ -56,7 +59,7 @@ def run(arguments: Namespace) -> None:
     # Ctrl-C reaches the jobs through `_stop`, since a Python that is just starting would answer with a traceback.
     shell.prefix("set -euo pipefail; trap '' INT; ")
     brief = [] if FULL_OUTPUT in arguments.snakemake else ["--logger", "lsmm"]
-    given = [word for word in arguments.snakemake if word != FULL_OUTPUT]
+    given = targets_first([word for word in arguments.snakemake if word != FULL_OUTPUT])
     try:
         with handling(_stop, signal.SIGINT, *TERMINATION):
             main([*brief, "--snakefile", str(ROOT / "Snakefile"), *given])
@@ -68,6 +71,33 @@ def run(arguments: Namespace) -> None:
             raise
         print(end.code, file=sys.stderr)  # a mistake in the config
         raise SystemExit(1) from None
+
+
+def targets_first(words: list[str]) -> list[str]:
+    """Snakemake would take a target that follows --config or --configfile for another of its values."""
+    targets, rest = [], []
+    flag = ""
+    for word in words:
+        is_first = rest[-1:] == [flag]
+        if word.startswith("-"):
+            flag = word
+        elif flag in _TAKE_PAIRS and "=" not in word:
+            if is_first and flag != "--default-resources":
+                raise InputError(f"{flag} takes NAME=VALUE, as in --config folds=5, but was given {word!r}.")
+            targets.append(word)
+            continue
+        elif flag in _TAKE_FILES:
+            if not is_first and (word.startswith("results/") or not (_is_config(word) or Path(word).is_file())):
+                targets.append(word)
+                continue
+            if not Path(word).is_file():
+                raise InputError(f"The config file {word} does not exist. Check its name, or write one: lsmm init")
+        rest.append(word)
+    return [*targets, *rest]
+
+
+def _is_config(word: str) -> bool:
+    return Path(word).suffix.lower() in (".yaml", ".yml", ".json")
 
 
 def _stop(number: int, _: FrameType | None) -> None:

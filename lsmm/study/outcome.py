@@ -9,6 +9,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from lsmm.study.locks import IN_USE
+
 # Starts the line that says why a job or a run failed.
 CAUSE = "Error: "
 _PAGE, _SUMMARY, _SUPPLEMENT = "report.html", "tables/summary.txt", "supplement.zip"
@@ -21,10 +23,7 @@ _WAYS_OUT = {
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), _MAKE_ROOM),
     **dict.fromkeys((errno.EACCES, errno.EROFS), _MOVE),
 }
-_LOCKED = (
-    "another run in this folder is using files that this study shares. Let it end and repeat the command, which "
-    "reuses its work. Only if no run is going, since one was killed, first run the command with --unlock."
-)
+_LOCKED = f"{IN_USE} Only if no run is going, since one was killed, first run the command with --unlock."
 
 
 def _named(name: str, files: Collection[str]) -> list[Path]:

@@ -6,9 +6,12 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from lsmm._support.files import ROOT
+from lsmm.cli.run import targets_first
+from lsmm.errors import InputError
 
 
 def test_init_copies_the_config_and_never_overwrites(lsmm):
@@ -41,3 +44,20 @@ def test_the_wheel_plans_a_study_in_the_current_folder(tmp_path):
     assert result.returncode == 0, output
     assert str(bundle / "profiles/default") in output
     assert "results/mine/report.html" in output
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("--config a=1 b=2 paper -n", "paper --config a=1 b=2 -n"),
+        ("--configfile c.yaml paper results/x/a.json", "paper results/x/a.json --configfile c.yaml"),
+        ("scores --configfile c.yaml c.yaml -C a=1", "scores --configfile c.yaml c.yaml -C a=1"),
+        ("--default-resources slurm_account=a paper", "paper --default-resources slurm_account=a"),
+    ],
+)
+def test_a_target_may_follow_a_flag_that_takes_many_values(line, expected, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "c.yaml").write_text("")
+    assert targets_first(line.split()) == expected.split()
+    with pytest.raises(InputError, match=r"gone\.yaml does not exist"):
+        targets_first([*line.split(), "--configfile", "gone.yaml"])

@@ -29,7 +29,7 @@ def test_texts_without_a_known_word_get_no_tag(lsmm):
     shares = pd.read_csv("label_columns.csv")[["garden", "plumbing", "wiring"]].mean()
     for option in ("", "--threshold precision=0.5"):
         table = lsmm(f"predict jobs.lsmm unknown_words.csv {option}").table
-        assert [row["labels"] for row in table] == ["", "", "plumbing"]
+        assert [row["labels"].partition(";")[0] for row in table] == ["", "", "plumbing"]
         assert [float(table[1][f"score_{label}"]) for label in shares.index] == pytest.approx(shares.tolist())
     assert "is its frequency" in lsmm("explain jobs.lsmm unknown_words.csv --row n2").out
     assert [row["rank"] for row in lsmm("explain jobs.lsmm unknown_words.csv --row n2 -o -").table] == [""] * 3

@@ -1,5 +1,7 @@
 """What the manual says of preempted jobs and forgotten ones. A better plugin makes some of it fail."""
 
+import os
+import shutil
 import signal
 import time
 
@@ -84,7 +86,31 @@ def check_forgotten(folder, node):
     passed("a run waits for a job that SLURM has forgotten, and after Ctrl-C the same command finishes")
 
 
+def check_interrupted(folder, node, command):
+    """Ctrl-C comes while the answer of `sbatch` or `squeue` is on its way, and so the job is on no list."""
+    slow = folder / "bin" / command
+    slow.parent.mkdir(parents=True)
+    slow.write_text(
+        f'#!/bin/sh\nanswer=$({shutil.which(command)} "$@")\n'
+        f'case "$*" in *name*) touch {folder}/asked; sleep 20 >/dev/null 2>&1;; esac\necho "$answer"\n'
+    )
+    slow.chmod(0o755)
+    environment = {"PATH": f"{slow.parent}:{os.environ['PATH']}"}
+    run = running(folder, CONFIG, "splits", *on_slurm(PARTITION), environment=environment, succeeds=False)
+    with holding_jobs(node):
+        with run as snakemake:
+            job = running_job()
+            if command == "squeue":  # the plugin tries it once before it submits anything
+                (folder / "asked").unlink(missing_ok=True)
+            wait_for((folder / "asked").exists, f"a call of {command}")
+            snakemake.send_signal(signal.SIGINT)
+        wait_for(lambda: field(job, "State") == "CANCELLED", f"the job to be cancelled after Ctrl-C in {command}", 40)
+    passed(f"Ctrl-C during a call of {command} cancels the job")
+
+
 def check_mishaps(scratch, node):
+    for command in ("sbatch", "squeue"):
+        check_interrupted(scratch / f"interrupted-{command}", node, command)
     check_requeued(scratch / "requeued", node)
     check_preempted(scratch / "preempted", node)
     check_forgotten(scratch / "forgotten", node)

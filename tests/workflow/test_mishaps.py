@@ -12,10 +12,17 @@ from pathlib import Path
 import pytest
 
 from lsmm._support.files import ROOT
+from lsmm.errors import InputError
+from lsmm.study.locks import claiming
 from lsmm.study.outcome import obstacle, set_reports_aside, settle_outdated_reports
 
 WORKFLOW = f"""
 from types import SimpleNamespace
+def refusing(function, *arguments):
+    try:
+        return function(*arguments)
+    except ValueError as error:
+        raise SystemExit(f"Error: {{error}}")
 AS_MODULE, STUDIES = False, SimpleNamespace(data={{}}, embedded={{}})
 include: {str(ROOT / "workflow/rules/hooks.smk")!r}
 rule report:
@@ -106,9 +113,25 @@ def test_a_signal_ends_the_jobs_and_leaves_nothing_behind(folder, waiting, comma
 
 def test_a_second_run_on_the_same_files_is_told_to_wait(folder, waiting, output_of):
     first = waiting(SNAKEMAKE)
-    [line] = errors_in(output_of(folder, *LSMM, *doing("finish"), status=1))
-    assert "another run in this folder" in line
-    assert first.poll() is None and partial_files(folder)
+    for _ in range(2):
+        [line] = errors_in(output_of(folder, *LSMM, *doing("finish"), status=1))
+        assert "another run in this folder" in line
+        assert first.poll() is None and partial_files(folder)
+        shutil.rmtree(folder / ".snakemake/locks", ignore_errors=True)  # as any run does that ends meanwhile
+
+
+def test_only_a_live_claim_on_a_common_file_counts(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with claiming(["data"], ["a"]):
+        with claiming(["data"], ["b"]):
+            pass
+        for inputs, outputs in [([], ["a"]), (["a"], ["b"]), ([], ["data"])]:
+            with pytest.raises(InputError, match="another run"), claiming(inputs, outputs):
+                pass
+        [claim] = tmp_path.rglob("*.json")
+        shutil.copy(claim, claim.with_name("of-a-killed-run.json"))
+    with claiming([], ["a"]):
+        assert len(list(tmp_path.rglob("*.json"))) == 1
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

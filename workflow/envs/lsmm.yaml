@@ -21,7 +21,7 @@ dependencies:
   - pyarrow>=16
   - pygments>=2.17
   - pyyaml>=6
-  - requests>=2.31
+  - requests>=2.33
   - snowballstemmer>=2.2
   - threadpoolctl>=3.5
   - tqdm>=4.66

@@ -54,6 +54,11 @@ wildcard_constraints:
     clusters=r"\d+",
 
 
+def own_installation(wildcards):
+    """No conda environment. PyTorch is in the installation that planned the work, and fits only its Python."""
+    return None
+
+
 def job_resources(mem_mb, minutes):
     return growing(lambda wildcards: (mem_mb, minutes))
 

@@ -32,7 +32,7 @@ rule fetch_encoder:
     params:
         name=lambda wildcards: STUDIES.encoders[f"{DOWNLOADS}/encoders/{wildcards.encoder}"],
     conda:
-        ENVIRONMENT
+        own_installation
     resources:
         **light_job,
     script:

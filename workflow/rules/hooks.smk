@@ -1,7 +1,12 @@
+from contextlib import ExitStack
 from functools import cache
 
+from lsmm.study.locks import claiming
 from lsmm.study.outcome import name_obstacles, outcome, set_reports_aside, settle_outdated_reports
 from lsmm.study.planning.forecast import forecast
+from lsmm.study.slurm import cancel_by_name
+
+CLAIMS = ExitStack()
 
 
 def outputs_of(jobs):
@@ -45,6 +50,10 @@ if not AS_MODULE:
 
 
 onstart:
+    if workflow.execution_settings.lock:
+        inputs = [file for job in workflow.dag.jobs for file in job.input]
+        refusing(CLAIMS.enter_context, claiming(inputs, outputs_of(workflow.dag.needrun_jobs())))
+    cancel_by_name(workflow.scheduler._executor)
     lift_default_rate_limit()
     if not workflow.touch:
         set_reports_aside(outputs_of(workflow.dag.needrun_jobs()))
@@ -52,7 +61,9 @@ onstart:
 
 onsuccess:
     logger.info(closing_words(), extra={"closing_words": True})
+    CLAIMS.close()
 
 
 onerror:
     logger.info("\n".join(settle_outdated_reports(outputs_of(workflow.dag.jobs))), extra={"closing_words": True})
+    CLAIMS.close()

@@ -38,7 +38,7 @@ rule embed:
         model=encoder_checksums,
         code=code_digest("lsmm.preparation.encoders", "lsmm.study.steps.splitting"),
     conda:
-        ENVIRONMENT
+        own_installation
     resources:
         **growing(lambda wildcards: embedding_needs(data_of(wildcards).inputs)),
     script:
