@@ -14,7 +14,7 @@ exclude_docs: |
   __pycache__/
 nav:
   - index.md
-  - Your data: [tutorial.md, data.md, cli.md, python.md, model-files.md]
+  - Your data: [tutorial.md, data.md, encoders.md, cli.md, python.md, model-files.md]
   - Methods: [methods.md, hubness.md]
   - Studies: [studies.md, running.md, report.md]
   - Results: [results.md, hubness-results.md, performance.md]

@@ -133,7 +133,7 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     for name in ("predict", "score", "explain"):
         commands[name].add_argument("model", metavar="MODEL", help="A file that `lsmm fit` wrote.")
         commands[name].add_argument(
-            "--encoder", metavar="NAME", help="Where the model's encoder is now, if it has one and that has moved."
+            "--encoder", metavar="NAME", help="Where the model's encoder is now, or its name to allow a large download."
         )
     for name, options in _READING.items():
         commands[name].add_argument("files", metavar="FILE", nargs="+", help=_DATA_HELP)
@@ -206,7 +206,13 @@ def _add_preparation(command: argparse.ArgumentParser, for_fitting: bool) -> Non
             "--encoder",
             metavar="NAME",
             help="Also embed the texts and the labels' names by this sentence-transformers model, such as "
-            "all-MiniLM-L6-v2: a name on the Hugging Face Hub, or a folder. It needs the extra lsmm[encoders].",
+            "all-MiniLM-L6-v2: a folder, or a name on the Hugging Face Hub with or without @REVISION. It needs the "
+            "extra lsmm[encoders].",
+        )
+        group.add_argument(
+            "--encoder-prompt",
+            metavar="TEXT",
+            help="What the encoder reads before each text, such as 'query: ' for e5. Default: what it declares.",
         )
         group.add_argument(
             "--center", action="store_true", help="Centre the rows and scale them to equal length, to reduce hubness."

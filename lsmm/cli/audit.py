@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> None:
     target, [recipe] = table_path(arguments), recipes([arguments.method], arguments)
     data = training_rows(arguments)
     with fitting([recipe], arguments):
-        training = training_set(data, [recipe], arguments.encoder)
+        training = training_set(data, [recipe], arguments.encoder, arguments.encoder_prompt)
         model = fit(recipe, training, all_rows=True)
         findings = list(audit(model, training.data, arguments.top))
     heading, names = row_names(data)

@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> None:
     data = training_rows(arguments)
     how = ["by group"] * (data.groups is not None) + ["stratified"] * arguments.stratify
     with fitting(methods, arguments):
-        training = training_set(data, methods, arguments.encoder)
+        training = training_set(data, methods, arguments.encoder, arguments.encoder_prompt)
         folds = comparison_folds(training, arguments.folds, arguments.stratify, arguments.seed)
         values, pooled, refusals, preparations = compare(methods, training, metrics, folds)
     if len(refusals) == len(methods):

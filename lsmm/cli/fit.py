@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> None:
     data = training_rows(arguments)
     unmet = None
     with fitting([recipe], arguments):
-        training = training_set(data, [recipe], arguments.encoder, arguments.validation)
+        training = training_set(data, [recipe], arguments.encoder, arguments.encoder_prompt, arguments.validation)
         try:
             model = fit(recipe, training, all_rows=arguments.held_out is not None)
         except UnmetTargetError as refusal:

@@ -53,6 +53,7 @@ def fit_model(
     validation: "Source | Dataset | None" = None,
     folds: int | None = None,
     encoder: str | os.PathLike[str] | None = None,
+    encoder_prompt: str | None = None,
     standardize: bool | str = "auto",
     reduce: str = "auto",
     max_components: int | None = None,
@@ -83,7 +84,9 @@ def fit_model(
         groups, and the copies of a row, in one fold. 0 skips any cross-validation that would run by default.
     encoder : str or path, optional
         A sentence-transformers model, by its name on the Hugging Face Hub or its folder. Its embeddings of the texts
-        stand beside their words. It needs the extra lsmm[encoders].
+        stand beside their words. "name@revision" pins a branch, a tag or a commit. It needs the extra lsmm[encoders].
+    encoder_prompt : str, optional
+        What to put before each text and each label's name, such as "query: " for e5. By default, the encoder's own.
     standardize : "auto", True or False
         Give every feature mean 0 and variance 1, except the words of a text. "auto" does so, and says so, where one
         column's scale would drown out the others.
@@ -128,7 +131,7 @@ def fit_model(
         folds=folds,
     )
     check_settings([recipe])
-    return fit(recipe, training_set(data, [recipe], encoder, validation))
+    return fit(recipe, training_set(data, [recipe], encoder, encoder_prompt, validation))
 
 
 def fit(recipe: Recipe, training: TrainingSet, *, all_rows: bool = False, estimates: bool = True) -> NamedModel:

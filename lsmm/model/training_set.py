@@ -57,6 +57,8 @@ class TrainingSet:
         if self.encoder is not None:
             revision = self.encoder.revision
             options["encoder"] = f"{self.encoder.name}@{revision}" if revision else self.encoder.name
+            if self.encoder.name_prompt is not None:
+                options["encoder_prompt"] = self.encoder.name_prompt
         if self.validation is not None:
             options["validation"] = self.validation.reading.files or FROM_PROGRAM
             access &= self.validation.reading.access
@@ -75,8 +77,11 @@ def training_set(
     data: Dataset,
     recipes: list[Recipe],
     encoder: str | os.PathLike[str] | None = None,
+    encoder_prompt: str | None = None,
     validation: "Source | Dataset | None" = None,
 ) -> TrainingSet:
+    if encoder_prompt is not None and (encoder is None or not isinstance(encoder_prompt, str)):
+        raise InputError("`encoder_prompt` is a text that is put before what an encoder reads. Name one in `encoder`.")
     checked = None
     if validation is not None:
         if any(recipe.folds for recipe in recipes):
@@ -90,7 +95,7 @@ def training_set(
         notice(message)
     if together.doubt and checked is None:
         notice(f"The estimates may be too good, and no target can be promised: {together.doubt}")
-    opened = None if encoder is None else open_encoder(encoder)
+    opened = None if encoder is None else open_encoder(encoder, encoder_prompt)
     return TrainingSet(opened.embed(data) if opened else data, together, opened, checked)
 
 

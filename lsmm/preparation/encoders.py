@@ -1,29 +1,29 @@
 """Sentence encoders, from the Hugging Face Hub or a folder. PyTorch is imported only when one is loaded."""
 
-import io
-import json
 import math
 import os
 import re
 import shutil
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, partialmethod
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from tqdm import tqdm
 
 from lsmm._support.arrays import Floats
 from lsmm._support.files import one_line
 from lsmm._support.progress import progress_bar
-from lsmm._support.stored import Stored
+from lsmm._support.stored import Sizes, Stored, require
 from lsmm.datasets.cells import without_surrogates
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.messages import notice
+from lsmm.datasets.messages import listed, notice
 from lsmm.errors import InputError
+from lsmm.preparation.encoder_files import refuse_code, transformer_folders
+from lsmm.preparation.hub import COMMIT, HUB_NAME, needing_extra, parse_name, snapshot
 
 MOST_TOKENS = 512  # of a text, where the encoder would read more: the cost grows with their square
 _MOST_CHARACTERS = 50_000  # far more than those tokens take, so that a huge text is cut before it is split
@@ -32,7 +32,7 @@ _BATCH = 32
 _PROBE_TEXTS = ("Is this the same encoder?", "One word follows another. " * 20 + "Zähle bis 12, 谢谢! " * 60)
 _PROBE_NAME = "name of a label"
 _PROBE_TOLERANCE = 1e-3  # between vectors of length 1. Processors and batches differ by about 1e-6.
-_MODEL_FILES = ["*.json", "*.txt", "*.model", "*.codes", "*.jinja", "*.safetensors"]
+_DOCUMENT_PROMPTS = ("document", "passage", "corpus")
 # These overrule the model's own files, which could ask for pickled weights or for compiled code from the Hub.
 _WITHOUT_CODE = {
     "use_safetensors": True,
@@ -43,6 +43,9 @@ _WITHOUT_CODE = {
     "kernel_config": None,
     "allow_all_kernels": False,
 }
+_LOADING = {**_WITHOUT_CODE, "dtype": "float32", "ignore_mismatched_sizes": False}
+# So that threads load an encoder once, and take turns with its tokenizer, which keeps a state.
+_LOCK = threading.RLock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +62,16 @@ class Encoder:
         A text is cut here, or at the encoder's own limit if that is lower.
     probe : float32 array
         The vectors of a few fixed texts. An encoder that gives others is refused.
+    text_prompt, name_prompt : str or None
+        What is put before each text, and before each label's name. None leaves it to the encoder.
     """
 
     name: str
     revision: str | None
     most_tokens: Annotated[int, Stored(least=1, most=2**20)]
     probe: Annotated[Floats, Stored("3 embedding", -1, 1)]
+    text_prompt: str | None = None
+    name_prompt: str | None = None
 
     def embed(self, data: Dataset) -> Dataset:
         """The data with `embeddings` and, if it has labels, `label_embeddings` of their names and descriptions.
@@ -74,23 +81,28 @@ class Encoder:
         if not data.texts:
             raise InputError("An encoder reads text, but the data has none. Name its column with `text`.")
         texts = data.joined_texts()
+        model = self._model
+        embeddings = _vectors(model, texts, self.text_prompt)
         if not data.label_names:
-            return replace(data, embeddings=_vectors(self._model, texts))
-        _notice_long_texts(self._model, texts)
-        described = zip(data.label_names, data.label_descriptions or [""] * len(data.label_names), strict=True)
+            return replace(data, embeddings=embeddings)
+        _notice_long_texts(model, texts)
+        described = zip(data.shown_labels, data.label_descriptions or [""] * len(data.label_names), strict=True)
         names = [f"{readable(name)}: {about}" if about else readable(name) for name, about in described]
-        return replace(
-            data, embeddings=_vectors(self._model, texts), label_embeddings=_vectors(self._model, names, queries=True)
-        )
+        return replace(data, embeddings=embeddings, label_embeddings=_vectors(model, names, self.name_prompt, True))
 
     def moved_to(self, name: str | os.PathLike[str]) -> "Encoder":
-        """The same encoder, to be found in another folder or under another name. It must give the same vectors."""
-        name, revision = _locate(name)
+        """The same encoder, to be found in another folder or under another name. It must give the same vectors.
+
+        Its own name keeps its revision, and lets it be downloaded whatever its size.
+        """
+        name, revision = _locate(name, own=self)
         return replace(self, name=name, revision=revision)
 
     @property
     def _model(self) -> Any:
-        model, probe = _load(self.name, self.revision, self.most_tokens)
+        with _LOCK:
+            model = _load(self.name, self.revision, self.most_tokens)
+            probe = _probe(model, self.text_prompt, self.name_prompt)
         if probe.shape != self.probe.shape or not np.linalg.norm(probe - self.probe, axis=1).max() < _PROBE_TOLERANCE:
             raise InputError(
                 f"The encoder {self.name!r} gives other vectors than the one that the model was fitted with. "
@@ -98,22 +110,33 @@ class Encoder:
             )
         return model
 
+    def _check_stored(self, sizes: Sizes) -> None:
+        is_pinned = self.revision is None or (COMMIT.fullmatch(self.revision) and HUB_NAME.fullmatch(self.name))
+        require(is_pinned, "its encoder's revision is no commit")
 
-def open_encoder(name: str | os.PathLike[str]) -> Encoder:
+
+def open_encoder(name: str | os.PathLike[str], prompt: str | None = None) -> Encoder:
     """Load a sentence-transformers model from a folder, or else by its name on the Hugging Face Hub.
 
-    A name without an owner is one of sentence-transformers' own, such as "all-MiniLM-L6-v2". A model that needs code
-    of its own, or whose weights are pickled, is refused.
+    A name without an owner is one of sentence-transformers' own, such as "all-MiniLM-L6-v2", and "@revision" may
+    follow. A model that needs code of its own, or whose weights are pickled, is refused. `prompt` replaces its own.
     """
     name, revision = _locate(name)
-    return Encoder(name, revision, MOST_TOKENS, _load(name, revision, MOST_TOKENS)[1])
+    with _LOCK:
+        model = _load(name, revision, MOST_TOKENS)
+        with _reading(name):
+            _refuse_missing_weights(model, _folder(name, revision))
+            # The library itself takes an empty "document" for declared, and so overlooks the other two.
+            declared = next(filter(None, map(model.prompts.get, _DOCUMENT_PROMPTS)), None)
+            text_prompt = declared if prompt is None else prompt
+            return Encoder(name, revision, MOST_TOKENS, _probe(model, text_prompt, prompt), text_prompt, prompt)
 
 
 def fetch_encoder(name: str, folder: str | os.PathLike[str]) -> str:
     """Copy a model from the Hub to a folder, where `open_encoder` needs no network, and return its revision."""
-    snapshot = _snapshot(_hub_name(name), None)
-    shutil.copytree(snapshot, folder, dirs_exist_ok=True)
-    return snapshot.name
+    cached = snapshot(*parse_name(name))
+    shutil.copytree(cached, folder, dirs_exist_ok=True)
+    return cached.name
 
 
 def readable(name: str) -> str:
@@ -126,7 +149,7 @@ def readable(name: str) -> str:
     return " ".join(spaced.split()) or name
 
 
-def _vectors(model: Any, texts: Sequence[str], queries: bool = False) -> Floats:
+def _vectors(model: Any, texts: Sequence[str], prompt: str | None, queries: bool = False) -> Floats:
     """Labels' names are queries, and texts are the documents that they ask for, where a model has prompts for those."""
     encode = model.encode_query if queries else model.encode_document
     if model.default_prompt_name and not model.prompts["query"]:
@@ -138,9 +161,10 @@ def _vectors(model: Any, texts: Sequence[str], queries: bool = False) -> Floats:
     with progress_bar("Embedding", len(distinct), "texts") as bar:
         for start in range(0, len(distinct), _BATCH):
             batch = distinct[start : start + _BATCH]
-            vectors[start : start + len(batch)] = encode(
-                batch, batch_size=_BATCH, normalize_embeddings=True, show_progress_bar=False
-            )
+            with _LOCK:
+                vectors[start : start + len(batch)] = encode(
+                    batch, prompt=prompt, batch_size=_BATCH, normalize_embeddings=True, show_progress_bar=False
+                )
             bar.update(len(batch))
     places = {text: place for place, text in enumerate([*distinct, ""])}
     return vectors[[places[text] for text in texts]]
@@ -154,92 +178,81 @@ def _cut(text: str) -> str:
 def _notice_long_texts(model: Any, texts: Sequence[str]) -> None:
     limit = model.max_seq_length
     lengths = (len(model.tokenizer(_cut(text), verbose=False).input_ids) for text in texts if len(text) > limit)
-    if longer := sum(length > limit for length in lengths):
+    with _LOCK:
+        longer = sum(length > limit for length in lengths)
+    if longer:
         notice(
             f"The encoder reads the first {limit} tokens of a text, or about {limit * 3 // 4} English words, and "
             f"{longer} of {len(texts)} texts are longer. Their later words count only as words."
         )
 
 
-def _locate(given: str | os.PathLike[str]) -> tuple[str, str | None]:
-    """A folder's absolute path, or a name on the Hub and its newest revision."""
+def _locate(given: str | os.PathLike[str], own: Encoder | None = None) -> tuple[str, str | None]:
+    """A folder's absolute path, or a name on the Hub and its commit, which is then in the cache."""
     if given and (folder := Path(given).expanduser()).is_dir():
         return str(folder.absolute()), None
-    name = _hub_name(os.fspath(given))
-    return name, _snapshot(name, None).name
+    name, revision = parse_name(os.fspath(given))
+    if own is not None and own.name == name:
+        revision = revision or own.revision
+    return name, snapshot(name, revision).name
 
 
-def _hub_name(name: str) -> str:
-    if not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
-        raise InputError(f"The encoder {name!r} is neither a folder nor a name such as 'all-MiniLM-L6-v2'.")
-    return name if "/" in name else f"sentence-transformers/{name}"
-
-
-class _DownloadBar(tqdm):
-    """The Hub's own bars show even when all is in the cache."""
-
-    __init__ = partialmethod(tqdm.__init__, delay=2, disable=None, leave=False)
-
-
-def _snapshot(name: str, revision: str | None) -> Path:
-    """The model's folder in the Hub's cache, which bears the name of its revision."""
-    with _needing_extra():
-        from huggingface_hub import errors, snapshot_download
-    try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=_MODEL_FILES, tqdm_class=_DownloadBar))
-    except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.HFValidationError) as error:
-        raise InputError(
-            f"The encoder {name!r}{f' at revision {revision}' if revision else ''} is not on the Hugging Face Hub, or "
-            "needs a login there. Check its name, or name a folder with `encoder`."
-        ) from error
-    except (OSError, errors.HTTPError) as error:
-        raise InputError(
-            f"The encoder {name!r} could not be fetched from the Hugging Face Hub "
-            f"({one_line(str(error.__cause__ or error))[:80]}). Check the network, or name a folder with `encoder`."
-        ) from error
+def _folder(name: str, revision: str | None) -> Path:
+    folder = Path(name) if revision is None else snapshot(name, revision, is_asked_for=False)
+    if not folder.is_dir():
+        raise InputError(f"The encoder's folder {name!r} is gone. Name its new place with `encoder`.")
+    return folder
 
 
 @cache
-def _load(name: str, revision: str | None, most_tokens: int) -> tuple[Any, Floats]:
-    """The model and its probe."""
-    folder = Path(name) if revision is None else _snapshot(name, revision)
-    if not folder.is_dir():
-        raise InputError(f"The encoder's folder {name!r} is gone. Name its new place with `encoder`.")
-    with _needing_extra():
+def _load(name: str, revision: str | None, most_tokens: int) -> Any:
+    folder = _folder(name, revision)
+    with needing_extra():
         from sentence_transformers import SentenceTransformer
-    try:
-        _refuse_code(folder)
-        settings = {**_WITHOUT_CODE, "dtype": "float32"}
-        with redirect_stderr(io.StringIO()):  # a bar for loading the weights, which takes no time
-            model = SentenceTransformer(
-                str(folder), trust_remote_code=False, local_files_only=True, model_kwargs=settings
-            )
+    with _reading(name):
+        refuse_code(folder)
+        model = SentenceTransformer(
+            str(folder), trust_remote_code=False, local_files_only=True, model_kwargs=dict(_LOADING)
+        )
         if most_tokens < model.max_seq_length < math.inf:  # static embeddings have no limit, and need none
             model.max_seq_length = most_tokens
-        return model, np.vstack([_vectors(model, _PROBE_TEXTS), _vectors(model, [_PROBE_NAME], queries=True)])
-    except Exception as error:  # a damaged file raises whatever its parser does
-        raise InputError(f"The encoder {name!r} cannot be used: {one_line(str(error))}") from error
+        return model
 
 
-def _refuse_code(folder: Path) -> None:
-    listing = folder / "modules.json"
-    modules = json.loads(listing.read_bytes()) if listing.exists() else []
-    # Without the code that `auto_map` names, a model may still load, and give wrong vectors.
-    if any(not module["type"].startswith("sentence_transformers.") for module in modules) or any(
-        "auto_map" in json.loads(config.read_bytes()) for config in folder.rglob("config.json")
-    ):
-        raise InputError("it needs code of its own, which lsmm never runs. Choose another.")
-    safe = {weights.parent for weights in folder.rglob("*.safetensors")}
-    if not safe or any(pickled.parent not in safe for pickled in folder.rglob("pytorch_model*.bin")):
-        raise InputError("it lacks weights in the safetensors format, and pickled ones can run code. Choose another.")
+@cache
+def _probe(model: Any, text_prompt: str | None, name_prompt: str | None) -> Floats:
+    return np.vstack([_vectors(model, _PROBE_TEXTS, text_prompt), _vectors(model, [_PROBE_NAME], name_prompt, True)])
+
+
+def _refuse_missing_weights(model: Any, folder: Path) -> None:
+    """The library fills them at random. Only a second load tells which they are. No embedding uses the pooler."""
+    from transformers import PreTrainedModel
+
+    outermost_last = reversed([each for each in model.modules() if isinstance(each, PreTrainedModel)])
+    kinds = {each.config.model_type: type(each) for each in outermost_last}
+    for place, model_type in transformer_folders(folder).items():
+        if model_type in kinds:
+            _, report = kinds[model_type].from_pretrained(
+                place, local_files_only=True, output_loading_info=True, **_LOADING
+            )
+            if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key.split(".")):
+                raise InputError(f"its weights do not fit its architecture, and lack {listed(missing, 2)}.")
 
 
 @contextmanager
-def _needing_extra() -> Iterator[None]:
+def _reading(name: str) -> Iterator[None]:
+    """Without the library's bar and report for loading the weights, and with one line for any failure."""
+    from transformers.utils import logging
+
+    had_bars = logging.is_progress_bar_enabled()
+    verbosity = logging.get_verbosity()
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
     try:
         yield
-    except ImportError as error:
-        raise InputError(
-            f"An encoder needs the extra lsmm[encoders] ({one_line(str(error))}). "
-            "In lsmm's folder, run: pip install '.[encoders]'"
-        ) from error
+    except Exception as error:  # a damaged file raises whatever its parser does
+        raise InputError(f"The encoder {name!r} cannot be used: {one_line(str(error))}") from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()

@@ -77,7 +77,7 @@ def test_the_commands(page, capsys):
 
 
 @pytest.mark.encoders
-@pytest.mark.parametrize("page", ["tutorial", "data"])
+@pytest.mark.parametrize("page", ["encoders"])
 def test_the_commands_with_an_encoder(page, capsys):
     check(direct_commands(page, with_encoder=True), capsys)
 

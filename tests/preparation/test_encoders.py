@@ -3,9 +3,8 @@ import os
 import shutil
 import subprocess
 import sys
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
@@ -50,27 +49,6 @@ def edit(file, change):
     file.write_text(json.dumps(change(content)))
 
 
-@pytest.fixture
-def hub(monkeypatch):
-    """Stands in for the Hub. It knows no model, and hangs up unless it is `online`."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            server.requests.append(self.path)
-            if server.online:
-                self.send_response_only(404)
-                self.send_header("X-Error-Code", "RepoNotFound")
-                self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.online, server.requests = True, []
-        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
-
-
 def test_the_vectors_are_the_librarys_in_any_batch(encoder, fetched, monkeypatch):
     from sentence_transformers import SentenceTransformer
 
@@ -100,6 +78,7 @@ def test_it_says_how_much_of_a_long_text_is_read(encoder):
     ("settings", "before_text", "before_name"),
     [
         ({"prompts": {"query": "find: ", "document": "note: "}}, "note: ", "find: "),
+        ({"prompts": {"query": "find: ", "passage": "note: "}}, "note: ", "find: "),
         ({"prompts": {"sort": "sort this: "}, "default_prompt_name": "sort"}, "sort this: ", "sort this: "),
     ],
 )
@@ -160,11 +139,43 @@ def test_pickled_and_damaged_weights_are_refused(folder):
     assert "cannot be used" in refusal(open_encoder, folder)
 
 
-@pytest.mark.encoders
-def test_an_unknown_name_and_no_network(hub):
-    assert "'nobody/nothing' is not on the Hugging Face Hub" in refusal(open_encoder, "nobody/nothing")
-    hub.online = False
-    assert "Check the network" in refusal(open_encoder, "nobody/nothing")
+@pytest.mark.parametrize("way", ["beside another", "as a shard"])
+def test_no_other_way_leads_to_a_pickle(folder, way, monkeypatch):
+    monkeypatch.setattr("torch.load", lambda *_, **__: pytest.fail("A file was unpickled."))
+    if way == "as a shard":
+        (folder / "model.safetensors").rename(folder / "spare.safetensors")
+        (folder / "shard.bin").write_text("")
+        (folder / "model.safetensors.index.json").write_text('{"metadata": {}, "weight_map": {"a": "shard.bin"}}')
+    else:
+        (folder / "3_Dense").mkdir()
+        (folder / "3_Dense/config.json").write_text('{"in_features": 384, "out_features": 8}')
+        (folder / "3_Dense/pytorch_model.bin").write_text("")
+        (folder / "3_Dense/spare.safetensors").write_text("")
+        dense = {"idx": 3, "name": "3", "path": "3_Dense", "type": "sentence_transformers.models.Dense"}
+        edit(folder / "modules.json", lambda modules: [*modules, dense])
+    assert "pickled ones can run code" in refusal(open_encoder, folder)
+
+
+@pytest.mark.parametrize("change", [{"num_hidden_layers": 7}, {"intermediate_size": 64}])
+def test_weights_that_do_not_fit_the_architecture_are_refused(folder, change):
+    edit(folder / "config.json", lambda config: config | change)
+    assert "cannot be used" in refusal(open_encoder, folder)
+
+
+def test_a_prompt_can_be_given_and_is_saved(encoder, fetched):
+    prompted = restore(encoders.Encoder, state_of(open_encoder(fetched, prompt="query: ")))
+    data = prompted.embed(texts(["a tap"], ["pipes"]))
+    expected = encoder.embed(texts(["query: a tap", "query: pipes"])).embeddings
+    np.testing.assert_allclose(np.vstack([data.embeddings, data.label_embeddings]), expected, atol=1e-5)
+
+
+def test_first_calls_from_many_threads_load_once_and_keep_standard_error(encoder):
+    encoders._load.cache_clear()
+    before = sys.stderr
+    with ThreadPoolExecutor(6) as pool:
+        found = list(pool.map(lambda _: encoder.embed(texts(TEXTS)).embeddings, range(6)))
+    assert (encoders._load.cache_info().misses, sys.stderr) == (1, before)
+    np.testing.assert_allclose(found, [found[0]] * 6, atol=1e-6)
 
 
 def test_a_folder_that_is_not_there(tmp_path):

@@ -88,7 +88,8 @@ def _from_format_3(state: State) -> State:
     training = {key: state.pop(key) for key in ("ids", "excerpts", "groups", "blank")}
     training |= {"numbers": state.pop("row_numbers"), "fingerprints": None, "parted": None, "doubt": None}
     record = scored and scored | dict.fromkeys(["groups", "blank", "unfamiliar"])
-    return state | {"rule": rule, "training": training, "record": record, "origin": None}
+    encoder = state["encoder"] and state["encoder"] | {"text_prompt": None, "name_prompt": None}
+    return state | {"encoder": encoder, "rule": rule, "training": training, "record": record, "origin": None}
 
 
 def _has_own_rule(classifier: Instance) -> bool:
