@@ -58,6 +58,7 @@ def results_page(reference: Path) -> str:
         {table.name: table.markdown() for table in tables},
         agreement=agreement_findings(study)[0],
         claims=claim_findings(as_the_paper),
+        on_edge=study.search.query("chosen and method in @study.proposed")["edge"] != "",
         provenance=study.provenance,
         revised=any(fit.revision != ENTRIES[study.entry[fit.method]].revision for fit in study.fits.itertuples()),
     )

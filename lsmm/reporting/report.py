@@ -294,5 +294,9 @@ def _failures(study: Study) -> Iterator[str]:
     for method, fits in failed.groupby("method", sort=False):
         datasets = ", ".join(fits["dataset"].unique())
         yield f"The optimiser of {study.label[method]} failed in {counted(len(fits), 'fit')}, on {datasets}."
+    for method, fits in study.fits[study.fits["stop_reason"] == "collapsed"].groupby("method", sort=False):
+        datasets = ", ".join(fits["dataset"].unique())
+        outcome = "are those of the Euclidean distance" if study.classifier[method] else "are the same for all rows"
+        yield f"{study.label[method]} collapsed in {counted(len(fits), 'fit')}, on {datasets}. Their scores {outcome}."
     if undefined := [metric.title for name, metric in study.design.metrics.items() if name not in study.metrics]:
         yield f"These metrics are not defined on any fold, and are left out: {', '.join(undefined)}."

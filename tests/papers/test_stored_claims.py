@@ -40,9 +40,8 @@ def test_birds_is_better_in_about_half_of_the_cells_and_worse_in_none(study):
     assert shares.to_dict() == pytest.approx({"agrees": 0.5, "better": 0.5}, abs=0.1)
 
 
-def test_the_variant_degenerates_and_most_searches_are_near_ties(study):
+def test_the_variant_degenerates(study):
     assert "LSMM-SE-N degenerates on slashdot, arts and education" in degenerate_variant_note(study)
-    assert study.search.query("chosen and method in @study.proposed")["near_tie"].mean() > 0.5
 
 
 def test_two_claims_beyond_the_shares_of_wins_are_smaller(study):

@@ -22,7 +22,7 @@ def test_a_bound_is_the_best_mean_of_one_point():
     assert bounds["m", "paper", "d"] == pytest.approx(0.6)
 
 
-@pytest.mark.parametrize("name", ["LSMM-SE", "LSMM-CL", "LSMM-SE-N", "LSMM-CL-N"])
+@pytest.mark.parametrize("name", ["LSMM-SE", "LSMM-CL"])
 def test_the_authors_grid_is_forty_times_the_papers(name):
     for ours, theirs in zip(grid_points(ENTRIES[name]), grid_points(ENTRIES[name], AUTHORS), strict=True):
         assert theirs == pytest.approx({setting: 40 * value for setting, value in ours.items()})

@@ -12,7 +12,7 @@ from made_up_studies import AWKWARD_NAMES, PROVENANCE, add_tables, made_up_study
 from lsmm.reporting import canvas
 from lsmm.reporting.page import Bullets, Code, Folded, Heading, Section, Verdict, render_page
 from lsmm.reporting.report import Report
-from lsmm.reporting.settings import sensitivity_figure
+from lsmm.reporting.settings import COLLAPSE_MARK, sensitivity_figure
 from lsmm.reporting.significance import rank_diagram
 from lsmm.reporting.training import convergence_figure, time_figure
 
@@ -49,7 +49,20 @@ def test_figure_1_with_one_lambda_left_at_its_default(tmp_path):
     study = made_up_study(tmp_path, ["a"], ["LSMM-SE"], score=on_grid, grids=["search"])
     only_lambda1 = study.search["settings"].map(lambda text: json.dumps({"lambda1": json.loads(text)["lambda1"]}))
     ((_, figure, _),) = sensitivity_figure(replace(study, search=study.search.assign(settings=only_lambda1)))
-    assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == ["default"]
+    assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == ["auto"]
+
+
+def test_figure_1_marks_the_points_at_which_a_fit_collapsed_or_says_that_it_cannot(tmp_path):
+    study = made_up_study(tmp_path, ["a"], ["LSMM-SE"], score=on_grid, grids=["sensitivity"])
+    ((_, _, caption),) = sensitivity_figure(study)
+    assert "so none is marked" in caption
+    points = study.sensitivity.replace({"settings": {'"lambda1": 1,': '"lambda1": "auto",'}}, regex=True)
+    points["collapsed"] = (points["settings"] == '{"lambda1": 100, "lambda2": 1}') & (points["fold"] == 1)
+    ((_, figure, caption),) = sensitivity_figure(add_tables(tmp_path, sensitivity=points))
+    (axes,) = figure.axes
+    assert [text.get_position() for text in axes.texts if COLLAPSE_MARK in text.get_text()] == [(1.5, 2.5)]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["auto", "10", "100"]
+    assert "at least one fit collapsed" in caption and "none is marked" not in caption
 
 
 def test_curves_and_points_hold_the_studys_numbers(tmp_path):

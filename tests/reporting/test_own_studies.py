@@ -15,7 +15,7 @@ from lsmm.papers.report import report_of
 from lsmm.reporting.canvas import file_stems
 from lsmm.reporting.labels import frequency_figures
 from lsmm.reporting.report import findings
-from lsmm.reporting.settings import sensitivity_figure, sweep_figures
+from lsmm.reporting.settings import COLLAPSE_MARK, sensitivity_figure, sweep_figures
 from lsmm.reporting.significance import rank_figures
 from lsmm.reporting.table import MISSING
 from lsmm.reporting.training import time_figure
@@ -63,7 +63,7 @@ def study(folder):
         fits=study.fits.assign(measured_in=np.where(study.fits["method"] == "LIFT", "earlier", "")),
         labels=pd.DataFrame(labels, columns=study.labels.columns),
         label_counts=pd.DataFrame(counts, columns=study.label_counts.columns),
-        sweeps=pd.DataFrame(sweeps, columns=[*study.sweeps.columns, "average_precision"]),
+        sweeps=pd.DataFrame(sweeps, columns=[*study.sweeps.columns.drop("collapsed"), "average_precision"]),
     )
 
 
@@ -151,6 +151,19 @@ def test_the_baselines_stay_when_methods_are_cut_down(tmp_path):
     ]
 
 
+def test_collapsed_fits_are_marked_in_sweeps_and_named_in_the_summary(study):
+    sweeps = study.sweeps.assign(collapsed=study.sweeps.eval("setting_value == '100' and fold == 2"))
+    fits = study.fits.copy()
+    fits.loc[fits.eval("method == 'BR-KNN-Mine' and dataset == 'b'"), "stop_reason"] = "collapsed"
+    study = replace(study, sweeps=sweeps, fits=fits)
+    _, figure, caption = next(sweep_figures(study))
+    np.testing.assert_allclose(figure.axes[0].lines[-1].get_xydata(), [[2, 0.61]])
+    assert "at least one fit collapsed" in caption
+    marked = [key for key, (cell,) in table_rows(study_tables(study)["sweeps"]).items() if COLLAPSE_MARK in cell]
+    assert marked == [("BR-KNN-Mine", "neighbors = 100")]
+    assert findings(study)[-1].startswith("BR-KNN-Mine collapsed in 3 fits, on b.")
+
+
 def test_every_sweep_is_drawn_and_tabled(study, tables):
     drawn = {name: figure.axes for name, figure, _ in sweep_figures(study)}
     assert set(drawn) == {"sweep_neighbors", "sweep_kernel"}
@@ -184,7 +197,9 @@ def test_a_users_marks_come_from_the_corrected_test_and_repeats_never_get_the_pl
 def test_a_sweep_of_training_rows_is_a_learning_curve_on_a_numeric_axis(tmp_path, sizes, scale):
     study = made_up_study(tmp_path, ["a"], classifiers=["A"])
     rows = [("a", "A", fold, "training_rows", str(size), size / 2000) for size in sizes for fold in range(3)]
-    study = add_tables(tmp_path, sweeps=pd.DataFrame(rows, columns=[*study.sweeps.columns, "average_precision"]))
+    study = add_tables(
+        tmp_path, sweeps=pd.DataFrame(rows, columns=[*study.sweeps.columns.drop("collapsed"), "average_precision"])
+    )
     ((name, figure, caption),) = sweep_figures(study)
     (axes,) = figure.axes
     assert (name, axes.get_xlabel(), axes.get_xscale()) == ("sweep_training_rows", "Training rows", scale)
@@ -226,11 +241,12 @@ def test_a_given_split_is_tested_by_the_bootstrap_and_set_beside_published_figur
 
 def test_nested_searches_show_each_choice(tmp_path):
     search = made_up_study(tmp_path, ["a"], ["LSMM-SE"], grids=["search"], nested=True).search
-    other = search.assign(fold=2, chosen=search.index % 6 == 0)
-    study = add_tables(tmp_path, search=pd.concat([other, search.assign(fold=0), search.assign(fold=1)]))
+    other = search.assign(fold=2, chosen=search.index % 6 == 0, margin=0.5, edge="lambda1, lambda2")
+    searches = pd.concat([other, search.assign(fold=0, margin=1), search.assign(fold=1, margin=2)])
+    study = add_tables(tmp_path, search=searches.assign(collapsed=searches.index % 6 == 5))
     assert study_tables(study)["settings"].rows[1:3] == [
-        ["BR-KNN-LSMM-SE", "lambda1 = 10, lambda2 = 0.01", "6", "2"],
-        ["BR-KNN-LSMM-SE", "lambda1 = 1, lambda2 = 0.01", "6", "1"],
+        ["BR-KNN-LSMM-SE", "lambda1 = 10, lambda2 = 0.01", "lambda2", "6", "3", "2", "1.50"],
+        ["BR-KNN-LSMM-SE", "lambda1 = 1, lambda2 = 0.01", "lambda1, lambda2", "6", "3", "1", "0.50"],
     ]
     ((_, figure, _),) = sensitivity_figure(study)
-    assert not figure.axes[0].patches
+    assert [patch.get_fill() for patch in figure.axes[0].patches] == [True]  # collapsed, and none outlined

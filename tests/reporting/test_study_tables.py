@@ -70,7 +70,12 @@ def test_overview_friedman_and_findings_name_the_best(study, tables):
 
 
 def test_tables_of_the_fits(tables):
-    assert table_rows(tables["settings"])["a", "BR-KNN-LSMM-SE"] == ["lambda1 = 10, lambda2 = 0.01", "6"]
+    assert table_rows(tables["settings"])["a", "BR-KNN-LSMM-SE"] == [
+        "lambda1 = 10, lambda2 = 0.01",
+        "lambda2",
+        "6",
+        "0.00",
+    ]
     assert table_rows(tables["training_time"])["", "ML-KNN"] == ["0.20"] * 3
     assert ("", "BR-KNN") not in table_rows(tables["hubness"])
 
