@@ -19,7 +19,7 @@ methods:
   # - {name: Forest, classifier: sklearn.ensemble.RandomForestClassifier, settings: {min_samples_leaf: [1, 3]}}
 
 # Hyperparameters. The best value of a list is chosen on the hold-out rows, and a single value is fixed.
-# One that is left out keeps the paper's grid, or else the estimator's default.
+# One that is left out keeps the paper's grid or value, or else the estimator's default.
 settings:
   LSMM-SE: {lambda1: [10, 100, 1000], lambda2: [0.01, 1]}
   LSMM-CL: {lambda1: [10, 100, 1000], lambda2: [0.01, 1]}

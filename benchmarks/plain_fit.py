@@ -32,7 +32,7 @@ def plain_pairs(X: Any, Y: Any, count: int = 20) -> list[tuple[int, int, Any, in
 def plain_objective(flat: Any, X: Any, parts: list[Any], q: int, settings: LSMM) -> tuple[float, Any]:
     """Eq. 4 at full rank in float64, with the differences of the pairs formed."""
     maps = flat.reshape(1 + 2 * q, X.shape[1], -1)
-    penalties = np.array([settings.lambda2] + [settings.lambda1 / (2 * q)] * 2 * q)[:, None, None]
+    penalties = np.array([settings.lambda2_] + [settings.lambda1_ / (2 * q)] * 2 * q)[:, None, None]
     value, gradient = (penalties * maps**2).sum(), 2 * penalties * maps
     for label, part, triples, size in parts:
         slot, (anchors, partners, signs) = 1 + 2 * label + part, triples.T

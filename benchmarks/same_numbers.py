@@ -48,7 +48,8 @@ Results = dict[tuple[str, str], np.ndarray]
 def outcome(entry: Entry, name: str, fold: Fold) -> np.ndarray:
     """Each point's metrics and whether it was chosen, followed by the fold's scores."""
     points = grid_points(entry)
-    spec = EntrySpec(name=entry.name, kind=entry.kind, estimator=entry.estimator, fixed=entry.fixed, path=entry.path)
+    fixed = entry.fixed | entry.as_published
+    spec = EntrySpec(name=entry.name, kind=entry.kind, estimator=entry.estimator, fixed=fixed, path=entry.path)
     points = points[:: max(1, len(points) // 2)][:3]
     classifiers = [
         each or ALONE for each in entry.methods().values() if each != SOFT_KNN or entry.name in WITH_SOFT_VOTE

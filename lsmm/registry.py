@@ -14,6 +14,12 @@ from lsmm.errors import InputError
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
+# The other methods whose defaults adapt to the features' units get numbers from their grids.
+_AS_PUBLISHED: dict[str, Settings] = {
+    "COMMU": {"C": 10},
+    **{name: {"unit": 1} for name in ("LJE", "ILIA", "LIFT", "RELIAB")},
+}
+
 
 def _lsmm(name: str, partition: str, use_global_map: bool) -> Entry:
     grid: Grid = {"lambda1": [0.1, 1, 10, 100, 1000], "lambda2": [0.001, 0.01, 0.1, 1, 10]}
@@ -35,7 +41,8 @@ def _lsmm(name: str, partition: str, use_global_map: bool) -> Entry:
 
 def _compared(name: str, kind: Kind, remark: str = "", revision: int = 1, **grid: list[object]) -> Entry:
     path = "lsmm.classifiers.staged.fit_path" if grid else None
-    return Entry(name, kind, f"lsmm.methods.{name.lower()}.{name}", {}, grid, path, remark, revision=revision)
+    home = f"lsmm.methods.{name.lower()}.{name}"
+    return Entry(name, kind, home, {}, grid, path, remark, revision=revision, as_published=_AS_PUBLISHED.get(name, {}))
 
 
 def _peer(name: str, estimator: str, revision: int = 1, **grid: list[object]) -> Entry:

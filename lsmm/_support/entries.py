@@ -46,6 +46,8 @@ class Entry:
     ablation: bool = False
     # Raised whenever the same rows and settings come to give other scores, so that stored results are told apart.
     revision: int = 1
+    # What a study sets unless its config does, where the estimator's own default adapts to the features' units.
+    as_published: Settings = field(default_factory=dict)
 
     def methods(self) -> dict[str, str | None]:
         """The methods that the entry's name stands for, each with the neighbour classifier that it puts on top."""

@@ -11,16 +11,20 @@ from scipy.optimize import Bounds
 from sklearn.base import TransformerMixin
 
 from lsmm._support.arrays import Floats, Indices, Labels, Matrix, MatrixLike
-from lsmm._support.stored import Curve, Steps, Stored
+from lsmm._support.stored import HUGE, Curve, Steps, Stored
 from lsmm._support.threads import blocks
-from lsmm._support.validation import check_integer, check_number
+from lsmm._support.validation import check_integer, check_number, check_settings
 from lsmm.classifiers.staged import Method
 from lsmm.learners.collapse import COLLAPSED, warn_of_collapse
 from lsmm.learners.lbfgs import Minimum, minimize_with_scipy
 from lsmm.learners.lsmm.pairs import fingerprint
+from lsmm.learners.units import AUTO, POSITIVE_OR_AUTO, in_unit, unit_of
 from lsmm.methods.algebra import distinct_rows, label_affinity, squared_distances
 from lsmm.neighbors.search import smallest
 
+# "auto" takes the LSMM paper's C, on rows that are scaled to this spread.
+_AUTO_SPREAD = 100
+_AUTO_C = 10
 _FAR = np.finfo(np.float64).max
 _ROWS_PER_BLOCK = 16  # their differences stay in the cache between the value and the gradient
 
@@ -67,7 +71,8 @@ class TripletObjective:
 
 
 class _Prepared(NamedTuple):
-    X: Matrix
+    X: Matrix  # in `unit`
+    unit: float
     distances: Matrix
     label_sets: Labels
     set_of: NDArray[np.intp]
@@ -87,8 +92,8 @@ class COMMU(TransformerMixin, Method):
         From 0 to 1. At 1, only shared labels make two label sets similar. Below 1, co-occurring labels count too.
     theta : float
         Rows whose label sets are at least this similar can be targets. The others can be imposters.
-    C : float
-        The weight of the loss.
+    C : float or "auto"
+        The weight of the loss. "auto" means 10, on rows that are scaled to a spread of 100, as LSMM defines it.
     n_neighbors : int
         The number of targets per row, and the number of imposters.
     max_iter : int
@@ -112,14 +117,20 @@ class COMMU(TransformerMixin, Method):
     (10, 3)
     """
 
-    weights_: Annotated[Floats, Stored("features", 0)]
+    weights_: Annotated[Floats, Stored("features", 0, HUGE)]
     objective_curve_: Curve
     n_iter_: Steps
 
-    _solver_settings = ("alpha", "theta", "C", "n_neighbors", "max_iter")
+    _solver_settings = ("alpha", "theta", "n_neighbors", "max_iter")
 
     def __init__(
-        self, *, alpha: float = 0.4, theta: float = 0.4, C: float = 10, n_neighbors: int = 10, max_iter: int = 200
+        self,
+        *,
+        alpha: float = 0.4,
+        theta: float = 0.4,
+        C: float | str = AUTO,
+        n_neighbors: int = 10,
+        max_iter: int = 200,
     ) -> None:
         self.alpha = alpha
         self.theta = theta
@@ -134,7 +145,7 @@ class COMMU(TransformerMixin, Method):
     def _check_settings(self) -> None:
         for name in ("alpha", "theta"):
             check_number(name, getattr(self, name), zero_allowed=True, most=1)
-        check_number("C", self.C, zero_allowed=False)
+        check_settings(self, {"C": POSITIVE_OR_AUTO})
         for name in ("n_neighbors", "max_iter"):
             check_integer(name, getattr(self, name), 1)
 
@@ -143,25 +154,30 @@ class COMMU(TransformerMixin, Method):
 
     def _prepare(self, X: Matrix, Y: Labels) -> _Prepared:
         first, set_of = distinct_rows(Y)
-        return _Prepared(X, squared_distances(X), Y[first], set_of, label_affinity(Y), {})
+        unit = 1.0
+        if self.C == AUTO:
+            unit = unit_of(AUTO, X, _AUTO_SPREAD)
+            X = in_unit(X - X.min(axis=0), unit)
+        return _Prepared(X, unit, squared_distances(X), Y[first], set_of, label_affinity(Y), {})
 
     def _solve(self, prepared: _Prepared) -> None:
         # The allowance keeps a similarity that equals theta from falling on either side by rounding.
         similar = label_similarity(prepared.label_sets, prepared.affinity, self.alpha) >= self.theta - 1e-12
-        problem = (fingerprint(similar), self.C, self.n_neighbors, self.max_iter)
+        problem = (fingerprint(similar), self.n_neighbors, self.max_iter)
         if problem not in prepared.solved:
             k = min(self.n_neighbors, len(prepared.X) - 1)
             partners = find_partners(prepared.distances, similar, prepared.set_of, k)
             prepared.solved[problem] = self._minimize(prepared.X, partners)
         weights, values, self.stop_reason_ = prepared.solved[problem]
-        self.weights_, self.objective_curve_, self.n_iter_ = weights.copy(), np.array(values), len(values) - 1
+        self.weights_ = weights / prepared.unit**2
+        self.objective_curve_, self.n_iter_ = np.array(values), len(values) - 1
         if not weights.any():
             self.weights_ = np.ones_like(weights)
             self.stop_reason_ = COLLAPSED
             warn_of_collapse("COMMU", "It found no triplets, or no feature that helps with them. Try another `theta`.")
 
     def _minimize(self, X: Matrix, partners: Indices) -> Minimum:
-        objective = TripletObjective(X, partners, self.C)
+        objective = TripletObjective(X, partners, _AUTO_C if self.C == AUTO else float(self.C))
         scale = X.var(axis=0) + 0.01  # leaves the optimum alone, and conditions raw features
 
         def rescaled(point: Matrix) -> tuple[float, Matrix]:

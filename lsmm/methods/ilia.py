@@ -9,12 +9,15 @@ from scipy.linalg import eigh, solve
 from sklearn.base import TransformerMixin
 
 from lsmm._support.arrays import Labels, Matrix, MatrixLike, Sparse
-from lsmm._support.stored import Steps, Stored
+from lsmm._support.stored import TINY, Steps, Stored
 from lsmm._support.threads import blocks, serial_blas
-from lsmm._support.validation import check_choice, check_integer, check_number
+from lsmm._support.validation import check_choice, check_integer, check_number, check_settings
 from lsmm.classifiers.staged import Method
+from lsmm.learners.units import AUTO, POSITIVE_OR_AUTO, in_unit, unit_of
 from lsmm.methods.algebra import EPSILON, column_means, distinct_rows
 from lsmm.neighbors.search import nearest
+
+_AUTO_SPREAD = 1
 
 
 def quadratic_kernel(left: Matrix, right: Matrix) -> Matrix:
@@ -89,7 +92,7 @@ def leading_eigenpairs(K: Matrix) -> tuple[Matrix, Matrix]:
 class ILIA(TransformerMixin, Method):
     """Kernel regression onto real-valued label importances, alternating with a metric on its outputs.
 
-    The kernel's constants are fixed, so the scale of the features matters.
+    The kernel's constants are fixed, so it depends on `unit`.
 
     Parameters
     ----------
@@ -104,11 +107,14 @@ class ILIA(TransformerMixin, Method):
         neighbours. False takes those neighbours' own outputs.
     max_iter, tol : int, float
         The fit stops after max_iter rounds, or once the metric moves by at most tol in Frobenius norm.
+    unit : float or "auto"
+        The features are divided by this. "auto" gives the training rows a spread of 1, as LSMM defines it, so that
+        their units do not matter. 1 is the published method.
 
     Attributes
     ----------
-    mean_, rows_ : ndarray
-        The training mean, and the centred training rows.
+    mean_, unit_, rows_ : ndarray, float, ndarray
+        The training mean, the unit, and the centred training rows in that unit.
     dual_coef_ : ndarray
         The matrix, rows x labels, that maps kernel values to the embedding. It includes the metric.
     n_iter_, stop_reason_ : int, str
@@ -126,6 +132,7 @@ class ILIA(TransformerMixin, Method):
     """
 
     mean_: Annotated[Matrix, Stored("features")]
+    unit_: Annotated[float, Stored(least=TINY)]
     rows_: Annotated[Matrix, Stored("rows features")]
     dual_coef_: Annotated[Matrix, Stored("rows labels")]
     n_iter_: Steps
@@ -140,6 +147,7 @@ class ILIA(TransformerMixin, Method):
         reindex_kernel: bool = True,
         max_iter: int = 100,
         tol: float = 0.1,
+        unit: float | str = AUTO,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.mu = mu
@@ -148,6 +156,7 @@ class ILIA(TransformerMixin, Method):
         self.reindex_kernel = reindex_kernel
         self.max_iter = max_iter
         self.tol = tol
+        self.unit = unit
 
     def transform(self, X: MatrixLike) -> Matrix:
         """Map the rows, to one column per label, so that their Euclidean distances are the learned distances."""
@@ -155,7 +164,7 @@ class ILIA(TransformerMixin, Method):
         first, group_of = distinct_rows(X)  # BLAS would round equal rows differently
         with serial_blas:
             parts = [
-                quadratic_kernel(X[first[block]] - self.mean_, self.rows_) @ self.dual_coef_
+                quadratic_kernel((X[first[block]] - self.mean_) / self.unit_, self.rows_) @ self.dual_coef_
                 for block in blocks(len(first), 512)
             ]
         return np.concatenate(parts)[group_of]
@@ -166,6 +175,7 @@ class ILIA(TransformerMixin, Method):
         for name in ("n_neighbors", "max_iter"):
             check_integer(name, getattr(self, name), 1)
         check_choice("reindex_kernel", self.reindex_kernel, (True, False))
+        check_settings(self, {"unit": POSITIVE_OR_AUTO})
 
     def _peak_bytes(self, n: int, d: int, q: int) -> int:
         return 8 * n * (4 * n + 3 * d + 4 * min(self.n_neighbors, n) * q)
@@ -173,7 +183,10 @@ class ILIA(TransformerMixin, Method):
     def _solve(self, prepared: tuple[Matrix, Labels]) -> None:
         X, Y = prepared
         (n, q), k, mean = Y.shape, min(self.n_neighbors, len(X) - 1), column_means(X)
-        rows = X - mean
+        self.unit_ = unit_of(self.unit, X, _AUTO_SPREAD)
+        rows = (X - mean) / self.unit_
+        if self.unit != 1:
+            X = in_unit(X - X.min(axis=0), self.unit_)
         K = quadratic_kernel(rows, rows)
         self._require_finite(K)
         F = label_importance(X, Y, k, self.mu)

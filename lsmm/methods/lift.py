@@ -20,12 +20,14 @@ from threadpoolctl import ThreadpoolController
 from lsmm._support.arrays import Indices, Labels, Matrix, MatrixLike, Seed
 from lsmm._support.stored import Sizes, Stored, require
 from lsmm._support.threads import blocks, task_map, thread_count
-from lsmm._support.validation import check_number
+from lsmm._support.validation import check_number, check_settings
 from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.classifiers.staged import Method, product
 from lsmm.learners.lbfgs import minimize_with_scipy
+from lsmm.learners.units import AUTO, POSITIVE_OR_AUTO, in_unit, unit_of
 from lsmm.methods.algebra import column_means, share_of
 
+_AUTO_SPREAD = 100
 _MAX_STEPS = 200
 _TOLERANCE = 1e-6
 _CALIBRATION_FOLDS = 5
@@ -145,6 +147,9 @@ class LIFT(MultiLabelClassifier, Method):
     ----------
     ratio : float
         The paper's r. The positives and the negatives each get ceil(ratio x the smaller group's size) centres.
+    unit : float or "auto"
+        The features are divided by this. "auto" gives the training rows a spread of 100, as LSMM defines it, so that
+        their units do not matter. 1 is the published method.
     n_jobs : int or None
         The number of threads, which does not affect the results. None uses as many as BLAS is allowed.
     random_state : int, RandomState or None
@@ -174,8 +179,11 @@ class LIFT(MultiLabelClassifier, Method):
     coef_: Annotated[Matrix, Stored("centres?")]
     intercept_: Annotated[Matrix, Stored("labels", -np.inf, np.inf)]  # a label that never varied has infinite odds
 
-    def __init__(self, *, ratio: float = 0.1, n_jobs: int | None = None, random_state: Seed = 0) -> None:
+    def __init__(
+        self, *, ratio: float = 0.1, unit: float | str = AUTO, n_jobs: int | None = None, random_state: Seed = 0
+    ) -> None:
         self.ratio = ratio
+        self.unit = unit
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -198,6 +206,7 @@ class LIFT(MultiLabelClassifier, Method):
 
     def _check_settings(self) -> None:
         check_number("ratio", self.ratio, zero_allowed=False, most=1)
+        check_settings(self, {"unit": POSITIVE_OR_AUTO})
 
     def _check_stored(self, sizes: Sizes) -> None:
         require((np.diff(self.label_of_centre_) >= 0).all(), "label_of_centre_ is out of order")
@@ -209,7 +218,9 @@ class LIFT(MultiLabelClassifier, Method):
     def _solve(self, prepared: tuple[Matrix, Labels]) -> None:
         X, Y = prepared
         mean, openmp = column_means(X), ThreadpoolController().select(user_api="openmp")
-        rows, seeds = X - mean, check_random_state(self.random_state).randint(2**31 - 1, size=Y.shape[1])
+        unit = unit_of(self.unit, X, _AUTO_SPREAD)
+        rows = X - mean if self.unit == 1 else in_unit(X - mean, unit)
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=Y.shape[1])
 
         def fit_label(label: int) -> tuple[Matrix, Hyperplane]:
             positive, random = Y[:, label] == 1, np.random.RandomState(seeds[label])
@@ -225,9 +236,9 @@ class LIFT(MultiLabelClassifier, Method):
             # Fewer distinct rows than clusters repeats a centre, which does no harm.
             warnings.simplefilter("ignore", ConvergenceWarning)
             centres, planes = zip(*run(fit_label, range(Y.shape[1])), strict=True)
-        self.mean_, self.centres_ = mean, np.vstack(centres)
+        self.mean_, self.centres_ = mean, np.vstack(centres) * unit
         self.label_of_centre_ = np.repeat(np.arange(Y.shape[1]), [len(each) for each in centres])
-        self.coef_ = np.concatenate([plane.weights for plane in planes])
+        self.coef_ = np.concatenate([plane.weights for plane in planes]) / unit
         self.intercept_ = np.array([plane.bias for plane in planes])
         self._require_finite(self.coef_)
         unfinished = [label for label, plane in enumerate(planes) if not plane.converged]

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse.csgraph import laplacian
@@ -18,8 +18,9 @@ from lsmm.compiled.algebra import dot
 from lsmm.compiled.lanes import aligned_zeros, padded
 from lsmm.learners.collapse import COLLAPSED, warn_of_collapse, zeroed_if_collapsed
 from lsmm.learners.lbfgs import Function, Minimum, minimize
-from lsmm.learners.lsmm.objective import Constants, FitSize, Objective, checked_factors, stack_maps
+from lsmm.learners.lsmm.objective import Constants, FitSize, Objective, checked_factors, factors_in_unit, stack_maps
 from lsmm.learners.lsmm.pairs import PairedRows, Pairs, mine_pairs, pair_rows
+from lsmm.learners.units import AUTO, PENALTY, in_unit, penalty_in_unit, unit_of
 from lsmm.methods.algebra import label_affinity
 from lsmm.neighbors.products import times
 from lsmm.neighbors.spaces import Space, map_spaces
@@ -28,9 +29,13 @@ from lsmm.preparation.reduction import Factors
 # The preconditioner counts in parts of LSMM's loss, which sums 40 pairs at alpha = 0.4 where LIMIC's averages at 1.
 _PARTS_PER_LABEL = 1 / 16
 _HALVINGS = 100
+# "auto" takes the lambdas of the authors' demonstration, on rows that are scaled to this spread.
+_AUTO_SPREAD = 100
+_AUTO_LAMBDA1 = 1
+_AUTO_LAMBDA2 = 100
 _SETTINGS = {
-    "lambda1": Allowed(float, zero=True),
-    "lambda2": Allowed(float, zero=True),
+    "lambda1": PENALTY,
+    "lambda2": PENALTY,
     "gamma": Allowed(float),
     "n_neighbors": Allowed(int),
     "solver": Allowed(choices=("lbfgs", "descent")),
@@ -38,7 +43,13 @@ _SETTINGS = {
     "max_iter": Allowed(int),
     "tol": Allowed(float, zero=True),
 }
-_Prepared = tuple[PairedRows, Labels, Factors | None]
+
+
+class _Prepared(NamedTuple):
+    X: Matrix
+    Y: Labels
+    factors: Factors | None
+    by_rescaling: dict[bool, PairedRows]  # as in LSMM's SharedPairs
 
 
 def penalty_matrix(Y: Labels, lambda1: float, lambda2: float) -> Matrix:
@@ -107,8 +118,9 @@ class LIMIC(Method):
 
     Parameters
     ----------
-    lambda1, lambda2 : float
-        The penalties on the labels' maps, and on the differences between the maps of co-occurring labels.
+    lambda1, lambda2 : float or "auto"
+        The penalties on the labels' maps, and on the differences between the maps of co-occurring labels. "auto"
+        means 0.01 and 1 times the spread of the training rows, as LSMM defines it.
     gamma : float
         The squared distance that should separate pairs that agree on a label from pairs that disagree.
     n_neighbors : int
@@ -151,8 +163,8 @@ class LIMIC(Method):
     def __init__(
         self,
         *,
-        lambda1: float = 1,
-        lambda2: float = 100,
+        lambda1: float | str = AUTO,
+        lambda2: float | str = AUTO,
         gamma: float = 2,
         n_neighbors: int = 10,
         solver: str = "lbfgs",
@@ -196,21 +208,29 @@ class LIMIC(Method):
         return sum(as_lsmm.values()) + q * padded(rank) * 24 * d
 
     def _prepare(self, X: Matrix, Y: Labels, factors: Factors | None = None) -> _Prepared:
-        factors = checked_factors(factors, X)
+        return _Prepared(X, Y, checked_factors(factors, X), {})
+
+    def _pair(self, X: Matrix, Y: Labels) -> PairedRows:
         with task_map(thread_count(self.n_jobs)) as run:
             pairs = mine_pairs(X, Y, self.n_neighbors, self.n_neighbors, run)
-        return pair_rows(X, pairs, self._dtype, ()), Y, factors
+        return pair_rows(X, pairs, self._dtype)
 
     def _solve(self, prepared: _Prepared) -> None:
-        paired, Y, factors = prepared
+        X, Y, factors, by_rescaling = prepared
+        is_auto = AUTO in (self.lambda1, self.lambda2)
+        unit = unit_of(AUTO, X, _AUTO_SPREAD) if is_auto else 1.0
+        if is_auto not in by_rescaling:
+            by_rescaling[is_auto] = self._pair(in_unit(X - X.min(axis=0), unit) if is_auto else X, Y)
+        paired = by_rescaling[is_auto]
         self._require_finite(paired.spread)
         labels, d = paired.pairs.labels, paired.rows.shape[1]
         if len(labels):
-            maps, values, self.stop_reason_ = self._minimize(paired, Y[:, labels], factors)
+            maps, values, self.stop_reason_ = self._minimize(paired, unit, Y[:, labels], factors_in_unit(factors, unit))
             self._require_finite(values)
-            self.global_map_ = maps[0, :, : self._rank(d)].astype(np.float64)
+            self.global_map_ = maps[0, :, : self._rank(d)].astype(np.float64) / unit
             self.local_maps_ = np.zeros((Y.shape[1], *self.global_map_.shape))
             self.local_maps_[labels] = maps[1:, :, : self._rank(d)]
+            self.local_maps_ /= unit
         else:
             values, self.stop_reason_ = [0.0], "converged"
             self.global_map_, self.local_maps_ = np.zeros((d, 1)), np.zeros((Y.shape[1], d, 1))
@@ -225,8 +245,11 @@ class LIMIC(Method):
                 stacklevel=3,
             )
 
-    def _minimize(self, paired: PairedRows, Y: Labels, factors: Factors | None) -> Minimum:
-        d, penalties = paired.rows.shape[1], penalty_matrix(Y, self.lambda1, self.lambda2)
+    def _minimize(self, paired: PairedRows, unit: float, Y: Labels, factors: Factors | None) -> Minimum:
+        d = paired.rows.shape[1]
+        lambda1 = penalty_in_unit(self.lambda1, unit, _AUTO_LAMBDA1)
+        lambda2 = penalty_in_unit(self.lambda2, unit, _AUTO_LAMBDA2)
+        penalties = penalty_matrix(Y, lambda1, lambda2)
         no_local = np.zeros((Y.shape[1], 1, d, self._rank(d)))
         with task_map(thread_count(self.n_jobs)) as run, np.errstate(over="ignore", invalid="ignore"):
             objective = LimicObjective(paired.rows, paired.pairs, self.gamma, penalties, run, factors)

@@ -4,11 +4,13 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from lsmm._support.arrays import Indices, Labels, Matrix, Seed
-from lsmm._support.validation import check_integer
+from lsmm._support.validation import check_integer, check_settings
 from lsmm.classifiers.staged import LinearLearner
 from lsmm.compiled.cache import kernel
+from lsmm.learners.units import AUTO, POSITIVE_OR_AUTO, unit_of
 
 _STEP, _FLOOR = 1e-4, 1e-8
+_AUTO_SPREAD = 100
 
 
 def jaccard_distances(left: Labels, right: Labels) -> Matrix:
@@ -52,7 +54,7 @@ def run_epoch(
 class LJE(LinearLearner):
     """A linear map under which squared distances estimate the Jaccard distances between label sets.
 
-    Its initial map and step size are fixed, so the scale of the features matters.
+    Its initial map and step size are fixed, so it depends on `unit`.
 
     Parameters
     ----------
@@ -60,6 +62,9 @@ class LJE(LinearLearner):
         The dimension of the embedding, the paper's t. It may exceed the number of features.
     patience, max_iter : int
         The fit stops after `patience` epochs in a row without a new lowest loss, or after max_iter epochs.
+    unit : float or "auto"
+        The features are divided by this. "auto" gives the training rows a spread of 100, as LSMM defines it, so that
+        their units do not matter. 1 is the published method.
     random_state : int, RandomState or None
         Seeds the initial map and the pairs.
 
@@ -84,22 +89,32 @@ class LJE(LinearLearner):
     """
 
     def __init__(
-        self, *, n_components: int = 32, patience: int = 5, max_iter: int = 1000, random_state: Seed = 0
+        self,
+        *,
+        n_components: int = 32,
+        patience: int = 5,
+        max_iter: int = 1000,
+        unit: float | str = AUTO,
+        random_state: Seed = 0,
     ) -> None:
         self.n_components = n_components
         self.patience = patience
         self.max_iter = max_iter
+        self.unit = unit
         self.random_state = random_state
 
     def _check_settings(self) -> None:
         for name in ("n_components", "patience", "max_iter"):
             check_integer(name, getattr(self, name), 1)
+        check_settings(self, {"unit": POSITIVE_OR_AUTO})
 
     def _peak_bytes(self, n: int, d: int, q: int) -> int:
-        return 8 * d * (n + 4 * self.n_components) + 3 * n * q
+        return 8 * d * (3 * n + 4 * self.n_components) + 3 * n * q
 
     def _solve(self, prepared: tuple[Matrix, Labels]) -> None:
         X, Y = prepared
+        unit = unit_of(self.unit, X, _AUTO_SPREAD)
+        X = X / unit
         (n, d), random = X.shape, check_random_state(self.random_state)
         G = random.normal(scale=1 / (d + self.n_components), size=(self.n_components, d))
         moments = np.zeros((2, *G.shape))
@@ -110,5 +125,6 @@ class LJE(LinearLearner):
             losses.append(run_epoch(X, partners, jaccard_distances(Y, Y[partners]), G, *moments))
             self._require_finite(moments)
             stale = len(losses) - 1 - int(np.argmin(losses))
-        self.map_, self.objective_curve_, self.n_iter_ = G.T.copy(), np.array(losses), len(losses)
+        self.map_ = G.T.copy() / unit
+        self.objective_curve_, self.n_iter_ = np.array(losses), len(losses)
         self.stop_reason_ = "converged" if stale == self.patience else "max_iter"

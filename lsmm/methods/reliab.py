@@ -10,12 +10,14 @@ from scipy.special import log_softmax, softmax
 from lsmm._support.arrays import Labels, Matrix, MatrixLike
 from lsmm._support.stored import Curve, Steps, Stored
 from lsmm._support.threads import blocks
-from lsmm._support.validation import check_integer, check_number
+from lsmm._support.validation import check_integer, check_number, check_settings
 from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.classifiers.staged import Method, product
 from lsmm.learners.lbfgs import minimize_with_scipy
+from lsmm.learners.units import AUTO, POSITIVE_OR_AUTO, in_unit, unit_of
 from lsmm.methods.algebra import column_means, squared_distances
 
+_AUTO_SPREAD = 1
 _PROPAGATED_SHARE = 0.5
 # Smaller weights change nothing, and their products would be slow subnormal numbers.
 _NEGLIGIBLE = 1e-40
@@ -72,6 +74,9 @@ class RELIAB(MultiLabelClassifier, Method):
         The paper's lambda. It weighs the term that ranks relevant labels above the threshold, and others below it.
     max_iter : int
         The maximum number of steps of L-BFGS. There is no penalty, so this limit also regularises the fit.
+    unit : float or "auto"
+        The features are divided by this. "auto" gives the training rows a spread of 1, as LSMM defines it, so that
+        their units do not matter. 1 is the published method.
 
     Attributes
     ----------
@@ -96,10 +101,13 @@ class RELIAB(MultiLabelClassifier, Method):
 
     _solver_settings = ("tau", "ranking_weight", "max_iter")
 
-    def __init__(self, *, tau: float = 0.3, ranking_weight: float = 0.1, max_iter: int = 100) -> None:
+    def __init__(
+        self, *, tau: float = 0.3, ranking_weight: float = 0.1, max_iter: int = 100, unit: float | str = AUTO
+    ) -> None:
         self.tau = tau
         self.ranking_weight = ranking_weight
         self.max_iter = max_iter
+        self.unit = unit
 
     def predict_proba(self, X: MatrixLike) -> Matrix:
         """Return each label's share of the row's importance, rows x labels. The threshold label has the rest."""
@@ -117,16 +125,20 @@ class RELIAB(MultiLabelClassifier, Method):
         check_number("tau", self.tau, zero_allowed=False)
         check_number("ranking_weight", self.ranking_weight, zero_allowed=True)
         check_integer("max_iter", self.max_iter, 1)
+        check_settings(self, {"unit": POSITIVE_OR_AUTO})
 
     def _peak_bytes(self, n: int, d: int, q: int) -> int:
         return 8 * (n * (2 * n + 3 * d + 8 * q) + 30 * d * q)
 
     def _prepare(self, X: Matrix, Y: Labels) -> _Prepared:
         mean = column_means(X)
-        deviation = (X - mean).std(axis=0)
+        unit = unit_of(self.unit, X, _AUTO_SPREAD)
+        rows = X - mean if self.unit == 1 else in_unit(X - mean, unit)
+        deviation = rows.std(axis=0)
         inverse_scale = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 0)
-        design = np.column_stack([(X - mean) * inverse_scale, np.ones(len(X))])
-        return _Prepared(mean, inverse_scale, design, propagate(X, Y), ranking_costs(Y))
+        design = np.column_stack([rows * inverse_scale, np.ones(len(X))])
+        propagated = propagate(X if self.unit == 1 else rows, Y)
+        return _Prepared(mean, inverse_scale / unit, design, propagated, ranking_costs(Y))
 
     def _solve(self, prepared: _Prepared) -> None:
         importance, costs = prepared.propagated.copy(), self.ranking_weight * prepared.costs

@@ -10,12 +10,16 @@ from scipy.sparse.csgraph import laplacian
 
 from lsmm._support.arrays import Labels, Matrix
 from lsmm._support.stored import Stored
-from lsmm._support.validation import check_integer, check_number
+from lsmm._support.validation import check_integer, check_number, check_settings
 from lsmm.classifiers.staged import LinearClassifier
 from lsmm.learners.collapse import COLLAPSED, warn_of_collapse
+from lsmm.learners.units import AUTO, PENALTY, penalty_in_unit, unit_of
 from lsmm.methods.algebra import cooccurrences, principal_axes, share_of
 
 _PROXIMAL_STEPS = 20
+# "auto" takes this lambda2, on rows that are scaled to this spread.
+_AUTO_SPREAD = 100
+_AUTO_LAMBDA2 = 1
 
 
 class _Prepared(NamedTuple):
@@ -28,6 +32,7 @@ class _Prepared(NamedTuple):
     label_means: Matrix
     label_energy: float  # |Y|^2
     laplacian: Matrix
+    auto_unit: float
 
 
 def best_embedding(scatter: Matrix, cross: Matrix, U: Matrix, lambda2: float) -> Matrix:
@@ -61,7 +66,8 @@ class WRAP(LinearClassifier):
     Parameters
     ----------
     lambda1, lambda2, lambda3 : float
-        The weights in the objective above.
+        The weights in the objective above. lambda2 may be "auto", which means 0.01 times the spread of the training
+        rows, as LSMM defines it.
     alpha : float
         V has ceil(alpha x min(features, labels)) columns.
     max_iter, tol : int, float
@@ -94,7 +100,7 @@ class WRAP(LinearClassifier):
         self,
         *,
         lambda1: float = 1,
-        lambda2: float = 1,
+        lambda2: float | str = AUTO,
         lambda3: float = 10,
         alpha: float = 0.9,
         max_iter: int = 100,
@@ -108,8 +114,9 @@ class WRAP(LinearClassifier):
         self.tol = tol
 
     def _check_settings(self) -> None:
-        for name in ("lambda1", "lambda2", "lambda3", "tol"):
+        for name in ("lambda1", "lambda3", "tol"):
             check_number(name, getattr(self, name), zero_allowed=True)
+        check_settings(self, {"lambda2": PENALTY})
         check_number("alpha", self.alpha, zero_allowed=False, most=1)
         check_integer("max_iter", self.max_iter, 1)
 
@@ -121,12 +128,16 @@ class WRAP(LinearClassifier):
         signs, both = 2.0 * Y - 1, cooccurrences(Y)
         centred, sizes = signs - signs.mean(axis=0), np.sqrt(np.maximum(both.diagonal(), 1))
         cross, energy = lengths[:, None] * (scores.T @ centred), float(np.vdot(centred, centred))
-        return _Prepared(
-            mean, axes, lengths**2, cross, signs.mean(axis=0), energy, laplacian(both / np.outer(sizes, sizes))
-        )
+        coupling = laplacian(both / np.outer(sizes, sizes))
+        auto_unit = unit_of(AUTO, X, _AUTO_SPREAD)
+        return _Prepared(mean, axes, lengths**2, cross, signs.mean(axis=0), energy, coupling, auto_unit)
 
     def _solve(self, prepared: _Prepared) -> None:
-        scatter, cross, coupling = prepared.scatter, prepared.cross, self.lambda1 * prepared.laplacian
+        unit = prepared.auto_unit if self.lambda2 == AUTO else 1.0
+        lambda2 = penalty_in_unit(self.lambda2, unit, _AUTO_LAMBDA2)
+        scatter = prepared.scatter / unit**2
+        cross = prepared.cross / unit
+        coupling = self.lambda1 * prepared.laplacian
         rank = share_of(min(len(prepared.mean), len(coupling)), self.alpha)
         _, strengths, directions = np.linalg.svd(cross / (scatter[:, None] + 1), full_matrices=False)
         U = np.sqrt(strengths[:rank, None]) * directions[:rank]
@@ -134,16 +145,16 @@ class WRAP(LinearClassifier):
         values: list[float] = []
         settled = False
         while len(values) < self.max_iter and U.any() and not settled:
-            V = best_embedding(scatter, cross, U, self.lambda2)
+            V = best_embedding(scatter, cross, U, lambda2)
             gram, embedded = (V.T * scatter) @ V, V.T @ cross
             if (bound := np.linalg.eigvalsh(gram)[-1] + top_coupling) <= 0:
                 U = np.zeros_like(U)
             else:
                 U = improve_models(U, gram, embedded, coupling, self.lambda3, bound)
-            squares = np.vdot(U, gram @ U + U @ coupling - 2 * embedded) + self.lambda2 * np.vdot(V, V)
+            squares = np.vdot(U, gram @ U + U @ coupling - 2 * embedded) + lambda2 * np.vdot(V, V)
             values.append((prepared.label_energy + squares) / 2 + self.lambda3 * np.abs(U).sum())
             settled = len(values) > 1 and abs(values[-2] - values[-1]) < self.tol * values[-1]
-        self.embedding_, self.label_models_ = prepared.axes.T @ V, U
+        self.embedding_, self.label_models_ = prepared.axes.T @ V / unit, U
         self.coef_ = U.T @ self.embedding_.T
         self.intercept_ = prepared.label_means - self.coef_ @ prepared.mean
         self.objective_curve_, self.n_iter_ = np.array(values), len(values)

@@ -41,7 +41,7 @@ def test_objective_and_gradient_equal_the_sum_over_triplets(data, slow_objective
 
 
 def test_the_weights_are_the_constrained_minimum(data, slow_objective, numeric_gradient):
-    model = COMMU(alpha=0.6, theta=0.8).fit(*data)
+    model = COMMU(alpha=0.6, theta=0.8, C=10).fit(*data)
     w = model.weights_
     np.testing.assert_allclose(np.maximum(w - numeric_gradient(slow_objective, w), 0), w, atol=2e-3)
     assert model.objective_curve_[-1] == pytest.approx(slow_objective(w))

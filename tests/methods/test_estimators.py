@@ -159,10 +159,33 @@ def test_misuse_is_refused(name, data, monkeypatch):
         model.fit(sparse.csr_array((20_000, 5_000)), np.zeros((20_000, 2)))
 
 
-@pytest.mark.parametrize("name", ["LJE", "LIMIC", "ILIA"])
-def test_overflow_is_an_error_and_not_a_result(name, data):
+@each_method
+def test_the_defaults_do_not_depend_on_the_features_units(name, data):
+    X, Y = data
+    if name != "LM":  # its neighbours are Euclidean in the given unit, where rounding breaks the ties
+        X = np.round(2 * X)
+    queries = np.random.default_rng(0).normal(size=(20, 5))
+    small, large = (
+        scores_and_predictions(classifier(name).fit(X * unit, Y), queries * unit)[0] for unit in (0.001, 1000)
+    )
+    np.testing.assert_allclose(small, large, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["LJE", "ILIA", "LIFT", "RELIAB"])
+def test_a_unit_divides_the_features(name, data):
+    X, Y = data
+    X = X.astype(np.float32).astype(np.float64)
+    expected = scores_and_predictions(classifier(name, unit=1).fit(X / 4, Y), X[:9] / 4 + 0.25)[0]
+    found = scores_and_predictions(classifier(name, unit=4).fit(X, Y), X[:9] + 1)[0]
+    np.testing.assert_allclose(found, expected, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"), [("LJE", {"unit": 1}), ("LIMIC", {"lambda1": 1, "lambda2": 1}), ("ILIA", {"unit": 1})]
+)
+def test_overflow_is_an_error_and_not_a_result(name, settings, data):
     with pytest.raises(InputError, match="Rescale"):
-        build(ENTRIES[name], {}, 0).fit(data[0] * 1e100, data[1])
+        build(ENTRIES[name], settings, 0).fit(data[0] * 1e100, data[1])
 
 
 def test_every_published_method_is_registered_with_its_grid_and_remark(request):

@@ -33,14 +33,14 @@ def test_distances_equal_those_of_the_dense_formulas(data, by_distance, reindex)
     # With more features the kernel has full rank, so that no direction is cut.
     X, Y = np.hstack([data[0], np.random.default_rng(1).normal(size=(60, 15))]), data[1]
     expected, rounds = slow_embedding(X, Y, X[:15] + 0.3, 6, reindex, by_distance)
-    model = ILIA(n_neighbors=6, reindex_kernel=reindex).fit(X, Y)
+    model = ILIA(n_neighbors=6, reindex_kernel=reindex, unit=1).fit(X, Y)
     assert model.n_iter_ == rounds > 1
     np.testing.assert_allclose(pdist(model.transform(X[:15] + 0.3)), pdist(expected), rtol=1e-6)
 
 
 def test_directions_that_a_pseudo_inverse_drops_are_dropped(data):
     X, Y = data[0] / 10, data[1]
-    model = ILIA().fit(X, Y)
+    model = ILIA(unit=1).fit(X, Y)
     K = (0.1 * model.rows_ @ model.rows_.T + 10) ** 2
     kept = np.linalg.pinv(K @ K, 60 * np.finfo(float).eps, hermitian=True) @ K @ K
     assert round(np.trace(kept)) == 6 < np.linalg.matrix_rank(K)

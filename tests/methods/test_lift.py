@@ -63,7 +63,7 @@ def test_calibration_uses_values_from_outside_each_fold(data):
 
 def test_scores_come_from_plain_distances_to_the_centres_of_each_class(data):
     X, Y = data[0], np.column_stack([np.ones(60), data[1][:, :2], np.zeros(60)])
-    model = LIFT().fit(X, Y)
+    model = LIFT(unit=1).fit(X, Y)
     scores = model.predict_proba(X)
     assert (scores[:, [0, 3]] == [1, 0]).all()
     for label in (1, 2):

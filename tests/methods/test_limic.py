@@ -62,7 +62,7 @@ def test_the_slow_gradient_matches_finite_differences(slow, numeric_gradient):
 def test_objective_and_gradient_equal_the_slow_form(data, slow, rank, dtype, tolerance):
     X, Y = data
     L = np.random.default_rng(0).normal(size=(6, 5, rank)) / 3
-    paired = pair_rows(X, mine_pairs(X, Y, 10, 10), dtype, ())
+    paired = pair_rows(X, mine_pairs(X, Y, 10, 10), dtype)
     maps, gradient = (stack_maps(L[0], L[1:, None], dtype) for _ in range(2))
     value = LimicObjective(paired.rows, paired.pairs, 2, penalty_matrix(Y, **PENALTIES))(maps, gradient)
     assert value == pytest.approx(slow(L)[0], rel=tolerance)

@@ -26,7 +26,7 @@ def test_epochs_are_adam_on_half_the_gradient_of_each_pair(data, numeric_gradien
             gradient = numeric_gradient(loss, G) / 2
             first, second = 0.9 * first + 0.1 * gradient, 0.999 * second + 0.001 * gradient**2
             G = G - 1e-4 * first / np.sqrt(second + 1e-8)
-    model = LJE(n_components=2, max_iter=3, random_state=4).fit(X, Y)
+    model = LJE(n_components=2, max_iter=3, unit=1, random_state=4).fit(X, Y)
     np.testing.assert_allclose(model.transform(X), X @ G.T, atol=1e-7)
     np.testing.assert_allclose(model.objective_curve_, losses, rtol=1e-6)
     assert model.stop_reason_ == "max_iter"

@@ -41,7 +41,7 @@ def test_objective_and_gradient_follow_the_definition(data, numeric_gradient):
 
 def test_the_model_is_stationary_and_predicts_against_the_threshold_label(data, numeric_gradient):
     X, Y = data
-    model, importance = RELIAB(tau=0.2, ranking_weight=0.5).fit(X, Y), slow_importance(X, Y, 0.2)
+    model, importance = RELIAB(tau=0.2, ranking_weight=0.5, unit=1).fit(X, Y), slow_importance(X, Y, 0.2)
     theta = np.vstack([model.coef_.T, model.intercept_])
 
     def slow(theta):

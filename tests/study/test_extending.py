@@ -147,7 +147,7 @@ def test_a_method_that_keeps_its_revision_gives_the_stored_scores(shared):
     found = {}
     for fit in Studies([], {"datasets": "emotions"}).target("paper-extended").fits:
         method, classifier = next(iter(fit.methods.items()))
-        if method not in data.outdated:
+        if method in fits.index and method not in data.outdated:
             (fold,) = prepare_folds(data.source, split, fit.preparation, "0-0", [])
             task = Task(fit.task, threads=1)
             outcome = task.predict(task.fitted(json.loads(fits.loc[method, "settings"]), fold), classifier, fold)

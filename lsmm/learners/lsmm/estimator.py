@@ -31,18 +31,31 @@ from lsmm.errors import InputError
 from lsmm.learners.collapse import COLLAPSED, warn_of_collapse, zeroed_if_collapsed
 from lsmm.learners.lbfgs import minimize
 from lsmm.learners.lsmm.clusters import check_clusters, cluster_rows
-from lsmm.learners.lsmm.objective import Constants, FitSize, Objective, checked_factors, stack_maps, unstack_maps
-from lsmm.learners.lsmm.pairs import PairedRows, fingerprint, mine_pairs, pair_rows
+from lsmm.learners.lsmm.objective import (
+    Constants,
+    FitSize,
+    Objective,
+    checked_factors,
+    factors_in_unit,
+    stack_maps,
+    unstack_maps,
+)
+from lsmm.learners.lsmm.pairs import PairedRows, SharedPairs, fingerprint, mine_pairs, pair_rows
+from lsmm.learners.units import AUTO, PENALTY, in_unit, penalty_in_unit, unit_of
 from lsmm.neighbors.search import nearest
 from lsmm.neighbors.spaces import Space, map_spaces
 from lsmm.preparation.reduction import Factors
 
 AUTO_RANK = 32
+# What "auto" means, in multiples of the rows' spread. Without a global map, the local maps must do its work too.
+_AUTO_LAMBDA1 = 100
+_AUTO_LAMBDA1_ALONE = 0.1
+_AUTO_LAMBDA2 = 0.01
 _WAY_OUT = 'Rescale the features (as with StandardScaler), or use dtype="float64".'
 _SETTINGS = {
     "partition": Allowed(choices=("semantic", "cluster")),
-    "lambda1": Allowed(float, zero=True),
-    "lambda2": Allowed(float, zero=True),
+    "lambda1": PENALTY,
+    "lambda2": PENALTY,
     "n_components": Allowed(int, choices=("auto", "full")),
     "use_global_map": Allowed(choices=(True, False)),
     "n_clusters": Allowed(int),
@@ -69,8 +82,10 @@ class LSMM(BaseEstimator):
     ----------
     partition : {"semantic", "cluster"}
         Whether the parts are the label's negatives and positives (Eq. 4 of the paper) or k-means clusters (Eq. 7).
-    lambda1, lambda2 : float
-        The penalties on the local maps and on the global map.
+    lambda1, lambda2 : float or "auto"
+        The penalties on the local maps and on the global map. "auto" means 100 and 0.01 times the spread of the
+        training rows, so that the features' units do not matter. Without a global map, lambda1 is 0.1 times it. The
+        spread is the sum of the features' variances, each capped at 100 times their lower quartile.
     n_components : int or str
         The rank of each map. With d features, "auto" means min(d, 32), and "full" means d.
     use_global_map : bool
@@ -102,6 +117,8 @@ class LSMM(BaseEstimator):
         The local maps, labels x parts x features x rank. In the semantic partition, part 1 holds the positives.
     parts_ : ndarray
         Each training row's part under each label, rows x labels.
+    lambda1_, lambda2_ : float
+        The penalties that were used. Without a global map, lambda2_ is 0.
     objective_, objective_curve_ : float, ndarray
         The final value of the objective (Eq. 4 or 7), and its values at the start and after each step.
     n_iter_, stop_reason_ : int, str
@@ -128,6 +145,8 @@ class LSMM(BaseEstimator):
     # Only a partition into clusters has these two.
     _centres_: Annotated[Matrix | None, Stored("clusters features", key="centres")]
     _rows_: Annotated[str | None, Stored(key="rows_digest")]
+    lambda1_: Annotated[float, Stored(least=0, most=HUGE)]
+    lambda2_: Annotated[float, Stored(least=0, most=HUGE)]
     objective_: Annotated[float, Stored(most=HUGE)]
     objective_curve_: Curve
     n_iter_: Steps
@@ -137,8 +156,8 @@ class LSMM(BaseEstimator):
         self,
         partition: str = "semantic",
         *,
-        lambda1: float = 10,
-        lambda2: float = 0.01,
+        lambda1: float | str = AUTO,
+        lambda2: float | str = AUTO,
         n_components: int | str = "auto",
         use_global_map: bool = True,
         n_clusters: int = 3,
@@ -173,9 +192,11 @@ class LSMM(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         return needing_labels(super().__sklearn_tags__())
 
-    def find_pairs(self, X: MatrixLike, Y: MatrixLike) -> PairedRows:
+    def find_pairs(self, X: MatrixLike, Y: MatrixLike) -> SharedPairs:
         """Find each row's targets and imposters. Fits with any penalties, rank and partition can share the result."""
-        return self._pair(*clone(self)._checked(X, Y))
+        X, Y = clone(self)._checked(X, Y)
+        rows, _ = self._in_own_unit(X)
+        return SharedPairs(self._pairing(X, Y), {self._has_own_unit: self._pair(rows, Y)})
 
     def fit(
         self,
@@ -183,7 +204,7 @@ class LSMM(BaseEstimator):
         y: MatrixLike,
         *,
         clusters: ArrayLike | None = None,
-        pairs: PairedRows | None = None,
+        pairs: SharedPairs | None = None,
         initial_maps: Sequence[ArrayLike] | None = None,
         factors: Factors | None = None,
     ) -> Self:
@@ -211,8 +232,13 @@ class LSMM(BaseEstimator):
                 "pairs were found for other rows, labels, n_targets, n_imposters or dtype. Call find_pairs again."
             )
         factors = checked_factors(factors, X)
-        self._partition(X, Y, clusters)
-        self._optimize(pairs or self._pair(X, Y), initial_maps, factors)
+        rows, unit = self._in_own_unit(X)
+        self._partition(X, rows, Y, clusters)
+        paired = pairs.by_rescaling if pairs else {}
+        if self._has_own_unit not in paired:
+            paired[self._has_own_unit] = self._pair(rows, Y)
+        del rows  # the optimiser needs the memory
+        self._optimize(paired[self._has_own_unit], unit, initial_maps, factors_in_unit(factors, unit))
         return self
 
     def spaces(self, X: Features, Y: Labels) -> list[Space]:
@@ -299,22 +325,39 @@ class LSMM(BaseEstimator):
         FitSize(n, d, Y.shape[1], self._n_parts, self._rank(d), partners, itemsize, thread_count(self.n_jobs)).require()
         return dense(X), Y
 
+    @property
+    def _has_own_unit(self) -> bool:
+        return self.lambda1 == AUTO or (self.use_global_map and self.lambda2 == AUTO)
+
+    def _in_own_unit(self, X: Matrix) -> tuple[Matrix, float]:
+        """The rows as the fit sees them, and their unit. Under an "auto" penalty their spread is 1."""
+        if not self._has_own_unit:
+            return X, 1.0
+        unit = unit_of(AUTO, X, 1)
+        return in_unit(X - X.min(axis=0), unit, self.dtype), unit
+
+    def _penalties(self, unit: float) -> tuple[float, float]:
+        """Lambda1 and lambda2 for the rows in that unit."""
+        if not self.use_global_map:
+            return penalty_in_unit(self.lambda1, unit, _AUTO_LAMBDA1_ALONE), 0.0
+        return penalty_in_unit(self.lambda1, unit, _AUTO_LAMBDA1), penalty_in_unit(self.lambda2, unit, _AUTO_LAMBDA2)
+
     def _pairing(self, X: Matrix, Y: Labels) -> tuple[object, ...]:
         return fingerprint(X, Y), self.n_targets, self.n_imposters, self.dtype
 
     def _pair(self, X: Matrix, Y: Labels) -> PairedRows:
         with task_map(thread_count(self.n_jobs)) as run:
             pairs = mine_pairs(X, Y, self.n_targets, self.n_imposters, run, self.verbose)
-        return pair_rows(X, pairs, self.dtype, self._pairing(X, Y))
+        return pair_rows(X, pairs, self.dtype)
 
-    def _partition(self, X: Matrix, Y: Labels, clusters: ArrayLike | None) -> None:
+    def _partition(self, X: Matrix, in_own_unit: Matrix, Y: Labels, clusters: ArrayLike | None) -> None:
         if self.partition == "semantic":
             if clusters is not None:
                 raise InputError('clusters were given, but the partition is "semantic". Use partition="cluster".')
             self.parts_, self._centres_, self._rows_ = Y.astype(np.int32), None, None
             return
         if clusters is None:
-            clusters = cluster_rows(X, self.n_clusters, self.random_state)
+            clusters = cluster_rows(in_own_unit, self.n_clusters, self.random_state)
         clusters = check_clusters(clusters, len(X), self.n_clusters)
         self.parts_ = np.repeat(clusters[:, None], Y.shape[1], axis=1)
         self._centres_ = np.array([X[clusters == cluster].mean(axis=0) for cluster in np.unique(clusters)])
@@ -329,12 +372,12 @@ class LSMM(BaseEstimator):
         clusters = np.unique(self.parts_[:, 0])[nearest(self._centres_, X, 1).rows]
         return np.repeat(clusters, self.parts_.shape[1], axis=1)
 
-    def _start(self, paired: PairedRows, initial_maps: Sequence[ArrayLike] | None) -> Floats:
+    def _start(self, paired: PairedRows, unit: float, initial_maps: Sequence[ArrayLike] | None) -> Floats:
         d, n_labels = paired.rows.shape[1], self.parts_.shape[1]
         shapes = [(d, self._rank(d)), (n_labels, self._n_parts, d, self._rank(d))]
         if initial_maps is None:
-            penalty = self.lambda2 if self.use_global_map else self.lambda1
-            weights = paired.inverse_curvature(self._n_parts, penalty)
+            lambda1, lambda2 = self._penalties(unit)
+            weights = paired.inverse_curvature(self._n_parts, lambda2 if self.use_global_map else lambda1)
             leading = paired.leading_map(self._rank(d), weights, self.gamma / self.alpha)
             # Without a global map, 0 would be a fixed point.
             local = np.zeros_like(leading) if self.use_global_map else leading
@@ -345,30 +388,39 @@ class LSMM(BaseEstimator):
                 f"initial_maps must be a finite global map of shape {shapes[0]} and local maps of shape "
                 f"{shapes[1]}, but the shapes are {[each.shape for each in given]}."
             )
-        return stack_maps(given[0], given[1], self.dtype)
+        return stack_maps(given[0] * unit, given[1] * unit, self.dtype)
 
-    def _optimize(self, paired: PairedRows, initial_maps: Sequence[ArrayLike] | None, factors: Factors | None) -> None:
+    def _optimize(
+        self, paired: PairedRows, unit: float, initial_maps: Sequence[ArrayLike] | None, factors: Factors | None
+    ) -> None:
         if not paired.spread.max() < np.finfo(self.dtype).max / 1e6:
             raise InputError(f"LSMM failed: the features are too large to square in {self.dtype}. {_WAY_OUT}")
         d, n_labels = paired.rows.shape[1], self.parts_.shape[1]
-        constants = Constants(self.gamma, self.alpha, self.lambda2, self.lambda1 / (self._n_parts * n_labels))
+        lambda1, lambda2 = self._penalties(unit)
+        constants = Constants(self.gamma, self.alpha, lambda2, lambda1 / (self._n_parts * n_labels))
         with (
             task_map(thread_count(self.n_jobs)) as run,
             progress_bar("Fitting LSMM", self.max_iter, "step", self.verbose) as bar,
         ):
             objective = Objective(paired.rows, paired.pairs, self.parts_, self._n_parts, constants, run, factors)
-            slots, start = objective.slots_with_pairs, self._start(paired, initial_maps)
+            slots, start = objective.slots_with_pairs, self._start(paired, unit, initial_maps)
             # A map that no pair sees feels only its penalty, so it rests at 0.
             weights = np.zeros((len(start), d, 1), self.dtype)
             weights[slots, :, 0] = paired.inverse_curvature(1 / n_labels, constants.local_penalty)
             if self.use_global_map and slots:
-                weights[0, :, 0] = paired.inverse_curvature(len(slots) / n_labels, self.lambda2)
+                weights[0, :, 0] = paired.inverse_curvature(len(slots) / n_labels, lambda2)
             start[~weights.any(axis=(1, 2))] = 0
             found = minimize(objective, start, weights, self.max_iter, self.tol, bar.update)
-            maps, values, self.stop_reason_ = zeroed_if_collapsed(objective, found) if slots else found
+            if slots and paired.spread.any():  # or else there was nothing to learn from
+                found = zeroed_if_collapsed(objective, found)
+        maps, values, self.stop_reason_ = found
         if not np.isfinite(values[-1]):
             raise InputError(f"LSMM failed: its objective overflows {self.dtype} at the start. {_WAY_OUT}")
         self.global_map_, self.local_maps_ = unstack_maps(maps, n_labels, self._rank(d))
+        self.global_map_ /= unit
+        self.local_maps_ /= unit
+        self.lambda1_ = lambda1 * unit**2
+        self.lambda2_ = lambda2 * unit**2
         self.objective_, self.objective_curve_, self.n_iter_ = values[-1], np.array(values), len(values) - 1
         if self.stop_reason_ == COLLAPSED:
             penalties = "`lambda1` or `lambda2`" if self.use_global_map else "`lambda1`"
@@ -392,7 +444,8 @@ def fit_apart(
 
     def family(position: int) -> str:
         settings = points[position].items()
-        return repr(sorted((name, repr(value)) for name, value in settings if name not in ("lambda1", "lambda2")))
+        others = sorted((name, repr(value)) for name, value in settings if name not in ("lambda1", "lambda2"))
+        return repr((others, clone(learner).set_params(**points[position])._has_own_unit))
 
     for _, positions in groupby(sorted(range(len(points)), key=family), family):
         shared = dict(given)

@@ -52,6 +52,10 @@ def checked_factors(factors: Factors | None, X: Matrix) -> Factors | None:
     return Factors(rows - sparse.csr_array(np.ones((len(X), 1))) @ sparse.csr_array(means[None]), directions)
 
 
+def factors_in_unit(factors: Factors | None, unit: float) -> Factors | None:
+    return factors and Factors(factors.rows, factors.directions / unit)
+
+
 def stack_maps(global_map: Floats, local_maps: Floats, dtype: DTypeLike) -> Floats:
     """The optimiser's variables: the global map in slot 0, then each label's parts, with padded columns."""
     n_labels, n_parts, d, rank = local_maps.shape

@@ -100,7 +100,6 @@ def fingerprint(*arrays: np.ndarray) -> str:
 
 @dataclass(frozen=True)
 class PairedRows:
-    made_for: tuple[object, ...]
     pairs: Pairs
     rows: Floats  # centred in float64, then cast to the working precision
     sampled_targets: NDArray[np.intp]  # 2 x pairs: anchors, and a target of each
@@ -138,14 +137,22 @@ class PairedRows:
         return self._directions[key]
 
 
-def pair_rows(X: Matrix, pairs: Pairs, dtype: DTypeLike, made_for: tuple[object, ...]) -> PairedRows:
+@dataclass(frozen=True)
+class SharedPairs:
+    """What fits on the same rows share. It is filled by the first fit that needs an entry."""
+
+    made_for: tuple[object, ...]
+    by_rescaling: dict[bool, PairedRows]  # by whether the fit rescales the rows, which breaks some ties otherwise
+
+
+def pair_rows(X: Matrix, pairs: Pairs, dtype: DTypeLike) -> PairedRows:
     rows = aligned_zeros(X.shape, dtype)
     # A constant column is centred on its own value, so that it becomes exactly 0.
     with np.errstate(over="ignore"):
         np.subtract(X, np.where(np.ptp(X, axis=0) > 0, X.mean(axis=0), X[0]), out=rows, casting="same_kind")
     overall = 2 * np.einsum("ij,ij->j", rows, rows, dtype=np.float64) / len(X)
     if not len(pairs.labels):
-        return PairedRows(made_for, pairs, rows, np.empty((2, 0), np.intp), overall)
+        return PairedRows(pairs, rows, np.empty((2, 0), np.intp), overall)
 
     # A fixed sample: it only steers the optimiser, and no fit should depend on a seed for that.
     generator = np.random.default_rng(0)
@@ -157,4 +164,4 @@ def pair_rows(X: Matrix, pairs: Pairs, dtype: DTypeLike, made_for: tuple[object,
         differences = X[anchor] - X[partner]
         spread += np.einsum("ij,ij->j", differences, differences) / (2 * _SAMPLED_PAIRS)
     # The sample can miss a rare feature altogether.
-    return PairedRows(made_for, pairs, rows, np.array([anchor, target]), np.maximum(spread, overall / 10))
+    return PairedRows(pairs, rows, np.array([anchor, target]), np.maximum(spread, overall / 10))

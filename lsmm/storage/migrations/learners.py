@@ -58,4 +58,30 @@ def _vote_from_format_2(state: State) -> State:
     return state | {"scaling_": scaling, "columns_": old["columns"]}
 
 
-STEPS = {("LSMM", 2): _lsmm_from_format_2, ("AutoLSMM", 2): _auto_from_format_2, ("VoteLSMM", 2): _vote_from_format_2}
+def _lsmm_from_format_3(state: State) -> State:
+    """The penalties were always numbers."""
+    if "n_features_in_" not in state:
+        return state
+    lambda2 = state["lambda2"] if state["use_global_map"] else 0
+    return state | {"lambda1_": float(state["lambda1"]), "lambda2_": float(lambda2)}
+
+
+def _in_the_given_unit(state: State) -> State:
+    """The features were taken as they came."""
+    return state | {"unit": 1}
+
+
+def _ilia_from_format_3(state: State) -> State:
+    return _in_the_given_unit(state) | ({"unit_": 1.0} if "n_features_in_" in state else {})
+
+
+STEPS = {
+    ("LSMM", 2): _lsmm_from_format_2,
+    ("AutoLSMM", 2): _auto_from_format_2,
+    ("VoteLSMM", 2): _vote_from_format_2,
+    ("LSMM", 3): _lsmm_from_format_3,
+    ("LJE", 3): _in_the_given_unit,
+    ("LIFT", 3): _in_the_given_unit,
+    ("RELIAB", 3): _in_the_given_unit,
+    ("ILIA", 3): _ilia_from_format_3,
+}

@@ -144,7 +144,11 @@ class Fit:
         entry = self.entry
         return TaskSpec(
             entry=EntrySpec(
-                name=entry.name, kind=entry.kind, estimator=entry.estimator, fixed=entry.fixed, path=entry.path
+                name=entry.name,
+                kind=entry.kind,
+                estimator=entry.estimator,
+                fixed=entry.fixed | entry.as_published,
+                path=entry.path,
             ),
             points=self.points,
             classifiers=self.classifiers,

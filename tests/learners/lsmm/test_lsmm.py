@@ -31,7 +31,7 @@ def test_a_fit_reports_the_objective_of_its_maps_and_classifiers_use_them(partit
     assert metric.stop_reason_ == "converged"
     assert len(metric.objective_curve_) == metric.n_iter_ + 1
     maps = (metric.global_map_, metric.local_maps_)
-    expected = slow_twins.objective(X, slow_twins.pairs(X, Y), metric.parts_, *maps, 2, 0.01)
+    expected = slow_twins.objective(X, slow_twins.pairs(X, Y), metric.parts_, *maps, 2, metric.lambda2_)
     assert metric.objective_ == pytest.approx(expected, abs=1e-4)
 
     def distances_to(x, label):
@@ -56,7 +56,7 @@ def test_it_learns_to_ignore_loud_noise(partition, use_global_map):
         return evaluate(labels[300:], model.predict_proba(rows[300:]), model.predict(rows[300:]))["macro_auc"]
 
     assert auc(None) < 0.65
-    assert auc(LSMM(partition, use_global_map=use_global_map)) > 0.8
+    assert auc(LSMM(partition) if use_global_map else LSMM(partition, lambda1=10, use_global_map=False)) > 0.8
 
 
 @pytest.mark.parametrize("partition", ["semantic", "cluster"])
@@ -129,7 +129,7 @@ def test_a_label_without_pairs_falls_back(use_global_map):
 @pytest.mark.parametrize("learner", [LSMM(), LSMM("cluster", use_global_map=False)], ids=["SE", "CL-N"])
 def test_the_exact_search_gives_the_bits_of_separate_fits(learner, last_unit):
     rows = np.column_stack([X[:, :-1], X[:, -1] * last_unit])
-    points = [{"lambda1": a, "lambda2": b, "n_targets": c} for a in (1, 100) for b in (0.01, 1) for c in (5, 20)]
+    points = [{"lambda1": a, "lambda2": b, "n_targets": c} for a in (1, "auto") for b in (0.01, 1) for c in (5, 20)]
     fits = dict(fit_apart(learner, rows, Y, points))
     for position, point in enumerate(points):
         separate = clone(learner).set_params(**point).fit(rows, Y)
@@ -147,8 +147,8 @@ def test_only_a_failed_fit_warns(monkeypatch):
 
 def test_features_beyond_float32_name_the_way_out():
     with pytest.raises(InputError, match='dtype="float64"'):
-        LSMM().fit(X * 1e30, Y)
-    assert LSMM(dtype="float64").fit(X * 1e30, Y).stop_reason_ == "converged"
+        LSMM(lambda1=10, lambda2=1).fit(X * 1e30, Y)
+    assert LSMM(lambda1=10, lambda2=1, dtype="float64").fit(X * 1e30, Y).stop_reason_ == "converged"
 
 
 def test_progress_goes_to_standard_error(capsys):
