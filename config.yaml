@@ -29,6 +29,7 @@ folds: 10      # the number of cross-validation folds on the remaining rows
 split: random  # random, stratified, or given (which tests on each data set's own `test` file)
 seed: 0
 # select_by: average_precision   # the metric by which the settings are chosen, in place of the mean rank over six
+# threshold: micro_f1             # a rule that decides the labels, in place of each classifier's own
 
 # Changing these keys refits nothing.
 # metrics: [micro_f1, precision_at_3]   # metrics to report after the paper's six

@@ -62,6 +62,7 @@ def outcome(entry: Entry, name: str, fold: Fold) -> np.ndarray:
             classifiers=classifiers,
             neighbors=10,
             select_by="mean_rank",
+            threshold="",
             seed=0,
             dataset=name,
         ),

@@ -4,11 +4,11 @@ A metric learner named L gives the methods BR-KNN-L, ML-KNN-L and SoftKNN-L. Est
 that reading this table loads none of them.
 """
 
-from collections.abc import Collection, Mapping
-from difflib import get_close_matches
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from lsmm._support.entries import EUCLIDEAN, Entry, Grid, Kind, Settings, build, neighbor_classifier
+from lsmm._support.suggestions import suggestion
 from lsmm.errors import InputError
 
 if TYPE_CHECKING:
@@ -96,13 +96,6 @@ ENTRIES = {
         _peer("Label-powerset", "LabelPowerset", C=[1, 3, 10, 30, 100]),
     )
 }
-
-
-def suggestion(name: str, known: Collection[str]) -> str:
-    """The end of a message about an unknown name."""
-    by_lower_case = {str(each).lower(): each for each in known}
-    close = get_close_matches(str(name).lower(), by_lower_case, n=1)
-    return f"Did you mean {by_lower_case[close[0]]!r}?" if close else f"Choose from {', '.join(known)}."
 
 
 def find_method(name: str, entries: Mapping[str, Entry] = ENTRIES) -> tuple[Entry, str | None]:

@@ -1,7 +1,4 @@
-"""One fold's run, for a study and for `lsmm evaluate`: prepare the features, fit, and predict the test rows.
-
-The two differ only in their arguments. A study prepares and fits in separate jobs, so these are two calls.
-"""
+"""One fold of a study: prepare the features, fit, and predict the test rows."""
 
 import time
 from typing import NamedTuple
@@ -38,6 +35,11 @@ class Fold(NamedTuple):
     names_train: Floats | None = None
     names_test: Floats | None = None
     factors: Factors | None = None
+    # Only for a user's own file: the rows that say nothing, and what `held_together` found in the training rows.
+    blank_train: NDArray[np.bool_] | None = None
+    blank_test: NDArray[np.bool_] | None = None
+    parted: NDArray[np.bool_] | None = None
+    doubt: str | None = None
 
 
 class Outcome(NamedTuple):
@@ -76,15 +78,41 @@ def prepare_fold(
         centering = UnitCentering("rms").fit(dense(X_train))
         X_train, X_test = centering.transform(dense(X_train)), centering.transform(dense(X_test))
     Y_train, Y_test = (narrowed(each.Y[:, labels]) for each in (training_rows, test_rows))
-    groups = None if training_rows.groups is None else group_numbers(training_rows.groups, len(training_rows))
     matches: list[Floats | None] = [None, None]
     if names:
         matcher = NameMatcher().fit(training_rows, listed=has_label_list(data))
         matches = [matcher.transform(each) for each in (training_rows, test_rows)]
     names_train, names_test = (None if each is None else each[:, labels] for each in matches)
     factors = None if center or preparation.reduction_ == "none" else preparation.factors(training_rows)
-    extras = groups, names_train, names_test, factors
-    return Fold(name, X_train, Y_train, X_test, Y_test, labels, np.flatnonzero(test), *extras)
+    return Fold(
+        name,
+        X_train,
+        Y_train,
+        X_test,
+        Y_test,
+        labels,
+        np.flatnonzero(test),
+        names_train=names_train,
+        names_test=names_test,
+        factors=factors,
+    )
+
+
+def inner_fold(fold: Fold, held: NDArray[np.bool_]) -> Fold:
+    """The fold's training rows as they were prepared, with those under the mask as test rows."""
+    X, Y, names = fold.X_train, fold.Y_train, fold.names_train
+    return Fold(
+        f"{fold.name}, within its training rows",
+        X[~held],
+        Y[~held],
+        X[held],
+        Y[held],
+        fold.labels,
+        np.flatnonzero(held),
+        groups=None if fold.groups is None else group_numbers(fold.groups[~held], int((~held).sum())),
+        names_train=None if names is None else names[~held],
+        names_test=None if names is None else names[held],
+    )
 
 
 def narrowed(Y: np.ndarray) -> np.ndarray:

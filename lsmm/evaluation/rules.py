@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import NamedTuple
 
+from lsmm._support.suggestions import suggestion
 from lsmm.datasets.cells import key
 from lsmm.errors import InputError
-from lsmm.registry import suggestion
 
 ALL_OTHERS = "*"
 _AIMS = ("hamming_loss", "macro_f1", "micro_f1")

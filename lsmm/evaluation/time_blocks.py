@@ -30,7 +30,7 @@ class TimeBlocks(NamedTuple):
     leak: bool  # many rows still have their nearest row just across the edge of their block
 
 
-def time_blocks(data: Dataset, groups: Indices) -> TimeBlocks | None:
+def time_blocks(data: Dataset, groups: Indices, least_blocks: int = 0) -> TimeBlocks | None:
     """Blocks that keep each of the `groups` whole. None if the rows have no times, or those do not matter."""
     if data.times is None or np.isnan(data.times).all():
         return None
@@ -40,7 +40,7 @@ def time_blocks(data: Dataset, groups: Indices) -> TimeBlocks | None:
     if X is None or not _near_in_time(X, places, groups):
         return None
     middles = np.bincount(groups, places) / np.bincount(groups)
-    found = np.unique((_BLOCKS * middles[groups]).astype(np.intp), return_inverse=True)[1]
+    found = np.unique((max(_BLOCKS, least_blocks) * middles[groups]).astype(np.intp), return_inverse=True)[1]
     if found.max() + 1 < _FEWEST_BLOCKS:
         return TimeBlocks(groups, leak=True)
     return TimeBlocks(found, _near_in_time(X, places, found))

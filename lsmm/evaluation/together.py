@@ -28,7 +28,8 @@ class Together(NamedTuple):
         return bool(self.parted.mean() > MOST_PARTED)
 
 
-def held_together(data: Dataset) -> Together:
+def held_together(data: Dataset, least_blocks: int = 0) -> Together:
+    """Where time matters, it is cut into ten blocks, or into `least_blocks` if those are more."""
     given = None if data.groups is None else group_numbers(data.groups, len(data))
     copies = copied_rows(data)
     groups, parted = with_copies(given, copies)
@@ -44,7 +45,7 @@ def held_together(data: Dataset) -> Together:
     elif n_joined := (len(data) if given is None else given.max() + 1) - groups.max() - 1:
         joined = counted(n_joined, "copied row" if given is None else "group")
         notices.append(f"Copies and near copies are held out together with their originals. This concerns {joined}.")
-    if found := time_blocks(data, groups):
+    if found := time_blocks(data, groups, least_blocks):
         groups = found.blocks
         notices.append(
             f"Rows that are near in time resemble each other, so {counted(groups.max() + 1, 'block')} of time are held "

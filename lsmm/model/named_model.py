@@ -28,6 +28,7 @@ from lsmm.evaluation.rules import ALL_OTHERS, LabelThresholds, Rules, Threshold,
 from lsmm.evaluation.thresholds import Decisions, Evidence, choose_thresholds
 from lsmm.model.blank_rows import blank_rows, without_guesses
 from lsmm.model.decisions import Decider, SavedRule
+from lsmm.model.features import MOST_UNPACKED_ENTRIES
 from lsmm.model.held_out import evidence_of, held_out_scores, scored_by_classifier
 from lsmm.model.new_rows import NewRows, as_dataset
 from lsmm.model.origin import Origin
@@ -37,8 +38,6 @@ from lsmm.preparation.encoders import Encoder
 from lsmm.preparation.features import FeaturePreparation
 from lsmm.preparation.label_names import NameMatcher
 
-# Sparse rows may become dense when they are prepared, so no more than this many entries are at a time.
-MOST_UNPACKED_ENTRIES = 2**26
 _MOST_SCORES = 2**24
 _MOST_SPARSE_ROWS = 2**15
 _MOST_KEPT_RULES = 256

@@ -13,7 +13,7 @@ from lsmm.errors import InputError
 from lsmm.evaluation.rules import LabelThresholds, Rule, Rules, Threshold, parse_label_rules, parse_rule
 from lsmm.evaluation.unknown_cells import refuse_only_ticked
 from lsmm.hubness.centering import UnitCentering
-from lsmm.model.named_model import MOST_UNPACKED_ENTRIES
+from lsmm.model.features import preparation_for
 from lsmm.model.pipelines import can
 from lsmm.preparation.features import FeaturePreparation
 from lsmm.registry import ENTRIES, build_method, find_method, suggestion
@@ -100,23 +100,8 @@ class Recipe:
         return Pipeline([("center", UnitCentering("rms")), ("classify", self.classifier())])
 
     def preparation(self, data: Dataset) -> FeaturePreparation:
-        """For a method that scales features itself, "auto" reduces only what it would have to unpack and cannot."""
-        # Such a method still cannot weigh a number against a text's words.
-        is_left_to_it = self.standardize == "auto" and self.entry.raw_features and not data.texts
-        preparation = FeaturePreparation(
-            self.reduce, standardize=False if is_left_to_it else self.standardize, random_state=self.seed
-        )
-        if self.max_components is not None:
-            if self.reduce in ("none", "pca"):
-                raise InputError(f"`max_components` has no effect with `reduce={self.reduce}`. Use `reduce=svd`.")
-            return preparation.set_params(max_components=self.max_components)
-        if not self.entry.raw_features or self.reduce not in ("auto", "none"):
-            return preparation
-        if self.entry.accepts_sparse and not self.center:
-            return preparation.set_params(reduce="none", keep_sparse=True, rich_text=True)
-        if isinstance(data.X, np.ndarray) or len(data) * data.X.shape[1] <= MOST_UNPACKED_ENTRIES:
-            return preparation.set_params(reduce="none")
-        return preparation
+        options = self.standardize, self.reduce, self.max_components, self.center
+        return preparation_for(data, self.entry.raw_features, self.entry.accepts_sparse, *options, seed=self.seed)
 
 
 def method_name(given: str) -> str:

@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lsmm._support.files import atomic_path, write_text
+from lsmm._support.suggestions import suggestion
 from lsmm.errors import InputError
-from lsmm.registry import suggestion
 from lsmm.reporting.page import Picture
 from lsmm.reporting.table import Band, Cell, Row, Table
 

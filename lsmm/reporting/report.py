@@ -126,6 +126,9 @@ class Report:
     def write_tables(self, folder: Path) -> None:
         """Each table in every format, all.tex to compile them, and summary.txt, which a run prints at its end."""
         write_tables(folder, self.tables.values())
+        if "scores" not in self.tables:  # the page shows them by kind, but every study has this file
+            everything = scores.Comparison("scores", "All methods", {"": list(self.study.entry)})
+            write_tables(folder, [scores.score_table(self.study, everything)])
         write_cells(folder, self.tables.values())
         write_text(folder / "all.tex", latex_document(self.tables.values()))
         sentences = [textwrap.fill(one_line(finding), TERMINAL_WIDTH) for finding in self.findings()]
@@ -298,5 +301,10 @@ def _failures(study: Study) -> Iterator[str]:
         datasets = ", ".join(fits["dataset"].unique())
         outcome = "are those of the Euclidean distance" if study.classifier[method] else "are the same for all rows"
         yield f"{study.label[method]} collapsed in {counted(len(fits), 'fit')}, on {datasets}. Their scores {outcome}."
+    for method, fits in study.fits[study.fits["refusal"] != ""].groupby("method", sort=False):
+        yield (
+            f"{study.label[method]} could not promise {study.provenance['config']['threshold']} in "
+            f"{counted(len(fits), 'fold')} of {listed(list(fits['dataset'].unique()))}, and predicts no label there."
+        )
     if undefined := [metric.title for name, metric in study.design.metrics.items() if name not in study.metrics]:
         yield f"These metrics are not defined on any fold, and are left out: {', '.join(undefined)}."

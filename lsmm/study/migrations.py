@@ -38,10 +38,12 @@ _METHODS_OF_2 = {"Euclidean": ["BR-KNN", "ML-KNN"]} | {
 # Revision 1 of LSMM includes its warm-started search.
 _COLUMNS_OF_2 = {"fits": {"clock": "wall", "revision": "1"}}
 
-_CONFIG_OF_3 = {"select_by": "mean_rank"}
+_CONFIG_OF_3 = {"select_by": "mean_rank", "threshold": ""}
+_OWN_DATA_OF_3 = {"tag_blank_rows": True}
 _PROVENANCE_OF_3 = {"criterion": ["Mean rank", False], "blas_kernel": "", "numba_target": ""}
 _COLUMNS_OF_3 = {
     **{name: {"collapsed": ""} for name in ("search", "sensitivity", "sweeps")},
+    "fits": {"refusal": ""},
     "jobs": {"blas_kernel": "", "numba_target": ""},
 }
 
@@ -92,8 +94,14 @@ def _provenance_from_2(provenance: Record) -> Record:
     return {"outdated": [], "encoders": {}, **provenance, "config": config}
 
 
+def _dataset_from_3(item: Record) -> Record:
+    return item | _OWN_DATA_OF_3 | item if "path" in item else item
+
+
 def _provenance_from_3(provenance: Record) -> Record:
-    return {**_PROVENANCE_OF_3, **provenance, "config": _CONFIG_OF_3 | provenance["config"]}
+    config = _CONFIG_OF_3 | provenance["config"]
+    config["datasets"] = [item if isinstance(item, str) else _dataset_from_3(item) for item in config["datasets"]]
+    return {**_PROVENANCE_OF_3, **provenance, "config": config}
 
 
 def migrated_provenance(provenance: Record) -> Record:

@@ -41,7 +41,8 @@ class DatasetItem(TypedDict):
     max_components: NotRequired[int]
     standardize: NotRequired[bool | Literal["auto"]]
     encoder: NotRequired[str]
-    rich_text: NotRequired[bool]
+    rich_text: NotRequired[bool | Literal["auto"]]
+    tag_blank_rows: NotRequired[bool]
     settings: NotRequired[dict[str, Grid]]
 
 
@@ -76,6 +77,7 @@ class Config(TypedDict, total=False):
     repeats: int
     nested: bool
     select_by: str
+    threshold: str | float
     split: SplitKind
     seed: int
     neighbors: int
@@ -141,6 +143,10 @@ class PreparationSpec(TypedDict):
     drop_rare_labels: bool
     encoder: NotRequired[str]
     match_names: NotRequired[bool]
+    # A user's own file is prepared as by `lsmm fit`. The named data sets keep their published protocol.
+    is_own: NotRequired[bool]
+    accepts_sparse: NotRequired[bool]
+    tag_blank_rows: NotRequired[bool]
 
 
 class EntrySpec(TypedDict):
@@ -160,6 +166,7 @@ class TaskSpec(TypedDict):
     classifiers: list[str]
     neighbors: int
     select_by: str
+    threshold: str  # a rule, or "" for the classifiers' own decisions
     seed: int
     dataset: str
 
@@ -208,8 +215,8 @@ class Split(TypedDict):
     folds: list[list[int]]
     # For each fold with a search of its own, the training rows on which that search is scored.
     holdouts: list[list[int]]
-    # Each row's group, unless every row stands alone.
-    groups: list[int] | None
+    # A number that each row shares with its copies, if groups part some. No copy of a test row is trained on.
+    copies: list[int] | None
     # The columns of the labels in use, with their names and their numbers of positive rows and of known ones.
     labels: list[int]
     label_names: list[str]
@@ -275,6 +282,7 @@ class FitRow(TypedDict):
     stop_reason: str
     objective_curve: list[float]
     skewness: float | None
+    refusal: str  # why the study's target precision or recall could not be promised
 
 
 class MetricRow(TypedDict):

@@ -27,7 +27,7 @@ _TEXT_COLUMNS = (
     *_NAME_COLUMNS,
     *("classifier", "remark", "domain", "note", "settings", "stop_reason", "objective_curve"),
     *("preparation", "rule", "batch", "processor", "setting", "setting_value", "clock"),
-    *("edge", "blas_kernel", "numba_target"),
+    *("edge", "refusal", "blas_kernel", "numba_target"),
 )
 
 

@@ -144,7 +144,7 @@ def test_sparse_rich_text_reaches_the_methods_that_take_it(lsmm, monkeypatch):
     generator = np.random.default_rng(0)
     texts = [" ".join(f"w{word}" for word in generator.integers(900, size=30)) for _ in range(24)]
     pd.DataFrame({"text": texts, "tags": ["a", "b", "a;b"] * 8}).to_csv("a.csv", index=False)
-    monkeypatch.setattr("lsmm.model.recipe.MOST_UNPACKED_ENTRIES", 1000)
+    monkeypatch.setattr("lsmm.model.features.MOST_UNPACKED_ENTRIES", 1000)
     for method in ("AutoLSMM", "SoftKNN-VoteLSMM --folds 0"):
         assert "SVD" not in lsmm(f"fit a.csv --text text --tags tags -o m.lsmm --method {method}").err
         model = load_model("m.lsmm")

@@ -47,7 +47,8 @@ def test_every_stored_cell_opens(stored):
 def test_its_config_is_one_of_today_with_the_defaults_of_then(stored):
     provenance = read_provenance(stored)
     config = checked(provenance["config"], "stored")
-    assert config["select_by"] == "mean_rank"
+    assert (config["select_by"], config["threshold"]) == ("mean_rank", "")
+    assert config["datasets"][0].items() >= {"rich_text": False, "tag_blank_rows": True}.items()
     if provenance["format_version"] < 3:
         assert '"warm_search": true' in (stored / "provenance.json").read_text()
         assert config["datasets"][0].items() >= {"standardize": False, "empty_labels": "absent"}.items()
@@ -91,6 +92,7 @@ def test_old_spellings_keep_their_meaning():
     assert migrated["config"] == migrated["extends"]["config"] == migrated_provenance(migrated)["config"]
     assert migrated["config"] == {
         "select_by": "mean_rank",
+        "threshold": "",
         "datasets": [{"name": "emotions", "settings": {"LSMM-CL": {"n_components": "full"}}}],
         "methods": ["BR-KNN-LSMM-SE", "ML-KNN-LSMM-SE", "VoteLSMM"],
         "settings": {"LSMM-SE": {"n_components": [8, "full"]}, "Mine": {"n_components": None}},

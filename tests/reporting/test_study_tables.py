@@ -120,6 +120,7 @@ def test_one_method_gets_only_the_tables_that_it_can_fill(tmp_path):
     made_up_study(tmp_path, ["a"], classifiers=["Mine"], folds=2)
     report_of(tmp_path).write_tables(tmp_path / "tables")
     assert {path.stem for path in (tmp_path / "tables").glob("*.csv")} == {
+        "scores",
         "table1",
         "table3",
         "overview",

@@ -1,6 +1,7 @@
 """A user's data set in a study: copies and groups, units, labels apart or unknown, names and encoders."""
 
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -83,7 +84,7 @@ def test_rows_that_repeat_by_nature_are_dealt_apart():
 
 def test_groups_reach_a_method_that_takes_them(toy, seen):
     X, Y = (np.tile(each[:30], (2, 1)) for each in toy)
-    with pytest.warns(DataWarning, match="Its 60 rows make 30 groups"):
+    with pytest.warns(DataWarning, match="d: Copies and near copies are held out together"):
         run(write_rows(X, Y) + PROBE)
     assert_array_equal(seen["groups"][:, None] == seen["groups"], (seen["X"][:, None] == seen["X"]).all(axis=2))
 
@@ -155,7 +156,7 @@ def test_names_and_descriptions_are_matched_against_the_text(seen):
 def test_autolsmm_finds_a_label_by_its_name_where_the_training_rows_lack_it():
     random, names = np.random.default_rng(0), ["garden", "plumbing", "wiring", "roofing", "painting", "heating"]
     for file, tags in {"train.csv": names[:-1] * 8, "test.csv": names * 4}.items():
-        texts = [" ".join([*(f"w{word}" for word in random.integers(30, size=6)), tag]) for tag in tags]
+        texts = [" ".join([*(f"w{word}" for word in random.choice(list(ascii_lowercase), 6)), tag]) for tag in tags]
         pd.DataFrame({"text": texts, "tags": tags}).to_csv(file, index=False)
     item = "datasets: [{name: t, path: train.csv, test: test.csv, text: text, tags: tags}]\n"
     counts = open_table(run(item + "split: given\nmethods: [AutoLSMM]"), "label_counts")

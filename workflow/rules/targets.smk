@@ -1,3 +1,5 @@
+from lsmm.study.planning.studies import RESEEDED, SEEDS
+
 # The halves of the hubness study have a joint report, and so no target of their own.
 SHIPPED_TARGETS = [name for name in STUDIES.shipped if not name.startswith("hubness-")]
 
@@ -10,6 +12,26 @@ for target in SHIPPED_TARGETS:
         localrule: True
         input:
             f"{study_folder(target)}/report.html",
+
+
+rule:
+    name:
+        SEEDS
+    localrule: True
+    input:
+        reports=[f"{study_folder(target)}/report.html" for target in ("paper", *RESEEDED)],
+    output:
+        multiext(f"{RESULTS}/{SEEDS}{subset_suffix}/claims", ".md", ".csv", ".tex"),
+    log:
+        f"{RESULTS}/{SEEDS}{subset_suffix}/logs/claims.log",
+    params:
+        code=code_digest("lsmm.papers.seeds"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **light_job,
+    script:
+        "../scripts/write_seed_table.py"
 
 
 rule download:

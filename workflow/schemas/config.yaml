@@ -24,7 +24,8 @@ properties:
         max_components: {type: integer, minimum: 1}
         standardize: {type: [boolean, string], enum: [auto, true, false]}
         encoder: {type: string, minLength: 1}
-        rich_text: {type: boolean}
+        rich_text: {type: [boolean, string], enum: [auto, true, false]}
+        tag_blank_rows: {type: boolean}
         settings: &settings_by_entry
           type: object
           additionalProperties: &settings
@@ -73,6 +74,7 @@ properties:
   repeats: {type: integer, minimum: 1, default: 1}
   nested: {type: boolean, default: false}
   select_by: {type: string, minLength: 1, default: mean_rank}
+  threshold: {type: [number, string], default: ""}
   split: {type: string, enum: [random, stratified, given], default: random}
   seed: {type: integer, minimum: 0, default: 0}
   neighbors: {type: integer, minimum: 1, default: 10}

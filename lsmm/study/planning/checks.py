@@ -97,13 +97,17 @@ def _check_protocol(study: StudyPlan) -> None:
             raise InputError("A given split has one set of test rows, so it cannot be repeated. Remove `repeats`.")
         if without := [data.name for data in study.data if "test" not in data.source]:
             raise InputError(f"`split` is given, but {without[0]} has no `test` file. Name one, or use another split.")
+    if config["threshold"] != "":
+        from lsmm.evaluation.rules import parse_rule
+
+        parse_rule(config["threshold"])
     if config["nested"] and config["pca_rows"] == "all":
         raise InputError("`nested` keeps test rows out of every choice, but `pca_rows: all` lets them in. Remove one.")
 
 
 def _key_of(data: Data, file: str) -> str:
     """The key of the data set's item that names the file."""
-    for key in ("test", "label_file", "test_label_file", "label_names", "label_descriptions"):
+    for key in ("test", "label_file", "test_label_file", "label_names", "label_descriptions", "corrections"):
         named = data.item.get(key)
         if any(str(Path(str(each)).expanduser()) == file for each in (named if isinstance(named, list) else [named])):
             return key

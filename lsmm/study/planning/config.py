@@ -13,13 +13,13 @@ import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
 from lsmm._support.files import ROOT
+from lsmm._support.suggestions import suggestion
 from lsmm.datasets.options import READER_OPTIONS
 from lsmm.errors import InputError
-from lsmm.registry import suggestion
 from lsmm.study.records import Config
 
 PROTOCOL_KEYS = (
-    *("holdout", "folds", "repeats", "nested", "select_by", "split", "seed"),
+    *("holdout", "folds", "repeats", "nested", "select_by", "threshold", "split", "seed"),
     *("neighbors", "pca_variance", "pca_rows", "center", "rare_labels"),
 )
 # These change no score. They apply to every study, and make no subset of one.

@@ -132,7 +132,7 @@ def _work(studies: Studies, rule: str, wildcards: Mapping[str, str], size: Size)
         fit = studies.fits[f"{features}/{wildcards['fit']}"]
         if rule in fit.rules[1:]:  # a fit's whole cost is counted with its first job
             return Cost(0, 0)
-        seconds = n_folds * _seconds_a_fit(fit, reduced_size(size, fit, stays_sparse=False), rule)
+        seconds = n_folds * fit.fits_per_point * _seconds_a_fit(fit, reduced_size(size, fit, stays_sparse=False), rule)
         if rule == "search":
             return Cost(seconds * len(fit.points), 0)
         if rule == "sweep":

@@ -130,6 +130,7 @@ class Fit:
     classifiers: list[str]
     neighbors: int
     select_by: str
+    threshold: str
     # The study's methods that come from this fit, with the classifier of each. A fit that is only swept has none.
     methods: dict[str, str] = field(default_factory=dict)
     sweeps: list[SweepSpec] = field(default_factory=list)
@@ -154,6 +155,7 @@ class Fit:
             classifiers=self.classifiers,
             neighbors=self.neighbors,
             select_by=self.select_by if len(self.points) > 1 else MEAN_RANK,
+            threshold=self.threshold,
             seed=self.data.split["seed"],
             dataset=self.data.name,
         )
@@ -175,6 +177,11 @@ class Fit:
         served = [each for each in points if each.get("partition") == "cluster" and "random_state" not in each]
         counts = [each.get("n_clusters", _USUAL_CLUSTERS) for each in served]
         return sorted({count for count in counts if isinstance(count, int)})
+
+    @property
+    def fits_per_point(self) -> int:
+        """At most, on one fold. A threshold rule takes a five-fold cross-validation of the training rows."""
+        return 6 if self.threshold else 1
 
     @property
     def rules(self) -> list[str]:

@@ -36,7 +36,14 @@ from lsmm.study.records import (
 )
 
 # Spelt out in every stored study, so that a change of default leaves it as it was.
-_OWN_DEFAULTS = {"reduce": "auto", "max_components": 300, "standardize": "auto", "rich_text": False}
+_OWN_DEFAULTS = {
+    "reduce": "auto",
+    "max_components": 300,
+    "standardize": "auto",
+    "rich_text": "auto",
+    "tag_blank_rows": False,
+}
+_ONLY_FOR_OWN = ("test", "test_label_file", "tag_blank_rows")
 _FIGURE_1_METHOD, _FIGURE_1_ENTRIES = "BR-KNN-LSMM-SE", ("LSMM-SE", "LSMM-CL")
 
 
@@ -88,7 +95,7 @@ def _plan_data(item: DatasetItem, config: Config) -> Data:
 
     if name not in known_datasets():
         raise InputError(f"There is no data set {name!r}, and it has no `path`. {suggestion(name, known_datasets())}")
-    if out_of_place := [key for key in item if key in {*options, "test", "test_label_file"} - {"label_descriptions"}]:
+    if out_of_place := [key for key in item if key in {*options, *_ONLY_FOR_OWN} - {"label_descriptions"}]:
         raise InputError(f"{name} is built in, so {out_of_place[0]!r} does not apply. Remove it, or give a `path`.")
     known = known_datasets()[name]
     facts = Facts(domain=known.domain, published=known.published, note=known.note)
@@ -120,13 +127,21 @@ def _plan_preparation(item: DatasetItem, config: Config, entry: Entry) -> Prepar
         features["variance"] = config["pca_variance"]
     if entry.raw_features:
         features["keep_sparse"] = True
-        features["rich_text"] = item.get("rich_text", bool(known and known.rich_text))
+        rich_text = item.get("rich_text", "auto")
+        if rich_text != "auto":
+            features["rich_text"] = rich_text
+        elif known:
+            features["rich_text"] = known.rich_text
     spec = PreparationSpec(
         features=features,
         all_rows=config["pca_rows"] == "all" and features["reduce"] != "none",
         center=config["center"],
         drop_rare_labels=config["rare_labels"] == "drop",
     )
+    if known is None:
+        spec["is_own"] = True
+        spec["accepts_sparse"] = entry.accepts_sparse
+        spec["tag_blank_rows"] = item["tag_blank_rows"]
     if "encoder" in item:
         spec["encoder"] = item["encoder"]
     if entry.reads_names and (known is None or "text" in known.options):
@@ -250,7 +265,16 @@ def _plan_fits(study: StudyPlan, data: Data, defined_here: set[str]) -> list[Fit
             continue
         preparation = _plan_preparation(data.item, study.config, entry)
         classifiers = _classifiers(study, entry, classifier)
-        fit = Fit(data, preparation, *recipe, classifiers, study.config["neighbors"], study.config["select_by"])
+        fit = Fit(
+            data,
+            preparation,
+            recipe.entry,
+            recipe.points,
+            classifiers,
+            neighbors=study.config["neighbors"],
+            select_by=study.config["select_by"],
+            threshold=str(study.config["threshold"]),
+        )
         fit = fits.setdefault(fit.folder, fit)
         fit.sweeps += sweeps
         if is_fitted:

@@ -44,7 +44,8 @@ def reduced_size(size: Size, fit: Fit, stays_sparse: bool) -> Size:
     if features["reduce"] in ("auto", "svd"):
         return size._replace(width=min(size.width, features.get("max_components", _SVD_WIDTH)))
     if stays_sparse:
-        return size._replace(width=size.cells_per_row * (_RICH_TEXT_FACTOR if features.get("rich_text") else 1))
+        is_rich = features.get("rich_text", fit.entry.accepts_sparse)
+        return size._replace(width=size.cells_per_row * (_RICH_TEXT_FACTOR if is_rich else 1))
     return size
 
 
@@ -86,6 +87,7 @@ def _rank(settings: Point, d: int) -> int:
 
 def fit_needs(fit: Fit, n_fits: int) -> tuple[float, float]:
     n, _, d, q, _ = reduced_size(split_size(fit.data), fit, stays_sparse=fit.entry.accepts_sparse)
+    n_fits *= fit.fits_per_point
     rows = 80.0 * n * d
     if fit.entry.estimator is None:
         size, work = rows, 8.0 * n * n * d
@@ -98,7 +100,7 @@ def fit_needs(fit: Fit, n_fits: int) -> tuple[float, float]:
         size = rows + min(48 * n * n + 8000 * n * q, _MOST_GUESSED_BYTES)
         work = min(40 * n**3 + 200 * n * d * d * q, _MOST_GUESSED_MINUTES * _FLOPS_PER_MINUTE / n_fits)
     # A search holds every point's scores for a fold.
-    size += 3 * n * q * len(fit.points) * len(fit.classifiers)
+    size += (30 if fit.threshold else 3) * n * q * len(fit.points) * len(fit.classifiers)
     return _INTERPRETER_MB + size / 1e6, _SPARE_MINUTES + n_fits * work / _FLOPS_PER_MINUTE
 
 

@@ -16,6 +16,9 @@ from lsmm.study.records import Config
 OWN = ""
 # Folders under results/ that the targets `reference` and `compare` write.
 REBUILT, COMPARISON = "reference-report", "comparison"
+# The target that repeats the paper's study, and those repeats, each with what it adds to the seed.
+SEEDS = "paper-seeds"
+RESEEDED = {"paper-seed-1": 1, "paper-seed-2": 2}
 _LONGEST_SUFFIX = 40
 
 
@@ -52,10 +55,11 @@ class Studies:
         self.suffix = _suffix(changes)
         self.settings = part_of(defaults() | own | changes, MACHINE_KEYS)
         shipped = {file.stem: read_config(file) for file in sorted((ROOT / "workflow/studies").glob("*.yaml"))}
+        shipped |= dict.fromkeys(RESEEDED, shipped["paper"])
         self.shipped = list(shipped)
 
         name = changes.get("study") or own.get("study", defaults()["study"]) + self.suffix
-        reserved = {"reference", REBUILT, COMPARISON, "hubness", *shipped}
+        reserved = {"reference", REBUILT, COMPARISON, SEEDS, "hubness", *shipped}
         if not re.fullmatch(r"[^\W_][\w .&+-]*", name) or {name.lower(), own.get("study", "").lower()} & reserved:
             raise InputError(
                 f"study: {name!r} cannot name a folder under results/. Start with a letter or a digit, go on with "
@@ -64,6 +68,8 @@ class Studies:
         self._by_target: dict[str, StudyPlan] = {}
         for target, base in {OWN: own, **shipped}.items():
             given = merged(base, changes) | self.settings | Config(study=target + self.suffix if target else name)
+            if target in RESEEDED:
+                given["seed"] = given.get("seed", defaults()["seed"]) + RESEEDED[target]
             # An override may choose by name what the config file defines.
             self._by_target[target] = plan_study(given, definitions=[part_of(own, changes), base])
         self._by_name = {study.name: study for study in self._by_target.values()}

@@ -113,7 +113,7 @@ def _columns(reported: list[str]) -> dict[str, list[str]]:
         "sensitivity": ["dataset", "method", "fold", "settings", *METRICS, "collapsed"],
         "fits": [
             *("dataset", "method", "fold", "settings", "fit_seconds", "predict_seconds"),
-            *("n_iter", "stop_reason", "objective_curve", "skewness", "measured_in", "clock", "revision"),
+            *("n_iter", "stop_reason", "objective_curve", "skewness", "measured_in", "clock", "revision", "refusal"),
         ],
         "datasets": [
             *("dataset", "rows", "features", "features_used", "variance_kept", "labels", "cardinality"),

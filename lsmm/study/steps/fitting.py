@@ -16,7 +16,9 @@ from lsmm._support.entries import NEIGHBOR_CLASSIFIERS, Entry, build, neighbor_c
 from lsmm._support.validation import dense
 from lsmm.evaluation.fold import Fold, Outcome, fit_arguments, run_fold
 from lsmm.evaluation.splits import derive_seed
+from lsmm.model.blank_rows import without_guesses
 from lsmm.neighbors.search import SharedSearch
+from lsmm.preparation.moments import label_frequencies
 from lsmm.study.batches import searched_on
 from lsmm.study.records import ALONE, HOLDOUT, Clustering, Point, SearchRow, TaskSpec
 
@@ -25,6 +27,12 @@ class Trial(NamedTuple):
     classifier: str
     point: Point  # of the entry
     vote: Point  # of the classifier on top
+
+
+class Tried(NamedTuple):
+    position: int  # of the trial
+    fitted: BaseEstimator | None
+    outcome: Outcome
 
 
 class Scored(NamedTuple):
@@ -44,6 +52,7 @@ class Task:
         self.classifiers = spec["classifiers"]
         self.neighbors = spec["neighbors"]
         self.select_by = spec["select_by"]
+        self.threshold = spec["threshold"]
         self.seed = spec["seed"]
         self.dataset = spec["dataset"]
         self.threads = threads
@@ -79,12 +88,20 @@ class Task:
             estimator.fit(fold.X_train, fold.Y_train, **self.fit_arguments(point, fold))
         return estimator
 
+    def on_top(self, classifier: str, vote: Point | None = None) -> BaseEstimator:
+        """An unfitted neighbour classifier, whose settings `vote` may change."""
+        return neighbor_classifier(classifier, None, self.neighbors).set_params(n_jobs=self.threads, **vote or {})
+
     def predict(self, fitted: BaseEstimator | None, classifier: str, fold: Fold, vote: Point | None = None) -> Outcome:
-        """By the fitted entry, or by a neighbour classifier on top of it, whose settings `vote` may change."""
+        """By the fitted entry, or by a neighbour classifier on top. A blank row scores the labels' frequencies."""
         if classifier == ALONE:
-            return run_fold(fitted, fold, fitted=True)
-        on_top = neighbor_classifier(classifier, None, self.neighbors).set_params(n_jobs=self.threads, **vote or {})
-        return run_fold(on_top, fold, learner=fitted)
+            outcome = run_fold(fitted, fold, fitted=True)
+        else:
+            outcome = run_fold(self.on_top(classifier, vote), fold, learner=fitted)
+        if fold.blank_test is None:
+            return outcome
+        frequencies = label_frequencies(fold.Y_train, added=0)
+        return outcome._replace(scores=without_guesses(outcome.scores, fold.blank_test, frequencies))
 
     @contextmanager
     def working_on(self, fold: Fold) -> Iterator[Fold]:
@@ -126,20 +143,17 @@ def _fits(task: Task, points: list[Point], fold: Fold) -> Iterator[tuple[int, Ba
             yield positions[number], fitted
 
 
-def try_out(task: Task, trials: list[Trial], stored: Fold) -> list[Scored]:
-    """Each trial's scores for the fold's test rows."""
+def each_outcome(task: Task, trials: list[Trial], stored: Fold) -> Iterator[Tried]:
+    """Every trial on the fold, in the order that shares most work."""
     served = by_point(trials)
-    found: dict[int, Scored] = {}
     with task.working_on(stored) as fold, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*collapsed")  # a grid is meant to reach too far, and the tables say where
         for number, fitted in _fits(task, [trials[positions[0]].point for positions in served], fold):
             shared = SharedSearch(fitted)
-            collapsed = getattr(fitted, "stop_reason_", "") == "collapsed"
             for position in served[number]:
                 classifier, _, vote = trials[position]
                 outcome = task.predict(shared if classifier in NEIGHBOR_CLASSIFIERS else fitted, classifier, fold, vote)
-                found[position] = Scored(outcome.scores, outcome.predictions, collapsed)
-    return [found[position] for position in range(len(trials))]
+                yield Tried(position, fitted, outcome)
 
 
 def chosen_point(task: Task, search: list[SearchRow], classifier: str, fold: Fold) -> Point:

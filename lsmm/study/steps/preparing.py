@@ -13,6 +13,9 @@ from lsmm.datasets.messages import notice
 from lsmm.errors import DataWarning, InputError
 from lsmm.evaluation.fold import Fold, prepare_fold
 from lsmm.evaluation.splits import derive_seed
+from lsmm.evaluation.together import held_together
+from lsmm.model.blank_rows import blank_if_new, blank_rows
+from lsmm.model.features import preparation_for
 from lsmm.preparation.encoders import open_encoder
 from lsmm.preparation.features import FeaturePreparation
 from lsmm.study.batches import fold_names, subset_size
@@ -43,6 +46,35 @@ def _labels_in_use(data: Dataset, split: Split, spec: PreparationSpec, train: Ma
     return labels[np.minimum((Y == 1).sum(axis=0), (Y == 0).sum(axis=0)) >= 2]
 
 
+def _preparation(data: Dataset, spec: PreparationSpec, seed: int) -> FeaturePreparation:
+    """That of `lsmm fit`, with the further settings that a study has."""
+    settings = spec["features"].copy()
+    preparation = preparation_for(
+        data,
+        raw_features=settings.get("keep_sparse", False),
+        accepts_sparse=spec.get("accepts_sparse", False),
+        standardize=settings.pop("standardize", False),
+        reduce=settings.pop("reduce"),
+        center=spec["center"],
+        seed=seed,
+    )
+    return preparation.set_params(**settings)
+
+
+def _as_in_a_model(
+    fold: Fold, training: Dataset, test: Dataset, features: FeaturePreparation, spec: PreparationSpec
+) -> Fold:
+    """With the groups and the blank rows that `lsmm fit` would find, given the fold's training rows alone."""
+    together = held_together(training)
+    fold = fold._replace(groups=together.groups, parted=together.parted, doubt=together.doubt)
+    if spec.get("tag_blank_rows"):
+        return fold
+    return fold._replace(
+        blank_train=blank_if_new(features, training, together.groups, fold.names_train),
+        blank_test=blank_rows(features, test, fold.names_test),
+    )
+
+
 def prepare_folds(
     source: Source, split: Split, spec: PreparationSpec, batch: str, widths: list[Width], embeddings: str | None = None
 ) -> Iterator[Fold]:
@@ -54,16 +86,13 @@ def prepare_folds(
     if size and size > (fewest := fewest_training_rows(split)):
         notice(f"{source['name']} has a fold of only {fewest} training rows, so its sweep leaves out {size}.")
         return
-    data = replace(_read_again(source), groups=None if split["groups"] is None else np.array(split["groups"]))
+    data = _read_again(source)
     if embeddings:
         with np.load(embeddings) as vectors:
             data = replace(data, **vectors)
-    settings = spec["features"].copy()
-    if settings.get("keep_sparse") and settings.get("standardize") == "auto" and not data.texts:
-        settings["standardize"] = False  # methods that take raw features choose their own scaling
 
     def unfitted(name: str) -> FeaturePreparation:
-        return FeaturePreparation(**settings, random_state=derive_seed(split["seed"], name))
+        return _preparation(data, spec, derive_seed(split["seed"], name))
 
     names = spec.get("match_names", False) and bool(data.texts)
     on_all_rows = unfitted("all").fit(data) if spec["all_rows"] else None
@@ -85,5 +114,7 @@ def prepare_folds(
             labels=labels,
             names=names,
         )
+        if spec.get("is_own"):
+            fold = _as_in_a_model(fold, data.take(train), data.take(test), features, spec)
         widths.append(Width(features=features.n_features_out_, variance_kept=features.variance_kept_))
         yield fold

@@ -9,7 +9,8 @@ from lsmm.evaluation.fold import Fold
 from lsmm.evaluation.metric_names import MEAN_RANK, METRICS
 from lsmm.evaluation.metrics import evaluate, find_metric
 from lsmm.study.records import SearchRow
-from lsmm.study.steps.fitting import Scored, Task, Trial, try_out
+from lsmm.study.steps.deciding import try_out
+from lsmm.study.steps.fitting import Scored, Task, Trial
 
 
 def _judged(task: Task, classifier: str, all_scored: list[Scored], fold: Fold) -> Iterator[SearchRow]:

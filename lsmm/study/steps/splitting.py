@@ -1,6 +1,8 @@
 """Reading a data set, dealing its rows into folds, and finding a fold's rows again."""
 
 import hashlib
+import math
+import warnings
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
@@ -15,9 +17,10 @@ from lsmm._support.files import sha256
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.loading import load_dataset, load_labelled_rows
 from lsmm.datasets.messages import notice
-from lsmm.errors import InputError
-from lsmm.evaluation.groups import Groups, join_copies
+from lsmm.errors import DataWarning, InputError
+from lsmm.evaluation.groups import Groups
 from lsmm.evaluation.splits import HELD_OUT, TRAINING, assign_folds, derive_seed, hold_out
+from lsmm.evaluation.together import Together, copied_rows, held_together
 from lsmm.study.batches import fold_number
 from lsmm.study.records import HOLDOUT, Source, Split, SplitSpec, StoredFolds
 from lsmm.study.results import open_rows
@@ -36,9 +39,24 @@ def read_source(source: Source) -> tuple[Dataset, int]:
     training = load_dataset(source["files"], **source["options"])  # type: ignore[arg-type]
     if "test" not in source:
         return training, 0
-    options = source["options"] | {"label_file": source.get("test_label_file")}
+    options = source["options"] | {"label_file": source.get("test_label_file"), "corrections": None}
     test = load_labelled_rows(source["test"], training.layout, training.label_names, **options)
+    if "corrections" in source["options"]:
+        _refuse_corrected_test_rows(source, training, test)
     return _stacked(training, test), len(test)
+
+
+def _refuse_corrected_test_rows(source: Source, training: Dataset, test: Dataset) -> None:
+    """A correction with a new identifier adds a training row, and a test row must not become one."""
+    if training.ids is None or test.ids is None:
+        return
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        uncorrected = load_dataset(source["files"], **source["options"] | {"corrections": None})  # type: ignore[arg-type]
+    if added := set(training.ids) & set(test.ids) - set(uncorrected.ids):  # type: ignore[arg-type]
+        raise InputError(
+            f"{source['name']}: `corrections` has the row {str(min(added))!r} of `test`, but under `split: given` it "
+            "changes the training rows alone. Correct that row in the test file."
+        )
 
 
 def _stacked(training: Dataset, test: Dataset) -> Dataset:
@@ -54,11 +72,12 @@ def _stacked(training: Dataset, test: Dataset) -> Dataset:
         label_names=test.label_names,
         label_descriptions=test.label_descriptions,
         ids=None,
-        # Groups only keep training rows together, so each test row stands alone.
+        # Groups and times only keep training rows together, so each test row stands alone.
         groups=None
         if training.groups is None
         else np.append(training.groups, [f"test:{row}" for row in range(len(test))]),
         texts={name: np.append(cells, test.texts[name]) for name, cells in training.texts.items()},
+        times=None if training.times is None else np.append(training.times, np.full(len(test), np.nan)),
         row_numbers=np.arange(1, X.shape[0] + 1),
     )
 
@@ -112,22 +131,43 @@ def _inner_holdouts(
     holdouts, stratify = [], spec["split"] == "stratified"
     for number in range(spec["folds"] * spec["repeats"]):
         train, _ = _outer_masks(folds, number)
-        own_groups = None if groups is None else groups[train]
+        own_groups = None if groups is None else groups[np.flatnonzero(train)]  # a test file's rows have none
         held = hold_out(Y[train], spec["holdout"], stratify, derive_seed(seed, number), own_groups)
         holdouts.append(np.flatnonzero(train)[held].tolist())
     return holdouts
 
 
-def _notice_groups(name: str, data: Dataset, groups: Groups, folds: list[list[int]]) -> None:
+def _together(data: Dataset, n_test: int, spec: SplitSpec) -> Together:
+    """Of the rows that may be trained on. Where time matters, they make enough blocks for the folds and a hold-out."""
+    n_parts = (spec["folds"] + 1) / (1 - spec["holdout"]) if spec["holdout"] else spec["folds"]
+    return held_together(data.take(slice(len(data) - n_test)), least_blocks=math.ceil(n_parts))
+
+
+def _fold_groups(data: Dataset, together: Together) -> Groups | None:
+    """Where copies and the given groups cannot both stay together, the groups do."""
+    return data.groups if together.splits_given_groups else together.groups
+
+
+def _parts(groups: Groups | None, folds: list[list[int]]) -> bool:
+    """Whether some group has rows in two folds."""
+    if groups is None:
+        return False
+    return any(len(set(zip(groups, repeat, strict=True))) > len(set(groups)) for repeat in folds)
+
+
+def _notice_groups(name: str, together: Together, is_parted: bool) -> None:
     """Folds that were stored, or given, are kept even where they part a group."""
-    n_groups, n_given = len(set(groups)), len(data if data.groups is None else set(data.groups))
-    if any(len(set(zip(groups, repeat, strict=True))) > n_groups for repeat in folds):
+    if is_parted:
         notice(
-            f"{name}: some test rows have copies among the training rows, so the scores are too optimistic. This "
-            "split was given or stored, and is kept. A study that deals its own folds keeps copies together."
+            f"{name}: some test rows have copies among the training rows, or rows that are near in time, so the scores "
+            "are too optimistic. This split was given or stored, and is kept. A study that deals its own folds keeps "
+            "such rows together."
         )
-    elif n_groups < n_given:
-        notice(f"{name}: copied rows stay together in every split. Its {len(data)} rows make {n_groups} groups.")
+        return
+    for message in together.notices:
+        notice(f"{name}: {message}")
+    if together.doubt:
+        notice(f"{name}: the scores may be too good. A `test` file under `split: given` avoids that.")
 
 
 def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
@@ -142,7 +182,8 @@ def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
             f"{name} is not the data that {stored['folder']} was scored on. Use the same file and options. If they are "
             "the same, an earlier lsmm read them differently: run the whole study anew, without `extends`."
         )
-    groups = join_copies(data.X, data.groups) if spec.get("join_copies") else None
+    together = _together(data, n_test, spec) if spec.get("join_copies") else None
+    groups = None if together is None else _fold_groups(data, together)
     try:
         if stored:
             folds = _stored_folds(stored, name, spec, len(Y))
@@ -153,10 +194,14 @@ def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
         holdouts = _stored_holdouts(stored, name) if stored else _inner_holdouts(Y, groups, folds, spec, seed)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    if groups is not None:
-        _notice_groups(name, data, groups, folds)
+    copies = None
+    if together is not None:
+        is_parted = _parts(copied_rows(data) if n_test else groups, folds)
+        _notice_groups(name, together, is_parted)
+        if together.parted.any() and not (is_parted or n_test):
+            copies = together.copies.tolist()
     return Split(
-        groups=None if groups is None else groups.tolist(),
+        copies=copies,
         folds=folds,
         holdouts=holdouts,
         labels=labels.tolist(),
@@ -173,8 +218,7 @@ def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
     )
 
 
-def fold_masks(split: Split, name: str) -> tuple[Mask, Mask]:
-    """The training rows and the test rows of the fold of that name."""
+def _dealt_masks(split: Split, name: str) -> tuple[Mask, Mask]:
     if name == HOLDOUT:
         held = np.equal(split["folds"][0], HELD_OUT)
         return ~held, held
@@ -185,9 +229,20 @@ def fold_masks(split: Split, name: str) -> tuple[Mask, Mask]:
     return train & ~held, held
 
 
+def fold_masks(split: Split, name: str) -> tuple[Mask, Mask]:
+    """The training rows and the test rows of the fold of that name."""
+    train, test = _dealt_masks(split, name)
+    if split["copies"] is not None:
+        copies = np.array(split["copies"])
+        train = train & ~np.isin(copies, copies[test])
+    if not train.any():
+        raise InputError(f"Each training row of fold {name} is a copy of a test row. Remove the copies, or `group`.")
+    return train, test
+
+
 def fewest_training_rows(split: Split) -> int:
     numbers = range(max(split["folds"][-1]) + 1)
-    return min(int(_outer_masks(split["folds"], number)[0].sum()) for number in numbers)
+    return min(int(fold_masks(split, str(number))[0].sum()) for number in numbers)
 
 
 def subset(rows: Mask, size: int, seed: int) -> Mask:

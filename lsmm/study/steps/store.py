@@ -67,8 +67,8 @@ def write_arrays(path: PathLike, arrays: Iterable[tuple[str, NDArray[np.generic]
 def _named_arrays(key: str, value: Any) -> Iterator[tuple[str, NDArray[np.generic]]]:
     if sparse.issparse(value):
         yield from ((f"{key}/{part}", np.asarray(getattr(value, part))) for part in _CSR_PARTS)
-    elif isinstance(value, np.ndarray):
-        yield key, value
+    elif isinstance(value, np.ndarray | str):
+        yield key, np.asarray(value)
     elif isinstance(value, tuple):
         for field, part in zip(value._fields, value, strict=True):  # type: ignore[attr-defined]
             yield from _named_arrays(f"{key}/{field}", part)
@@ -79,9 +79,10 @@ def write_folds(path: PathLike, folds: Iterable["Fold"]) -> None:
 
 
 def _array(arrays: np.lib.npyio.NpzFile, key: str) -> Any:
-    """Dense, sparse, or None if there is none."""
+    """Dense, sparse, a text, or None if there is none."""
     if f"{key}/indptr" not in arrays:
-        return arrays.get(key)
+        array = arrays.get(key)
+        return str(array) if array is not None and array.dtype.kind == "U" else array
     data, indices, indptr, shape = (arrays[f"{key}/{part}"] for part in _CSR_PARTS)
     return sparse.csr_matrix((data, indices, indptr), shape=tuple(shape))
 

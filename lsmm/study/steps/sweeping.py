@@ -6,7 +6,8 @@ from lsmm.evaluation.fold import Fold
 from lsmm.evaluation.metric_names import BUILT_IN
 from lsmm.evaluation.metrics import evaluate
 from lsmm.study.records import TRAINING_ROWS, WHOLE_GRID, SearchRow, Setting, SweepRow, SweepSpec, target_of
-from lsmm.study.steps.fitting import Task, Trial, chosen_point, try_out
+from lsmm.study.steps.deciding import try_out
+from lsmm.study.steps.fitting import Task, Trial, chosen_point
 
 
 def _moved(task: Task, sweep: SweepSpec, value: Setting, search: list[SearchRow], fold: Fold) -> Trial:

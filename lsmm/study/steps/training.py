@@ -10,43 +10,46 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from lsmm._support.validation import check_labels
 from lsmm.evaluation.fold import Fold, Outcome
 from lsmm.study.predictions import Predicted
 from lsmm.study.records import FitRow, Point, SearchRow
+from lsmm.study.steps.deciding import Cut, cut_finder, decisions
 from lsmm.study.steps.fitting import Task, Trial, by_point, chosen_point
 
 
 class Trained(NamedTuple):
-    """One fit on one fold, with the classifiers that chose its point."""
+    """One fit on one fold."""
 
     point: Point
-    classifiers: list[str]
     estimator: BaseEstimator | None
     seconds: float
+    # The classifiers that chose that point, each with its cut under the study's `threshold`, if there is one.
+    cuts: dict[str, Cut | None]
 
 
-def _trained(task: Task, point: Point, classifiers: list[str], fold: Fold) -> Trained:
-    started = time.process_time()
-    estimator = task.fitted(point, fold)
-    seconds = time.process_time() - started
-    if clustering := task.clustering(point, fold):
-        seconds += clustering["seconds"]
-    return Trained(point, classifiers, estimator, seconds)
+def _fits(task: Task, trials: list[Trial], fold: Fold) -> Iterator[Trained]:
+    find_cut = cut_finder(task, trials, fold)
+    for positions in by_point(trials):
+        point = trials[positions[0]].point
+        started = time.process_time()
+        estimator = task.fitted(point, fold)
+        seconds = time.process_time() - started
+        if clustering := task.clustering(point, fold):
+            seconds += clustering["seconds"]
+        cuts = {trials[position].classifier: find_cut(position, estimator) for position in positions}
+        yield Trained(point, estimator, seconds, cuts)
 
 
 def train_fold(task: Task, stored: Fold, search: list[SearchRow]) -> list[Trained]:
     """Classifiers that chose alike share a fit. Each is charged its whole time, with that of k-means."""
     trials = [Trial(each, chosen_point(task, search, each, stored), {}) for each in task.classifiers]
     with task.working_on(stored) as fold:
-        return [
-            _trained(task, trials[positions[0]].point, [trials[each].classifier for each in positions], fold)
-            for positions in by_point(trials)
-        ]
+        return list(_fits(task, trials, fold))
 
 
 def _fit_row(trained: Trained, classifier: str, fold: Fold, outcome: Outcome) -> FitRow:
     steps = getattr(trained.estimator, "n_iter_", None)
+    cut = trained.cuts[classifier]
     return FitRow(
         classifier=classifier,
         fold=fold.name,
@@ -57,13 +60,14 @@ def _fit_row(trained: Trained, classifier: str, fold: Fold, outcome: Outcome) ->
         stop_reason=getattr(trained.estimator, "stop_reason_", ""),
         objective_curve=[float(f"{value:.6g}") for value in getattr(trained.estimator, "objective_curve_", [])],
         skewness=float(outcome.model.skewness_.mean()) if classifier == "ML-KNN" else None,
+        refusal=cut.refusal if cut else "",
     )
 
 
 def _predict_fold(task: Task, stored: Fold, all_trained: list[Trained], fits: list[FitRow]) -> Iterator[Predicted]:
     with task.working_on(stored) as fold:
         for trained in all_trained:
-            for classifier in trained.classifiers:
+            for classifier, cut in trained.cuts.items():
                 outcome = task.predict(trained.estimator, classifier, fold)
                 fits.append(_fit_row(trained, classifier, fold, outcome))
                 yield Predicted(
@@ -74,7 +78,7 @@ def _predict_fold(task: Task, stored: Fold, all_trained: list[Trained], fits: li
                     fold.labels,
                     fold.Y_test,
                     outcome.scores,
-                    check_labels(outcome.predictions, "predictions"),
+                    decisions(outcome.scores, outcome.predictions, cut, fold),
                 )
 
 

@@ -1,0 +1,10 @@
+from lsmm.study.steps.jobs import job
+
+with job(snakemake):
+    from pathlib import Path
+
+    from lsmm.papers.seeds import seed_table
+    from lsmm.papers.which_study import study_of
+
+    studies = [study_of(Path(page).parent) for page in snakemake.input.reports]
+    seed_table(studies).write(Path(snakemake.output[0]).parent)
