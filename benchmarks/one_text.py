@@ -1,4 +1,4 @@
-"""One text per call of a fitted model, against a scikit-learn pipeline of tf-idf and logistic regressions."""
+"""One text per call of a fitted model's `tag`, against a scikit-learn pipeline of tf-idf and logistic regressions."""
 
 import time
 import warnings
@@ -42,7 +42,7 @@ def main() -> None:
             peer = make_pipeline(TfidfVectorizer(), OneVsRestClassifier(LogisticRegression()))
             model = fit_model(data.take(slice(size)), method, folds=0)
             ours, theirs = call_seconds(
-                [model.predict, peer.fit(texts[:size], data.Y[:size]).predict], texts[-CALLS:].tolist()
+                [model.tag, peer.fit(texts[:size], data.Y[:size]).predict], texts[-CALLS:].tolist()
             )
             what = f"{method}, {size:,} rows of {name}, {data.Y.shape[1]} labels"
             show(what, ours / theirs, "pipelines", f"{1000 * ours:.1f} ms against {1000 * theirs:.1f} ms")

@@ -18,8 +18,8 @@ COMPARED_BY_DEFAULT = ("BR-KNN", "ML-KNN", "ML-KNN-LSMM-CL", DEFAULT_METHOD)
 
 _COMMANDS = {
     "describe": (
-        "Show a data set's sizes, labels and hubness.",
-        ["describe news.xlsx --tags topics --text headline", "describe scene.arff"],
+        "Show a data set's sizes, labels and hubness, or what a saved model is.",
+        ["describe news.xlsx --tags topics --text headline", "describe scene.arff", "describe news.lsmm"],
     ),
     "evaluate": (
         "Compare methods by cross-validation.",
@@ -40,6 +40,7 @@ _COMMANDS = {
         [
             "predict news.lsmm today.csv",
             "predict news.lsmm today.xlsx --threshold precision=0.8 -o tagged.xlsx",
+            "predict news.lsmm today.csv --keep headline --review -o to_check.xlsx",
             "predict news.lsmm today.csv --top 3 --best 10",
         ],
     ),
@@ -346,6 +347,15 @@ def _add_decisions(command: argparse.ArgumentParser) -> None:
 
 def _add_predict(command: argparse.ArgumentParser) -> None:
     _add_decisions(command)
+    command.add_argument(
+        "--keep", action="append", default=[], metavar="A,B", help="Columns of the file to carry into the table."
+    )
+    command.add_argument(
+        "--review",
+        action="store_true",
+        help="Add the columns confidence, the probability that a row's whole set of tags is right, and unfamiliar, "
+        "which is 1 for a row that is unlike the training rows.",
+    )
     command.add_argument("--best", type=_integer(1), metavar="N", help="Write only each row's N highest scores.")
     _add_output(command, "Write the table here instead of standard output")
 

@@ -4,13 +4,14 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lsmm.cli.inputs import fitting, recipes, row_names, training_rows
+from lsmm.cli.inputs import fitting, recipes, training_rows
 from lsmm.cli.messages import tell
-from lsmm.cli.outputs import TagCells, input_access, rounded, show, table_path, write_table
+from lsmm.cli.outputs import input_access, rounded, show, table_path, write_table
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import counted
 from lsmm.model.audit import Finding, audit
 from lsmm.model.fitting import fit
+from lsmm.model.tagging import TagCells, row_names
 from lsmm.model.training_set import training_set
 
 

@@ -1,12 +1,12 @@
 """`lsmm describe`: what was read, and what could make it hard to learn from."""
 
 from argparse import Namespace
-from collections import defaultdict
 
 import numpy as np
 from scipy import sparse
 
-from lsmm.cli.inputs import recipes, training_rows
+from lsmm.cli.describe_model import column_lines, describe_model
+from lsmm.cli.inputs import names_a_model, recipes, training_rows
 from lsmm.cli.messages import PREPARING, step
 from lsmm.cli.outputs import aligned, reduction_summary, show
 from lsmm.datasets.dataset import Dataset
@@ -21,6 +21,9 @@ RARE_BELOW = 10
 
 
 def run(arguments: Namespace) -> None:
+    if len(arguments.files) == 1 and names_a_model(arguments.files[0]):
+        describe_model(arguments.files[0])
+        return
     data = training_rows(arguments)
     preparation = recipes(["BR-KNN"], arguments)[0].preparation(data)
     with step(PREPARING):
@@ -30,23 +33,20 @@ def run(arguments: Namespace) -> None:
 
 
 def _sizes(data: Dataset) -> list[tuple[str, str]]:
-    columns = defaultdict(list)
-    for column in data.layout["columns"]:
-        columns[column["kind"]].append(column["name"])
     lines = [("Rows", f"{len(data):,}")]
     if data.id_name:
         lines.append(("Identifier", repr(data.id_name)))
     if data.groups is not None:
         lines.append(("Groups", f"{len(np.unique(data.groups)):,}"))
     lines.append(("Features", f"{data.X.shape[1]:,}"))
-    lines += [(f"  {kind} columns", f"{len(names):,}: {listed(names, 5)}") for kind, names in columns.items()]
+    lines += column_lines(data.layout, 5)
     return [*lines, ("Missing values", f"{np.isnan(data.X.data if sparse.issparse(data.X) else data.X).sum():,}")]
 
 
 def _label_sets(data: Dataset) -> list[tuple[str, str]]:
     tags, unknown = data.Y == 1, np.count_nonzero(np.isnan(data.Y))
     in_a_row = tags.sum(axis=1)
-    rare = [name for name, count in zip(data.label_names, tags.sum(axis=0), strict=True) if count < RARE_BELOW]
+    rare = [name for name, count in zip(data.shown_labels, tags.sum(axis=0), strict=True) if count < RARE_BELOW]
     return [
         ("Labels", f"{data.Y.shape[1]:,}"),
         *([("Unknown labels", f"{unknown:,} of {tags.size:,} cells")] if unknown else []),
@@ -60,7 +60,7 @@ def _label_sets(data: Dataset) -> list[tuple[str, str]]:
 def _labels(data: Dataset) -> list[str]:
     counts, shares = (data.Y == 1).sum(axis=0), label_frequencies(data.Y, added=0)
     rows = [
-        (data.label_names[label], f"{counts[label]:,}", f"{shares[label]:.1%}")
+        (data.shown_labels[label], f"{counts[label]:,}", f"{shares[label]:.1%}")
         for label in np.argsort(-counts, kind="stable")
     ]
     return aligned([("Label", "Rows", "Share"), *rows], right=(1, 2))

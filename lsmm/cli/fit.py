@@ -6,11 +6,10 @@ from pathlib import Path
 
 from lsmm._support.files import Access
 from lsmm.cli.expectations import expectation_lines
-from lsmm.cli.inputs import fitting, recipes, row_names, training_rows
+from lsmm.cli.inputs import fitting, recipes, training_rows
 from lsmm.cli.messages import tell, writing
 from lsmm.cli.outputs import (
     STANDARD_OUTPUT,
-    TagCells,
     input_access,
     output_path,
     reduction_summary,
@@ -25,6 +24,7 @@ from lsmm.datasets.messages import counted
 from lsmm.errors import InputError
 from lsmm.model.fitting import UnmetTargetError, fit
 from lsmm.model.named_model import NamedModel
+from lsmm.model.tagging import TagCells, row_names
 from lsmm.model.training_set import training_set
 from lsmm.storage.model_file import check_savable, is_model_file, save_model
 

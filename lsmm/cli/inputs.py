@@ -4,14 +4,14 @@ import re
 import sys
 from argparse import Namespace
 from ast import literal_eval
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from lsmm.cli.messages import FITTING, LOADING, READING, step
 from lsmm.datasets.dataset import Dataset
-from lsmm.datasets.loading import load_dataset, load_labelled_rows, load_new_rows
+from lsmm.datasets.loading import load_dataset, load_labelled_rows
 from lsmm.datasets.options import LABELLED_ROW_OPTIONS, NEW_ROW_OPTIONS, READER_OPTIONS
 from lsmm.errors import InputError
 from lsmm.evaluation.metrics import FoundMetric, check_metric
@@ -56,14 +56,18 @@ def chosen_decider(model: NamedModel, arguments: Namespace) -> Decider:
     return model.decider(arguments.threshold, label_thresholds(arguments), arguments.top, arguments.at_least_one)
 
 
+def saved_model(file: str) -> NamedModel:
+    with step(LOADING):
+        loaded = load_model(file)
+    if not hasattr(loaded, "predict"):
+        raise InputError(f"{file} holds a {type(loaded).__name__} that cannot predict. Save a classifier.")
+    return loaded if isinstance(loaded, NamedModel) else unnamed_model(loaded)
+
+
 def model_and_new_rows(arguments: Namespace, labelled: bool = False) -> tuple[NamedModel, Dataset]:
     """`labelled` rows have the model's labels first, and then those that it has never seen."""
     _refuse_models(arguments.files, f"Give the model first: lsmm {arguments.command} MODEL FILE.")
-    with step(LOADING):
-        loaded = load_model(arguments.model)
-    if not hasattr(loaded, "predict"):
-        raise InputError(f"{arguments.model} holds a {type(loaded).__name__} that cannot predict. Save a classifier.")
-    model = loaded if isinstance(loaded, NamedModel) else unnamed_model(loaded)
+    model = saved_model(arguments.model)
     if arguments.encoder is not None:
         if model.encoder is None:
             raise InputError(f"{arguments.model} was fitted without an encoder. Leave out --encoder, or fit it again.")
@@ -73,9 +77,9 @@ def model_and_new_rows(arguments: Namespace, labelled: bool = False) -> tuple[Na
         with step(READING):
             if labelled:
                 return model, load_labelled_rows(arguments.files, model.layout, model.label_names, **options)
-            return model, load_new_rows(arguments.files, model.layout, **options)
+            return model, model.reader.read(arguments.files, getattr(arguments, "keep", ()), **options)
     except InputError as error:
-        if model is loaded or hasattr(loaded, "feature_names_in_"):
+        if model.preparation is not None or hasattr(model.classifier, "feature_names_in_"):
             raise
         raise InputError(
             f"{error} {arguments.model} was fitted in Python on an array, so its columns are x1, x2 and so on. "
@@ -91,13 +95,6 @@ def chosen_metrics(arguments: Namespace, default: Iterable[str]) -> list[FoundMe
     return list(map(check_metric, names))
 
 
-def row_names(data: Dataset) -> tuple[str, Sequence[str | int]]:
-    """The heading and the cells of the column that tells rows apart."""
-    if data.ids is None:
-        return "row", data.row_numbers.tolist()
-    return data.id_name or "id", data.ids.tolist()
-
-
 def split_names(entries: Iterable[str], whole: Iterable[str] = ()) -> list[str]:
     """Repeated flags and lists with commas as one list. A name in `whole` keeps its commas."""
     known = set(whole)
@@ -105,11 +102,14 @@ def split_names(entries: Iterable[str], whole: Iterable[str] = ()) -> list[str]:
     return list(dict.fromkeys(name.strip() for name in names))
 
 
+def names_a_model(file: str) -> bool:
+    path = Path(file).expanduser()
+    return path.is_file() and is_model_file(path)
+
+
 def _refuse_models(files: list[str], way_out: str) -> None:
-    for file in files:
-        path = Path(file).expanduser()
-        if path.is_file() and is_model_file(path):
-            raise InputError(f"{file} is a model, not data. {way_out}")
+    for file in filter(names_a_model, files):
+        raise InputError(f"{file} is a model, not data. {way_out}")
 
 
 def recipes(methods: Iterable[str], arguments: Namespace) -> list[Recipe]:

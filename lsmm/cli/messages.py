@@ -25,7 +25,7 @@ SCORING = "scoring. Score fewer rows at a time."
 _OPTIONS = {
     *READER_OPTIONS,
     *("standardize", "reduce", "max_components", "center", "seed", "method", "folds", "metrics"),
-    *("threshold", "top", "at_least_one", "encoder", "encoder_prompt", "label_thresholds", "validation"),
+    *("threshold", "top", "at_least_one", "encoder", "encoder_prompt", "label_thresholds", "validation", "keep"),
 }
 _SETTINGS = {"n_neighbors", "n_components", "n_jobs"}
 # Text in quotes is the user's, whatever marks it holds.

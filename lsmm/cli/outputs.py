@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import os
 import re
 import sys
@@ -12,12 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from lsmm._support.files import PUBLIC, Access, atomic_path, one_line, spreadsheet_safe
 from lsmm.cli.messages import STANDARD_OUTPUT_NAME, writing
-from lsmm.datasets.columns.tags import needs_list
 from lsmm.datasets.options import READER_OPTIONS, input_files
 from lsmm.errors import InputError
 from lsmm.evaluation.rules import ALL_OTHERS, Rules
@@ -34,17 +29,6 @@ _TOO_LARGE = "The table is too large for an Excel sheet. Write it as .csv."
 
 Cell = str | float | None
 Rows = Iterable[Sequence[Cell]]
-
-
-class TagCells:
-    """As in news;sport, or as a JSON list if any label's name would not read back that way."""
-
-    def __init__(self, label_names: list[str]) -> None:
-        self.label_names, self.as_list = label_names, any(map(needs_list, label_names))
-
-    def of(self, row: ArrayLike) -> str:
-        labels = [self.label_names[label] for label in np.flatnonzero(np.equal(row, 1))]
-        return json.dumps(labels, ensure_ascii=False) if self.as_list else ";".join(labels)
 
 
 def output_path(arguments: Namespace, option: str = "output") -> Path:

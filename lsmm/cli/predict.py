@@ -4,42 +4,29 @@ from argparse import Namespace
 from collections.abc import Iterator
 from itertools import chain
 
-from lsmm.cli.inputs import check_rules, chosen_decider, model_and_new_rows, row_names
+import numpy as np
+
+from lsmm.cli.inputs import check_rules, chosen_decider, model_and_new_rows
 from lsmm.cli.messages import PREDICTING, step, tell
-from lsmm.cli.outputs import Cell, TagCells, input_access, rounded, table_path, write_table
+from lsmm.cli.outputs import Cell, input_access, table_path, write_table
 from lsmm.datasets.messages import counted
-from lsmm.model.decisions import best_labels
-from lsmm.model.named_model import Predicted
+from lsmm.model.tagging import Part, TagTable
 
 
 def run(arguments: Namespace) -> None:
     target = table_path(arguments)
     check_rules(arguments)
     model, data = model_and_new_rows(arguments)
-    heading, names = row_names(data)
     with step(PREDICTING):
-        blocks = model.blocks(data, chosen_decider(model, arguments))
-        blocks = chain([next(blocks)], blocks)  # a refusal should come before any output
-        cells = (row for block in blocks for row in _cells(block, model.label_names, arguments.best))
-        rows = ([name, *row] for name, row in zip(names, cells, strict=True))
-        write_table(
-            target, [heading, "labels", *_headings(model.label_names, arguments.best)], rows, input_access(arguments)
-        )
+        table = TagTable(model, data, chosen_decider(model, arguments), arguments.review, arguments.best)
+        parts = table.parts()
+        parts = chain([next(parts)], parts)  # a refusal should come before any output
+        write_table(target, table.header, chain.from_iterable(map(_rows, parts)), input_access(arguments))
     if target:
         tell(f"saved {arguments.output}: {counted(len(data), 'row')}")
 
 
-def _headings(label_names: list[str], best: int | None) -> list[str]:
-    if best is None:
-        return [f"score_{label}" for label in label_names]
-    return [f"{kind}_{rank + 1}" for rank in range(min(best, len(label_names))) for kind in ("label", "score")]
-
-
-def _cells(block: Predicted, label_names: list[str], best: int | None) -> Iterator[list[Cell]]:
-    tags = TagCells(label_names)
-    for scores, decisions in zip(block.scores, block.decisions, strict=True):
-        if best is None:
-            yield [tags.of(decisions), *map(rounded, scores.tolist())]
-        else:
-            pairs = ((label_names[label], rounded(scores[label])) for label in best_labels(scores[None], best)[0])
-            yield [tags.of(decisions), *chain.from_iterable(pairs)]
+def _rows(part: Part) -> Iterator[list[Cell]]:
+    columns = [cells.tolist() if isinstance(cells, np.ndarray) else cells for cells in part.columns]
+    for *cells, scores in zip(*columns, part.scores, strict=True):
+        yield cells + scores.tolist()

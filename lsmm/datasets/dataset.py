@@ -66,6 +66,7 @@ class Dataset:
     embeddings: np.ndarray | None = None
     label_embeddings: np.ndarray | None = None
     times: np.ndarray | None = None
+    kept: dict[str, np.ndarray] = field(default_factory=dict)  # columns to carry beside the predictions
     reading: Reading = field(default_factory=Reading)
 
     def __post_init__(self) -> None:
@@ -147,6 +148,7 @@ class Dataset:
             ids=None if self.ids is None else np.asarray(self.ids)[index],
             groups=None if self.groups is None else np.asarray(self.groups)[index],
             texts={name: cells[index] for name, cells in self.texts.items()},
+            kept={name: cells[index] for name, cells in self.kept.items()},
             row_numbers=self.row_numbers[index],
             embeddings=None if self.embeddings is None else self.embeddings[index],
             times=None if self.times is None else self.times[index],

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from lsmm._support.files import Access, PathLike
 from lsmm.datasets.cells import name_key
+from lsmm.datasets.columns.encoding import text_array
 from lsmm.datasets.columns.new_rows import TrainedFeatures, labelled_rows, new_rows
 from lsmm.datasets.columns.training_rows import training_set
 from lsmm.datasets.dataset import Dataset, Reading
@@ -141,12 +142,16 @@ class RowReader:
         self.layout, self.feature_names = layout, self._features.names
         self._plain = _request(ReaderOptions.checked({}), layout, with_labels=False)
 
-    def read(self, path: Source, **given: object) -> Dataset:
-        """Rows to predict, with `NEW_ROW_OPTIONS`. `Y` has no columns."""
+    def read(self, path: Source, keep: Sequence[str] = (), **given: object) -> Dataset:
+        """Rows to predict, with `NEW_ROW_OPTIONS`. `Y` has no columns, and `kept` has those that `keep` names."""
         if isinstance(path, str) and _is_one_text(self.layout) and not os.path.exists(os.path.expanduser(path)):  # noqa: PTH110, PTH111
             raise InputError(f"The file {shown(path)} does not exist. To predict a text, put it in a list.")
         request = _request(ReaderOptions.checked(given), self.layout, with_labels=False) if given else self._plain
-        return new_rows(_read_all(path, request), self._features, request.options)
+        # A kept column stays whole and as it is written, unless it is a feature.
+        others = {name_key(name) for entry in keep for name in [entry, *entry.split(",")]} - request.wanted
+        table = _read_all(path, replace(request, worded=request.worded | others))
+        kept = {column.name: text_array(column.written()) for column in table.select(keep, "keep")}
+        return replace(new_rows(table, self._features, request.options), kept=kept)
 
     def read_texts(self, texts: Sequence[str]) -> Dataset:
         """A row to predict for each text, where the training set had one text column and no other feature."""
@@ -164,7 +169,7 @@ class RowReader:
 
 def load_new_rows(path: Source, layout: Layout, **given: object) -> Dataset:
     """Read rows to predict, with `NEW_ROW_OPTIONS`. `layout` is the training set's. `Y` has no columns."""
-    return RowReader(layout).read(path, **given)
+    return RowReader(layout).read(path, (), **given)
 
 
 def load_labelled_rows(path: Source, layout: Layout, known_labels: Sequence[str], **given: object) -> Dataset:

@@ -28,6 +28,7 @@ from lsmm.model.pipelines import can, last_step
 from lsmm.model.recipe import Recipe, check_settings, method_name
 from lsmm.model.record import ScoredRows, TrainingRows
 from lsmm.model.training_set import TrainingSet, training_set
+from lsmm.preparation.familiarity import learn_familiarity
 from lsmm.preparation.label_names import NameMatcher
 from lsmm.preparation.moments import label_frequencies
 
@@ -176,6 +177,7 @@ def _scorer(recipe: Recipe, training: TrainingSet, all_rows: bool = False) -> Na
         prepared.learners.setdefault(learner_key, last.metric_)
 
     blank = blank_if_new(prepared.preparation, data, groups, matches)
+    familiarity, unfamiliar = learn_familiarity(data, groups)
     return NamedModel(
         recipe.method,
         data.layout,
@@ -183,7 +185,8 @@ def _scorer(recipe: Recipe, training: TrainingSet, all_rows: bool = False) -> Na
         prepared.preparation,
         classifier,
         SavedRule.classifiers_own(len(data.label_names)),
-        training=TrainingRows.of(data, training.together, blank),
+        training=TrainingRows.of(data, training.together, blank, unfamiliar),
+        familiarity=familiarity,
         frequencies=label_frequencies(data.Y, added=0),
         encoder=training.encoder,
         matcher=None if matches is None else matcher,

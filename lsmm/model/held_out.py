@@ -70,7 +70,7 @@ def evidence_of(model: "NamedModel", record: ScoredRows) -> Evidence:
         calibrated,
         groups=None if groups is None else groups[rows],
         blank=None if training.blank is None else training.blank[rows],
-        unfamiliar=record.unfamiliar,
+        unfamiliar=None if training.unfamiliar is None else training.unfamiliar[rows],
         label_names=model.shown_labels,
         doubt=training.doubt or _parted_near_copies(training),
     )

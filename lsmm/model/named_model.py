@@ -1,10 +1,10 @@
 """The one model behind every command. It goes from a data set to decisions, and knows columns and labels by name."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,7 +14,6 @@ from sklearn.base import BaseEstimator
 
 from lsmm._support.arrays import Features, Floats, Matrix
 from lsmm._support.stored import Sizes, Stored, require
-from lsmm._support.threads import blocks
 from lsmm._support.validation import check_integer
 from lsmm.classifiers.base import MultiLabelClassifier
 from lsmm.datasets.dataset import Dataset
@@ -27,19 +26,26 @@ from lsmm.evaluation.held_out import HeldOut
 from lsmm.evaluation.rules import ALL_OTHERS, LabelThresholds, Rules, Threshold, parse_label_rules, parse_rule
 from lsmm.evaluation.thresholds import Decisions, Evidence, choose_thresholds
 from lsmm.model.blank_rows import blank_rows, without_guesses
+from lsmm.model.confidence import Confidence
 from lsmm.model.decisions import Decider, SavedRule
 from lsmm.model.features import MOST_UNPACKED_ENTRIES
 from lsmm.model.held_out import evidence_of, held_out_scores, scored_by_classifier
-from lsmm.model.new_rows import NewRows, as_dataset
+from lsmm.model.new_rows import NewRows, as_dataset, no_rows
 from lsmm.model.origin import Origin
 from lsmm.model.pipelines import can, last_step
 from lsmm.model.record import ScoredRows, TrainingRows
+from lsmm.model.row_blocks import in_blocks
+from lsmm.model.tagging import TagCells, TagTable
 from lsmm.preparation.encoders import Encoder
+from lsmm.preparation.familiarity import Familiarity, notice_many
 from lsmm.preparation.features import FeaturePreparation
 from lsmm.preparation.label_names import NameMatcher
 
-_MOST_SCORES = 2**24
-_MOST_SPARSE_ROWS = 2**15
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_SCORES = 2**21
+_MOST_SPARSE_ROWS = 2**13
 _MOST_KEPT_RULES = 256
 
 
@@ -68,9 +74,17 @@ class _Workspace:
     """What using a model works out. It is kept beside the model, so that no use changes that."""
 
     reader: RowReader
+    tag_cells: TagCells
     lock: threading.RLock = field(default_factory=threading.RLock)
     evidence: Evidence | None = None
     thresholds: dict[str, Matrix] = field(default_factory=dict)
+    confidences: dict[str, Confidence] = field(default_factory=dict)
+
+    def make_room(self) -> None:
+        """A service may be asked for ever new rules."""
+        for by_rule in (self.thresholds, self.confidences):
+            if len(by_rule) >= _MOST_KEPT_RULES:
+                by_rule.clear()
 
 
 _WORKSPACES: WeakKeyDictionary["NamedModel", _Workspace] = WeakKeyDictionary()
@@ -81,9 +95,9 @@ _LOCK = threading.Lock()
 class NamedModel:
     """A classifier that knows its columns and labels by name. `fit_model` returns one, and `lsmm fit` saves one.
 
-    Pass new rows as the path of a file or as a DataFrame, whose columns are matched by name. A model with one text
-    column also takes a list of strings. A Dataset or a matrix must have exactly the model's `feature_names`.
-    A row that says nothing, as an empty text or one with no known word, scores the labels' frequencies and gets no tag.
+    Pass new rows as the path of a file, a DataFrame or a list of dicts, whose columns are matched by name. A model
+    with one text column also takes a list of strings. A Dataset or a matrix must have exactly its `feature_names`.
+    A blank row, such as an empty text or one of stop words, scores the labels' frequencies and gets no tag.
 
     Attributes
     ----------
@@ -112,6 +126,7 @@ class NamedModel:
     frequencies: Annotated[Matrix | None, Stored("labels", 0, 1)] = None
     encoder: Encoder | None = None
     matcher: NameMatcher | None = None
+    familiarity: Familiarity | None = None
     origin: Origin | None = None
 
     def __repr__(self) -> str:
@@ -178,6 +193,48 @@ class NamedModel:
         found = self.blocks(data, self.decider(threshold, label_thresholds, top, at_least_one))
         return np.vstack([block.decisions for block in found]).astype(np.int64)
 
+    def tag(
+        self,
+        rows: NewRows,
+        review: bool = False,
+        *,
+        keep: str | Sequence[str] = (),
+        best: int | None = None,
+        threshold: Threshold | None = None,
+        label_thresholds: LabelThresholds | None = None,
+        top: int | None = None,
+        at_least_one: bool = False,
+    ) -> "pd.DataFrame":
+        """Return the table that `lsmm predict` writes. Many threads may call this at once, and it never refits.
+
+        Parameters
+        ----------
+        rows : path, DataFrame, list of dicts, list of str, Dataset or matrix
+            The rows to tag, of which there may be none.
+        review : bool
+            Add the columns `confidence`, the probability that the row's whole set of tags is right, and `unfamiliar`,
+            which is 1 for a row that is less like the training rows than 99 in 100 of them are.
+        keep : str or list of str
+            Columns of the rows to carry into the table.
+        best : int, optional
+            Give only each row's highest scores, with their labels.
+        threshold, label_thresholds, top, at_least_one
+            As for `predict`.
+
+        Returns
+        -------
+        DataFrame
+            The identifier or `row`, the kept columns, `labels` as in "news;sport", and `score_NAME` for each label.
+        """
+        if best is not None:
+            check_integer("best", best, 1)
+        keep = [keep] if isinstance(keep, str) else list(keep)
+        data = no_rows(self.reader, rows, keep)
+        if data is None:
+            data = as_dataset(self.reader, rows, keep)
+        decider = self.decider(threshold, label_thresholds, top, at_least_one, refit=False)
+        return TagTable(self, data, decider, review, best).frame()
+
     def held_out_scores(self, all_rows: bool = False) -> HeldOut:
         """Return the scores of training rows as if they were new.
 
@@ -205,6 +262,17 @@ class NamedModel:
             if workspace.evidence is None:
                 workspace.evidence = evidence_of(self, self.record or scored_by_classifier(self))
             return workspace.evidence
+
+    def confidence(self, decider: Decider) -> Confidence:
+        if not self.has_evidence:
+            return Confidence(self._gives_probabilities)
+        workspace = self._workspace
+        key = repr((decider.rules, decider.top, decider.at_least_one))
+        with workspace.lock:
+            if key not in workspace.confidences:
+                workspace.make_room()
+                workspace.confidences[key] = Confidence.fitted(self.evidence(), decider, self._gives_probabilities)
+            return workspace.confidences[key]
 
     def adopt(self, rules: Rules, is_default: bool) -> None:
         """Make these the model's own rules. A refusal leaves it as it was."""
@@ -236,10 +304,12 @@ class NamedModel:
         """Scores and decisions for one block of rows after another."""
         if not len(data):
             raise InputError("There are no rows to predict.")
-        size = self.rows_per_block
-        for block in blocks(len(data), size):
-            part = data if len(data) <= size else data.take(block)
-            yield self.predicted(self.prepared(self.embedded(part)), decider)
+        n_unfamiliar = 0
+        for part in in_blocks(data, self.rows_per_block):
+            found = self.predicted(self.prepared(self.embedded(part)), decider)
+            n_unfamiliar += int(found.unfamiliar.sum())
+            yield found
+        notice_many(n_unfamiliar, len(data), are_withheld=bool(decider.promises_precision.any()))
 
     def embedded(self, data: Dataset) -> Dataset:
         if self.encoder is None or data.embeddings is not None:
@@ -259,7 +329,8 @@ class NamedModel:
             import pandas as pd
 
             X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X, columns=data.feature_names)
-        return PreparedRows(X, {} if matches is None else {"name_matches": matches}, blank, np.zeros(len(data), bool))
+        unfamiliar = np.zeros(len(data), bool) if self.familiarity is None else self.familiarity.unfamiliar(data)
+        return PreparedRows(X, {} if matches is None else {"name_matches": matches}, blank, unfamiliar)
 
     def predicted(self, rows: PreparedRows, decider: Decider) -> Predicted:
         classifier = self.classifier
@@ -289,10 +360,14 @@ class NamedModel:
         return self._workspace.reader
 
     @property
+    def tag_cells(self) -> TagCells:
+        return self._workspace.tag_cells
+
+    @property
     def _workspace(self) -> _Workspace:
         with _LOCK:
             if self not in _WORKSPACES:
-                _WORKSPACES[self] = _Workspace(RowReader(self.layout))
+                _WORKSPACES[self] = _Workspace(RowReader(self.layout), TagCells(self.label_names))
             return _WORKSPACES[self]
 
     @property
@@ -325,8 +400,7 @@ class NamedModel:
         workspace = self._workspace
         with workspace.lock:
             if repr(rules) not in workspace.thresholds:
-                if len(workspace.thresholds) >= _MOST_KEPT_RULES:
-                    workspace.thresholds.clear()
+                workspace.make_room()
                 workspace.thresholds[repr(rules)] = choose_thresholds(rules, self.label_names, self.evidence())
             return workspace.thresholds[repr(rules)]
 
@@ -342,6 +416,7 @@ class NamedModel:
             sizes.fit("Y_train_", classifier.Y_train_.shape, "rows labels")
         require(self.matcher is None or self.matcher.names_ == self.label_names, "matcher has other labels")
         require(self.frequencies is None or self.preparation is not None, "only a preparation can tell a blank row")
+        require(self.familiarity is None or sizes["features"] == check_layout(self.layout), "familiarity does not fit")
         self.rule.check_against(self.label_names)
 
 

@@ -1,7 +1,7 @@
 """From whatever a program passes as new rows to a Dataset with a model's features."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -16,13 +16,22 @@ from lsmm.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-NewRows: TypeAlias = "PathLike | pd.DataFrame | Sequence[str] | Dataset | MatrixLike"
+NewRows: TypeAlias = "PathLike | pd.DataFrame | Sequence[str] | Sequence[Mapping[str, object]] | Dataset | MatrixLike"
 
 
-def as_dataset(reader: RowReader, rows: NewRows) -> Dataset:
+def as_dataset(reader: RowReader, rows: NewRows, keep: Sequence[str] = ()) -> Dataset:
+    """`keep` names columns to carry along."""
     names = reader.feature_names
-    if isinstance(rows, str | os.PathLike):
-        return reader.read(rows)
+    if isinstance(rows, list | tuple) and rows and all(isinstance(row, Mapping) for row in rows):
+        import pandas as pd
+
+        rows = pd.DataFrame(list(map(dict, rows)), dtype=object)  # or a gap would make whole numbers floats
+    if isinstance(rows, str | os.PathLike) or (keep and hasattr(rows, "columns")):
+        return reader.read(rows, keep)
+    if keep:
+        raise InputError("`keep` names columns, which these rows lack. Pass dicts, a DataFrame or a file.")
+    if isinstance(rows, Mapping):
+        raise InputError("The rows are a dict. Put one row in a list, or make a DataFrame of columns.")
     if isinstance(rows, Dataset):
         if rows.feature_names == names:
             return rows
@@ -36,6 +45,24 @@ def as_dataset(reader: RowReader, rows: NewRows) -> Dataset:
     raise InputError(
         f"These rows do not have the model's {len(names)} features (its feature_names). Pass their DataFrame or "
         "the path of their file instead, so that they are read as the training rows were."
+    )
+
+
+def no_rows(reader: RowReader, rows: NewRows, keep: Sequence[str]) -> Dataset | None:
+    """An empty data set with the columns that a batch like this would have, if the batch is empty."""
+    if isinstance(rows, str | os.PathLike) or (rows.shape[0] if hasattr(rows, "shape") else len(rows)):
+        return None
+    nothing = np.empty(0, object)
+    has_ids = reader.layout.get("id") in getattr(rows, "columns", ())
+    names = reader.feature_names
+    return Dataset(
+        np.empty((0, len(names))),
+        np.empty((0, 0)),
+        names,
+        [],
+        ids=nothing if has_ids else None,
+        layout=reader.layout,
+        kept=dict.fromkeys(keep, nothing),
     )
 
 

@@ -29,11 +29,14 @@ class TrainingRows:
     groups: Annotated[Indices | None, Stored("rows", below="rows")] = None
     parted: Annotated[NDArray[np.bool_] | None, Stored("rows")] = None
     doubt: str | None = None
-    # Those that would say nothing if they were new.
+    # Those that would say nothing, and those that would be unfamiliar, if they were new.
     blank: Annotated[NDArray[np.bool_] | None, Stored("rows")] = None
+    unfamiliar: Annotated[NDArray[np.bool_] | None, Stored("rows")] = None
 
     @classmethod
-    def of(cls, data: Dataset, together: Together, blank: NDArray[np.bool_]) -> "TrainingRows":
+    def of(
+        cls, data: Dataset, together: Together, blank: NDArray[np.bool_], unfamiliar: NDArray[np.bool_]
+    ) -> "TrainingRows":
         return cls(
             numbers=data.row_numbers,
             ids=None if data.ids is None else list(map(str, data.ids)),
@@ -43,6 +46,7 @@ class TrainingRows:
             parted=together.parted,
             doubt=together.doubt,
             blank=blank,
+            unfamiliar=unfamiliar,
         )
 
     def recognises(self, data: Dataset) -> NDArray[np.bool_] | None:

@@ -16,11 +16,13 @@ from sklearn.utils.validation import check_is_fitted
 from lsmm._support.arrays import Features, Indices, Matrix, Sparse
 from lsmm._support.stored import HUGE, TINY, Sizes, Stored, Width, require
 from lsmm._support.validation import check_choice, check_integer, check_number
+from lsmm.datasets.cells import words
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import notice
 from lsmm.errors import InputError, TooLargeError
 from lsmm.preparation.moments import column_moments
 from lsmm.preparation.reduction import Factors, dense, exact_directions, project, randomized_directions, sparse_factors
+from lsmm.preparation.stop_words import StopWords
 from lsmm.preparation.terms import Terms, learn_terms
 
 REDUCTIONS = ("auto", "none", "pca", "svd")
@@ -43,47 +45,48 @@ class NamedEffects(NamedTuple):
 class FeaturePreparation(BaseEstimator):
     """Turn a `Dataset` into float64 features, with all that is estimated taken from the training rows.
 
-    Missing values get their column's mean, and words get tf-idf weights. Words and categories that no training
-    row has are left out. If the rows have `embeddings`, those follow as the last columns, centred on the training
-    rows and of one length. They are never standardised, and a reduction takes them together with the words.
+        Missing values get their column's mean, and words get tf-idf weights. Words and categories that no training
+        row has are left out. If the rows have `embeddings`, those follow as the last columns, centred on the training
+        rows and of one length. They are never standardised, and a reduction takes them together with the words.
 
-    Parameters
-    ----------
-    reduce : "auto", "none", "pca" or "svd"
-        "pca" keeps `variance` of the variance, exactly, however many directions that takes. "svd" keeps the
-        `max_components` leading directions. "auto" is "none" up to `max_components` features, else "svd".
-    variance : float in (0, 1]
-    max_components : int
-    standardize : "auto" or bool
-        Give every feature mean 0 and variance 1, except a text's. Sparse output is scaled but not centred. "auto"
-        does so, with a notice, if columns in other units would drown out the rest: if they hold nine tenths of the
-        variance, and each has nine times that of any other column, or if one has nine times that of the text.
-    random_state : int
-        Seeds the randomized SVD of large data.
-    keep_sparse : bool
-        Return sparse features that are not reduced as a CSR matrix, of any size. Otherwise the result is dense.
-    rich_text : bool
-        Add each text column's punctuation and emoji, its word bigrams and, if its texts are short, its character
-        n-grams of length 2 to 5. This is meant for AutoLSMM and VoteLSMM, with `keep_sparse`.
-    embedding_weight : float
-        The length of a row's embedding. A text's words have length 1, and with `rich_text` 1.6 in all.
+        Parameters
+        ----------
+        reduce : "auto", "none", "pca" or "svd"
+            "pca" keeps `variance` of the variance, exactly, however many directions that takes. "svd" keeps the
+            `max_components` leading directions. "auto" is "none" up to `max_components` features, else "svd".
+        variance : float in (0, 1]
+        max_components : int
+        standardize : "auto" or bool
+            Give every feature mean 0 and variance 1, except a text's. Sparse output is scaled but not centred. "auto"
+            does so, with a notice, if columns in other units would drown out the rest: if they hold nine tenths of the
+            variance, and each has nine times that of any other column, or if one has nine times that of the text.
+        random_state : int
+            Seeds the randomized SVD of large data.
+        keep_sparse : bool
+            Return sparse features that are not reduced as a CSR matrix, of any size. Otherwise the result is dense.
+        rich_text : bool
+            Add each text column's punctuation and emoji, its word bigrams and, if its texts are short, its character
+            n-grams of length 2 to 5. This is meant for AutoLSMM and VoteLSMM, with `keep_sparse`.
+        embedding_weight : float
+            The length of a row's embedding. A text's words have length 1, and with `rich_text` 1.6 in all.
 
-    Attributes
-    ----------
-    reduction_ : "none", "pca" or "svd"
-    variance_kept_ : float
-        The share of the training rows' variance that the reduction kept.
-    n_features_in_, n_features_out_ : int
-    standardized_ : bool
-    embedding_columns_ : slice
-        Where the embedding is in the result. It is empty without one, or after a reduction.
+        Attributes
+        ----------
+        reduction_ : "none", "pca" or "svd"
+        variance_kept_ : float
+            The share of the training rows' variance that the reduction kept.
+        n_features_in_, n_features_out_ : int
+        standardized_ : bool
+        embedding_columns_ : slice
+            Where the embedding is in the result. It is empty without one, or after a reduction.
 
-    Examples
-    --------
-    >>> from lsmm.datasets.dataset import Dataset
-    >>> data = Dataset([[1, 5], [3, float("nan")], [5, 7]], [[0], [1], [1]], ["age", "size"], ["sold"])
-    >>> FeaturePreparation().fit_transform(data).tolist()
-    [[1.0, 5.0], [3.0, 6.0], [5.0, 7.0]]
+        Examples
+        --------
+        >>> from lsmm.datasets.cells import words
+    from lsmm.datasets.dataset import Dataset
+        >>> data = Dataset([[1, 5], [3, float("nan")], [5, 7]], [[0], [1], [1]], ["age", "size"], ["sold"])
+        >>> FeaturePreparation().fit_transform(data).tolist()
+        [[1.0, 5.0], [3.0, 6.0], [5.0, 7.0]]
     """
 
     n_features_in_: Width
@@ -100,6 +103,7 @@ class FeaturePreparation(BaseEstimator):
     offset_: Annotated[Matrix, Stored("outputs", -HUGE, HUGE)]
     variance_kept_: Annotated[float, Stored(least=0, most=1)]
     stays_sparse_: Annotated[bool, Stored()]
+    stop_words_: Annotated[StopWords | None, Stored()]  # None if any known word counts, and nothing else
 
     def __init__(
         self,
@@ -140,21 +144,31 @@ class FeaturePreparation(BaseEstimator):
         return sparse_factors(self._unreduced(dataset), self._directions)
 
     def has_evidence(self, dataset: Dataset) -> NDArray[np.bool_]:
-        """Whether each row has a word or a category that training had, a value that is not missing, or an embedding.
+        """Whether the model knows anything of each row.
 
-        Punctuation and runs of characters do not count, as any text has some.
+        That is a category that training had, a value that is not missing, or a text that is more than stop words and
+        has a known word, a known part of one, a known emoji or an embedding. Punctuation does not count.
         """
         self._check_rows(dataset)
         kept = self.columns_[: np.searchsorted(self.columns_, self.n_features_in_)]
-        known, counted = np.zeros((2, self.n_features_in_), bool)
+        known = np.zeros(self.n_features_in_, bool)
         known[kept] = True
-        counted[kept] = self.text_of_column_[: len(kept)] >= 0
+        measured = known.copy()
         for span in dataset.spans("nominal").values():
-            counted[span] = True
-        X, measured = dataset.X, known & ~counted
-        found = (X > 0) @ known | self._embeddings(dataset).any(axis=1)
+            measured[span] = False
+        measured[kept[self.text_of_column_[: len(kept)] >= 0]] = False
+        if self.stop_words_:
+            known[self.stop_words_.features] = False
+        X = dataset.X
+        found = (X > 0) @ known
         if measured.any():
             found |= (X != X) @ measured.astype(np.int32) < measured.sum()  # only NaN differs from itself
+        has_embedding = self._embeddings(dataset).any(axis=1)
+        if self.stop_words_ is None or not dataset.texts:
+            return found | has_embedding
+        for row in np.flatnonzero(~found):
+            texts = {column: cells[row] for column, cells in dataset.texts.items()}
+            found[row] = _says_something(texts, self.stop_words_, self.terms_, has_embedding[row])
         return found
 
     @property
@@ -218,6 +232,7 @@ class FeaturePreparation(BaseEstimator):
         self.terms_ = [
             terms for column in dataset.spans("text") if column in texts for terms in learn_terms(column, texts[column])
         ]
+        self.stop_words_ = StopWords.of(dataset) if dataset.spans("text") else None
         counts = self._filled_counts(dataset)
         self._fit_columns(counts, dataset)
         vectors = np.empty((len(dataset), 0)) if dataset.embeddings is None else dataset.embeddings
@@ -299,15 +314,15 @@ class FeaturePreparation(BaseEstimator):
         keep, text_of_column, scale = np.ones(width, bool), np.full(width, -1), np.ones(width)
         for span in dataset.spans("nominal").values():
             keep[span] = frequency[span] > 0
-        words = dataset.spans("text")
-        for number, span in enumerate(words.values()):
+        texts = dataset.spans("text")
+        for number, span in enumerate(texts.values()):
             keep[span] = frequency[span] > 0
             keep[span.start + np.argsort(-frequency[span], kind="stable")[MAX_TERMS:]] = False
             text_of_column[span] = number
         start = self.n_features_in_
-        for number, terms in enumerate(self.terms_, len(words)):
+        for number, terms in enumerate(self.terms_, len(texts)):
             span = slice(start, start + len(terms.vocabulary))
-            text_of_column[span] = list(words).index(terms.column) if terms.kind == "marks" else number
+            text_of_column[span] = list(texts).index(terms.column) if terms.kind == "marks" else number
             scale[span] = 1 / _PAIRS_LENGTH if terms.kind == "pairs" else 1
             start = span.stop
         if not keep.any():
@@ -402,6 +417,15 @@ class FeaturePreparation(BaseEstimator):
             self.offset_, kept = project(mean[None], self.directions_)[0], float(variances.sum())
         self.n_features_out_ = len(self.offset_)
         self.variance_kept_ = min(1.0, kept / total_variance) if total_variance else 1.0
+
+
+def _says_something(texts: dict[str, str], stop_words: StopWords, terms: list[Terms], has_embedding: bool) -> bool:
+    """Whether a row's texts, which have no known word, are evidence all the same."""
+    all_words = {column: set(words(text)) for column, text in texts.items()}
+    telling = {column: found.difference(stop_words.words) for column, found in all_words.items()}
+    if has_embedding and (any(telling.values()) or not any(all_words.values())):
+        return True
+    return any(each.knows_part_of(texts[each.column], telling[each.column]) for each in terms)
 
 
 def _drowning(means: Matrix, variances: Matrix, of_text: float) -> bool:

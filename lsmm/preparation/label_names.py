@@ -27,6 +27,7 @@ _RUN_LENGTHS = (3, 4, 5)
 _OPENING_WORDS = 12  # a title, or how a text begins, says most about its topic
 _LEAST_LIKENESS = 0.4  # of two words, for one to count as a form of the other
 _MOSTLY_SPELLED = 0.5
+_LONGEST_WORD = 1000  # a pasted blob has millions of runs
 _CELLS_PER_BLOCK, _MOST_WORDS_KEPT, _ROWS_FOR_FIT = 2**22, 100_000, 5000
 
 
@@ -115,7 +116,7 @@ class _Lexicon:
         return _Found(runs, opening, forms)
 
     def _link(self, word: str) -> _Links:
-        own = _runs(word)
+        own = _runs(word[:_LONGEST_WORD])
         runs = [self.runs[run] for run in own if run in self.runs]
         shared = Counter(other for run in runs for other in self._words_with_run[run])
         likenesses = {

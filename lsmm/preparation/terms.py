@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Annotated
 
@@ -23,6 +23,9 @@ MOST_TERMS = 50_000  # of each kind in each text column
 MOST_CHARACTERS = 5_000_000
 # Runs help where a text has few words. A long one has thousands of them, and gains nothing.
 LONGEST_MEAN_FOR_RUNS = 500
+_LONGEST_LEARNED_TEXT = 100_000
+_LONGEST_WORD = 30
+_MOST_REMEMBERED_WORDS = 2**15
 # Each kind's token pattern and n-gram range. A model file must hold one of these, so a changed rule is a new entry.
 RULES = (
     ("marks", r"\b\w\b|[^\w\s]", (1, 1)),  # all that is too short for a word
@@ -53,8 +56,26 @@ class Terms:
             return tokens.build_analyzer()
         split = tokens.build_tokenizer()
         runs = CountVectorizer(analyzer="char_wb", ngram_range=self.ngram_range, lowercase=False)
-        runs_of_word = cache(runs.build_analyzer())  # most words come again
-        return lambda text: chain.from_iterable(map(runs_of_word, split(text)))
+        remembered = lru_cache(_MOST_REMEMBERED_WORDS)(runs.build_analyzer())  # most words come again
+
+        def runs_of(word: str) -> Iterable[str]:
+            if len(word) <= _LONGEST_WORD:
+                return remembered(word)
+            # One at a time, since a pasted blob has millions.
+            padded = f" {word} "
+            sizes = range(self.ngram_range[0], self.ngram_range[1] + 1)
+            return (padded[start : start + size] for size in sizes for start in range(len(padded) - size + 1))
+
+        return lambda text: chain.from_iterable(map(runs_of, split(text)))
+
+    def knows_part_of(self, text: str, words: Iterable[str]) -> bool:
+        """Whether the text has a known emoji, or one of these words a known run that is too long to be chance."""
+        known = self._counter.vocabulary_
+        if self.kind == "marks":
+            return any(mark in known and unicodedata.category(mark) == "So" for mark in set(folded(text)))
+        size = self.ngram_range[1]
+        padded = (f" {word} " for word in words if self.kind == "runs")
+        return any(word[start : start + size] in known for word in padded for start in range(len(word) - size + 1))
 
     def count(self, cells: Texts) -> Sparse:
         """Rows x vocabulary."""
@@ -87,6 +108,7 @@ def folded(text: str) -> str:
 
 def learn_terms(column: str, cells: Texts) -> list[Terms]:
     """The commonest terms of each kind, among those that two of these training texts share."""
+    cells = [cell[:_LONGEST_LEARNED_TEXT] for cell in cells]
     characters = sum(map(len, cells))
     is_short = characters <= min(MOST_CHARACTERS, LONGEST_MEAN_FOR_RUNS * len(cells))
     kinds = [Terms(column, *rule, []) for rule in RULES if is_short or rule[0] != "runs"]

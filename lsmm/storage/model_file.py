@@ -87,6 +87,12 @@ def save_model(model: object, path: PathLike) -> None:
         os.fsync(file.fileno())
 
 
+def written_by(path: PathLike) -> str:
+    """The version of lsmm that wrote a file which `load_model` has accepted."""
+    with zipfile.ZipFile(Path(path).expanduser()) as archive:
+        return str(json.loads(archive.read(MANIFEST))["written_by"].get("lsmm"))
+
+
 def load_model(path: PathLike) -> Any:
     """Read a model that `save_model` or `lsmm fit` wrote. No code from the file is run.
 

@@ -39,6 +39,11 @@ def _preparation_from_format_2(state: State) -> State:
     return state | {"standardize": bool(state["standardize"]), "embedding_weight": 1.0} | fitted
 
 
+def _preparation_from_format_3(state: State) -> State:
+    """A text was blank unless it had a known word, whatever that was."""
+    return state | {"stop_words_": None} if "n_features_in_" in state else state
+
+
 def _from_format_1(state: State) -> State:
     """It held no cross-validated scores, and its classifier decided."""
     return state | {"cross_validation": None, "threshold": None, "fitted_thresholds": None}
@@ -86,10 +91,14 @@ def _from_format_3(state: State) -> State:
         "is_default": threshold == "micro_f1" or (threshold is None and not _has_own_rule(state["classifier"])),
     }
     training = {key: state.pop(key) for key in ("ids", "excerpts", "groups", "blank")}
-    training |= {"numbers": state.pop("row_numbers"), "fingerprints": None, "parted": None, "doubt": None}
+    training |= {"numbers": state.pop("row_numbers")} | dict.fromkeys(["fingerprints", "parted", "doubt", "unfamiliar"])
     record = scored and scored | dict.fromkeys(["groups", "blank", "unfamiliar"])
     encoder = state["encoder"] and state["encoder"] | {"text_prompt": None, "name_prompt": None}
-    return state | {"encoder": encoder, "rule": rule, "training": training, "record": record, "origin": None}
+    return (
+        state
+        | {"encoder": encoder, "rule": rule, "training": training, "record": record}
+        | dict.fromkeys(["familiarity", "origin"])
+    )
 
 
 def _has_own_rule(classifier: Instance) -> bool:
@@ -107,5 +116,6 @@ STEPS = {
     ("NamedModel", 3): _from_format_3,
     ("FeaturePreparation", 1): _preparation_from_format_1,
     ("FeaturePreparation", 2): _preparation_from_format_2,
+    ("FeaturePreparation", 3): _preparation_from_format_3,
     **{(name, 2): _without_groups for name in ("BRKNN", "MLKNN", "SoftKNN")},
 }

@@ -1,0 +1,165 @@
+"""Which rows are less like the training rows than 99 in 100 of those are, each judged without its own group.
+
+A text is judged by how many of its words training had, in standard errors from what its length leads one to expect.
+The other features are judged by the distance to the nearest of a sample of the training rows.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import bdtr
+
+from lsmm._support.arrays import Features, Indices, Matrix
+from lsmm._support.stored import HUGE, TINY, Stored
+from lsmm._support.threads import blocks
+from lsmm.datasets.cells import words
+from lsmm.datasets.dataset import Dataset
+from lsmm.datasets.messages import notice
+from lsmm.preparation.moments import column_moments
+
+_UNFAMILIAR_SHARE = 0.01
+# The cut is no surer than the few rows beyond it. It must not flag twice its share, but for this risk.
+_RISK = 0.02
+_MOST_REFERENCES = 500
+_MOST_REFERENCE_CELLS = 2**20
+_FEWEST_REFERENCES = 50
+_ROWS_PER_BLOCK = 2048
+_FARTHEST = 1e6  # in standard deviations
+_ROUNDING = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class KnownWords:
+    known: Annotated[NDArray[np.bool_], Stored("features")]
+    share: Annotated[float, Stored(least=TINY, most=np.nextafter(1, 0))]  # of a new text's words
+    cut: float
+
+    def strangeness(self, data: Dataset) -> Matrix:
+        return _standard_errors((data.X > 0) @ self.known.astype(np.int32), _distinct_words(data), self.share)
+
+
+@dataclass(frozen=True, eq=False)
+class References:
+    columns: Annotated[Indices, Stored("compared", below="features")]
+    means: Annotated[Matrix, Stored("compared", -HUGE, HUGE)]  # for missing values
+    centres: Annotated[Matrix, Stored("compared", -HUGE, HUGE)]
+    scales: Annotated[Matrix, Stored("compared", TINY, HUGE)]
+    rows: Annotated[Features, Stored("references compared")]
+    cut: float
+
+    def scaled(self, X: Features) -> Features:
+        """Sparse rows stay sparse, unless some column has to be centred."""
+        X = X[:, self.columns]
+        if isinstance(X, np.ndarray) or self.centres.any():
+            X = X if isinstance(X, np.ndarray) else X.toarray()
+            return np.clip((np.where(np.isnan(X), self.means, X) - self.centres) / self.scales, -_FARTHEST, _FARTHEST)
+        values = np.where(np.isnan(X.data), self.means[X.indices], X.data) / self.scales[X.indices]
+        return sparse.csr_array((np.clip(values, -_FARTHEST, _FARTHEST), X.indices, X.indptr), X.shape)
+
+    def strangeness(self, data: Dataset, excluded: tuple[Indices, Indices] | None = None) -> Matrix:
+        """`excluded` has the groups of the rows and of the references, so that no row is judged by its own."""
+        nearest = np.empty(len(data))
+        lengths = (self.rows * self.rows).sum(axis=1)
+        for block in blocks(len(data), _ROWS_PER_BLOCK):
+            rows = self.scaled(data.X[block])
+            products = rows @ self.rows.T
+            squares = lengths - 2 * (products.toarray() if sparse.issparse(products) else products)
+            if excluded is not None:
+                squares[excluded[0][block, None] == excluded[1]] = np.inf
+            nearest[block] = squares.min(axis=1) + (rows * rows).sum(axis=1)
+        return np.sqrt(np.clip(nearest, 0, _FARTHEST**2))
+
+
+@dataclass(frozen=True, eq=False)
+class Familiarity:
+    n_features: Annotated[int, Stored("features")]
+    words: KnownWords | None
+    references: References | None
+
+    def unfamiliar(self, data: Dataset) -> NDArray[np.bool_]:
+        found = np.zeros(len(data), bool)
+        if self.words and data.texts:
+            found |= self.words.strangeness(data) > self.words.cut
+        if self.references:
+            found |= self.references.strangeness(data) > self.references.cut
+        return found
+
+
+class Learned(NamedTuple):
+    familiarity: Familiarity
+    unfamiliar: NDArray[np.bool_]  # the training rows, as if they were new
+
+
+def learn_familiarity(data: Dataset, groups: Indices | None) -> Learned:
+    groups = np.arange(len(data)) if groups is None else groups
+    is_word = np.zeros(data.X.shape[1], bool)
+    for span in data.spans("text").values():
+        is_word[span] = bool(data.texts)
+    share = _UNFAMILIAR_SHARE / (int(is_word.any()) + int(not is_word.all()))
+    unfamiliar = np.zeros(len(data), bool)
+    known_words = references = None
+    if is_word.any():
+        known_words, strangeness = _known_words(data, is_word, groups)
+        known_words = replace(known_words, cut=_cut(strangeness, share))
+        unfamiliar |= strangeness > known_words.cut
+    if not is_word.all():
+        references, strangeness = _references(data, np.flatnonzero(~is_word), groups)
+        references = replace(references, cut=_cut(strangeness, share))
+        unfamiliar |= strangeness > references.cut
+    return Learned(Familiarity(data.X.shape[1], known_words, references), unfamiliar)
+
+
+def notice_many(n_unfamiliar: int, n_rows: int, are_withheld: bool) -> None:
+    """Say so if far more rows are unfamiliar than chance would make them."""
+    most_expected = 2 * _UNFAMILIAR_SHARE * n_rows
+    if n_unfamiliar > max(2 * most_expected, most_expected + 3 * most_expected**0.5 + 1):
+        withheld = " Under a target precision they get no tag." * are_withheld
+        notice(
+            f"{n_unfamiliar:,} of {n_rows:,} rows are unfamiliar, where about {_UNFAMILIAR_SHARE:.0%} are expected, so "
+            f"the model's estimates may not hold here.{withheld} Tag some such rows, and fit again."
+        )
+
+
+def _known_words(data: Dataset, is_word: NDArray[np.bool_], groups: Indices) -> tuple[KnownWords, Matrix]:
+    present = sparse.csr_array(data.X > 0)
+    members = sparse.csr_array((np.ones(len(groups), bool), (groups, np.arange(len(groups)))))
+    n_groups = np.bincount((members @ present).indices, minlength=len(is_word)) * is_word
+    n_known = present @ (n_groups > 1).astype(np.int32)
+    lengths = present @ is_word.astype(np.int32)
+    share = float((n_known.sum() + 1) / (lengths.sum() + 2))
+    return KnownWords(n_groups > 0, share, 0.0), _standard_errors(n_known, lengths, share)
+
+
+def _distinct_words(data: Dataset) -> Matrix:
+    """For each row, with the words that no feature counts."""
+    return np.sum([[len(set(words(cell))) for cell in cells] for cells in data.texts.values()], axis=0)
+
+
+def _standard_errors(n_known: np.ndarray, lengths: np.ndarray, share: float) -> Matrix:
+    return (share * lengths - n_known) / np.sqrt(share * (1 - share) * np.maximum(lengths, 1))
+
+
+def _references(data: Dataset, columns: Indices, groups: Indices) -> tuple[References, Matrix]:
+    """Yes or no has no unit. To standardise it would let the rarest answers decide alone."""
+    X = data.X[:, columns]
+    means, variances = column_moments(X)
+    has_unit = (variances > 0) & ~np.isclose(variances, means * (1 - means), atol=0)
+    scales = np.where(has_unit, np.sqrt(variances), 1)
+    is_dense = isinstance(X, np.ndarray) or len(columns) * _MOST_REFERENCES <= _MOST_REFERENCE_CELLS
+    references = References(columns, means, means * is_dense, scales, np.empty((0, len(columns))), 0.0)
+    count = _MOST_REFERENCE_CELLS // len(columns) if is_dense else _MOST_REFERENCES
+    chosen = np.random.default_rng(0).permutation(len(data))[: np.clip(count, _FEWEST_REFERENCES, _MOST_REFERENCES)]
+    references = replace(references, rows=references.scaled(data.X[chosen]))
+    return references, references.strangeness(data, (groups, groups[chosen]))
+
+
+def _cut(strangeness: Matrix, share: float) -> float:
+    """Where the rows are too few to show that share, the cut lies beyond them all, as their tail would go on."""
+    ranked = np.sort(strangeness)[::-1]
+    beyond = np.arange(int(share * len(ranked)) + 1)
+    safe = beyond[bdtr(beyond, len(ranked), 2 * share) <= _RISK]
+    cut = ranked[safe[-1]] if len(safe) else ranked[0] + (ranked[0] - ranked[len(ranked) // 10]) / 2
+    return float(cut + _ROUNDING)

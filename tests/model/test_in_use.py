@@ -1,0 +1,175 @@
+"""A model in a program: its table, its rules, and the rows that it does not know."""
+
+import io
+import runpy
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+
+from lsmm import fit_model, load_dataset, load_model, save_model
+from lsmm._support.files import ROOT
+from lsmm.cli import main
+from lsmm.datasets.dataset import Dataset
+from lsmm.errors import DataWarning, InputError
+from lsmm.model.tagging import rounded
+from lsmm.preparation.familiarity import learn_familiarity
+from lsmm.preparation.terms import RULES, Terms
+
+EXAMPLES = ROOT / "examples"
+NEW = EXAMPLES / "new_tickets.csv"
+INPUTS = Path(__file__).parents[1] / "datasets/inputs"
+FOREIGN = "my parcel xylophones quietly juggle seventeen purple walruses beneath crumbling lighthouses every equinox"
+pytestmark = pytest.mark.filterwarnings("ignore::lsmm.errors.DataWarning")
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    file = tmp_path_factory.mktemp("model") / "tickets.lsmm"
+    save_model(fit_model(load_dataset(EXAMPLES / "tickets.csv", text="message", tags="topics", id="ticket")), file)
+    return file
+
+
+@pytest.fixture
+def model(file):
+    return load_model(file)
+
+
+def numbers(n_rows, seed, shift=0):
+    generator = np.random.default_rng(seed)
+    X = generator.normal(size=(n_rows, 4)) + shift
+    Y = X[:, :3] + generator.normal(0, 0.5, (n_rows, 3)) > 0.3
+    return Dataset(X * [1, 1, 1, 1000], Y, list("abcd"), list("xyz"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("", {}),
+        ("--review --keep message", {"review": True, "keep": "message"}),
+        ("--best 2 --label-threshold billing=0.001", {"best": 2, "label_thresholds": {"Billing": 0.001}}),
+    ],
+)
+def test_tag_gives_the_table_of_predict(file, model, capsys, monkeypatch, flags, options):
+    assert main(["predict", str(file), str(NEW), *flags.split()]) == 0
+    expected = pd.read_csv(io.StringIO(capsys.readouterr().out), keep_default_na=False)
+    frame = pd.read_csv(NEW)
+    for rows in (NEW, frame, frame.to_dict("records")):
+        pd.testing.assert_frame_equal(model.tag(rows, **options), expected)
+    assert model.tag(frame[:0], **options).columns.tolist() == expected.columns.tolist()
+    assert model.tag([], **options).shape == (0, expected.shape[1])
+    monkeypatch.setattr("lsmm.model.row_blocks._MOST_CHARACTERS", 120)
+    pd.testing.assert_frame_equal(model.tag(NEW, **options), expected)
+
+
+def test_kept_columns_stay_as_written_and_apart_from_ours(model):
+    rows = [{"message": "late parcel", "code": "007", "labels": "=1+1", "items": "[1, 2]"}]
+    table = model.tag(rows, keep=["code,labels", "items"])
+    assert table.iloc[0, :5].to_dict() == {
+        "row": 1,
+        "code": "007",
+        "labels_": "=1+1",
+        "items": "[1, 2]",
+        "labels": "delivery",
+    }
+    with pytest.raises(InputError, match="Did you mean 'code'"):
+        model.tag(rows, keep="kode")
+
+
+def test_no_use_changes_the_model_even_from_many_threads_at_first(file, model, tmp_path):
+    def use(_):
+        return model.tag(NEW, review=True, threshold="precision=0.8")
+
+    with ThreadPoolExecutor(8) as pool:
+        first, *others = pool.map(use, range(8))
+    assert all(first.equals(other) for other in others)
+    model.held_out_scores(all_rows=True).scores[:] = 0
+    save_model(model, tmp_path / "used.lsmm")
+    save_model(load_model(file), tmp_path / "unused.lsmm")
+    assert (tmp_path / "used.lsmm").read_bytes() == (tmp_path / "unused.lsmm").read_bytes()
+
+
+def test_tag_never_refits():
+    model = fit_model(numbers(100, 0), "BR-KNN", folds=0)
+    with pytest.raises(InputError, match=r"model\.threshold"):
+        model.tag(numbers(5, 1), threshold="micro_f1")
+    model.threshold = "micro_f1"
+    assert len(model.tag(numbers(5, 1), review=True)) == 5
+
+
+def test_setting_a_rule_takes_effect_and_is_saved_and_a_refused_one_changes_nothing(model, tmp_path):
+    scores = model.predict_proba(NEW)
+    model.threshold = 0.01
+    model.label_thresholds = {"billing": 0.9}
+    with pytest.raises(InputError, match="out of reach"):
+        model.threshold = "precision=1"
+    save_model(model, tmp_path / "m.lsmm")
+    for each in (model, load_model(tmp_path / "m.lsmm")):
+        assert (each.threshold, each.label_thresholds) == ("0.01", {"billing": "0.9"})
+        assert np.array_equal(each.predict(NEW), scores > [0.01, 0.9, 0.01, 0.01])
+    assert np.array_equal(model.predict(NEW, threshold=0.3), scores > [0.3, 0.9, 0.3, 0.3])
+    assert np.array_equal(model.predict(NEW, label_thresholds={"*": 0.3}), scores > [0.3, 0.9, 0.3, 0.3])
+    assert np.array_equal(model.predict(NEW, label_thresholds={}), scores > 0.01)
+
+
+def test_a_labels_rule_leaves_the_others_to_the_classifier():
+    plain, ruled = (fit_model(numbers(200, 0), "ML-KNN", label_thresholds=each) for each in (None, {"x": 0.99999}))
+    new = numbers(50, 1)
+    assert np.array_equal(ruled.predict(new), plain.predict(new) * [0, 1, 1])
+
+
+def test_an_unfamiliar_row_gets_no_tag_under_a_target_precision(model):
+    texts = ["my parcel is late", FOREIGN]
+    assert model.tag(texts, review=True)["unfamiliar"].tolist() == [0, 1]
+    assert model.predict(texts, at_least_one=True).any(axis=1).tolist() == [True, True]
+    assert model.predict(texts, threshold="precision=0.8", at_least_one=True).any(axis=1).tolist() == [True, False]
+    with pytest.warns(DataWarning, match="10 of 20 rows are unfamiliar"):
+        model.predict(texts * 10)
+
+
+@pytest.mark.parametrize("n_rows", [60, 300, 3000])
+def test_numbers_are_unfamiliar_seldom_if_they_are_of_one_kind_and_mostly_if_not(n_rows):
+    learned = [learn_familiarity(numbers(n_rows, seed), None).familiarity for seed in range(10)]
+    assert np.mean([each.unfamiliar(numbers(2000, 99)).mean() <= 0.02 for each in learned]) >= 0.9
+    assert np.mean([each.unfamiliar(numbers(200, 99, shift=4)).mean() for each in learned]) > 0.9
+
+
+@pytest.mark.parametrize("method", ["AutoLSMM", "BR-KNN"])
+def test_the_confidence_is_the_share_of_rows_that_are_right(method):
+    model, new = fit_model(numbers(800, 0), method), numbers(4000, 1)
+    confidence = model.tag(new, review=True)["confidence"].to_numpy()
+    right = (model.predict(new) == new.Y).all(axis=1)
+    for half in np.array_split(np.argsort(confidence), 2):
+        assert confidence[half].mean() == pytest.approx(right[half].mean(), abs=0.08)
+
+
+def test_stop_words_say_nothing_but_parts_of_words_do(model):
+    assert model.predict(["the and of it", "To you!", "the parcels"], threshold=0.01).any(axis=1).tolist() == [0, 0, 1]
+    german = fit_model(load_dataset(INPUTS / "de_train.csv", text="text", tags="tags"))
+    assert german.tag(INPUTS / "de_new.csv")["labels"].tolist()[:4] == ["A", "A", "B", "A"]
+
+
+def test_the_runs_of_a_blob_are_those_of_any_word():
+    word = "abcdefghij" * 5
+    expected = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5)).build_analyzer()(word)
+    assert list(Terms("text", *RULES[2], []).analyzer()(word)) == expected
+
+
+def test_scores_are_rounded_to_six_digits():
+    values = np.append(np.random.default_rng(0).normal(size=200) * 10.0 ** np.arange(-15, 5).repeat(10), 0)
+    assert rounded(values).tolist() == [float(f"{value:.6g}") for value in values]
+
+
+def test_the_example_of_a_service(file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(file, tmp_path)
+    client = runpy.run_path(str(EXAMPLES / "serve.py"))["app"].test_client()
+    [row] = client.post("/tag", json=[{"ticket": "N-1", "message": "The parcel is late."}]).json
+    assert (row["ticket"], row["labels"], row["unfamiliar"]) == ("N-1", "delivery", 0)
+    assert client.post("/tag", json=[]).json == []
+    assert [client.post("/tag", json=bad).status_code for bad in (str(NEW), [{"text": "late"}])] == [400, 400]
+    assert (EXAMPLES / "serve.py").read_text().partition("\n\n")[2] in (ROOT / "docs/python.md").read_text()
