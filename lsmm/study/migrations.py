@@ -40,6 +40,14 @@ _COLUMNS_OF_2 = {"fits": {"clock": "wall", "revision": "1"}}
 
 _CONFIG_OF_3 = {"select_by": "mean_rank", "threshold": ""}
 _OWN_DATA_OF_3 = {"tag_blank_rows": True}
+# The defaults that have since come to follow the features' units, for a config that names these classes itself.
+_DEFAULTS_OF_3 = {
+    "LSMM": {"lambda1": 10, "lambda2": 0.01},
+    "LIMIC": {"lambda1": 1, "lambda2": 100},
+    "WRAP": {"lambda1": 1, "lambda2": 1},
+    "COMMU": {"C": 10},
+    **{name: {"unit": 1} for name in ("LJE", "ILIA", "LIFT", "RELIAB")},
+}
 _PROVENANCE_OF_3 = {"criterion": ["Mean rank", False], "blas_kernel": "", "numba_target": ""}
 _COLUMNS_OF_3 = {
     **{name: {"collapsed": ""} for name in ("search", "sensitivity", "sweeps")},
@@ -98,9 +106,17 @@ def _dataset_from_3(item: Record) -> Record:
     return item | _OWN_DATA_OF_3 | item if "path" in item else item
 
 
+def _method_from_3(item: Record) -> Record:
+    module, _, name = (item.get("learner") or item["classifier"]).rpartition(".")
+    if module.split(".")[0] != "lsmm" or name not in _DEFAULTS_OF_3:
+        return item
+    return item | {"settings": _DEFAULTS_OF_3[name] | item.get("settings", {})}
+
+
 def _provenance_from_3(provenance: Record) -> Record:
     config = _CONFIG_OF_3 | provenance["config"]
     config["datasets"] = [item if isinstance(item, str) else _dataset_from_3(item) for item in config["datasets"]]
+    config["methods"] = [item if isinstance(item, str) else _method_from_3(item) for item in config["methods"]]
     return {**_PROVENANCE_OF_3, **provenance, "config": config}
 
 

@@ -100,6 +100,17 @@ def test_old_spellings_keep_their_meaning():
     }
 
 
+def test_a_config_s_own_entry_for_one_of_our_learners_keeps_the_defaults_of_then():
+    methods = [
+        {"name": "A", "learner": "lsmm.LSMM", "settings": {"lambda1": [1, 5]}},
+        {"name": "B", "learner": "lsmm.methods.LJE"},
+        {"name": "C", "learner": "mine.LSMM"},
+    ]
+    old = {"format_version": 3, "config": {"datasets": [], "methods": methods}, "extends": None}
+    settings = [item.get("settings") for item in migrated_provenance(old)["config"]["methods"]]
+    assert settings == [{"lambda1": [1, 5], "lambda2": 0.01}, {"unit": 1}, None]
+
+
 def test_an_old_search_gains_its_margin_and_edge_but_no_word_on_collapses():
     search = open_table(DATA / "study-v3", "search")
     assert search["criterion"].equals(search["mean_rank"])

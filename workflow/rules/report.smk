@@ -39,6 +39,7 @@ rule tables:
     """Every table that the study supports, as CSV, Markdown, LaTeX and HTML."""
     localrule: True
     input:
+        **STUDY_FILES,
         **rules.statistics.output,
     output:
         tables=in_report(f"{STUDY}/tables/captions", "../{name}.html", "Study {study}", "Tables"),
@@ -62,6 +63,7 @@ rule figures:
     """Every figure that the study supports, as PDF and PNG."""
     localrule: True
     input:
+        **STUDY_FILES,
         **rules.statistics.output,
     output:
         figures=in_report(f"{STUDY}/figures/captions", "../{name}.png", "Study {study}", "Figures"),
@@ -102,8 +104,10 @@ rule report:
     """The tables, the figures and the provenance on one self-contained page."""
     localrule: True
     input:
-        tables=rules.tables.output.cells,
-        figures=rules.figures.output.captions,
+        **STUDY_FILES,
+        **rules.statistics.output,
+        cells=rules.tables.output.cells,
+        figures=rules.figures.output.figures,
     output:
         page=report(
             f"{STUDY}/report.html",

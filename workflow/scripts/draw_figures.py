@@ -6,5 +6,5 @@ with job(snakemake):
     from lsmm.papers.report import report_of
     from lsmm.reporting.parts import write_anew
 
-    folder = Path(snakemake.input.tests).parents[1]
+    folder = Path(snakemake.input.provenance).parent
     write_anew(folder / "figures", report_of(folder, tested=True).write_figures)

@@ -5,5 +5,5 @@ with job(snakemake):
 
     from lsmm.papers.report import report_of
 
-    folder = Path(snakemake.output.page).parent
+    folder = Path(snakemake.input.provenance).parent
     report_of(folder, tested=True).write_page(folder)

@@ -1,7 +1,6 @@
 """Reading a data set, dealing its rows into folds, and finding a fold's rows again."""
 
 import hashlib
-import math
 import warnings
 from dataclasses import replace
 from itertools import groupby
@@ -16,11 +15,9 @@ from lsmm._support.entries import resolve
 from lsmm._support.files import sha256
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.loading import load_dataset, load_labelled_rows
-from lsmm.datasets.messages import notice
 from lsmm.errors import DataWarning, InputError
 from lsmm.evaluation.groups import Groups
 from lsmm.evaluation.splits import HELD_OUT, TRAINING, assign_folds, derive_seed, hold_out
-from lsmm.evaluation.together import Together, copied_rows, held_together
 from lsmm.study.batches import fold_number
 from lsmm.study.records import HOLDOUT, Source, Split, SplitSpec, StoredFolds
 from lsmm.study.results import open_rows
@@ -137,39 +134,6 @@ def _inner_holdouts(
     return holdouts
 
 
-def _together(data: Dataset, n_test: int, spec: SplitSpec) -> Together:
-    """Of the rows that may be trained on. Where time matters, they make enough blocks for the folds and a hold-out."""
-    n_parts = (spec["folds"] + 1) / (1 - spec["holdout"]) if spec["holdout"] else spec["folds"]
-    return held_together(data.take(slice(len(data) - n_test)), least_blocks=math.ceil(n_parts))
-
-
-def _fold_groups(data: Dataset, together: Together) -> Groups | None:
-    """Where copies and the given groups cannot both stay together, the groups do."""
-    return data.groups if together.splits_given_groups else together.groups
-
-
-def _parts(groups: Groups | None, folds: list[list[int]]) -> bool:
-    """Whether some group has rows in two folds."""
-    if groups is None:
-        return False
-    return any(len(set(zip(groups, repeat, strict=True))) > len(set(groups)) for repeat in folds)
-
-
-def _notice_groups(name: str, together: Together, is_parted: bool) -> None:
-    """Folds that were stored, or given, are kept even where they part a group."""
-    if is_parted:
-        notice(
-            f"{name}: some test rows have copies among the training rows, or rows that are near in time, so the scores "
-            "are too optimistic. This split was given or stored, and is kept. A study that deals its own folds keeps "
-            "such rows together."
-        )
-        return
-    for message in together.notices:
-        notice(f"{name}: {message}")
-    if together.doubt:
-        notice(f"{name}: the scores may be too good. A `test` file under `split: given` avoids that.")
-
-
 def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
     """Each row's fold, the labels in use, and the facts about the data that the tables show."""
     (data, n_test), name = read_source(source), source["name"]
@@ -182,8 +146,12 @@ def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
             f"{name} is not the data that {stored['folder']} was scored on. Use the same file and options. If they are "
             "the same, an earlier lsmm read them differently: run the whole study anew, without `extends`."
         )
-    together = _together(data, n_test, spec) if spec.get("join_copies") else None
-    groups = None if together is None else _fold_groups(data, together)
+    grouping = None
+    if spec.get("join_copies"):
+        from lsmm.study.steps.grouping import Grouping  # it loads scikit-learn, which the named data sets can spare
+
+        grouping = Grouping(data, n_test, spec)
+    groups = grouping.groups if grouping else None
     try:
         if stored:
             folds = _stored_folds(stored, name, spec, len(Y))
@@ -195,11 +163,10 @@ def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     copies = None
-    if together is not None:
-        is_parted = _parts(copied_rows(data) if n_test else groups, folds)
-        _notice_groups(name, together, is_parted)
-        if together.parted.any() and not (is_parted or n_test):
-            copies = together.copies.tolist()
+    if grouping:
+        is_parted = grouping.is_parted_by(folds)
+        grouping.give_notice(name, is_parted)
+        copies = None if is_parted else grouping.parted_copies
     return Split(
         copies=copies,
         folds=folds,
