@@ -66,7 +66,8 @@ class Exact(str):
 class Formatted(Exact):
     """A stored number that its sheet shows in another form, as 4.1 is shown as 4.10 and 0.85 as 85%."""
 
-    shown: str
+    shown: str  # with any decimals that the sheet hides
+    rounded: str  # without them
 
 
 class Number(NamedTuple):

@@ -61,8 +61,8 @@ def load_dataset(
 ) -> Dataset:
     """Read a multi-label data set from a file or a pandas DataFrame.
 
-    The formats are CSV, TSV, Excel, Parquet, JSON Lines, fastText, ARFF, MAT, NPY, NPZ and LIBSVM, compressed or
-    not. Each guess is reported as a `DataWarning`, and a file that leaves real doubt raises `InputError`.
+    The formats are CSV, TSV, Excel, Parquet, JSON, JSON Lines, fastText, ARFF, MAT, NPY, NPZ and LIBSVM, compressed
+    or not. Each guess is reported as a `DataWarning`, and a file that leaves real doubt raises `InputError`.
 
     Parameters
     ----------

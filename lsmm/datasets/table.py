@@ -33,6 +33,14 @@ class Request:
     encoding: str | None = None  # the one to expect, if the file is not Unicode
     takes_lines: bool = False  # a line of a file without a header is one text
 
+    def refuse_skipping(self, source: str) -> None:
+        """For a source that has neither lines nor a sheet's rows."""
+        if self.options.skip_rows:
+            raise InputError(
+                f"`skip_rows` counts the lines of a text file or the rows of a sheet, and does not apply to {source}. "
+                "Remove those rows from it instead."
+            )
+
 
 @dataclass(eq=False)
 class Column:
@@ -49,7 +57,7 @@ class Column:
     levels: list[str] | None = None  # the categories, where the file declares them
     unnamed: bool = False
     known_kind: str | None = None  # what `guess_kind` is to answer, where the file shows it
-    parent: str | None = None  # the column of vectors or objects that this is a part of
+    parent: str | None = None  # the column of vectors or objects that this is a part of, or the heading over it
     numbers: range | None = None
     class_names: list[str] | None = None  # what the file says that its numbered tags are called
 
@@ -166,7 +174,8 @@ class CellTable:
         """The columns that names, lists such as "a,b" and patterns such as "tag_*" stand for."""
         skipped, chosen = set(skip), []
         for entry in entries:
-            names = [entry] if name_key(entry) in self._by_key else filter(str.strip, entry.split(","))
+            is_one_name = name_key(entry) in self._by_key or ("," in entry and self.matching(entry))
+            names = [entry] if is_one_name else filter(str.strip, entry.split(","))
             for name in names:
                 alike = self._by_key.get(name_key(name))
                 if not alike:

@@ -1,8 +1,7 @@
 """From columns to the feature matrix, in the same way for training rows and new rows."""
 
 from collections.abc import Iterable
-from itertools import groupby
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from lsmm.datasets.cells import (
 )
 from lsmm.datasets.columns.kinds import doubt_about
 from lsmm.datasets.columns.numerals import NumberReader, too_large_error
+from lsmm.datasets.columns.sparse_features import Block, WordCounts, sparse_matrix
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.layout import ColumnLayout, Kind, Layout
 from lsmm.datasets.messages import counted, listed, notice
@@ -31,10 +31,8 @@ from lsmm.errors import InputError
 if TYPE_CHECKING:
     from sklearn.feature_extraction.text import CountVectorizer
 
-    from lsmm._support.arrays import Features, Sparse
+    from lsmm._support.arrays import Features
 
-# A run of features.
-Block: TypeAlias = "Column | Sparse"
 MAX_DENSE_CATEGORIES = 1000
 
 
@@ -62,6 +60,7 @@ class ColumnEncoder:
         self.table, self.columns, self.limits, self.training = table, columns, options.limits, trained is None
         self.numbers = NumberReader(table, columns, options.decimal, trained.get("decimal") if trained else None)
         self.counters = counters or {}
+        self.counts: dict[str, WordCounts] = {}
         self.missing: dict[str, int] = {}
         self.doubts: dict[str, str] = {}
 
@@ -82,11 +81,13 @@ class ColumnEncoder:
                 f"{self.table.source} has {counted(sum(self.missing.values()), 'missing value')} in "
                 f"{listed(self.missing)}. Each stays NaN until it is imputed with the training rows' mean."
             )
-        if all(isinstance(block, Column) and block.rows is None for block in blocks):
-            return np.column_stack([np.empty((len(self.table), 0)), *(block.cells for block in blocks)])
-        if len(blocks) == 1 and not self.training and entries[0]["kind"] == "text":
-            return blocks[0]  # stacking would cost more than counting the words of one text
-        return _sparse_matrix(blocks, len(self.table))
+        dense = [block.cells for block in blocks if isinstance(block, Column) and block.rows is None]
+        if len(dense) == len(blocks):
+            return np.column_stack([np.empty((len(self.table), 0)), *dense])
+        X = sparse_matrix(blocks, len(self.table))
+        for name, counts in self.counts.items():
+            self._report_wordless(name, counts.wordless)
+        return X
 
     def _matrix(self, column: Column) -> list[Block]:
         stored = column.cells.tocoo()
@@ -156,15 +157,17 @@ class ColumnEncoder:
             counts = counter.fit_transform(cells)
             entry["values"] = counter.get_feature_names_out().tolist()
         elif entry.setdefault("values", []):
-            counts = self.counters[entry["name"]].transform(cells)
+            self.counts[column.name] = WordCounts(self.counters[entry["name"]], cells)
+            return [self.counts[column.name]]
         else:
             counts = sparse.csr_matrix((len(cells), 0))
-        wordless = np.flatnonzero(np.diff(counts.indptr) == 0)
-        if len(wordless):
-            place, count = self.table.places[wordless[0]], counted(len(wordless), "row")
-            what = "words" if self.training else "word that training had"
-            notice(f"{place}: {column.name!r} has no {what} ({count} in all).")
+        self._report_wordless(column.name, np.flatnonzero(np.diff(counts.indptr) == 0).tolist())
         return [counts]
+
+    def _report_wordless(self, name: str, rows: list[int]) -> None:
+        if rows:
+            what = "words" if self.training else "word that training had"
+            notice(f"{self.table.places[rows[0]]}: {name!r} has no {what} ({counted(len(rows), 'row')} in all).")
 
     def _count_missing(self, column: Column, missing: np.ndarray) -> None:
         if missing.any():
@@ -208,25 +211,6 @@ def as_dataset(
 def text_array(cells: Iterable[str]) -> np.ndarray:
     """Of objects, since NumPy's own strings are all as wide as the longest."""
     return np.array(list(map(str, cells)), dtype=object)
-
-
-def _sparse_matrix(blocks: list[Block], size: int) -> "Sparse":
-    from scipy import sparse
-
-    parts = []
-    # A run of columns becomes one matrix at once: a matrix for each of 50,000 would be slow.
-    for are_columns, group in groupby(blocks, lambda block: isinstance(block, Column)):
-        run = list(group)
-        if are_columns:
-            rows = np.concatenate([column.stored_rows for column in run])
-            starts = np.cumsum([0, *(len(column.cells) for column in run)])
-            cells = np.concatenate([column.cells for column in run])
-            run = [sparse.csc_matrix((cells, rows, starts), shape=(size, len(run))).tocsr()]
-        parts += run
-    matrix = sparse.hstack(parts, format="csr")
-    matrix.eliminate_zeros()
-    matrix.sort_indices()
-    return matrix
 
 
 def layout_entry(source: str, column: Column, kind: Kind, is_guessed: bool) -> ColumnLayout:

@@ -6,6 +6,7 @@ import threading
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from openpyxl.utils import column_index_from_string, range_boundaries
 from openpyxl.worksheet.worksheet import Worksheet
 
 from lsmm.datasets.cells import Exact, Formatted, key, tidy
-from lsmm.datasets.formats.grid import HEADER_SEARCH_ROWS, Row, find_header, name_matches, to_table
+from lsmm.datasets.formats.grid import HEADER_SEARCH_ROWS, find_header, to_table
+from lsmm.datasets.formats.rows import Row, name_matches
 from lsmm.datasets.formats.sources import parsing
 from lsmm.datasets.messages import listed, notice
 from lsmm.datasets.options import Limits
@@ -119,22 +121,30 @@ def _text(cell: Cell) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool):
         if isinstance(value, int) and not cell.number_format.strip("0"):  # 7 shown as 007
             return Exact(str(value).zfill(len(cell.number_format)))
-        if (shown := _shown(value, cell.number_format)) is None:
+        if not (marks := _format_marks(cell.number_format)):
             return Exact.of(value)
         number = Formatted(Exact.of(value))
-        number.shown = shown
+        number.shown = _shown(value, marks, in_full=True)
+        number.rounded = _shown(value, marks, in_full=False)
         return number
     return tidy(str(value).replace("_x000D_", "").replace("_x0000_", "")).strip()
 
 
-def _shown(value: float, number_format: str) -> str | None:
-    """The number in a format of digits and literal text, such as 0.00, 0% or "A"00-00. None for any other."""
-    if not (marks := _format_marks(number_format)):
-        return None
+def _shown(value: float, marks: list[str], in_full: bool) -> str:
+    """The number in a format of digits and literal text, such as 0.00, 0% or "A"00-00.
+
+    `in_full` adds the decimals that the format would round away, so that numbers that differ never read alike.
+    """
     point = marks.index(".") if "." in marks else len(marks)
-    needed, optional = marks[point:].count("0"), marks[point:].count("#")
-    size = abs(value) * (100 if "%" in marks else 1)
-    whole, _, fraction = f"{size:{',' * (',' in marks)}.{needed + optional}f}".partition(".")
+    needed = marks[point:].count("0")
+    places = needed + marks[point:].count("#")
+    scale = 100 if "%" in marks else 1
+    size: float | Decimal = abs(value) * scale
+    if in_full:
+        # Excel works to 15 digits, and those beyond are what its arithmetic leaves behind.
+        size = Decimal(f"{abs(value):.15g}" if value % 1 else str(abs(value))) * scale
+        places = max(places, len(f"{size.normalize():f}".partition(".")[2]))
+    whole, _, fraction = f"{size:{',' * (',' in marks)}.{places}f}".partition(".")
     digits = list(whole.zfill(marks[:point].count("0")))
     decimals = list(fraction[:needed] + fraction[needed:].rstrip("0"))
     texts = [mark.strip('"').removeprefix("\\") if mark != "," else "" for mark in marks]
@@ -145,12 +155,14 @@ def _shown(value: float, number_format: str) -> str | None:
         texts[at] = "".join(digits) if at == before[0] else digits.pop() if digits else ""
     for at in after:
         texts[at] = decimals.pop(0) if decimals else ""
+    if decimals:
+        texts[(after or before)[-1]] += "." * (not after) + "".join(decimals)
     return "-" * (value < 0) + "".join(texts).strip().removesuffix(".")
 
 
 @lru_cache
 def _format_marks(number_format: str) -> list[str]:
-    """The marks of its part for positive numbers, without colours and padding."""
+    """The marks of its part for positive numbers, without colours and padding. Empty unless it is a plain one."""
     marks = re.findall(r'"[^"]*"|[\\_*].|\[[^\]]*\]|.', number_format.partition(";")[0])
     is_plain = {"0", "#"} & set(marks) and not {"E", "e", "?", "/"} & set(marks) and marks.count(".") < 2
     return [mark for mark in marks if mark[0] not in "_*["] if is_plain else []

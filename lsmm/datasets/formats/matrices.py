@@ -115,6 +115,8 @@ def npz_variables(path: Path, content: bytes, limits: Limits) -> Variables:
 
 
 def read_matrices(path: Path, variables: Variables, request: Request) -> CellTable:
+    if request.only_labels or not request.options.label_file:  # or else the lines are those of the `label_file`
+        request.refuse_skipping(str(path))
     option = request.options.labels
     label_variable = next((name for name in variables if option == [name] and _is_numeric(variables[name])), None)
     if request.only_labels:

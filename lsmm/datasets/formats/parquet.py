@@ -13,6 +13,7 @@ from lsmm.datasets.table import CellTable, Column, Request
 
 
 def read_parquet(path: Path, content: bytes, request: Request) -> CellTable:
+    request.refuse_skipping(str(path))
     columns = []
     with parsing(path, "a Parquet file"):
         stored = _arrow_table(path, content, request.options.limits)

@@ -26,6 +26,7 @@ def read_frame(frame: "pd.DataFrame", request: Request) -> CellTable:
     import pandas as pd
 
     source = "The DataFrame"
+    request.refuse_skipping("a DataFrame")
     request.options.limits.check_dense(source, *frame.shape)
     columns = []
     for name, cells in frame.items():

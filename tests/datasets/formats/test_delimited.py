@@ -104,7 +104,7 @@ def test_a_guess_is_reported(tmp_path, form, words):
         (CLEAN.replace("-0.25", "5k"), "'5k' in column 'price' has another unit"),
         (CLEAN.replace("kind", "price"), "2 columns are named 'price'"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be unpacked"),
-        ('[{"a": 1}]', "holds JSON"),
+        ('{\n "a": 1\n}', "JSON that is neither"),
         (bytes(range(256)) * 9, "The formats that are read are"),
     ],
 )
@@ -237,3 +237,18 @@ def test_a_category_with_a_stray_period_is_named(tmp_path):
     path = write(tmp_path, "a.csv", CLEAN.replace("3,café", "3,café.").replace("bar", "café"))
     assert "only in punctuation were kept apart ('café.')" in read(path, labels=-2).notices
     assert "punctuation" not in read(path, labels=-2, nominal="kind").notices
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r\r\n", "\r"])
+def test_blocks_of_text_and_of_rows_leave_no_seams(tmp_path, monkeypatch, end, encoding):
+    texts = ["café\nau lait", "cafe\u0301 \U0001f600", "?", "au lait", "lait lait", "!"]
+    content = "v,body,t\n" + "".join(f'{n}.5,"{text}",a\n' for n, text in enumerate(texts))
+    path = write(tmp_path, "a.csv", content.replace("\n", end).encode(encoding))
+    whole = read(path, tags="t", text="body")
+    monkeypatch.setattr("lsmm.datasets.formats.sources._BLOCK", 7)
+    monkeypatch.setattr("lsmm.datasets.columns.sparse_features.ROWS_AT_ONCE", 2)
+    data = read(path, whole.layout)
+    assert_holds(data, whole.X.toarray())
+    assert data.texts["body"].tolist() == [unicodedata.normalize("NFC", text) for text in texts]
+    assert "line 5: 'body' has no word that training had (2 rows in all)" in data.notices

@@ -1,11 +1,11 @@
-"""JSON Lines and fastText, and the vectors and objects that any table may hold."""
+"""JSON, JSON Lines and fastText, and the vectors and objects that any table may hold."""
 
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
-from reader_support import assert_holds, read, write
+from reader_support import INPUTS, assert_holds, read, write
 
 from lsmm.errors import InputError
 
@@ -16,6 +16,8 @@ RECORDS = [
 WRITERS = {
     "a.jsonl": lambda path: path.write_text("\n".join(map(json.dumps, RECORDS))),
     "a.json": lambda path: path.write_text("\n\n".join(map(json.dumps, RECORDS))),
+    "array.json": lambda path: path.write_text(json.dumps(RECORDS, indent=2), "utf-8-sig"),
+    "array.txt": lambda path: path.write_text(json.dumps(RECORDS), "utf-16"),
     "a.parquet": lambda path: pd.DataFrame(RECORDS).to_parquet(path),
     "a.csv": lambda path: pd.DataFrame(RECORDS).to_csv(path, index=False),
 }
@@ -99,3 +101,33 @@ def test_bare_lines_for_a_model_of_one_text(tmp_path):
 def test_a_fasttext_label_that_is_read_as_text_is_named(tmp_path, line):
     data = read(write(tmp_path, "a.txt", f"__label__a late goal\n{line}\n"), empty_labels="absent")
     assert "line 2: a __label__ was read as text" in data.notices
+
+
+def test_an_array_of_objects():
+    data = read(INPUTS / "export.json", tags="topic", text="text", id="id")
+    assert (len(data), data.label_names) == (30, ["brakes", "gears", "lights", "tyres"])
+    assert data.Y.sum(axis=0).tolist() == [13, 11, 12, 15]
+
+
+def test_an_array_on_one_line_is_not_one_wide_row(tmp_path):
+    content = json.dumps([{"text": "a, " * 1000 + "word", "tags": "a"}] * 101)
+    assert len(read(write(tmp_path, "a.json", content), tags="tags", text="text", max_columns=2)) == 101
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ('[\n{"v": 1},\n{"v": 2', "line 3, column 8: this is not valid JSON"),
+        ('[{"v": 1}]\n[{"v": 2}]', "line 2, column 1: this is not valid JSON"),
+        ('[{"v": 1}, 2]', "item 2 is not a plain JSON object"),
+        ('["late", "bill"]', "item 1 is not a plain JSON object"),
+        ("[]", "no rows of data"),
+        ("[" * 5000, "too deeply"),
+        ('{"v": {"0": "a", "1": "b"}, "w": {"0": 2, "1": 3}}', "orient='records'"),
+        ('{"data": [{"v": 1}, {"v": 2}]}', "the rows inside its fields"),
+    ],
+    ids=range(8),
+)
+def test_other_json_is_refused_with_its_cause(tmp_path, content, words):
+    with pytest.raises(InputError, match=words):
+        read(write(tmp_path, "a.json", content), tags="v")

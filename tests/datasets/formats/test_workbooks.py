@@ -72,6 +72,24 @@ def test_tags_and_identifiers_read_as_they_show_and_features_as_they_are(tmp_pat
     assert (data.ids.tolist(), data.label_names, data.X.tolist()) == ([shown], [shown], [[value]])
 
 
+@pytest.mark.parametrize(
+    ("values", "form", "shown"),
+    [
+        ([4.1, 4.11, 4.125], "0.0", ["4.1", "4.11", "4.125"]),
+        ([7, 7.2, 7.25], "000", ["007", "007.2", "007.25"]),
+        ([0.1, 0.101, 0.07], "0%", ["10%", "10.1%", "7%"]),
+        ([0.001, -0.001, 0], "0.00", ["0.001", "-0.001", "0.00"]),
+        ([1.5, 1.55, 2], '"v"0.#"b"', ["v1.5b", "v1.55b", "v2.b"]),
+        ([4.1 + 0.1, 4.3, 10**15 + 1], "0.00", ["4.20", "4.30", "1000000000000001.00"]),
+    ],
+)
+def test_a_format_hides_no_difference(tmp_path, values, form, shown):
+    rows = [["id", "v", "tags", "group"], *([value, 2 + n, value, value] for n, value in enumerate(values))]
+    data = read(workbook(tmp_path / "a.xlsx", form, data=rows), tags="tags", id="id", group="group", numeric="v")
+    assert data.ids.tolist() == data.groups.tolist() == shown
+    assert [data.label_names[row.argmax()] for row in data.Y] == shown
+
+
 def test_a_tag_that_became_a_date_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"row 3: the tag '2024-01-02 00:00:00' is a date"):
         read(workbook(tmp_path / "a.xlsx", data=[["v", "tags"], [2, "1-2; 3-1"], [5, DAY]]), tags="tags")

@@ -1,0 +1,72 @@
+"""Valid CSV is read, and two stray quotes that swallow rows are refused."""
+
+import csv
+import random
+
+import pytest
+from reader_support import INPUTS, read, write
+
+from lsmm.errors import InputError
+
+PROSE = [
+    "I was charged 1,200 dollars.\nThe invoice says 1,000 dollars.",
+    "It cost\n1,200 dollars",
+    "It cost 1,200\nlast week",
+    "red,green\nblue,yellow",
+    "Hi,\nit broke,again\nBob",
+    "Dear all, hello\nyours, Bob",
+    "see a,b,c\nand d,e,f",
+]
+CELLS = {
+    "id": lambda row, _: f"T{row}",
+    "number": lambda row, _: str(row + 1),
+    "channel": lambda _, draw: draw.choice(["web", "mail"]),
+    "day": lambda row, _: f"2024-03-{row % 28 + 1:02}",
+    "tags": lambda _, draw: draw.choice(["billing", "delivery", "billing;account"]),
+    "text": lambda _, draw: " ".join(draw.choices(["my", "parcel", "is", "late", "again", "bill"], k=5)),
+}
+HEADERS = ["text,tags", "id,text", "number,text", "id,text,channel", "day,id,text,tags", "number,channel,text"]
+LAYOUT = {"columns": [{"name": "text", "kind": "text", "values": ["parcel"]}]}
+
+
+def rows_under(header):
+    draw = random.Random(0)
+    names = header.split(",")
+    return [names, *([CELLS[name](row, draw) for name in names] for row in range(20))]
+
+
+def test_a_cell_of_two_lines_with_amounts_is_predicted():
+    layout = read(INPUTS / "tickets.csv", tags="tags", text="text", id="id").layout
+    data = read(INPUTS / "valid_but_refused.csv", layout)
+    assert (data.ids.tolist(), data.texts["text"][1]) == (["N1", "N2", "N3"], PROSE[0])
+
+
+@pytest.mark.parametrize("header", HEADERS)
+def test_prose_of_several_lines_is_one_cell(tmp_path, header):
+    rows = rows_under(header)
+    for row, text in zip(rows[3:], PROSE, strict=False):
+        row[rows[0].index("text")] = text
+    with (tmp_path / "a.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    data = read(tmp_path / "a.csv", LAYOUT)
+    assert (len(data), data.texts["text"][2 : 2 + len(PROSE)].tolist()) == (20, PROSE)
+
+
+@pytest.mark.parametrize("separator", [",", ", ", "|"])
+@pytest.mark.parametrize("last", [4, 5, 15])
+@pytest.mark.parametrize("header", HEADERS)
+def test_swallowed_rows_are_refused_unless_the_quotes_are_trusted(tmp_path, header, last, separator):
+    rows = rows_under(header)
+    text = rows[0].index("text")
+    rows[3][text] = '"' + rows[3][text]
+    rows[last][text] += '"'
+    path = write(tmp_path, "a.csv", "\n".join(map(separator.join, rows)))
+    with pytest.raises(InputError, match=rf"line 4: a quote is not closed until line {last + 1}.*`trust_quotes`"):
+        read(path, LAYOUT)
+    data = read(path, LAYOUT, trust_quotes=True)
+    assert (len(data), data.texts["text"][2].count("\n")) == (20 - (last - 3), last - 3)
+
+
+def test_a_tab_in_a_quoted_cell_is_no_sign_of_unquoted_rows(tmp_path):
+    path = write(tmp_path, "a.tsv", 'id\ttext\n1\tparcel\n2\t"my order:\nblue shirt\tlarge"\n3\tparcel\n')
+    assert read(path, LAYOUT).texts["text"].tolist() == ["parcel", "my order:\nblue shirt\tlarge", "parcel"]
