@@ -13,6 +13,7 @@ from lsmm.datasets.layout import Layout
 from lsmm.datasets.messages import listed
 from lsmm.model.named_model import NamedModel
 from lsmm.model.origin import FROM_PROGRAM, Origin, without_place
+from lsmm.model.pipelines import own_rule
 from lsmm.storage.model_file import written_by
 
 _MOST_LISTED = 30
@@ -52,7 +53,8 @@ def _facts(model: NamedModel, file: str) -> Iterator[tuple[str, str]]:
     if model.preparation is not None and model.preparation.reduction_ != "none":
         yield "Reduction", reduction_summary(model.preparation)
     yield "Labels", f"{len(model.label_names):,}: {listed(model.shown_labels, len(model.label_names))}"
-    yield "Rules", shlex.join(rule_flags(model.rule.rules)) or "the method's own"
+    own = own_rule(model.classifier)
+    yield "Rules", shlex.join(rule_flags(model.rule.rules)) or "the method's own" + (f", {own}" if own else "")
     if (encoder := model.encoder) is None:
         yield "Encoder", "none"
     else:

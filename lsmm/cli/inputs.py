@@ -12,6 +12,7 @@ from pathlib import Path
 from lsmm.cli.messages import FITTING, LOADING, READING, step
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.loading import load_dataset, load_labelled_rows
+from lsmm.datasets.messages import notice
 from lsmm.datasets.options import LABELLED_ROW_OPTIONS, NEW_ROW_OPTIONS, READER_OPTIONS
 from lsmm.errors import InputError
 from lsmm.evaluation.metrics import FoundMetric, check_metric
@@ -53,7 +54,13 @@ def check_rules(arguments: Namespace) -> None:
 
 
 def chosen_decider(model: NamedModel, arguments: Namespace) -> Decider:
-    return model.decider(arguments.threshold, label_thresholds(arguments), arguments.top, arguments.at_least_one)
+    decider = model.decider(arguments.threshold, label_thresholds(arguments), arguments.top, arguments.at_least_one)
+    if model.threshold and not decider.rules.all():
+        notice(
+            f"`top` alone gives each row its best labels, however low their scores. To keep the model's default rule "
+            f"too, add `threshold={model.threshold}`."
+        )
+    return decider
 
 
 def saved_model(file: str) -> NamedModel:

@@ -22,6 +22,7 @@ from lsmm.evaluation.rules import LabelThresholds, OutOfReachError, Rules, Thres
 from lsmm.evaluation.together import held_together
 from lsmm.model.blank_rows import blank_if_new
 from lsmm.model.decisions import Decider, SavedRule
+from lsmm.model.fingerprints import fingerprints
 from lsmm.model.held_out import scored_by_classifier
 from lsmm.model.named_model import NamedModel, Predicted
 from lsmm.model.pipelines import can, last_step
@@ -216,7 +217,7 @@ def _record(
 def _validated(model: NamedModel, rows: Dataset) -> ScoredRows:
     found = _scored(model, rows)
     groups = held_together(rows).groups
-    return ScoredRows(None, found.scores, narrowed(rows.Y), groups, found.blank, found.unfamiliar)
+    return ScoredRows(None, found.scores, narrowed(rows.Y), groups, found.blank, found.unfamiliar, fingerprints(rows))
 
 
 def _cross_validated(recipe: Recipe, training: TrainingSet, all_rows: bool) -> ScoredRows:

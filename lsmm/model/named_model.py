@@ -32,7 +32,7 @@ from lsmm.model.features import MOST_UNPACKED_ENTRIES
 from lsmm.model.held_out import evidence_of, held_out_scores, scored_by_classifier
 from lsmm.model.new_rows import NewRows, as_dataset, no_rows
 from lsmm.model.origin import Origin
-from lsmm.model.pipelines import can, last_step
+from lsmm.model.pipelines import can, last_step, own_rule
 from lsmm.model.record import ScoredRows, TrainingRows
 from lsmm.model.row_blocks import in_blocks
 from lsmm.model.tagging import TagCells, TagTable
@@ -225,15 +225,18 @@ class NamedModel:
         -------
         DataFrame
             The identifier or `row`, the kept columns, `labels` as in "news;sport", and `score_NAME` for each label.
+            It has the index of a DataFrame or Series, so that its columns can be assigned to that.
         """
         if best is not None:
             check_integer("best", best, 1)
         keep = [keep] if isinstance(keep, str) else list(keep)
+        if isinstance(rows, Iterator):  # such as a csv.DictReader, which may turn out to be empty
+            rows = list(rows)
         data = no_rows(self.reader, rows, keep)
         if data is None:
             data = as_dataset(self.reader, rows, keep)
         decider = self.decider(threshold, label_thresholds, top, at_least_one, refit=False)
-        return TagTable(self, data, decider, review, best).frame()
+        return TagTable(self, data, decider, review, best).frame(rows.index if hasattr(rows, "iloc") else None)
 
     def held_out_scores(self, all_rows: bool = False) -> HeldOut:
         """Return the scores of training rows as if they were new.
@@ -425,6 +428,5 @@ def unnamed_model(classifier: BaseEstimator) -> NamedModel:
     names = list(getattr(classifier, "feature_names_in_", (f"x{n + 1}" for n in range(classifier.n_features_in_))))
     labels = [f"label{number + 1}" for number in range(len(classifier.classes_))]
     layout = Dataset(np.empty((0, len(names))), np.empty((0, len(labels))), names, labels).layout
-    return NamedModel(
-        type(classifier).__name__, layout, labels, None, classifier, SavedRule.classifiers_own(len(labels))
-    )
+    rule = replace(SavedRule.classifiers_own(len(labels)), is_default=own_rule(classifier) is None)
+    return NamedModel(type(classifier).__name__, layout, labels, None, classifier, rule)

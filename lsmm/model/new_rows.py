@@ -1,7 +1,7 @@
 """From whatever a program passes as new rows to a Dataset with a model's features."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -22,9 +22,14 @@ NewRows: TypeAlias = "PathLike | pd.DataFrame | Sequence[str] | Sequence[Mapping
 def as_dataset(reader: RowReader, rows: NewRows, keep: Sequence[str] = ()) -> Dataset:
     """`keep` names columns to carry along."""
     names = reader.feature_names
-    if isinstance(rows, list | tuple) and rows and all(isinstance(row, Mapping) for row in rows):
+    if isinstance(rows, Iterator):
+        rows = list(rows)
+    if isinstance(rows, list | tuple) and any(isinstance(row, Mapping) for row in rows):
         import pandas as pd
 
+        for number, row in enumerate(rows, 1):
+            if not isinstance(row, Mapping):
+                raise InputError(f"Row {number} is a {type(row).__name__} among dicts. Give every row as a dict.")
         rows = pd.DataFrame(list(map(dict, rows)), dtype=object)  # or a gap would make whole numbers floats
     if isinstance(rows, str | os.PathLike) or (keep and hasattr(rows, "columns")):
         return reader.read(rows, keep)
@@ -50,10 +55,14 @@ def as_dataset(reader: RowReader, rows: NewRows, keep: Sequence[str] = ()) -> Da
 
 def no_rows(reader: RowReader, rows: NewRows, keep: Sequence[str]) -> Dataset | None:
     """An empty data set with the columns that a batch like this would have, if the batch is empty."""
-    if isinstance(rows, str | os.PathLike) or (rows.shape[0] if hasattr(rows, "shape") else len(rows)):
+    if isinstance(rows, str | Mapping) or not isinstance(rows, Sized):
         return None
+    if rows.shape[0] if hasattr(rows, "shape") else len(rows):
+        return None
+    columns = list(getattr(rows, "columns", ()))
+    kept = [name.strip() for entry in keep for name in ([entry] if entry in columns else entry.split(","))]
     nothing = np.empty(0, object)
-    has_ids = reader.layout.get("id") in getattr(rows, "columns", ())
+    has_ids = reader.layout.get("id") in columns
     names = reader.feature_names
     return Dataset(
         np.empty((0, len(names))),
@@ -62,7 +71,7 @@ def no_rows(reader: RowReader, rows: NewRows, keep: Sequence[str]) -> Dataset | 
         [],
         ids=nothing if has_ids else None,
         layout=reader.layout,
-        kept=dict.fromkeys(keep, nothing),
+        kept=dict.fromkeys(kept, nothing),
     )
 
 

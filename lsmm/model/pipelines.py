@@ -27,3 +27,9 @@ def through_steps(classifier: BaseEstimator, X: MatrixLike) -> tuple[BaseEstimat
     for step in transformers:
         X = step.transform(X)
     return last, X
+
+
+def own_rule(classifier: BaseEstimator) -> str | None:
+    """The rule that a user gave a calibrated classifier as its setting `threshold`."""
+    given = last_step(classifier).threshold if can(classifier, "calibrated") else "hamming_loss"
+    return None if given == "hamming_loss" else str(given)

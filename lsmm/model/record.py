@@ -70,6 +70,7 @@ class ScoredRows:
     groups: Annotated[Indices | None, Stored("scored", below="scored")] = None
     blank: Annotated[NDArray[np.bool_] | None, Stored("scored")] = None
     unfamiliar: Annotated[NDArray[np.bool_] | None, Stored("scored")] = None
+    fingerprints: Annotated[Fingerprints | None, Stored("scored")] = None
 
     @property
     def is_validation(self) -> bool:

@@ -17,7 +17,9 @@ from lsmm.evaluation.measures import LabelScores, label_scores
 from lsmm.evaluation.metrics import FoundMetric, evaluate
 from lsmm.evaluation.thresholds import Decisions
 from lsmm.model.decisions import Decider
+from lsmm.model.fingerprints import fingerprints
 from lsmm.model.named_model import NamedModel, Predicted
+from lsmm.model.pipelines import can
 
 
 class OverallFigure(NamedTuple):
@@ -108,6 +110,18 @@ def score_model(model: NamedModel, data: Dataset, metrics: list[FoundMetric], de
             f"The model was trained on {n_trained:,} of these {len(data):,} rows, or on rows equal to them, which "
             "makes the figures too optimistic. Score other rows."
         )
+    _notice_validation_rows(model, data, decider)
     found = Predicted.joined(model.blocks(data, decider))
     Y = narrowed(data.Y[:, :known])
     return Scorecard(model.shown_labels, Y, found.scores, found.decisions, metrics, unseen, n_trained)
+
+
+def _notice_validation_rows(model: NamedModel, data: Dataset, decider: Decider) -> None:
+    validated = None if model.record is None else model.record.fingerprints
+    if validated is None or not decider.rules.needs_evidence(can(model.classifier, "calibrated")):
+        return
+    if n_rows := int(np.isin(fingerprints(data), validated).sum()):
+        notice(
+            f"The thresholds were chosen on {n_rows:,} of these {len(data):,} rows, which were given as `validation`. "
+            "That makes the figures somewhat too optimistic."
+        )

@@ -75,16 +75,26 @@ class TagTable:
             columns = [self._names[rows], *(cells[rows] for cells in self._kept.values()), *self._decided(found)]
             yield Part(columns, rounded(found.scores[:, :0] if self._best else found.scores))
 
-    def frame(self) -> "pd.DataFrame":
+    def frame(self, index: "pd.Index | None" = None) -> "pd.DataFrame":
         import pandas as pd
 
         parts = list(self.parts())
         if not parts:
-            return pd.DataFrame(columns=self.header)
+            return pd.DataFrame(columns=self.header).astype(dict(zip(self.header, self._types(), strict=True)))
         by_column = zip(*(part.columns for part in parts), strict=True)
         columns = [pieces[0] if len(pieces) == 1 else np.concatenate(list(map(_array, pieces))) for pieces in by_column]
         columns += list(np.vstack([part.scores for part in parts]).T)
-        return pd.DataFrame(dict(zip(self.header, columns, strict=True)), copy=False)
+        frame = pd.DataFrame(dict(zip(self.header, columns, strict=True)), copy=False)
+        if index is not None and len(index) == len(frame):
+            # pandas finds a name ambiguous that is both a column's and the index's.
+            frame.index = index.set_names([None if name in self.header else name for name in index.names])
+        return frame
+
+    def _types(self) -> list[type]:
+        """Those of the columns, which an empty table needs too, or it would spoil any that it is joined to."""
+        named: list[type] = [int if self._data.ids is None else str, *[str] * len(self._kept), str]
+        reviewed: list[type] = [] if self._confidence is None else [float, int]
+        return named + reviewed + ([str, float] * self._best if self._best else [float] * len(self._model.label_names))
 
     def _score_headings(self) -> list[str]:
         if self._best:

@@ -1,7 +1,8 @@
 """Which rows are less like the training rows than 99 in 100 of those are, each judged without its own group.
 
 A text is judged by how many of its words training had, in standard errors from what its length leads one to expect.
-The other features are judged by the distance to the nearest of a sample of the training rows.
+The other features are judged by the distance to the nearest of a sample of the training rows. A missing value or a new
+category adds to that distance, and the more so the rarer such gaps were in its column.
 """
 
 from dataclasses import dataclass, replace
@@ -42,17 +43,31 @@ class KnownWords:
 
 
 @dataclass(frozen=True, eq=False)
+class Gaps:
+    """What a gap adds to a squared distance: as much as a normal value would that is as improbable."""
+
+    if_missing: Annotated[Matrix, Stored("compared", 0, HUGE)]
+    # A row pays for all columns of categories, and gets a column's share back if it has a known one.
+    if_no_category: Annotated[float, Stored(least=0, most=HUGE)]
+    refunds: Annotated[Matrix, Stored("compared", 0, HUGE)]
+
+    def costs(self, X: Features) -> Matrix:
+        is_missing = X != X  # only NaN differs from itself
+        return is_missing @ self.if_missing + self.if_no_category - (X > 0) @ self.refunds
+
+
+@dataclass(frozen=True, eq=False)
 class References:
     columns: Annotated[Indices, Stored("compared", below="features")]
     means: Annotated[Matrix, Stored("compared", -HUGE, HUGE)]  # for missing values
     centres: Annotated[Matrix, Stored("compared", -HUGE, HUGE)]
     scales: Annotated[Matrix, Stored("compared", TINY, HUGE)]
     rows: Annotated[Features, Stored("references compared")]
+    gaps: Gaps
     cut: float
 
     def scaled(self, X: Features) -> Features:
-        """Sparse rows stay sparse, unless some column has to be centred."""
-        X = X[:, self.columns]
+        """X has the compared columns. Sparse rows stay sparse, unless some column has to be centred."""
         if isinstance(X, np.ndarray) or self.centres.any():
             X = X if isinstance(X, np.ndarray) else X.toarray()
             return np.clip((np.where(np.isnan(X), self.means, X) - self.centres) / self.scales, -_FARTHEST, _FARTHEST)
@@ -64,12 +79,13 @@ class References:
         nearest = np.empty(len(data))
         lengths = (self.rows * self.rows).sum(axis=1)
         for block in blocks(len(data), _ROWS_PER_BLOCK):
-            rows = self.scaled(data.X[block])
+            X = data.X[block][:, self.columns]
+            rows = self.scaled(X)
             products = rows @ self.rows.T
             squares = lengths - 2 * (products.toarray() if sparse.issparse(products) else products)
             if excluded is not None:
                 squares[excluded[0][block, None] == excluded[1]] = np.inf
-            nearest[block] = squares.min(axis=1) + (rows * rows).sum(axis=1)
+            nearest[block] = squares.min(axis=1) + (rows * rows).sum(axis=1) + self.gaps.costs(X)
         return np.sqrt(np.clip(nearest, 0, _FARTHEST**2))
 
 
@@ -125,12 +141,17 @@ def notice_many(n_unfamiliar: int, n_rows: int, are_withheld: bool) -> None:
 
 def _known_words(data: Dataset, is_word: NDArray[np.bool_], groups: Indices) -> tuple[KnownWords, Matrix]:
     present = sparse.csr_array(data.X > 0)
-    members = sparse.csr_array((np.ones(len(groups), bool), (groups, np.arange(len(groups)))))
-    n_groups = np.bincount((members @ present).indices, minlength=len(is_word)) * is_word
+    n_groups = _groups_with(present, groups) * is_word
     n_known = present @ (n_groups > 1).astype(np.int32)
     lengths = present @ is_word.astype(np.int32)
     share = float((n_known.sum() + 1) / (lengths.sum() + 2))
     return KnownWords(n_groups > 0, share, 0.0), _standard_errors(n_known, lengths, share)
+
+
+def _groups_with(present: sparse.csr_array, groups: Indices) -> Indices:
+    """For each feature, the number of groups that have it."""
+    members = sparse.csr_array((np.ones(len(groups), bool), (groups, np.arange(len(groups)))))
+    return np.bincount((members @ present).indices, minlength=present.shape[1])
 
 
 def _distinct_words(data: Dataset) -> Matrix:
@@ -149,11 +170,32 @@ def _references(data: Dataset, columns: Indices, groups: Indices) -> tuple[Refer
     has_unit = (variances > 0) & ~np.isclose(variances, means * (1 - means), atol=0)
     scales = np.where(has_unit, np.sqrt(variances), 1)
     is_dense = isinstance(X, np.ndarray) or len(columns) * _MOST_REFERENCES <= _MOST_REFERENCE_CELLS
-    references = References(columns, means, means * is_dense, scales, np.empty((0, len(columns))), 0.0)
+    gaps, gaps_if_new = _gaps(data, columns, groups)
+    references = References(columns, means, means * is_dense, scales, np.empty((0, len(columns))), gaps_if_new, 0.0)
     count = _MOST_REFERENCE_CELLS // len(columns) if is_dense else _MOST_REFERENCES
     chosen = np.random.default_rng(0).permutation(len(data))[: np.clip(count, _FEWEST_REFERENCES, _MOST_REFERENCES)]
-    references = replace(references, rows=references.scaled(data.X[chosen]))
-    return references, references.strangeness(data, (groups, groups[chosen]))
+    references = replace(references, rows=references.scaled(X[chosen]))
+    return replace(references, gaps=gaps), references.strangeness(data, (groups, groups[chosen]))
+
+
+def _gaps(data: Dataset, columns: Indices, groups: Indices) -> tuple[Gaps, Gaps]:
+    """For new rows, and for the training rows, to which a category is new if only their own group has it."""
+
+    def cost(n_gaps: np.ndarray) -> Matrix:
+        return -2 * np.log((n_gaps + 1) / (len(data) + 1))
+
+    if_missing = cost(np.ravel(np.asarray((data.X != data.X).sum(axis=0))))
+    if_no_category = 0.0
+    refunds = np.zeros(data.X.shape[1])
+    n_groups = np.zeros(data.X.shape[1], np.intp)
+    for span in data.spans("nominal").values():
+        present = sparse.csr_array(data.X[:, span] > 0)
+        n_groups[span] = _groups_with(present, groups)
+        refunds[span] = of_column = cost(len(data) - np.count_nonzero(present @ (n_groups[span] > 1)))
+        if_no_category += float(of_column)
+        if_missing[span] = 0
+    new, own = (Gaps(if_missing[columns], if_no_category, (refunds * (n_groups > least))[columns]) for least in (0, 1))
+    return new, own
 
 
 def _cut(strangeness: Matrix, share: float) -> float:

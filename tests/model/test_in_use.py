@@ -1,5 +1,6 @@
 """A model in a program: its table, its rules, and the rows that it does not know."""
 
+import csv
 import io
 import runpy
 import shutil
@@ -11,7 +12,7 @@ import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
-from lsmm import fit_model, load_dataset, load_model, save_model
+from lsmm import AutoLSMM, fit_model, load_dataset, load_model, save_model
 from lsmm._support.files import ROOT
 from lsmm.cli import main
 from lsmm.datasets.dataset import Dataset
@@ -173,3 +174,69 @@ def test_the_example_of_a_service(file, tmp_path, monkeypatch):
     assert client.post("/tag", json=[]).json == []
     assert [client.post("/tag", json=bad).status_code for bad in (str(NEW), [{"text": "late"}])] == [400, 400]
     assert (EXAMPLES / "serve.py").read_text().partition("\n\n")[2] in (ROOT / "docs/python.md").read_text()
+
+
+def test_tag_takes_any_iterator_and_refuses_what_is_no_rows(model):
+    with NEW.open() as file:
+        pd.testing.assert_frame_equal(model.tag(csv.DictReader(file)), model.tag(NEW))
+    assert model.tag(iter([])).empty
+    for bad in (None, 3, {}, [{"message": "late"}, "late"]):
+        with pytest.raises(InputError):
+            model.tag(bad)
+
+
+def test_tags_can_be_assigned_to_the_frame_that_they_are_of(model):
+    frame = pd.read_csv(NEW)[::-1].copy()
+    frame["labels"] = model.tag(frame)["labels"]
+    assert frame.set_index("ticket")["labels"].to_dict() == model.tag(NEW).set_index("ticket")["labels"].to_dict()
+    assert model.tag(frame.set_index("ticket")).sort_values("ticket").index[0] == "N-1"
+
+
+@pytest.mark.parametrize("options", [{}, {"review": True, "best": 2, "keep": "message,note"}])
+def test_an_empty_batch_has_the_columns_and_types_of_a_full_one(model, options):
+    frame = pd.read_csv(NEW).assign(note="none")
+    assert model.tag(frame[:0], **options).dtypes.equals(model.tag(frame, **options).dtypes)
+
+
+@pytest.mark.parametrize("text", [{}, {"note": "all is well"}])
+def test_a_gap_is_unfamiliar_only_in_a_column_that_seldom_has_one(text):
+    def table(seed):
+        generator = np.random.default_rng(seed)
+        frame = pd.DataFrame(generator.normal(size=(1000, 3)), columns=["size", "age", "y"])
+        frame["age"] = frame["age"].where(generator.random(1000) < 0.7)
+        frame["city"] = generator.choice(list("abcdef"), 1000)
+        frame["street"] = [f"s{number}" for number in generator.zipf(1.6, 1000)]
+        return frame.assign(y=frame["y"] > 0, **text)
+
+    data = load_dataset(table(0), labels="y", nominal=["city", "street"], text=list(text))
+    model = fit_model(data, "BR-KNN", folds=0)
+
+    def share(**changes):
+        return model.tag(table(1).assign(**changes), review=True)["unfamiliar"].mean()
+
+    assert share() <= 0.02
+    assert share(age=np.nan) < 0.1
+    assert min(share(size=np.nan), share(city="elsewhere"), share(city=None)) > 0.9
+
+
+def test_top_keeps_the_rule_of_a_bare_classifier_and_says_when_it_drops_a_default(file, tmp_path, capsys):
+    data = numbers(100, 0)
+    classifier = AutoLSMM(threshold=0.9).fit(data.X, data.Y)
+    save_model(classifier, tmp_path / "bare.lsmm")
+    pd.DataFrame(data.X, columns=["x1", "x2", "x3", "x4"]).to_csv(tmp_path / "rows.csv", index=False)
+    assert main(["predict", str(tmp_path / "bare.lsmm"), str(tmp_path / "rows.csv"), "--top", "1"]) == 0
+    tagged = pd.read_csv(io.StringIO(capsys.readouterr().out))["labels"].notna()
+    assert tagged.tolist() == classifier.predict(data.X).any(axis=1).tolist() != [True] * 100
+    main(["describe", str(tmp_path / "bare.lsmm")])
+    assert "the method's own, 0.9" in capsys.readouterr().out
+    main(["predict", str(file), str(NEW), "--top", "2"])
+    assert "add --threshold micro_f1" in capsys.readouterr().err
+
+
+def test_score_says_that_the_thresholds_were_chosen_on_its_rows(tmp_path, capsys):
+    checked = EXAMPLES / "checked_tickets.csv"
+    data = load_dataset(EXAMPLES / "first_tickets.csv", text="message", tags="topics", id="ticket")
+    save_model(fit_model(data, validation=checked), tmp_path / "m.lsmm")
+    for flags, is_said in (([], True), (["--threshold", "0.5"], False)):
+        assert main(["score", str(tmp_path / "m.lsmm"), str(checked), *flags]) == 0
+        assert ("chosen on 20 of these 20 rows" in capsys.readouterr().err) == is_said
