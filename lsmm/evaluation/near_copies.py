@@ -9,11 +9,11 @@ from scipy import sparse
 
 from lsmm._support.arrays import Features, Indices, Matrix
 from lsmm._support.threads import blocks
+from lsmm.evaluation.equal_rows import most_copies
 
-# Texts from one template chain, and new texts will be as near to them. There, only nearer ones count as copies.
+# Texts from one template are no copies, since new texts will be as near to them. There, only nearer ones count.
 _LEAST_COSINES = (0.7, 0.8, 0.9, 0.99)
-_LONGEST_CHAIN = 0.2
-_FEWEST_IN_CHAIN = 10
+_MOST_IN_SHEET_OF_TEMPLATES = 10
 _HASHES = 32
 _SORT_KEYS = 3
 _LEAST_SHARED_HASHES = 8
@@ -36,15 +36,14 @@ def near_copies(counts: Features) -> Indices:
     one, other = _candidates(present, weights)
     cosines = _cosines(present, weights, one, other)
 
-    least = np.zeros(n_rows)
-    in_chain = np.ones(n_rows, bool)
-    for cosine in (*_LEAST_COSINES, np.inf):
-        least[in_chain] = cosine
-        linked = cosines >= least[one]
+    linked = cosines >= _LEAST_COSINES[0]
+    groups = components(n_rows, one[linked], other[linked])
+    is_of_templates = np.median(np.bincount(groups)[groups]) > _MOST_IN_SHEET_OF_TEMPLATES
+    most = _MOST_IN_SHEET_OF_TEMPLATES if is_of_templates else most_copies(n_rows)
+    for least in (*_LEAST_COSINES[1:], np.inf):
+        in_template = np.bincount(groups)[groups] > most
+        linked &= ~in_template[one] | (cosines >= least)
         groups = components(n_rows, one[linked], other[linked])
-        in_chain = np.bincount(groups)[groups] > max(_FEWEST_IN_CHAIN, _LONGEST_CHAIN * n_rows)
-        if not in_chain.any():
-            break
     return groups
 
 

@@ -68,7 +68,8 @@ def copied_rows(data: Dataset) -> Indices:
     compared = [np.concatenate(texts)]
     if len(texts) > 1:
         compared.append(max(texts, key=lambda columns: (data.X[:, columns] != 0).sum()))
-    return chained(equal_rows(data.X), *(near_copies(data.X[:, columns]) for columns in compared))
+    equal_texts = equal_rows(data.X[:, np.r_[tuple(spans)]])
+    return chained(equal_rows(data.X), equal_texts, *(near_copies(data.X[:, columns]) for columns in compared))
 
 
 def _words(data: Dataset, span: slice) -> Indices:

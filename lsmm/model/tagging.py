@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -84,7 +85,8 @@ class TagTable:
         by_column = zip(*(part.columns for part in parts), strict=True)
         columns = [pieces[0] if len(pieces) == 1 else np.concatenate(list(map(_array, pieces))) for pieces in by_column]
         columns += list(np.vstack([part.scores for part in parts]).T)
-        frame = pd.DataFrame(dict(zip(self.header, columns, strict=True)), copy=False)
+        frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+        frame.columns = _headings(tuple(self.header)).view()
         if index is not None and len(index) == len(frame):
             # pandas finds a name ambiguous that is both a column's and the index's.
             frame.index = index.set_names([None if name in self.header else name for name in index.names])
@@ -117,6 +119,14 @@ def rounded(values: Matrix) -> Matrix:
     with np.errstate(divide="ignore"):
         powers = np.clip(_DIGITS - 1 - np.floor(np.log10(np.abs(values))), 0, _EXACT_POWER)
     return np.round(values * 10**powers) / 10**powers
+
+
+@lru_cache(maxsize=16)
+def _headings(header: tuple[str, ...]) -> "pd.Index":
+    """To make them anew would take a twentieth of the time for one text."""
+    import pandas as pd
+
+    return pd.Index(header)
 
 
 def _array(cells: Sequence[object] | np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from lsmm._support.threads import blocks
 from lsmm.datasets.cells import words
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import notice
-from lsmm.preparation.moments import column_moments
+from lsmm.preparation.moments import column_moments, count_present
 
 _UNFAMILIAR_SHARE = 0.01
 # The cut is no surer than the few rows beyond it. It must not flag twice its share, but for this risk.
@@ -39,7 +39,7 @@ class KnownWords:
     cut: float
 
     def strangeness(self, data: Dataset) -> Matrix:
-        return _standard_errors((data.X > 0) @ self.known.astype(np.int32), _distinct_words(data), self.share)
+        return _standard_errors(count_present(data.X, self.known), _distinct_words(data), self.share)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,8 +142,8 @@ def notice_many(n_unfamiliar: int, n_rows: int, are_withheld: bool) -> None:
 def _known_words(data: Dataset, is_word: NDArray[np.bool_], groups: Indices) -> tuple[KnownWords, Matrix]:
     present = sparse.csr_array(data.X > 0)
     n_groups = _groups_with(present, groups) * is_word
-    n_known = present @ (n_groups > 1).astype(np.int32)
-    lengths = present @ is_word.astype(np.int32)
+    n_known = count_present(data.X, n_groups > 1)
+    lengths = count_present(data.X, is_word)
     share = float((n_known.sum() + 1) / (lengths.sum() + 2))
     return KnownWords(n_groups > 0, share, 0.0), _standard_errors(n_known, lengths, share)
 

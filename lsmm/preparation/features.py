@@ -20,7 +20,7 @@ from lsmm.datasets.cells import words
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import notice
 from lsmm.errors import InputError, TooLargeError
-from lsmm.preparation.moments import column_moments
+from lsmm.preparation.moments import column_moments, count_present
 from lsmm.preparation.reduction import Factors, dense, exact_directions, project, randomized_directions, sparse_factors
 from lsmm.preparation.stop_words import StopWords
 from lsmm.preparation.terms import Terms, learn_terms
@@ -160,7 +160,7 @@ class FeaturePreparation(BaseEstimator):
         if self.stop_words_:
             known[self.stop_words_.features] = False
         X = dataset.X
-        found = (X > 0) @ known
+        found = count_present(X, known) > 0
         if measured.any():
             found |= (X != X) @ measured.astype(np.int32) < measured.sum()  # only NaN differs from itself
         has_embedding = self._embeddings(dataset).any(axis=1)
@@ -224,7 +224,7 @@ class FeaturePreparation(BaseEstimator):
         self._check_settings()
         if not len(dataset):
             raise InputError("There are no rows to prepare features from.")
-        for cache in ("_selection", "_tfidf", "_directions"):
+        for cache in ("_selection", "_directions"):
             self.__dict__.pop(cache, None)
         self.n_features_in_ = dataset.X.shape[1]
         self.fill_ = column_moments(_finite(dataset.X))[0]
@@ -291,12 +291,12 @@ class FeaturePreparation(BaseEstimator):
         return self._with_embeddings(self._encode(self._filled_counts(dataset)), dataset)
 
     def _filled_counts(self, dataset: Dataset) -> Features:
-        """A copy of the features with missing values filled in, followed by the counts of the further terms."""
+        """The features with missing values filled in, followed by the counts of the further terms."""
         X = _finite(dataset.X)
         if sparse.issparse(X):
-            X = sparse.csr_matrix(X, copy=True)
-            X.sum_duplicates()
-            X.data = np.where(np.isnan(X.data), self.fill_[X.indices], X.data)
+            if np.isnan(X.data).any():
+                X = sparse.csr_matrix(X, copy=True)
+                X.data = np.where(np.isnan(X.data), self.fill_[X.indices], X.data)
         else:
             X = np.where(np.isnan(X), self.fill_, X)
         if not self.terms_:
@@ -339,12 +339,6 @@ class FeaturePreparation(BaseEstimator):
         return sparse.identity(width, format="csr")[:, self.columns_]
 
     @cached_property
-    def _tfidf(self) -> TfidfTransformer:
-        transformer = TfidfTransformer(sublinear_tf=True, norm=None)  # its norm would check the rows a second time
-        transformer.idf_ = self.idf_
-        return transformer
-
-    @cached_property
     def _directions(self) -> Matrix:
         """In the form that `project` takes without a copy."""
         return np.ascontiguousarray(self.directions_, np.float64)
@@ -360,8 +354,9 @@ class FeaturePreparation(BaseEstimator):
             documents = texts * X.shape[0] + np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
             terms = np.argsort(documents, kind="stable")[np.count_nonzero(texts < 0) :]
             starts = np.r_[0, np.bincount(documents[terms]).cumsum()]
-            weights = sparse.csr_matrix((X.data[terms], X.indices[terms], starts), (len(starts) - 1, X.shape[1]))
-            weights = self._tfidf.transform(weights, copy=False)
+            columns = X.indices[terms]
+            tfidf = (np.log(X.data[terms]) + 1) * self.idf_[columns]
+            weights = sparse.csr_matrix((tfidf, columns, starts), (len(starts) - 1, X.shape[1]))
             inplace_csr_row_normalize_l2(weights)
             X.data[terms] = weights.data
         X.data /= self.scale_[X.indices]

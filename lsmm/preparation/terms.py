@@ -2,16 +2,17 @@
 
 import re
 import unicodedata
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from itertools import chain
-from typing import Annotated
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import CountVectorizer
+from scipy import sparse
 
 from lsmm._support.arrays import Sparse
 from lsmm._support.stored import Sizes, Stored, require
@@ -36,7 +37,7 @@ RULES = (
 
 @dataclass(frozen=True)
 class Terms:
-    """One kind of term in one text column, with the settings of the CountVectorizer that finds it."""
+    """One kind of term in one text column, with the settings under which a CountVectorizer finds the same."""
 
     column: str
     kind: str  # "marks", "pairs" or "runs"
@@ -51,26 +52,31 @@ class Terms:
 
     def analyzer(self) -> Callable[[str], Iterable[str]]:
         """From a folded text to its terms, known or not."""
-        tokens = CountVectorizer(token_pattern=self.token_pattern, ngram_range=self.ngram_range, lowercase=False)
-        if self.kind != "runs":
-            return tokens.build_analyzer()
-        split = tokens.build_tokenizer()
-        runs = CountVectorizer(analyzer="char_wb", ngram_range=self.ngram_range, lowercase=False)
-        remembered = lru_cache(_MOST_REMEMBERED_WORDS)(runs.build_analyzer())  # most words come again
+        split = re.compile(self.token_pattern).findall
+        if self.kind == "marks":
+            return split
+        if self.kind == "pairs":
+            return lambda text: map(" ".join, pairwise(split(text)))
+        remembered: dict[str, list[str]] = {}  # most words come again
 
         def runs_of(word: str) -> Iterable[str]:
-            if len(word) <= _LONGEST_WORD:
-                return remembered(word)
-            # One at a time, since a pasted blob has millions.
-            padded = f" {word} "
-            sizes = range(self.ngram_range[0], self.ngram_range[1] + 1)
-            return (padded[start : start + size] for size in sizes for start in range(len(padded) - size + 1))
+            if word not in remembered:
+                if len(word) > _LONGEST_WORD or len(remembered) >= _MOST_REMEMBERED_WORDS:
+                    return self._runs(word)
+                remembered[word] = list(self._runs(word))
+            return remembered[word]
 
         return lambda text: chain.from_iterable(map(runs_of, split(text)))
 
+    def _runs(self, word: str) -> Iterator[str]:
+        """One at a time, since a pasted blob has millions."""
+        padded = f" {word} "
+        sizes = range(self.ngram_range[0], self.ngram_range[1] + 1)
+        return (padded[start : start + size] for size in sizes for start in range(len(padded) - size + 1))
+
     def knows_part_of(self, text: str, words: Iterable[str]) -> bool:
         """Whether the text has a known emoji, or one of these words a known run that is too long to be chance."""
-        known = self._counter.vocabulary_
+        known = self._places
         if self.kind == "marks":
             return any(mark in known and unicodedata.category(mark) == "So" for mark in set(folded(text)))
         size = self.ngram_range[1]
@@ -79,7 +85,18 @@ class Terms:
 
     def count(self, cells: Texts) -> Sparse:
         """Rows x vocabulary."""
-        return self._counter.transform(map(self.analyzer(), map(folded, cells)))
+        analyze = self.analyzer()
+        columns, counts, starts = array("i"), array("d"), [0]
+        for cell in cells:
+            found: Counter[Any] = Counter(map(self._places.get, analyze(folded(cell))))
+            found.pop(None, None)
+            columns.extend(found)
+            counts.extend(found.values())
+            starts.append(len(columns))
+        entries = np.asarray(counts), np.asarray(columns), np.array(starts, np.int32)
+        matrix = sparse.csr_matrix(entries, (len(cells), len(self.vocabulary)))
+        matrix.sort_indices()
+        return matrix
 
     def owners(self, text: str) -> dict[int, list[str]]:
         """For the place of each term in the text, what a reader sees of it: itself, or the words that a run is in."""
@@ -91,14 +108,13 @@ class Terms:
             found = [(term, term) for term in analyze(text)]
         names = defaultdict(list)
         for term, owner in found:
-            if (place := self._counter.vocabulary_.get(term)) is not None:
+            if (place := self._places.get(term)) is not None:
                 names[place].append(f"{self.column}:{owner}")
         return names
 
     @cached_property
-    def _counter(self) -> CountVectorizer:
-        """It takes a text's terms, and so keeps no analyzer, whose cache would grow for as long as a service runs."""
-        return CountVectorizer(analyzer=iter, vocabulary=self.vocabulary, dtype=np.float64).fit([])
+    def _places(self) -> dict[str, int]:
+        return {term: place for place, term in enumerate(self.vocabulary)}
 
 
 def folded(text: str) -> str:

@@ -154,10 +154,12 @@ def test_stop_words_say_nothing_but_parts_of_words_do(model):
     assert german.tag(INPUTS / "de_new.csv")["labels"].tolist()[:4] == ["A", "A", "B", "A"]
 
 
-def test_the_runs_of_a_blob_are_those_of_any_word():
-    word = "abcdefghij" * 5
-    expected = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5)).build_analyzer()(word)
-    assert list(Terms("text", *RULES[2], []).analyzer()(word)) == expected
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule[0])
+def test_the_terms_are_scikit_learns_even_in_a_blob(rule):
+    text = f"a to be, or not to be: {'abcdefghij' * 5}!"
+    settings = {"analyzer": "char_wb"} if rule[0] == "runs" else {"token_pattern": rule[1]}
+    expected = CountVectorizer(ngram_range=rule[2], **settings).build_analyzer()(text)
+    assert list(Terms("text", *rule, []).analyzer()(text)) == expected
 
 
 def test_scores_are_rounded_to_six_digits():
