@@ -17,15 +17,17 @@ from lsmm.reporting.canvas import (
     Look,
     legend,
     literal,
+    look,
     looks,
     panels,
     plain_log_ticks,
 )
-from lsmm.reporting.study import PROPOSED, Study, control_note, listed
+from lsmm.reporting.study import MOST_COMPARED, PROPOSED, Study, control_note, listed
 from lsmm.reporting.table import MISSING, Table, number
 
 FROM_ANOTHER_RUN = "†"
 SHORTEST_TIME = 0.001  # seconds; a logarithmic axis has no zero
+MOST_MARKERS = 12  # methods that a reader can tell apart by their markers
 DASHES: list[Dash] = ["-", "--", ":", "-."]
 FILLS: dict[str, Fill] = {"ML-KNN": "none", "SoftKNN": "left"}
 _CELL = ["dataset", "method"]
@@ -78,6 +80,9 @@ def time_figure(study: Study) -> Drawn:
     methods = list(points["method"].unique())
     if len(methods) < 2:
         return
+    if len(methods) > MOST_MARKERS:
+        yield from _time_figure_in_rows(study, points)
+        return
     by_entry = _entry_looks(study)
     by_method = {
         method: by_entry[study.entry[method]] | POINTS
@@ -106,6 +111,36 @@ def time_figure(study: Study) -> Drawn:
     yield "accuracy_and_time", figure, caption + _times_note(study, points)
 
 
+def _time_figure_in_rows(study: Study, points: pd.DataFrame) -> Drawn:
+    """A named row for each method, the best first, in place of a legend of too many markers."""
+    metric = study.metrics[study.main_metric]
+    points = points.assign(fit_seconds=points["fit_seconds"].clip(lower=SHORTEST_TIME))
+    overall = points.groupby("method").agg({"mean": "mean", "fit_seconds": "median", "measured_in": "max"})
+    overall = overall.sort_values("mean", ascending=not metric.higher_is_better, kind="stable")
+    rows = points["method"].map(overall.index.get_loc)
+    colors = [COLORS[0] if method in study.foreground else "black" for method in overall.index]
+    figure, (of_score, of_time) = panels(2, size=(3.5, 0.8 + 0.17 * len(overall)))
+    for axes, column in ((of_score, "mean"), (of_time, "fit_seconds")):
+        axes.scatter(points[column], rows, s=22, marker="|", color=GREY, linewidths=0.8)
+        axes.scatter(overall[column], range(len(overall)), s=22, color=colors, zorder=3)
+        axes.set(yticks=range(len(overall)), yticklabels=[], ylim=(len(overall) - 0.5, -0.5))
+        axes.grid()
+    marks = [f" {FROM_ANOTHER_RUN}" if name else "" for name in overall["measured_in"]]
+    of_score.set_yticklabels(
+        [literal(study.label[name]) + mark for name, mark in zip(overall.index, marks, strict=True)]
+    )
+    of_score.set_xlabel(literal(metric.title))
+    of_time.set(xscale="log", xlabel=f"{_unit(points)} to train")
+    plain_log_ticks(of_time.xaxis)
+    caption = (
+        f"{metric.title} and the time to train, which is drawn as at least {SHORTEST_TIME} s. A stroke is one data "
+        "set, and a dot is the mean score or the median time over them."
+    )
+    if blue := list(dict.fromkeys(study.entry[method] for method in study.foreground)):
+        caption += f" Blue marks {'the control' if study.control else listed(blue)}."
+    yield "accuracy_and_time", figure, caption + _times_note(study, points)
+
+
 def convergence_figure(study: Study) -> Drawn:
     first_folds = study.fits[study.fits["fold"] == study.fits["fold"].min()]
     fitted = {(fit.dataset, fit.method): fit.objective_curve for fit in first_folds.itertuples()}
@@ -118,25 +153,40 @@ def convergence_figure(study: Study) -> Drawn:
     if not curves:
         return
     by_entry = {
-        entry: each | Look(marker="", linestyle=DASHES[position // len(COLORS) % len(DASHES)])
+        entry: _line_look(position, each)
         for position, (entry, each) in enumerate(_entry_looks(study).items())
         if any(entry in drawn for drawn in curves.values())
     }
-    figure, all_axes = panels(len(curves))
-    for axes, (dataset, drawn) in zip(all_axes, curves.items(), strict=True):
-        for entry, values in drawn.items():
-            axes.plot(values, **by_entry[entry])
-        axes.set(title=literal(dataset), xlabel="Step", ylabel="Objective, scaled")
+    methods = [method for method, entry in study.entry.items() if entry in by_entry]
+    note = control_note(study, methods)
+    keys = {study.entry_label[entry]: each for entry, each in by_entry.items()}
+    lines = {
+        dataset: {study.entry_label[entry]: values for entry, values in drawn.items()}
+        for dataset, drawn in curves.items()
+    }
+    if len(keys) > max(MOST_COMPARED, len(lines)):  # a panel for each method is then less crowded
+        note = ""
+        lines = {name: {dataset: each[name] for dataset, each in lines.items() if name in each} for name in keys}
+        keys = {dataset: _line_look(position, look(position)) for position, dataset in enumerate(curves)}
+    figure, all_axes = panels(len(lines), size=(3.3, 2.7) if len(lines) <= MOST_COMPARED else (2.3, 1.9))
+    for axes, (title, named) in zip(all_axes, lines.items(), strict=True):
+        for name, values in named.items():
+            axes.plot(values, **keys[name])
+        axes.set(title=literal(title), xlabel="Step", ylabel="Objective, scaled")
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.grid(axis="y")
-    legend(figure, {study.entry_label[entry]: each for entry, each in by_entry.items()})
+    legend(figure, keys)
     caption = (
         "Each method's objective during training on the first fold. A metric learner is shown at the settings that "
         "were chosen for its first classifier. The objectives differ, so each is scaled to run from 1 at its highest "
         "to 0 at its lowest."
     )
-    methods = [method for method, entry in study.entry.items() if entry in by_entry]
-    yield "convergence", figure, caption + control_note(study, methods)
+    yield "convergence", figure, caption + note
+
+
+def _line_look(position: int, colored: Look) -> Look:
+    """Dashes tell apart the lines whose colours repeat."""
+    return colored | Look(marker="", linestyle=DASHES[position // len(COLORS) % len(DASHES)])
 
 
 def hubness_table(study: Study) -> Table | None:

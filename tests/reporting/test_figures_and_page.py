@@ -65,6 +65,16 @@ def test_figure_1_marks_the_points_at_which_a_fit_collapsed_or_says_that_it_cann
     assert "at least one fit collapsed" in caption and "none is marked" not in caption
 
 
+def test_many_methods_get_a_row_or_a_panel_each(tmp_path):
+    study = made_up_study(tmp_path, ["a", "b"], [f"{name}-LSMM-SE" for name in "ABCDEFGHI"])
+    ((_, figure, _),) = time_figure(study)
+    means = study.summary.query("metric == 'average_precision'").groupby("method")["mean"].mean().sort_values()[::-1]
+    assert [label.get_text() for label in figure.axes[0].get_yticklabels()] == list(means.index)
+    np.testing.assert_allclose(figure.axes[0].collections[1].get_offsets()[:, 0], means)
+    ((_, figure, _),) = convergence_figure(study)
+    assert [(axes.get_title()[0], len(axes.lines)) for axes in figure.axes] == [(name, 2) for name in "ABCDEFGHI"]
+
+
 def test_curves_and_points_hold_the_studys_numbers(tmp_path):
     study = made_up_study(tmp_path, ["emotions"], ["LSMM-SE"], score=on_grid)
     (_, curves, _), (_, times, _) = *convergence_figure(study), *time_figure(study)
