@@ -43,10 +43,9 @@ class _PairedCells:
     def _with_published(self, cell: Cell, key: tuple[str, str, str]) -> Cell:
         if (found := self.by_cell.get(key)) is None:
             return cell
-        theirs = (
-            f"{VERDICT_MARKS.get(found['verdict'], '')}({mean_std(found['published_mean'], found['published_std'])})"
-        )
-        return replace(cell, beneath=theirs, tone=VERDICTS.get(found["verdict"], ""))
+        ours = VERDICT_MARKS.get(found["verdict"], "") + cell.text
+        theirs = f"({mean_std(found['published_mean'], found['published_std'])})"
+        return replace(cell, text=ours, beneath=theirs, tone=VERDICTS.get(found["verdict"], ""))
 
     @property
     def methods(self) -> list[str]:

@@ -39,7 +39,8 @@ def dataset_table(study: Study) -> Table:
         "features": ("Features", whole),
         "features_used": ("Features used", whole),
         "variance_kept": ("Variance kept", lambda share: MISSING if pd.isna(share) else f"{share:.1%}"),
-        "labels": ("Labels", whole),
+        "all_labels": ("Labels", whole),
+        "labels": ("Labels used", whole),
         "cardinality": ("Label cardinality", number),
     }
     rows = [
@@ -50,7 +51,8 @@ def dataset_table(study: Study) -> Table:
     over = "" if study.design.given else ", as means over the folds"
     start = (
         f"The data sets. The features used and the variance kept are those after PCA or another reduction{over}. "
-        "Label cardinality is the mean number of labels that a row is known to have."
+        "The labels used are those that some row has. Label cardinality is the mean number of labels that a row is "
+        "known to have."
     )
     caption = " ".join([start, *(f"{name}: {note.rstrip('.')}." for name, note in notes if note)])
     header = ["Data set", "Domain", *(title for title, _ in columns.values())]

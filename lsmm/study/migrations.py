@@ -49,6 +49,7 @@ _DEFAULTS_OF_3 = {
     **{name: {"unit": 1} for name in ("LJE", "ILIA", "LIFT", "RELIAB")},
 }
 _PROVENANCE_OF_3 = {"criterion": ["Mean rank", False], "blas_kernel": "", "numba_target": ""}
+_ALL_LABELS = {"slashdot": "22"}
 _COLUMNS_OF_3 = {
     **{name: {"collapsed": ""} for name in ("search", "sensitivity", "sweeps")},
     "fits": {"refusal": ""},
@@ -164,6 +165,15 @@ def _with_margins(search: Lines) -> Lines:
     return [columns, *([row[column] for column in columns] for row in rows)]
 
 
+def _with_all_labels(datasets: Lines) -> Lines:
+    """The labels that no row has were not counted. Of the LSMM paper's data sets, only slashdot has any."""
+    if "all_labels" in datasets[0]:
+        return datasets
+    rows = (dict(zip(datasets[0], line, strict=False)) for line in datasets[1:])
+    counts = ["" if row["published"] != "True" else _ALL_LABELS.get(row["dataset"], row["labels"]) for row in rows]
+    return [[*line, count] for line, count in zip(datasets, ["all_labels", *counts], strict=True)]
+
+
 def migrated_table(name: str, version: int, lines: Lines) -> Lines:
     """The table of that name, from its lines as that format wrote them."""
     if version == 1 and not lines and name in _TABLES_THAT_1_LACKS:
@@ -174,6 +184,8 @@ def migrated_table(name: str, version: int, lines: Lines) -> Lines:
         lines = _with_columns(lines, _COLUMNS_OF_2.get(name, {}))
     if version <= 3 and name == "search" and lines:
         lines = _with_margins(lines)
+    if version <= 3 and name == "datasets" and lines:
+        lines = _with_all_labels(lines)
     if version <= 3:
         lines = _with_columns(lines, _COLUMNS_OF_3.get(name, {}))
     return lines

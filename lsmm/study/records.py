@@ -222,6 +222,7 @@ class Split(TypedDict):
     label_names: list[str]
     positives: list[int]
     known: list[int]
+    all_labels: int  # with those that no row has
     seed: int
     contents: str
     checksums: dict[str, str]

@@ -31,7 +31,7 @@ def tables(study):
 
 
 def test_table_1(tables):
-    assert table_rows(tables["table1"])["", "b"] == ["text", "1,200", "40", "12", "95.3%", "5", "1.500"]
+    assert table_rows(tables["table1"])["", "b"] == ["text", "1,200", "40", "12", "95.3%", MISSING, "5", "1.500"]
 
 
 def test_table_2_marks_the_best_for_each_classifier_in_each_metrics_direction(tables):

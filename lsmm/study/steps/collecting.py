@@ -116,7 +116,7 @@ def _columns(reported: list[str]) -> dict[str, list[str]]:
             *("n_iter", "stop_reason", "objective_curve", "skewness", "measured_in", "clock", "revision", "refusal"),
         ],
         "datasets": [
-            *("dataset", "rows", "features", "features_used", "variance_kept", "labels", "cardinality"),
+            *("dataset", "rows", "features", "features_used", "variance_kept", "all_labels", "labels", "cardinality"),
             *("domain", "published", "note"),
         ],
         "folds": ["dataset", "row", "fold"],
@@ -178,6 +178,7 @@ def _description(dataset: DatasetListing, split: Split, widths: list[Width]) -> 
         "features": split["features"],
         "features_used": round(width),
         "variance_kept": variance,
+        "all_labels": split["all_labels"],
         "labels": len(split["labels"]),
         "cardinality": split["cardinality"],
         **dataset["facts"],

@@ -175,6 +175,7 @@ def split_dataset(source: Source, spec: SplitSpec, files: list[str]) -> Split:
         label_names=[data.label_names[label] for label in labels],
         positives=(Y == 1).sum(axis=0).tolist(),
         known=(~np.isnan(Y)).sum(axis=0).tolist(),
+        all_labels=data.Y.shape[1],
         seed=seed,
         contents=checksum,
         checksums={Path(file).name: sha256(file) for file in files},
