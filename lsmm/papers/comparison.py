@@ -1,7 +1,7 @@
-"""Whether a finished study equals the stored reference, fold by fold and search by search."""
+"""Whether a finished study is identical to the stored reference, equivalent to it, or different."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,9 +17,15 @@ from lsmm.reporting.table import Band, Row, Table, number
 from lsmm.study.planning.config import PROTOCOL_KEYS
 from lsmm.study.planning.studies import REBUILT
 from lsmm.study.records import Config, DatasetItem
-from lsmm.study.results import open_table, read_provenance
+from lsmm.study.results import Provenance, open_table, read_provenance
 
+IDENTICAL, EQUIVALENT, DIFFERENT = "identical", "equivalent", "different"
 TOLERANCE = 1e-6
+# How far other machine code may move a mean over the folds. A macro mean jumps with one row of a rare label.
+MOST_SHIFT = 0.015
+MOST_SHIFT_OF_MACRO = 0.03
+# Where a search chose another point, a single metric can move by 0.1. This limits the mean gain of the six.
+MOST_GAIN_OF_ANOTHER_POINT = 0.02
 # The stored studies, by their folders within the reference. hubness/plain is a part of the first.
 STORED = ("", "authors-grid", "many-labels", "hubness/centered")
 _FOLD_KEYS = ("split", "folds", "repeats", "holdout", "seed")
@@ -40,27 +46,31 @@ class Pairing:
 
     @property
     def changed(self) -> pd.DataFrame:
-        return self.cells[self.cells["verdict"] == "differs"]
+        return self.cells[self.cells["verdict"] != IDENTICAL]
 
     @property
     def differs(self) -> bool:
-        return not self.obstacle and bool(len(self.changed) or len(self.searches) or self.other_folds)
+        return bool((self.cells["verdict"] == DIFFERENT).any() or self.other_folds)
 
     def verdict(self, subject: str = "This run") -> str:
         if self.obstacle:
             return f"{subject} cannot be compared with the stored reference, since {self.obstacle}."
         cells = f"{counted(len(self.cells), 'cell')} that they share"
-        if not self.differs:
+        if self.differs:
+            worst = self.cells[self.cells["verdict"] == DIFFERENT]
+            start = f"{subject} is different from the stored reference, in {len(worst):,} of the {cells}."
+        elif len(self.changed) or len(self.searches):
+            worst = self.changed
+            start = (
+                f"{subject} is equivalent to the stored reference: {len(worst):,} of the {cells} moved, but no further "
+                "than other machine code can move them."
+            )
+        else:
             return (
-                f"{subject} equals the stored reference: in all {cells}, each fold's score is within {TOLERANCE:g}, "
-                f"and no search chose another point. {self.context}"
+                f"{subject} is identical to the stored reference: in all {cells}, each fold's score is within "
+                f"{TOLERANCE:g}, and no search chose another point. {self.context}"
             ).strip()
-        sentences = [f"{subject} differs from the stored reference, in {len(self.changed):,} of the {cells}."]
-        if len(self.changed):
-            worst = self.changed.loc[self.changed["largest_difference"].idxmax()]
-            gap = worst["largest_difference"]
-            what = "A score is missing on one side" if np.isinf(gap) else f"A fold's score moved by up to {gap:.2g}"
-            sentences.append(f"{what} ({worst['method']} on {worst['dataset']}, {worst['metric']}).")
+        sentences = [start, *_largest_move(worst)]
         if count := len(self.searches):
             sentences.append(f"{count:,} search{'es' * (count > 1)} chose another point.")
         if self.other_folds:
@@ -73,6 +83,14 @@ class Pairing:
             f"{_point_text(each.settings)}, and the reference's chose {_point_text(each.settings_reference)}."
             for each in self.searches.itertuples()
         ]
+
+
+def _largest_move(cells: pd.DataFrame) -> Iterator[str]:
+    moves = (cells["mean"] - cells["mean_reference"]).abs().mask(np.isinf(cells["largest_difference"]), np.inf)
+    if len(moves):
+        cell = cells.loc[moves.idxmax()]
+        what = "A score is missing on one side" if np.isinf(moves.max()) else f"A mean moved by {moves.max():.2g}"
+        yield f"{what} ({cell['method']} on {cell['dataset']}, {cell['metric']})."
 
 
 def pair_with_reference(folder: Path, reference: Path = REFERENCE) -> Pairing:
@@ -90,11 +108,16 @@ def pair_with_reference(folder: Path, reference: Path = REFERENCE) -> Pairing:
     def both(name: str) -> list[pd.DataFrame]:
         return [open_table(each, name).merge(shared[stored]) for each in (folder, stored)]
 
-    cells, searches = _cells(*both("scores")), _other_choices(*both("search"))
+    grids = both("search")
+    searches = _other_choices(*grids)
+    cells = _judged(_cells(*both("scores")), searches, *grids)
     other_folds = _other_folds(folder, stored, list(shared[stored]["dataset"].unique()))
     context = "It is a copy of the stored run, and not a new one." if provenance == read_provenance(stored) else ""
     pairing = Pairing(folder.name, cells, searches, "", other_folds, context)
-    return replace(pairing, context=_causes(departures[stored], *both("fits"))) if pairing.differs else pairing
+    if not (pairing.differs or len(pairing.changed) or len(searches)):
+        return pairing
+    causes = [_causes(departures[stored], *both("fits")), _other_machine_code(provenance, read_provenance(stored))]
+    return replace(pairing, context=" ".join(filter(None, causes)))
 
 
 def _unpaired(folder: Path, obstacle: str) -> Pairing:
@@ -129,6 +152,15 @@ def _causes(config_keys: list[str], ours: pd.DataFrame, theirs: pd.DataFrame) ->
     return " ".join(sentences)
 
 
+def _other_machine_code(ours: Provenance, theirs: Provenance) -> str:
+    pairs = {
+        "BLAS kernel": (ours["blas_kernel"], theirs["blas_kernel"]),
+        "Numba target": (ours["numba_target"], theirs["numba_target"]),
+    }
+    other = {name: pair for name, pair in pairs.items() if all(pair) and pair[0] != pair[1]}
+    return " ".join(f"Its {name} is {own}, and the reference's is {stored}." for name, (own, stored) in other.items())
+
+
 def _cells(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     """A score that only one side has is infinitely far from the other's."""
     keys = [*_RESULT, "metric"]
@@ -136,10 +168,38 @@ def _cells(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     folds = ours.merge(theirs, "outer", [*keys, "fold"], suffixes=_SUFFIXES)
     folds = folds[folds["metric"].isin(metrics)].dropna(subset=["value", "value_reference"], how="all")
     folds["gap"] = (folds["value"] - folds["value_reference"]).abs().fillna(np.inf)
-    cells = folds.groupby(keys, as_index=False).agg(
+    return folds.groupby(keys, as_index=False).agg(
         mean=("value", "mean"), mean_reference=("value_reference", "mean"), largest_difference=("gap", "max")
     )
-    return cells.assign(verdict=np.where(cells["largest_difference"] > TOLERANCE, "differs", "equal"))
+
+
+def _most_shift(metric: str) -> float:
+    return MOST_SHIFT_OF_MACRO if metric.startswith("macro_") else MOST_SHIFT
+
+
+def _judged(cells: pd.DataFrame, other_choices: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    """The cells with their verdicts. `ours` and `theirs` are the two tables of searches."""
+    shifts = cells["mean"] - cells["mean_reference"]
+    is_near = shifts.abs() <= cells["metric"].map(_most_shift)
+    for dataset, method in other_choices[_RESULT].drop_duplicates().itertuples(index=False):
+        own, *grids = ((each["dataset"] == dataset) & (each["method"] == method) for each in (cells, ours, theirs))
+        by_metric = dict(zip(cells.loc[own, "metric"], shifts[own], strict=True))
+        is_near[own] = _is_small_gain(by_metric) and _grids_agree(ours[grids[0]], theirs[grids[1]])
+    gaps = cells["largest_difference"]
+    verdicts = np.select([gaps <= TOLERANCE, is_near & np.isfinite(gaps)], [IDENTICAL, EQUIVALENT], DIFFERENT)
+    return cells.assign(verdict=verdicts)
+
+
+def _is_small_gain(shifts: dict[str, float]) -> bool:
+    gains = [shifts[name] * (1 if each.higher_is_better else -1) for name, each in METRICS.items() if name in shifts]
+    return bool(abs(np.mean(gains)) < MOST_GAIN_OF_ANOTHER_POINT - TOLERANCE)
+
+
+def _grids_agree(ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
+    """Whether two searches tried the same points, and on average scored them alike on the hold-out."""
+    if set(ours["settings"]) != set(theirs["settings"]):
+        return False
+    return not any(abs(ours[name].mean() - theirs[name].mean()) > _most_shift(name) for name in METRICS)
 
 
 def _other_choices(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
@@ -167,18 +227,26 @@ def difference_table(pairings: list[Pairing]) -> Table:
         rows.append(Band(pairing.study))
         rows += [
             [
-                *(cell.dataset, cell.method, cell.metric),
+                *(cell.dataset, cell.method, cell.metric, cell.verdict),
                 *(number(value, 6) for value in (cell.mean, cell.mean_reference, cell.largest_difference)),
             ]
             for cell in pairing.changed.itertuples()
         ]
     caption = (
         f"The cells in which some fold's score is over {TOLERANCE:g} from the stored reference's. A cell is one "
-        "method's scores on one data set and metric. The CSV file has the equal cells too."
+        "method's scores on one data set and metric. The CSV file has the identical cells too."
     )
-    header = ["Data set", "Method", "Metric", "Mean", "Mean of the reference", "Largest difference on a fold"]
+    header = [
+        "Data set",
+        "Method",
+        "Metric",
+        "Verdict",
+        "Mean",
+        "Mean of the reference",
+        "Largest difference on a fold",
+    ]
     data = pd.concat({each.study: each.cells for each in pairings if not each.obstacle}, names=["study"])
-    return Table("cells", caption, header, rows, text_columns=3, data=data.reset_index("study"))
+    return Table("cells", caption, header, rows, text_columns=4, data=data.reset_index("study"))
 
 
 def finished_studies(results: Path) -> list[Path]:
@@ -187,7 +255,7 @@ def finished_studies(results: Path) -> list[Path]:
 
 
 def compare_studies(folders: list[Path], tables: Path, reference: Path = REFERENCE) -> tuple[str, list[str]]:
-    """Write cells.* and counts.md into `tables`. Return the verdicts, and the names of the studies that differ."""
+    """Write cells.* and counts.md into `tables`. Return the verdicts, and the names of the different studies."""
     shutil.rmtree(tables, ignore_errors=True)  # an earlier verdict must not outlast a failure
     pairings = [pair_with_reference(folder, reference) for folder in folders]
     lines = [line for each in pairings for line in (each.verdict(f"The study {each.study}"), *each.search_lines())]

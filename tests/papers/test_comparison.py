@@ -7,6 +7,7 @@ import pytest
 
 from lsmm._support.files import REFERENCE
 from lsmm.errors import InputError
+from lsmm.evaluation.metric_names import METRICS
 from lsmm.papers.comparison import compare_studies, pair_with_reference
 from lsmm.study.results import open_table, read_table, write_table
 
@@ -49,25 +50,23 @@ def test_rounding_is_no_difference_and_a_subset_is_compared_as_far_as_it_goes(mi
     edit(mine, "scores", lambda scores: shifted(scores, 5e-7))
     pairing = pair_with_reference(mine, reference)
     assert not pairing.differs
-    assert pairing.verdict().startswith("This run equals the stored reference: in all 12 cells")
+    assert pairing.verdict().startswith("This run is identical to the stored reference: in all 12 cells")
     assert "copy" not in pairing.verdict()
 
 
 def test_each_study_meets_the_stored_one_with_its_config(mine, reference):
-    assert "equals" in (verdict := pair_with_reference(mine / "authors-grid", reference).verdict())
+    assert "identical" in (verdict := pair_with_reference(mine / "authors-grid", reference).verdict())
     assert verdict.endswith("It is a copy of the stored run, and not a new one.")
 
 
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda scores: shifted(scores, 2e-6), "moved by up to 2e-06"),
-        (lambda scores: shifted(scores, -0.3), "moved by up to 0.3"),
-        (lambda scores: scores.assign(fold=scores["fold"].mask(scores.eval(CELL), 9 - scores["fold"])), "moved"),
+        (lambda scores: shifted(scores, -0.2), "A mean moved by 0.02"),
         (lambda scores: scores.query(f"not ({CELL} and fold == 3)"), "missing on one side"),
         (lambda scores: scores.assign(value=scores["value"].mask(scores.eval(CELL))), "missing on one side"),
     ],
-    ids=["slightly", "lower", "the same mean on other folds", "a fold is missing", "undefined"],
+    ids=["lower", "a fold is missing", "undefined"],
 )
 def test_one_changed_cell_is_found_and_named(mine, reference, change, words):
     edit(mine, "scores", change)
@@ -86,17 +85,47 @@ def test_a_metric_that_is_missing_altogether_is_a_difference(mine, reference):
 def test_one_method_does_not_pass_as_another(mine, reference):
     swap = {"ML-KNN-LIMIC": "ML-KNN-LSMM-SE", "ML-KNN-LSMM-SE": "ML-KNN-LIMIC"}
     edit(mine, "scores", lambda scores: scores.replace({"method": swap}))
-    assert len(pair_with_reference(mine, reference).changed) == 12
+    pairing = pair_with_reference(mine, reference)
+    assert pairing.differs and len(pairing.changed) == 12
 
 
-def test_a_search_that_chose_another_point_is_named_even_if_the_scores_are_equal(mine, reference, tmp_path):
+def test_a_small_move_is_equivalent_and_names_the_other_machine_code(mine, reference, tmp_path):
+    stored = shutil.copytree(reference, tmp_path / "stored")
+    for folder, target in {mine: "generic", stored: "znver3"}.items():
+        provenance = json.loads((folder / "provenance.json").read_text("utf-8"))
+        (folder / "provenance.json").write_text(json.dumps(provenance | {"numba_target": target}))
+    edit(mine, "scores", lambda scores: shifted(scores, 0.1))
+    verdicts, differing = compare_studies([mine], tmp_path / "tables", stored)
+    assert not differing
+    assert "is equivalent to the stored reference: 1 of the" in verdicts
+    assert verdicts.endswith("Its Numba target is generic, and the reference's is znver3.")
+
+
+def worsened(table, by, method="BR-KNN-COMMU"):
+    """Scores or a search, with each of the six metrics of that method worse by so much."""
+    for name, metric in METRICS.items():
+        step = (table["method"] == method) * (-by if metric.higher_is_better else by)
+        column, is_it = ("value", table["metric"] == name) if "metric" in table else (name, True)
+        table[column] += step * is_it
+    return table
+
+
+@pytest.mark.parametrize(
+    ("on_folds", "on_holdout", "differs"),
+    [(0, 0, False), (0.018, 0.005, False), (0.02, 0, True), (0.005, 0.02, True)],
+)
+def test_another_choice_is_named_and_passes_unless_the_method_got_worse(
+    mine, reference, tmp_path, on_folds, on_holdout, differs
+):
     def choose_the_first(search):
         of_method = search["method"] == "BR-KNN-COMMU"
         return search.assign(chosen=search["chosen"].mask(of_method, search.index == of_method.idxmax()))
 
-    edit(mine, "search", choose_the_first)
+    edit(mine, "search", lambda search: worsened(choose_the_first(search), on_holdout))
+    edit(mine, "scores", lambda scores: worsened(scores, on_folds))
     verdicts, differing = compare_studies([mine], tmp_path / "tables", reference)
-    assert differing == ["mine"]
+    assert differing == ["mine"] * differs
+    assert ("is different" if differs else "is equivalent") in verdicts
     assert "The search of BR-KNN-COMMU on emotions chose alpha = 0.2, theta = 0.2, and the reference's" in verdicts
     assert verdicts.count("The search of") == 1
 
@@ -110,7 +139,7 @@ def test_other_rows_in_the_folds_are_a_difference(mine, reference):
 
 def test_a_difference_comes_with_the_causes_that_the_records_show(mine, reference):
     configure(mine, neighbors=5)
-    edit(mine, "scores", lambda scores: shifted(scores, 0.1))
+    edit(mine, "scores", lambda scores: shifted(scores, 0.3))
     fits = open_table(mine, "fits")
     write_table(fits.assign(revision=fits["revision"] + (fits["method"] == "LIFT")), mine / "fits.csv")
     assert (

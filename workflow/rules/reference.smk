@@ -14,7 +14,7 @@ rule reference:
 
 
 rule compare:
-    """Every finished study under results/ against the reference, fold by fold. It runs none, and fails on a difference."""
+    """Every finished study under results/ against the reference, fold by fold. It runs none, and fails if one is different."""
     localrule: True
     log:
         f"{RESULTS}/{COMPARISON}/logs/comparison.log",

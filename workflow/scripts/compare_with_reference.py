@@ -11,4 +11,4 @@ with job(snakemake):
     verdicts, differing = compare_studies(finished_studies(Path(snakemake.params.results)), tables)
     print(verdicts, file=sys.__stdout__, flush=True)
     if differing:
-        raise InputError(f"Not equal to the stored reference: {', '.join(differing)}. See {tables / 'cells.md'}.")
+        raise InputError(f"Different from the stored reference: {', '.join(differing)}. See {tables / 'cells.md'}.")
