@@ -43,7 +43,8 @@ reference: $(INSTALLED)
 			results/reference/hubness/$$half/; done
 	rm -rf results/upper-bound
 	$(BIN)/python -m benchmarks upper_bound
-	cp results/upper-bound/upper_bound.csv results/reference/
+	$(BIN)/python -m benchmarks departures
+	cp results/upper-bound/upper_bound.csv results/departures/departures.csv results/reference/
 	$(BIN)/snakemake --cores $(CORES) reference
 	cd results/reference-report && cp results.md hubness-results.md ../../docs/ \
 		&& cp headline/headline.png ../reference/figures/

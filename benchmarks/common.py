@@ -47,15 +47,17 @@ def folds_of(name: str, batch: str = "0-0") -> Iterator[Fold]:
     return prepared_folds(name, assign_folds(dataset(name).Y, 10, 0.1, seed=_SEED), _SEED, batch)
 
 
-def prepared_folds(name: str, folds: Indices, seed: int, batch: str) -> Iterator[Fold]:
-    """A study's preparation of that data set, on the given folds."""
+def prepared_folds(name: str, folds: Indices, seed: int, batch: str, as_the_authors: bool = False) -> Iterator[Fold]:
+    """A study's preparation of that data set, on the given folds. The authors reduce all rows and drop rare labels."""
     source = Source(name=name, files=data_files(name), options={})
     spec = SplitSpec(split="random", folds=10, repeats=1, holdout=0.1, nested=False, seed=seed)
     with warnings.catch_warnings(action="ignore", category=DataWarning):
         split = split_dataset(source, spec, [])
     split["folds"], split["seed"] = [folds.tolist()], seed
     features = FeatureSettings(reduce=cast(Reduction, known_datasets()[name].reduce), standardize=False)
-    preparation = PreparationSpec(features=features, all_rows=False, center=False, drop_rare_labels=False)
+    preparation = PreparationSpec(
+        features=features, all_rows=as_the_authors, center=False, drop_rare_labels=as_the_authors
+    )
     return prepare_folds(source, split, preparation, batch, [])
 
 

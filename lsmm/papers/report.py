@@ -5,14 +5,14 @@ from functools import cached_property
 from pathlib import Path
 
 from lsmm._support.files import write_text
-from lsmm.papers import claims, reproduction
+from lsmm.papers import claims, first_screen, links, reproduction
 from lsmm.papers.comparison import Pairing, difference_table, pair_with_reference
 from lsmm.papers.many_labels import published_table
 from lsmm.papers.paper_tables import TITLES, paper_tables
 from lsmm.papers.which_study import is_tailored, is_the_papers, paper_datasets, study_of
 from lsmm.reporting.canvas import Drawn
-from lsmm.reporting.page import Block, Bullets, Folded, Verdict, headed
-from lsmm.reporting.report import Report
+from lsmm.reporting.page import Block, Bullets, Folded, Link, Verdict, headed
+from lsmm.reporting.report import FIRST_PAGE, SECOND_PAGE, Report
 from lsmm.reporting.scores import Comparison
 from lsmm.reporting.statistics import with_statistics
 from lsmm.reporting.study import DESIGNED_HERE, Study, listed
@@ -68,7 +68,7 @@ class OwnReport(Report):
 
 
 class PaperReport(Report):
-    """The LSMM paper's study, or a part of it. It opens with what a reviewer has to check."""
+    """The LSMM paper's study, or a part of it. Its first page has what a reviewer has to check."""
 
     def __init__(self, study: Study, folder: Path) -> None:
         super().__init__(study)
@@ -89,6 +89,7 @@ class PaperReport(Report):
     def figures(self) -> Drawn:
         yield from super().figures()
         yield from reproduction.reproduction_figure(self.study)
+        yield from first_screen.agreement_figure(self.study)
 
     def findings(self) -> list[str]:
         study, found = self.study, super().findings()
@@ -105,27 +106,26 @@ class PaperReport(Report):
             self.pairing.verdict(),
         ]
 
-    def sections(self) -> dict[str, list[Block]]:
-        usual = super().sections()
-        figure, cells = usual.pop("Sensitivity"), reproduction.compare_cells(self.study)
-        by_dataset = [
-            Folded(f"Every cell for {dataset}", [reproduction.cell_table(self.study, part)])
-            for dataset, part in cells.groupby("dataset", sort=False)
-        ]
-        agreement = [
-            *reproduction.agreement_findings(self.study),
-            *self.table("reproduction_counts"),
-            *self.figure("reproduction"),
-            *by_dataset,
-        ]
-        return {
-            "": self._top(),
+    def pages(self) -> dict[str, dict[str, list[Block]]]:
+        """The first page comes last, since the workflow takes it for the sign that both are written."""
+        rest = self.sections()
+        data = rest.pop("Data")
+        figure = rest.pop("Sensitivity")
+        onward = [Link("All other tables and figures", SECOND_PAGE), links.to_hubness(self._folder)]
+        first: dict[str, list[Block]] = {
+            "": [*first_screen.first_screen(self.study, self.figure("agreement")), *onward],
+            "Table 1: the data sets": data,
             **{title: self.table(name) or ["This study has none of its methods."] for name, title in TITLES.items()},
             "Figure 1: sensitivity to the lambdas": figure or ["This study scores no grid of lambdas."],
             "Claims": [*claims.claim_findings(self.study), *self.table("claims")],
-            "Agreement": agreement,
-            **usual,
         }
+        second: dict[str, list[Block]] = {
+            "": [Link("The verdicts, and the paper's own tables", FIRST_PAGE)],
+            "Agreement": self._agreement(),
+            "Against the stored run": self._against_the_stored_run(),
+            **rest,
+        }
+        return {SECOND_PAGE: second, FIRST_PAGE: first}
 
     def write_tables(self, folder: Path) -> None:
         super().write_tables(folder)
@@ -134,7 +134,20 @@ class PaperReport(Report):
     def _scope(self) -> list[str]:
         return [*reproduction.subset_note(self.study), *reproduction.departures(self.study)]
 
-    def _top(self) -> list[Block]:
+    def _agreement(self) -> list[Block]:
+        by_dataset = [
+            Folded(f"Every cell for {dataset}", [reproduction.cell_table(self.study, part)])
+            for dataset, part in reproduction.compare_cells(self.study).groupby("dataset", sort=False)
+        ]
+        return [
+            f"The LSMM paper is by {reproduction.PAPER}. Its folds are unknown, and it prints no numbers for Figure 1.",
+            *reproduction.agreement_findings(self.study),
+            *self.table("reproduction_counts"),
+            *self.figure("reproduction"),
+            *by_dataset,
+        ]
+
+    def _against_the_stored_run(self) -> list[Block]:
         pairing = self.pairing
         blocks: list[Block] = [
             Verdict(pairing.verdict(), "" if pairing.obstacle else "bad" if pairing.differs else "good")
@@ -143,6 +156,4 @@ class PaperReport(Report):
             blocks.append(Folded("The searches that chose another point", [Bullets(pairing.search_lines())]))
         if len(pairing.changed):
             blocks.append(Folded("The cells that differ", [difference_table([pairing])]))
-        source = f"The tables and the figure follow the LSMM paper by {reproduction.PAPER}."
-        source += " Its folds are unknown, and it prints no numbers for its Figure 1."
-        return [*blocks, " ".join([source, *self._scope()])]
+        return blocks

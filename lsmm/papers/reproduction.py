@@ -49,6 +49,11 @@ def compare_cells(study: Study) -> pd.DataFrame:
     return cells.sort_values(list(order), key=lambda column: column.map(order[column.name].index))
 
 
+def is_of_lsmm(study: Study, cells: pd.DataFrame) -> pd.Series:
+    """Which of the cells are those of LSMM or of its variants without the global map."""
+    return cells["method"].isin([method for method, entry in study.entry.items() if entry.startswith(tuple(PROPOSED))])
+
+
 def cell_table(study: Study, cells: pd.DataFrame) -> Table:
     rows: list[Row] = []
     for (dataset, metric), part in cells.groupby(["dataset", "metric"], sort=False):
@@ -95,14 +100,18 @@ def agreement_table(study: Study, cells: pd.DataFrame) -> Table:
 
 
 def agreement_findings(study: Study) -> list[str]:
+    """A sentence for LSMM and one for its rivals, whose sum would hide how LSMM itself fares."""
     cells = compare_cells(study)
-    _, agree, better, worse = agreement_counts(cells)
-    finding = (
-        f"Of the {counted(len(cells), 'published cell')} that this study covers, {agree} agree with our score within "
-        f"{AGREEMENT} standard errors. Ours is better in {better} and worse in {worse}. A cell is one method's mean "
-        "score on one data set and metric."
-    )
-    return [] if cells.empty else [finding]
+    of_lsmm = is_of_lsmm(study, cells)
+    findings = []
+    for whose, part in {"LSMM's": cells[of_lsmm], "the rivals'": cells[~of_lsmm]}.items():
+        if len(part):
+            _, agree, better, worse = agreement_counts(part)
+            findings.append(
+                f"Of {whose} {counted(len(part), 'published score')}, {agree} agree with ours within {AGREEMENT} "
+                f"standard errors. Ours is better in {better} and worse in {worse}."
+            )
+    return findings
 
 
 def reproduction_figure(study: Study) -> Drawn:

@@ -13,12 +13,14 @@ from matplotlib.container import Container
 from lsmm._support.files import ROOT, PathLike
 from lsmm.evaluation.metric_names import METRICS
 from lsmm.papers.claims import PUBLISHED_WINS, claim_findings, judge_claims
+from lsmm.papers.costs import upper_bounds
 from lsmm.papers.reproduction import (
     AGREEMENT_HEADER,
     VERDICT_MARKS,
     agreement_counts,
     agreement_findings,
     compare_cells,
+    is_of_lsmm,
     published,
 )
 from lsmm.registry import ENTRIES
@@ -56,7 +58,7 @@ def results_page(reference: Path) -> str:
     return _filled(
         "results.md",
         {table.name: table.markdown() for table in tables},
-        agreement=agreement_findings(study)[0],
+        agreement=" ".join(agreement_findings(study)),
         claims=claim_findings(as_the_paper),
         on_edge=study.search.query("chosen and method in @study.proposed")["edge"] != "",
         provenance=study.provenance,
@@ -77,7 +79,7 @@ def _filled(template: str, tables: Mapping[str, str], **values: object) -> str:
 
 def _lsmm_cells(study: Study) -> pd.DataFrame:
     cells = compare_cells(study)
-    return cells[cells["method"].map(study.entry).str.startswith(tuple(PROPOSED))]
+    return cells[is_of_lsmm(study, cells)]
 
 
 def _agreement_table(by_grid: dict[str, Study]) -> Table:
@@ -103,12 +105,6 @@ def _lsmm_table(by_grid: dict[str, Study]) -> Table:
         rows.append(["published", *map(number, paper["published_mean"])])
     caption = "Average precision of BR-KNN with LSMM. ▲ (▼) marks where ours is better (worse) than published."
     return Table("lsmm", caption, ["Learner", *by_grid["paper"].dataset_names], rows)
-
-
-def upper_bounds(points: pd.DataFrame) -> pd.Series:
-    """By method, grid and data set: the best mean average precision over the folds that any one point has."""
-    keys = ["method", "grid", "dataset"]
-    return points.groupby([*keys, "lambda1", "lambda2"])[MAIN_METRIC].mean().groupby(keys).max()
 
 
 def _upper_bound_table(study: Study, points: pd.DataFrame) -> Table:

@@ -55,6 +55,12 @@ class Bullets:
 
 
 @dataclass(frozen=True)
+class Link:
+    text: str
+    address: str  # relative to the page
+
+
+@dataclass(frozen=True)
 class Code:
     text: str
 
@@ -67,7 +73,7 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block = str | Heading | Verdict | Bullets | Code | Table | Picture | Folded  # a string is a paragraph
+Block = str | Heading | Verdict | Bullets | Link | Code | Table | Picture | Folded  # a string is a paragraph
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ from lsmm.reporting.statistics import write_statistics
 from lsmm.reporting.study import Study, counted, listed, protocol_text, significance_text
 from lsmm.reporting.table import Table, latex_document
 
+FIRST_PAGE = "report.html"
+SECOND_PAGE = "details.html"
 TERMINAL_WIDTH = 100
 MANY_METHODS = 15  # beyond which the second table of counts is folded
 
@@ -92,6 +94,10 @@ class Report:
             "Provenance": _provenance(self.study),
         }
 
+    def pages(self) -> dict[str, dict[str, list[Block]]]:
+        """The sections of each file, in the order of writing."""
+        return {FIRST_PAGE: self.sections()}
+
     def table(self, *names: str) -> list[Block]:
         """Those that the study has."""
         return [self.tables[name] for name in names if name in self.tables]
@@ -112,7 +118,7 @@ class Report:
         write_captions(folder, pictures)
 
     def write_page(self, folder: Path) -> None:
-        """report.html, with the tables and the figures that have been written beside it."""
+        """Write the pages, with the tables and the figures that have been written beside them."""
         study = self.study
         self.tables = read_cells(folder / "tables")
         self.pictures = read_pictures(folder / "figures")
@@ -120,8 +126,10 @@ class Report:
             f"{counted(len(study.entry), 'multi-label method')} on {counted(len(study.dataset_names), 'data set')}, "
             f"scored {protocol_text(study)}. All scores were computed with lsmm, unless they are marked as published."
         )
-        sections = [Section(title, blocks) for title, blocks in self.sections().items()]
-        write_page(folder / "report.html", f"Study: {study.design.study}", subtitle, sections)
+        (folder / SECOND_PAGE).unlink(missing_ok=True)
+        for file, by_title in self.pages().items():
+            sections = [Section(title, blocks) for title, blocks in by_title.items()]
+            write_page(folder / file, f"Study: {study.design.study}", subtitle, sections)
 
     def write_tables(self, folder: Path) -> None:
         """Each table in every format, all.tex to compile them, and summary.txt, which a run prints at its end."""

@@ -17,12 +17,20 @@ from lsmm.reporting.anonymous import without_own_folders, without_paths
 from lsmm.study.planning.digest import own_sources
 from lsmm.study.results import TABLES, Provenance, read_provenance
 
-_OUTPUTS = ("report.html", "statistics/*.csv", "tables/*.csv", "tables/*.md", "tables/*.tex", "figures/*.*")
+_OUTPUTS = (
+    "report.html",
+    "details.html",
+    "statistics/*.csv",
+    "tables/*.csv",
+    "tables/*.md",
+    "tables/*.tex",
+    "figures/*.*",
+)
 _JSON_COLUMNS = ("settings", "setting_value")
 _README = """This is the supplement of the study "{study}", made with lsmm {version}.
 
 - config.yaml is the study's whole configuration.
-- results/{study}/report.html shows all results on one page.
+- results/{study}/report.html shows the results.
 - results/{study}/ also holds the folds, the scores, the tables, the figures and the provenance.
 - Any Python files are the methods and metrics that are not part of lsmm.
 

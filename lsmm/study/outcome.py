@@ -16,7 +16,8 @@ CAUSE = "Error: "
 _PAGE, _SUMMARY, _SUPPLEMENT = "report.html", "tables/summary.txt", "supplement.zip"
 _PROVENANCE, _OUTDATED = "provenance.json", "outdated"
 # What no longer holds once a file of that name is due to be written again.
-_FOLLOWERS = {_PAGE: (_PAGE, _SUPPLEMENT), _PROVENANCE: (_PAGE, _SUPPLEMENT, "statistics", "tables", "figures")}
+_OF_THE_PAGE = (_PAGE, "details.html", _SUPPLEMENT)
+_FOLLOWERS = {_PAGE: _OF_THE_PAGE, _PROVENANCE: (*_OF_THE_PAGE, "statistics", "tables", "figures")}
 _MAKE_ROOM = "Make room and repeat the command, which keeps the finished work."
 _MOVE = "A study writes to results/ and .snakemake/ in the working folder. Mend the permissions, or use another folder."
 _WAYS_OUT = {

@@ -45,10 +45,10 @@ def test_each_cell_has_our_figure_and_the_published_one(tables):
     _, emotions, scene = tables["table4"].rows
     assert [(cell.text, cell.beneath) for cell in (*emotions[1:3], scene[3])] == [
         ("0.808 ± 0.011", "(0.795 ± 0.039)"),
-        ("• 0.800 ± 0.000", "▲ (0.772 ± 0.035)"),
-        ("0.800 ± 0.000", "▼ (0.868 ± 0.017)"),
+        ("▲ • 0.800 ± 0.000", "(0.772 ± 0.035)"),
+        ("▼ 0.800 ± 0.000", "(0.868 ± 0.017)"),
     ]
-    assert tables["table2"].rows[1][2].beneath == "▼ (0.088 ± 0.008)"
+    assert tables["table2"].rows[1][2].beneath == "(0.088 ± 0.008)"
     data = tables["table3"].data.set_index(["dataset", "method", "metric"])
     assert data.loc[("scene", "HOMI", "ranking_loss"), ["mean", "published_mean"]].tolist() == pytest.approx(
         [0.8, 0.084]
@@ -69,15 +69,17 @@ def test_a_users_data_under_the_papers_name_is_a_users_study(tmp_path):
     assert type(report_of(tmp_path)) is OwnReport
 
 
-def test_the_page_opens_with_the_verdict_and_then_the_papers_tables(tmp_path):
+def test_the_first_page_has_the_verdicts_and_the_papers_tables_and_the_second_the_rest(tmp_path):
     study = made_up_study(tmp_path, ["emotions"], ["Euclidean"], study="paper-emotions", score=lambda *_: 0.27)
     report_of(tmp_path).write(tmp_path)
-    page = unescape((tmp_path / "report.html").read_text("utf-8"))
-    titles = [title.split(":")[0] for title in re.findall("<h2>(.*?)</h2>", page)]
-    assert titles[:6] == ["Table 2", "Table 3", "Table 4", "Figure 1", "Agreement", "Summary"]
-    top = page[: page.index("<h2>")]
-    assert "This run cannot be compared with the stored reference, since it has other folds" in top
+    first, second = (unescape((tmp_path / name).read_text("utf-8")) for name in ("report.html", "details.html"))
+    titles = [title.split(":")[0] for title in re.findall("<h2>(.*?)</h2>", first)]
+    assert titles == ["Table 1", "Table 2", "Table 3", "Table 4", "Figure 1"]
+    top = first[: first.index("<h2>")]
+    assert "Of the rivals' 4 published scores" in top and "LSMM departs" not in top
     assert "a subset of the paper's, with 1 of its 9 data sets and 4 of its 360" in top
+    assert 'href="details.html"' in top and 'href="../hubness/report.html"' in top
+    assert "This run cannot be compared with the stored reference, since it has other folds" in second
     ((_, figure, _),) = reproduction_figure(study)
     np.testing.assert_allclose(figure.axes[0].lines[0].get_xydata(), [[0.263, 0.27], [0.262, 0.27]])
     assert "Hollow: does not agree" in [text.get_text() for text in figure.legends[0].get_texts()]

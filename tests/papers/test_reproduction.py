@@ -82,7 +82,7 @@ def searched_on(folder, lambda1, lambda2):
         ],
         columns=["dataset", "method", "settings"],
     )
-    search = search.assign(**dict.fromkeys(METRICS, 0.5), chosen=~search.duplicated(["dataset", "method"]))
+    search = search.assign(**dict.fromkeys(METRICS, 0.5), mean_rank=1, chosen=~search.duplicated(["dataset", "method"]))
     return add_tables(folder, search=search, fits=study.fits.assign(settings=search["settings"][0]))
 
 

@@ -1,6 +1,7 @@
 """The committed results, and the targets that read them, from a folder with no data."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -48,6 +49,16 @@ def test_the_manuals_results_are_those_of_the_stored_files(rebuilt):
         assert (rebuilt / page).read_text("utf-8") == (ROOT / "docs" / page).read_text("utf-8")
 
 
+@pytest.mark.parametrize(("page", "n_pictures"), [("report.html", 1), ("hubness/report.html", 0)])
+def test_each_report_opens_with_a_short_verdict_and_its_links_lead_somewhere(rebuilt, page, n_pictures):
+    text = (rebuilt / page).read_text("utf-8")
+    top = text[text.index("<main>") : text.index("<h2>")]
+    assert len(re.sub("<[^>]*>", " ", top).split()) <= 400
+    assert top.count("<img") == n_pictures
+    links = re.findall('href="(.*?)"', top)
+    assert links and all(((rebuilt / page).parent / link).is_file() for link in links)
+
+
 def test_all_of_the_papers_outputs_are_rebuilt(rebuilt):
     for name in ("table1", "table2", "table3", "table4", "win_tie_loss", "claims", "reproduction"):
         assert rf"\input{{{name}.tex}}" in (rebuilt / "tables/all.tex").read_text("utf-8")
@@ -57,13 +68,15 @@ def test_all_of_the_papers_outputs_are_rebuilt(rebuilt):
 
 def test_compare_passes_an_equal_study_and_then_fails_on_a_changed_cell_and_runs_no_study(tmp_path):
     mine = shutil.copytree(REFERENCE / "authors-grid", tmp_path / "results/paper-authors-grid")
-    assert "The study paper-authors-grid equals the stored reference" in run(tmp_path, "compare", "--cores", "1")
+    assert "The study paper-authors-grid is identical to the stored reference" in run(
+        tmp_path, "compare", "--cores", "1"
+    )
     scores = read_table(mine / "scores.csv")
     changed = scores.eval("dataset == 'scene' and method == 'ML-KNN' and metric == 'average_precision'")
     write_table(scores.assign(value=scores["value"] - 0.3 * changed), mine / "scores.csv")
-    assert "moved by up to 0.3 (ML-KNN on scene" in run(tmp_path, "compare", "--cores", "1", status=1)
+    assert "A mean moved by 0.3 (ML-KNN on scene" in run(tmp_path, "compare", "--cores", "1", status=1)
     cells = read_table(tmp_path / "results/comparison/tables/cells.csv")
-    assert cells.query("verdict != 'equal'")[["dataset", "method"]].to_numpy().tolist() == [["scene", "ML-KNN"]]
+    assert cells.query("verdict != 'identical'")[["dataset", "method"]].to_numpy().tolist() == [["scene", "ML-KNN"]]
     assert not (tmp_path / "results/_shared").exists()
 
 

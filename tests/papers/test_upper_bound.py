@@ -3,7 +3,7 @@ import pytest
 
 from lsmm._support.files import REFERENCE, ROOT
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.papers.results_page import upper_bounds
+from lsmm.papers.costs import upper_bounds
 from lsmm.registry import ENTRIES
 from lsmm.reporting.study import parsed
 from lsmm.study.planning.config import read_config

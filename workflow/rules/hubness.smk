@@ -8,6 +8,7 @@ HUBNESS = f"{RESULTS}/hubness{subset_suffix}{corpora_suffix}"
 SLIDES = f"{RESULTS}/hubness{corpora_suffix}/slides"
 SLIDES_INPUTS = {
     "draws": f"{MEASURED}/synthetic-draws.csv",
+    "sparse": f"{MEASURED}/synthetic-sparse.csv",
     "samples": f"{MEASURED}/synthetic-samples.csv",
     "corpora": [f"{MEASURED}/documents-{name}.csv" for name in CORPORA],
     "terms": f"{MEASURED}/genia-terms.csv",
@@ -18,6 +19,7 @@ SLIDES_INPUTS = {
 stored_hubness = REFERENCE / "hubness"
 STORED_HUBNESS_INPUTS = {
     "draws": str(stored_hubness / "measured/synthetic-draws.csv"),
+    "sparse": str(stored_hubness / "measured/synthetic-sparse.csv"),
     "samples": str(stored_hubness / "measured/synthetic-samples.csv"),
     "corpora": [str(file) for file in sorted(stored_hubness.glob("measured/documents-*.csv"))],
     "terms": str(stored_hubness / "measured/genia-terms.csv"),
@@ -49,6 +51,7 @@ rule hubness_slides:
 rule hubness_synthetic:
     output:
         draws=SLIDES_INPUTS["draws"],
+        sparse=SLIDES_INPUTS["sparse"],
         samples=SLIDES_INPUTS["samples"],
     log:
         f"{MEASURED}/logs/synthetic.log",

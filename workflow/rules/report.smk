@@ -4,7 +4,7 @@ from lsmm._support.files import REFERENCE, ROOT
 PUBLISHED_CELLS = ROOT / "data" / "published.csv"
 PUBLISHED_PRECISION = ROOT / "data" / "many_labels_published.csv"
 PAGE_TEMPLATE = ROOT / "workflow" / "report" / "page.html"
-STORED_RUN = (REFERENCE / "provenance.json", REFERENCE / "scores.csv")
+STORED_RUN = [REFERENCE / name for name in ("provenance.json", "scores.csv", "departures.csv", "upper_bound.csv")]
 STUDY = f"{RESULTS}/{{study}}"
 STUDY_FILES = {**{name: f"{STUDY}/{name}.csv" for name in TABLES}, "provenance": f"{STUDY}/provenance.json"}
 REPORT_CODE = code_digest("lsmm.papers.report", PUBLISHED_CELLS, PUBLISHED_PRECISION, PAGE_TEMPLATE, *STORED_RUN)
@@ -101,7 +101,7 @@ rule table_or_figure:
 
 
 rule report:
-    """The tables, the figures and the provenance on one self-contained page."""
+    """The tables, the figures and the provenance on one self-contained page. The paper's has a second, details.html."""
     localrule: True
     input:
         **STUDY_FILES,

@@ -35,6 +35,7 @@ class Preprocessing:
     stems: bool = False
     log_counts: bool = False
     keep_stop_words: bool = False
+    all_words: bool = False  # not cut to the size of the slides' vocabulary
 
     @property
     def needs_words(self) -> bool:
@@ -49,6 +50,7 @@ PREPROCESSINGS = (
     Preprocessing("log_counts", "Log counts", log_counts=True),
     Preprocessing("stems_log_counts", "Stems and log counts", stems=True, log_counts=True),
     Preprocessing("stop_words", "Stop words kept", keep_stop_words=True),
+    Preprocessing("all_words", "Vocabulary not cut", all_words=True),
 )
 
 

@@ -41,6 +41,8 @@ def classify_documents(name: str, paths: Sequence[PathLike]) -> pd.DataFrame:
     corpus = read_corpus(name, paths)
     measurements: list[Measurement] = []
     for preprocessing in PREPROCESSINGS:
+        if preprocessing.all_words and SOURCES[name].max_terms is None:
+            continue  # nothing is cut
         if corpus.words.vocabulary is not None or not preprocessing.needs_words:
             measurements += _measure(name, corpus, preprocessing)
     return pd.DataFrame(measurements)
@@ -48,7 +50,7 @@ def classify_documents(name: str, paths: Sequence[PathLike]) -> pd.DataFrame:
 
 def _measure(name: str, corpus: Corpus, preprocessing: Preprocessing) -> Iterator[Measurement]:
     source = SOURCES[name]
-    X = corpus.words.tfidf(preprocessing, source.max_terms)
+    X = corpus.words.tfidf(preprocessing, None if preprocessing.all_words else source.max_terms)
     classes, codes = encode_classes(corpus.classes)
     cosine, graph = Cosine(X), Graph(X)
     # The other corpora are large, and have no published curve to set a second sweep beside.

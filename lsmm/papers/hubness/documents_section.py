@@ -30,6 +30,7 @@ def documents_section(results: pd.DataFrame, published: pd.DataFrame, figures: P
         "classes. β is relative: it is divided by the largest eigenvalue of the Laplacian. The slides do not give "
         "their preprocessing, so their figures are a guide and not a target.",
         _sizes(main, published),
+        *_cuts(results),
         _scores(main, published),
         Picture(
             save(sweep_figure({"Measured": main}, published), figures, "documents"),
@@ -48,13 +49,38 @@ def _sizes(main: pd.DataFrame, published: pd.DataFrame) -> Table:
         theirs = published.loc[published["corpus"] == name, columns]
         cited = " / ".join(map(str, theirs.iloc[0])) if len(theirs) else MISSING
         graph = [str(ours["components"]), number(ours["largest_eigenvalue"], 0)]
-        rows.append([SOURCES[name].title, *map(str, ours[columns]), cited, *graph])
+        words = f"cut to {ours['terms']}" if ours["terms"] == SOURCES[name].max_terms else str(ours["terms"])
+        rows.append([SOURCES[name].title, str(ours["documents"]), words, str(ours["classes"]), cited, *graph])
     header = ["Corpus", "Documents", "Words", "Classes", "Published sizes", "Components", "Largest eigenvalue"]
     caption = (
         "The corpora. The published sizes are documents / words / classes. The last two columns give the number of "
         "connected components of the similarity graph, and the largest eigenvalue of its Laplacian."
     )
     return Table("corpora", caption, header, rows)
+
+
+def _cuts(results: pd.DataFrame) -> list[Table]:
+    """What it changes to cut a vocabulary to the slides' size."""
+    whole = results[results["preprocessing"] == "all_words"]
+    both = pd.concat(
+        [results[(results["preprocessing"] == MAIN.name) & results["corpus"].isin(whole["corpus"])], whole]
+    )
+    rows: list[Row] = [
+        [SOURCES[name].title, f"{terms:,}", *_at_the_ends(measured)]
+        for (name, terms), measured in both.drop_duplicates(["corpus", "terms", "measure"]).groupby(["corpus", "terms"])
+    ]
+    caption = (
+        "We cut the vocabulary to the slides' number of words, keeping those in the most documents. Its size "
+        "is therefore no sign of a match. The larger number is what our own rule gives. Each other cell is the "
+        f"skewness of N{K} / the accuracy."
+    )
+    header = ["Corpus", "Words", *(TITLES[measure] for measure in _ENDS)]
+    return [Table("vocabulary", caption, header, rows, data=both)] if rows else []
+
+
+def _at_the_ends(measured: pd.DataFrame) -> list[str]:
+    ends = measured.set_index("measure").loc[_ENDS]
+    return [f"{number(each.skewness, 2)} / {number(each.accuracy)}" for each in ends.itertuples()]
 
 
 def _scores(main: pd.DataFrame, published: pd.DataFrame) -> Table:
@@ -125,17 +151,13 @@ def preprocessing_section(results: pd.DataFrame, published: pd.DataFrame, figure
 
 
 def _preprocessing(results: pd.DataFrame, published: pd.DataFrame) -> Table:
-    def pairs(measured: pd.DataFrame) -> list[str]:
-        ends = measured.set_index("measure").loc[_ENDS]
-        return [f"{number(each.skewness, 2)} / {number(each.accuracy)}" for each in ends.itertuples()]
-
     rows: list[Row] = []
     for name, ours in results.groupby("corpus", sort=False):
         rows.append(Band(SOURCES[name].title))
         for preprocessing, measured in ours.groupby("preprocessing", sort=False):
-            rows.append([_PREPROCESSING_TITLES[preprocessing], *pairs(measured)])
+            rows.append([_PREPROCESSING_TITLES[preprocessing], *_at_the_ends(measured)])
         if len(theirs := published[published["corpus"] == name]):
-            rows.append(["Published", *pairs(theirs)])
+            rows.append(["Published", *_at_the_ends(theirs)])
     header = ["Preprocessing", *(TITLES[measure] for measure in _ENDS)]
     caption = f"Each cell is the skewness of N{K} / the accuracy. The row Counts is the main preprocessing."
     return Table("preprocessing", caption, header, rows, data=results)

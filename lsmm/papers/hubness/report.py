@@ -11,8 +11,10 @@ from lsmm.papers.hubness.documents_section import documents_section, preprocessi
 from lsmm.papers.hubness.settings import read_frame
 from lsmm.papers.hubness.synthetic import synthetic_section
 from lsmm.papers.hubness.terms import terms_section
+from lsmm.papers.hubness.verdicts import verdict_table
+from lsmm.papers.links import to_paper
 from lsmm.reporting.canvas import style
-from lsmm.reporting.page import Block, Folded, Picture, write_captions, write_page, write_tables
+from lsmm.reporting.page import Block, Folded, Picture, Section, write_captions, write_page, write_tables
 from lsmm.reporting.table import Table
 
 
@@ -20,6 +22,7 @@ def write_report(
     page: PathLike,
     *,
     draws: PathLike,
+    sparse: PathLike,
     samples: PathLike,
     corpora: Sequence[PathLike],
     terms: PathLike,
@@ -34,9 +37,11 @@ def write_report(
     """
     figures, table_folder = Path(page).parent / "figures", Path(page).parent / "tables"
     documents, slides = pd.concat(map(read_frame, corpora)), read_frame(published)
+    verdicts = verdict_table(read_frame(draws), read_frame(sparse), documents, read_frame(terms))
     with style():
         sections = [
-            synthetic_section(read_frame(draws), read_frame(samples), figures),
+            Section("", [verdicts, to_paper(Path(page).parent)]),
+            synthetic_section(read_frame(draws), read_frame(sparse), read_frame(samples), figures),
             documents_section(documents, slides, figures),
             preprocessing_section(documents, slides, figures),
             terms_section(read_frame(terms), read_frame(examples), figures),

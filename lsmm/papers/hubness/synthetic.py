@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lsmm._support.arrays import Matrix
+from lsmm.hubness.cosine import Cosine
 from lsmm.hubness.measures import k_occurrence, measure_hubness
 from lsmm.hubness.similarities import COSINES, similarity_matrix
 from lsmm.papers.hubness.settings import TITLES, K
@@ -18,6 +19,8 @@ from lsmm.reporting.table import Table, mean_std
 N_SAMPLES = 500
 DIMENSIONS = (10, 50)
 N_DRAWS = 20
+SPARSE_DIMENSIONS = 1000
+DENSITIES = (1, 0.3, 0.1, 0.02)
 _OCCURRENCE = f"$N_{{{K}}}$"
 _COLOR = {"cosine": COLORS[0], "centered": COLORS[1]}
 
@@ -48,6 +51,20 @@ def draws() -> pd.DataFrame:
     return pd.DataFrame(records)
 
 
+def sparse_draws() -> pd.DataFrame:
+    """What centring changes in each draw, as more and more of its entries are set to 0."""
+    records = []
+    for density in DENSITIES:
+        for draw in range(N_DRAWS):
+            X = _draw(SPARSE_DIMENSIONS, draw)
+            X *= np.random.default_rng(draw).random(X.shape) < density
+            plain, centered = (Cosine(X, centered=each).nearest(None, K) for each in (False, True))
+            kept = (plain[:, :, None] == centered[:, None, :]).any(axis=2)
+            skewness = {measure: measure_hubness(X, k=K, metric=measure).skewness for measure in COSINES}
+            records.append({"density": density, "draw": draw, "changed": 1 - kept.mean(), **skewness})
+    return pd.DataFrame(records)
+
+
 def samples() -> pd.DataFrame:
     """Each sample of the first draw, with its similarity to the most and the least central one (the theory's h and l).
 
@@ -73,7 +90,7 @@ def samples() -> pd.DataFrame:
     return pd.concat(frames)
 
 
-def synthetic_section(draws: pd.DataFrame, samples: pd.DataFrame, figures: Path) -> Section:
+def synthetic_section(draws: pd.DataFrame, sparse: pd.DataFrame, samples: pd.DataFrame, figures: Path) -> Section:
     blocks: list[Block] = [
         f"Each draw has {N_SAMPLES} points that are uniform in the unit cube. A point's N{K}, or k-occurrence, is the "
         f"number of other points that have it among their {K} nearest neighbours. The mean of N{K} is always {K}, and "
@@ -93,6 +110,7 @@ def synthetic_section(draws: pd.DataFrame, samples: pd.DataFrame, figures: Path)
             "\N{SCRIPT SMALL L}, the point least similar to it. Centring brings the means "
             "together, but it does not equalise the spreads.",
         ),
+        _sparse_table(sparse),
     ]
     return Section("Synthetic data", blocks)
 
@@ -109,6 +127,19 @@ def _table(draws: pd.DataFrame) -> Table:
     )
     header = ["Dimensions", "Similarity", "Skewness", f"Largest N{K}", "Anti-hubs", "Correlation"]
     return Table("synthetic", caption, header, rows, text_columns=2, data=draws)
+
+
+def _sparse_table(sparse: pd.DataFrame) -> Table:
+    rows = [
+        [f"{density:.0%}", *(mean_std(each[name].mean(), each[name].std(), 2) for name in ("changed", *COSINES))]
+        for density, each in sparse.groupby("density", sort=False)
+    ]
+    caption = (
+        f"Centring on sparse rows: {N_SAMPLES} points in {SPARSE_DIMENSIONS:,} dimensions, with entries set to 0 at "
+        f"random. Mean ± standard deviation over {sparse['draw'].nunique()} draws."
+    )
+    skewness = [f"Skewness, {TITLES[measure].lower()}" for measure in COSINES]
+    return Table("sparse", caption, ["Non-zero", "Share of neighbours replaced", *skewness], rows, data=sparse)
 
 
 def _panels(samples: pd.DataFrame, x_label: str, y_label: str) -> tuple[Figure, list[tuple[Axes, pd.DataFrame, str]]]:

@@ -126,6 +126,7 @@ def test_the_report_sets_published_figures_beside_their_own_corpus_alone(texts, 
     monkeypatch.setattr(synthetic, "N_DRAWS", 2)
     frames = {
         "draws": synthetic.draws(),
+        "sparse": synthetic.sparse_draws(),
         "samples": synthetic.samples(),
         "documents": pd.concat([classify_documents("r52", texts), tabulated[1]]),
     }
@@ -141,6 +142,8 @@ def test_the_report_sets_published_figures_beside_their_own_corpus_alone(texts, 
     page = (tmp_path / "report.html").read_text()
     assert page.count("data:image/png") == len(list(tmp_path.glob("figures/*.pdf"))) == 7
     assert "Reuters Transcribed, published" in page and "Reuters-52, published" not in page
+    top = page[: page.index("<h2>")]
+    assert "Centring reduces hubs in synthetic data." in top and 'href="../paper/report.html"' in top
     assert "&lt;b&gt;$x$" in page and "<b>$x$" not in page
     table = read_frame(tmp_path / "tables/documents.csv").set_index(["corpus", "measure"])
     assert table.loc[("reuters_transcribed", "centered"), "accuracy_published"] == 0.612

@@ -11,7 +11,7 @@ COUNTS = {
     "stems": [[2, 0, 3], [1, 1, 1], [1, 1, 0]],  # oil, drill, ship; "this" goes before it can become "thi"
     "stop_words": [[2, 1, 1], [1, 1, 1], [1, 1, 0]],  # oil, this, ships
 }
-COUNTS |= {"log_counts": COUNTS["counts"], "stems_log_counts": COUNTS["stems"]}
+COUNTS |= {"log_counts": COUNTS["counts"], "all_words": COUNTS["counts"], "stems_log_counts": COUNTS["stems"]}
 
 
 @pytest.mark.parametrize("preprocessing", PREPROCESSINGS, ids=lambda each: each.name)
