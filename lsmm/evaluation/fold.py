@@ -40,6 +40,9 @@ class Fold(NamedTuple):
     blank_test: NDArray[np.bool_] | None = None
     parted: NDArray[np.bool_] | None = None
     doubt: str | None = None
+    # Only under a `threshold`: the rows that are unlike the training rows.
+    unfamiliar_train: NDArray[np.bool_] | None = None
+    unfamiliar_test: NDArray[np.bool_] | None = None
 
 
 class Outcome(NamedTuple):

@@ -146,6 +146,7 @@ class PreparationSpec(TypedDict):
     # A user's own file is prepared as by `lsmm fit`. The named data sets keep their published protocol.
     is_own: NotRequired[bool]
     accepts_sparse: NotRequired[bool]
+    mark_unfamiliar: NotRequired[bool]
     tag_blank_rows: NotRequired[bool]
 
 

@@ -54,6 +54,17 @@ def test_a_fold_scores_and_decides_as_the_model_of_its_training_rows(tickets, me
     assert_array_equal(folds[:6], folds[-6:])
 
 
+def test_under_a_target_precision_an_unfamiliar_row_gets_no_tag_as_in_a_model():
+    X = np.random.default_rng(0).normal(size=(340, 4))
+    X[-1] = 40
+    for name, rows in {"train": X[:300], "test": X[300:]}.items():
+        np.savez(f"{name}.npz", X=rows, Y=rows[:, :2] > 0)
+    config = "datasets: [{name: toy, path: train.npz, test: test.npz}]\nsplit: given\nmethods: [AutoLSMM]\n"
+    _, scores, decisions = predicted(run(config + "threshold: precision=0.8\nsettings: {AutoLSMM: {random_state: 0}}"))
+    assert_array_equal(decisions, fit_model(load_dataset("train.npz"), threshold="precision=0.8").predict(X[300:]))
+    assert scores[-1].max() > scores[decisions].min() and not decisions[-1].any()
+
+
 def test_blank_rows_can_be_left_to_the_classifier(tickets):
     config = f"datasets: [{{{ITEM}, tag_blank_rows: true}}]\nmethods: [BR-KNN]\nneighbors: 1\n{TWO_FOLDS}"
     test, _, decisions = predicted(run(config))

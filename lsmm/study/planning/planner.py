@@ -141,6 +141,7 @@ def _plan_preparation(item: DatasetItem, config: Config, entry: Entry) -> Prepar
     if known is None:
         spec["is_own"] = True
         spec["accepts_sparse"] = entry.accepts_sparse
+        spec["mark_unfamiliar"] = config["threshold"] != ""
         spec["tag_blank_rows"] = item["tag_blank_rows"]
     if "encoder" in item:
         spec["encoder"] = item["encoder"]

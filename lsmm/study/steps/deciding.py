@@ -12,9 +12,10 @@ from lsmm._support.arrays import Labels, Matrix
 from lsmm._support.validation import check_labels
 from lsmm.evaluation.fold import Fold, inner_fold
 from lsmm.evaluation.held_out import HeldOut, cross_validated
-from lsmm.evaluation.rules import OutOfReachError, parse_rule
+from lsmm.evaluation.rules import OutOfReachError, Rule, Rules, parse_rule
 from lsmm.evaluation.splits import derive_seed
 from lsmm.evaluation.thresholds import Evidence, find_thresholds
+from lsmm.model.decisions import Decider
 from lsmm.study.records import ALONE
 from lsmm.study.steps.fitting import Scored, Task, Trial, each_outcome
 
@@ -22,6 +23,7 @@ from lsmm.study.steps.fitting import Scored, Task, Trial, each_outcome
 class Cut(NamedTuple):
     """One threshold per label. Under a target that is refused, no label is predicted, and `refusal` says why."""
 
+    rule: Rule
     thresholds: Matrix
     refusal: str = ""
 
@@ -52,6 +54,7 @@ def _evidence(held_out: HeldOut, fold: Fold, calibrated: bool) -> Evidence:
         calibrated,
         groups=None if fold.groups is None else fold.groups[rows],
         blank=None if fold.blank_train is None else fold.blank_train[rows],
+        unfamiliar=None if fold.unfamiliar_train is None else fold.unfamiliar_train[rows],
         doubt=fold.doubt,
     )
     counts = np.logical_not(np.isnan(evidence.Y).all(axis=1))
@@ -79,17 +82,23 @@ def cut_finder(task: Task, trials: list[Trial], fold: Fold) -> CutFinder:
         else:
             evidence = _evidence(validated()[position], fold, calibrated)
         try:
-            return Cut(find_thresholds(rule, evidence))
+            return Cut(rule, find_thresholds(rule, evidence))
         except OutOfReachError as error:
-            return Cut(np.full(n_labels, np.inf), error.verdict)
+            return Cut(rule, np.full(n_labels, np.inf), error.verdict)
 
     return find
 
 
 def decisions(scores: Matrix, own: NDArray[np.integer], cut: Cut | None, fold: Fold) -> Labels:
-    """By the cut, or else the classifier's `own`. A blank row gets no tag."""
-    decided = check_labels(own if cut is None else scores > cut.thresholds, "predictions")
-    return decided if fold.blank_test is None else decided * ~fold.blank_test[:, None]
+    """By the cut, or else the classifier's `own`, as a saved model decides."""
+    n_rows, n_labels = scores.shape
+    thresholds = np.full(n_labels, np.nan) if cut is None else cut.thresholds
+    rules = Rules(None if cut is None else cut.rule)
+    decider = Decider(rules, thresholds, np.array(rules.promise_precision(list(map(str, fold.labels)))))
+    no_row = np.zeros(n_rows, bool)
+    blank = no_row if fold.blank_test is None else fold.blank_test
+    unfamiliar = no_row if fold.unfamiliar_test is None else fold.unfamiliar_test
+    return decider.decide(scores, check_labels(own, "predictions") == 1, blank, unfamiliar).astype(np.int8)
 
 
 def try_out(task: Task, trials: list[Trial], fold: Fold) -> list[Scored]:

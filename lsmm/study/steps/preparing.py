@@ -17,6 +17,7 @@ from lsmm.evaluation.together import held_together
 from lsmm.model.blank_rows import blank_if_new, blank_rows
 from lsmm.model.features import preparation_for
 from lsmm.preparation.encoders import open_encoder
+from lsmm.preparation.familiarity import learn_familiarity
 from lsmm.preparation.features import FeaturePreparation
 from lsmm.study.batches import fold_names, subset_size
 from lsmm.study.records import PreparationSpec, Source, Split, Width
@@ -64,9 +65,12 @@ def _preparation(data: Dataset, spec: PreparationSpec, seed: int) -> FeaturePrep
 def _as_in_a_model(
     fold: Fold, training: Dataset, test: Dataset, features: FeaturePreparation, spec: PreparationSpec
 ) -> Fold:
-    """With the groups and the blank rows that `lsmm fit` would find, given the fold's training rows alone."""
+    """With the groups, blank rows and unfamiliar rows that `lsmm fit` would find from the fold's training rows."""
     together = held_together(training)
     fold = fold._replace(groups=together.groups, parted=together.parted, doubt=together.doubt)
+    if spec.get("mark_unfamiliar"):
+        familiarity, unfamiliar = learn_familiarity(training, together.groups)
+        fold = fold._replace(unfamiliar_train=unfamiliar, unfamiliar_test=familiarity.unfamiliar(test))
     if spec.get("tag_blank_rows"):
         return fold
     return fold._replace(
