@@ -7,6 +7,7 @@ migration that gives older models the value that they were trained with.
 from collections.abc import Sequence
 from typing import Literal, NotRequired, TypedDict
 
+from lsmm.datasets.options import Meaning
 from lsmm.errors import InputError
 
 Kind = Literal["numeric", "binary", "nominal", "text"]
@@ -35,18 +36,22 @@ class LabelLayout(TypedDict):
     are_tags: bool
     empty_labels: str | None
     tag_separator: str | None
-    names: dict[str, str]  # for numbered tags
+    names: dict[str, str]  # by code for tags, and by position for label columns
     crosses_for_no: list[str]
     separator: NotRequired[str]  # the marks that were found between tags
     are_vectors: NotRequired[bool]  # [0, 1] is a no and a yes, and not two tags
+    are_answers: NotRequired[bool]  # cells such as {"a": 1, "b": 0}. If this is absent, a key that one lacks is a no.
+    values: NotRequired[dict[str, Meaning]]  # the option `label_values`
     by_value: NotRequired[bool]  # the tag 01 is the label 1
-    without_column: NotRequired[list[str]]  # labels that only `label_descriptions` had
+    without_column: NotRequired[list[str]]  # labels that only a list had
     shown: NotRequired[dict[str, str]]  # the names that a list gives to labels that are codes or URIs
 
 
 class Layout(TypedDict):
     columns: list[ColumnLayout]
     id: NotRequired[str]
+    group: NotRequired[str]
+    time: NotRequired[str]
     positional: NotRequired[PositionalLayout]
     labels: NotRequired[LabelLayout]
     decimal: NotRequired[Literal[".", ","]]

@@ -151,8 +151,8 @@ READER_OPTIONS: dict[str, OptionSchema] = {
     },
     "trust_quotes": {"type": "boolean", "description": "Read a quoted cell as one, even if it seems to swallow rows."},
     "label_names": {
-        "type": "string",
-        "description": "A file of the labels' names. If tags are numbers, line 1 names 0.",
+        "type": ["string", "object"],
+        "description": "A file that names the tags' codes or the label columns, such as a table of code and name.",
     },
     "label_descriptions": {
         "type": ["string", "object"],
@@ -214,8 +214,8 @@ class ReaderOptions:
     header_row: int | None
     skip_rows: list[int]  # sorted
     trust_quotes: bool | None
-    label_names: str | dict[str, str] | None
-    label_descriptions: str | dict[str, str] | None
+    label_names: str | list[str] | dict[str, str] | None
+    label_descriptions: str | list[str] | dict[str, str] | None
     keep_rows: bool | None
     limits: Limits
 
@@ -252,7 +252,7 @@ def _checked(name: str, value: object) -> object:
     if name == "skip_rows":
         return _line_numbers(value)
     if name in ("label_names", "label_descriptions") and isinstance(value, Iterable) and not isinstance(value, str):
-        return _mapping(name, value)
+        return _label_list(name, value)
     if isinstance(value, bool):
         if types == "boolean":
             return value
@@ -306,15 +306,13 @@ def _meanings(value: object) -> dict[str, Meaning]:
     return meanings
 
 
-def _mapping(option: str, value: Iterable[object]) -> dict[str, str]:
-    """A list stands for names that count from 0, or for names without descriptions."""
+def _label_list(option: str, value: Iterable[object]) -> list[str] | dict[str, str]:
     if hasattr(value, "columns"):
         raise InputError(f"`{option}` cannot be a DataFrame. Give a file, a list or a dict.")
     if hasattr(value, "items"):
         return {str(name): "" if text is None or text != text else str(text) for name, text in value.items()}
-    if option == "label_names":
-        return {str(number): str(name) for number, name in enumerate(value)}
-    return dict.fromkeys(map(str, value), "")
+    # A set has no order, and a position could name a number.
+    return sorted(map(str, value)) if isinstance(value, set | frozenset) else list(map(str, value))
 
 
 def input_files(paths: PathLike | Iterable[PathLike], options: Mapping[str, object]) -> list[str]:

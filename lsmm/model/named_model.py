@@ -417,7 +417,7 @@ class NamedModel:
         sizes.fit("classes_", classifier.classes_.shape, "labels 2")
         if hasattr(classifier, "Y_train_"):
             sizes.fit("Y_train_", classifier.Y_train_.shape, "rows labels")
-        require(self.matcher is None or self.matcher.names_ == self.label_names, "matcher has other labels")
+        require(self.matcher is None or self.matcher.names_ == self.shown_labels, "matcher has other labels")
         require(self.frequencies is None or self.preparation is not None, "only a preparation can tell a blank row")
         require(self.familiarity is None or sizes["features"] == check_layout(self.layout), "familiarity does not fit")
         self.rule.check_against(self.label_names)

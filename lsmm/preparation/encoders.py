@@ -87,7 +87,9 @@ class Encoder:
             return replace(data, embeddings=embeddings)
         _notice_long_texts(model, texts)
         described = zip(data.shown_labels, data.label_descriptions or [""] * len(data.label_names), strict=True)
-        names = [f"{readable(name)}: {about}" if about else readable(name) for name, about in described]
+        names = [
+            f"{readable(name)}: {about}" if about not in ("", name) else readable(name) for name, about in described
+        ]
         return replace(data, embeddings=embeddings, label_embeddings=_vectors(model, names, self.name_prompt, True))
 
     def moved_to(self, name: str | os.PathLike[str]) -> "Encoder":

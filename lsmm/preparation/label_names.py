@@ -153,7 +153,8 @@ class NameMatcher(BaseEstimator):
     def fit(self, data: Dataset, listed: bool = True) -> Self:
         """Learn from the training texts. Unless `listed`, a label is known only if one of these rows has it."""
         self.__dict__.clear()
-        self.names_, self.descriptions_ = data.label_names, data.label_descriptions or [""] * len(data.label_names)
+        self.names_ = data.shown_labels
+        self.descriptions_ = data.label_descriptions or [""] * len(data.label_names)
         has_words = np.diff(self._lexicon.words_of[0].indptr) > 0
         self.named_ = has_words & bool(data.texts) & (listed | (data.Y == 1).any(axis=0))
         self.run_weights_, self.means_ = np.ones(len(self._lexicon.runs)), np.empty((len(self.names_), 0))

@@ -1,179 +1,327 @@
-"""The files of `label_names` and `label_descriptions`."""
+"""The one reader of `label_names` and `label_descriptions`: a list or a dict, JSON or YAML, a table, or lines."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import replace
-from functools import cache, partial
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from lsmm.datasets.cells import key, name_key, pieces, single_spaced, tag_key, tidy, without_surrogates
+from lsmm.datasets.cells import bare_names, key, name_key, single_spaced, tag_key, tidy, without_surrogates
 from lsmm.datasets.formats.choice import read_file
 from lsmm.datasets.formats.sources import decode, parsing, read_bytes
-from lsmm.datasets.messages import listed, shown
+from lsmm.datasets.messages import shown
 from lsmm.datasets.options import ReaderOptions
 from lsmm.datasets.structures import Value, parse
 from lsmm.datasets.table import Request
 from lsmm.errors import InputError
 
-Rows = list[list[str]]
+Option = Literal["label_names", "label_descriptions"]
 
-_NAME_HEADING = re.compile(
-    r"(list of |all |our )?(tag|label|topic|category|categorie|class|classe|name)s?( name| list)?"
-)
-_DESCRIPTION_HEADINGS = {"description", "descriptions", "desc", "definition", "meaning", "explanation", "excerpt"}
-_DESCRIPTION_HEADINGS |= {"beschreibung", "descripción", "descrição", "descrizione", "описание", "说明", "説明"}
-_BULLET = re.compile(r"^(?:[-*\u2022]|\d+[.)])\s+")
-_AFTER_NAME = re.compile(r"\s*(?:\t|:\s|:$|\uff1a|\s[-=\u2013\u2014]+\s)\s*")
-
-
-def read_names(options: ReaderOptions) -> dict[str, str]:
-    """Each number's name, from lines of names, lines that start with the number, or a JSON list or object."""
-    if isinstance(options.label_names, str):
-        source = options.label_names
-        path = Path(source).expanduser()
-        text = decode(path, read_bytes(path, options.limits), None, options.encoding)[0].rstrip()
-        found = parse(text) or [_unquoted(line.strip()) for line in text.split("\n")]
-    else:
-        source, found = "`label_names`", {**(options.label_names or {})}
-    entries = found.items() if isinstance(found, dict) else enumerate(found)
-    pairs = [(str(number), str(name).strip()) for number, name in entries]
-    numbered = [re.fullmatch(r"(\d+)[\t ,;:=]+(.+)", name) for _, name in pairs]
-    if all(numbered):
-        pairs = [(match[1], _unquoted(match[2])) for match in numbered if match]
-    elif all(name.isdecimal() and not number.isdecimal() for number, name in pairs):
-        pairs = [(number, name) for name, number in pairs]
-    names: dict[str, str] = {}
-    seen = {""}
-    for line, (number, name) in enumerate(pairs, 1):
-        if tag_key(name) in seen or key(number) in names:
-            raise InputError(f"{source}, entry {line}: {shown(name)} is empty or repeated. Name each label once.")
-        names[key(number)] = name
-        seen.add(tag_key(name))
-    return names
+_NOUN = r"(tag|label|topic|theme|subject|category|categorie|class|classe)s?"
+_HEADINGS = {
+    "code": re.compile(rf"({_NOUN} ?)?(code|id|uri|url|number|no|nr|index|value|key|notation)"),
+    "name": re.compile(rf"(list of |all |our |pref ?|display ?)?({_NOUN}|names?|title)( ?name| list| [a-z]{{2}})?"),
+    "description": re.compile(
+        rf"({_NOUN} )?(descriptions?|desc|definition|meaning|explanation|excerpt)"
+        "|beschreibung|descripción|descrição|descrizione|описание|说明|説明"
+    ),
+}
+_CODE = re.compile(r"<?(?:[a-z]+://|urn:)\S+|[^\W\d]{0,4}[-_.:/]?\d[\w.-]*(?<![^\W\d]{3})", re.IGNORECASE)
+_BULLET = re.compile(r"^[-*\u2022]\s+")
+_NUMBERED = re.compile(r"(-?\d+)(?:[.)]\s|[\s,;:=])[-\s,;:=]*(\S.*)")
+_AFTER_NAME = re.compile(r"\s*(?::\s|:$|\uff1a|\s[-=\u2013\u2014]+\s)\s*")
+_DELIMITERS = "\t;|,"
+_MOST_TITLE_ROWS = 5
 
 
-def read_descriptions(options: ReaderOptions, written: set[str]) -> dict[str, str]:
-    """Each listed label's description, or "". `written` are the labels as the data has them, not yet split.
+def is_code(text: str) -> bool:
+    """Whether a label is a number, a URI or the like, which says nothing to a reader.
 
-    Of the ways to read a file, the first wins that finds the most of those.
+    >>> [is_code(text) for text in ("7", "D3", "I25.10", "http://example.org/c1", "billing", "3d-printing")]
+    [True, True, True, True, False, False]
     """
-    if not isinstance(options.label_descriptions, str):
-        return _distinct("`label_descriptions`", list((options.label_descriptions or {}).items()))
-    path = Path(options.label_descriptions).expanduser()
-    split = cache(partial(pieces, marks=options.tag_separator or ""))
-    counts = Counter(piece for text in written for piece in split(text))
-    runs = "\n".join(";".join(["", *split(text), ""]) for text in written)
-
-    def is_used(name: str) -> bool:
-        """A name that holds a comma is told from a list by a part that never occurs without the others."""
-        rarest = min((counts[piece] for piece in split(name)), default=0)
-        return rarest > 0 and (len(split(name)) == 1 or runs.count(";".join(["", *split(name), ""])) == rarest)
-
-    readings = [_entries(rows, is_used) for rows in _readings(path, options)]
-    entries = max(readings, key=lambda pairs: len({each for name, _ in pairs if is_used(name) for each in split(name)}))
-    if not any(is_used(name) for name, _ in entries):
-        raise InputError(
-            f"{path} lists none of the data's labels, but {listed((name for name, _ in entries), 3) or 'nothing'}. "
-            "Write each label as the data does, on a line of its own, with any description after a colon."
-        )
-    return _distinct(str(path), entries)
+    return bool(_CODE.fullmatch(text))
 
 
-def _distinct(source: str, entries: list[tuple[str, str]]) -> dict[str, str]:
-    found: dict[str, tuple[str, str]] = {}
-    for name, text in entries:
-        entry = tidy(without_surrogates(name)).strip(), single_spaced(tidy(without_surrogates(text)))
-        if not entry[0] or found.setdefault(tag_key(name), entry)[1] != entry[1]:
-            raise InputError(f"{source}: {shown(name)} is empty or has two descriptions. List each label once.")
-    return dict(found.values())
+def code_key(text: str) -> str:
+    """The form in which a code is matched by its value: 01 and 1.0 are 1, and <uri> is uri."""
+    return re.sub(r"^0+(?=\d+$)", "", key(text).removeprefix("<").removesuffix(">"))
 
 
-def _readings(path: Path, options: ReaderOptions) -> Iterator[Rows]:
-    """The file as rows of cells, in each way that people write such a list. The plainest comes first."""
+class LabelIndex:
+    """Finds the labels that a list's word stands for. `aliases` are further words for some, such as their codes."""
+
+    def __init__(self, names: Sequence[str], aliases: Mapping[str, str] | None = None) -> None:
+        self.names = names
+        words = {**(aliases or {}), **{name: name for name in names}}
+        self._exact = {tag_key(word): name for word, name in words.items()}
+        self._by_value = {code_key(word): name for word, name in words.items()}
+        self._bare = {form: names[place] for form, place in bare_names(names).items() if not form.isdecimal()}
+
+    def exact(self, word: str) -> str | None:
+        return self._exact.get(tag_key(word))
+
+    def find(self, word: str) -> str | None:
+        """The label, whatever its case, its joints, or a prefix that all labels share."""
+        return self.exact(word) or self._by_value.get(code_key(word)) or self._bare.get(name_key(word))
+
+    def count(self, words: Iterable[str]) -> int:
+        return len(set(map(self.find, words)) - {None})
+
+
+class Entry(NamedTuple):
+    """One label of a list. What the list does not give is empty."""
+
+    code: str
+    name: str
+    description: str
+
+
+class LabelList(NamedTuple):
+    source: str
+    entries: list[Entry]
+    heading: str  # the first cell of the header, if the file did not declare one
+    is_typed: bool  # it is lines or a table, which may hold a heading that was not recognised
+
+
+@dataclass(frozen=True)
+class WrittenList:
+    """A list as it was written, before the data's labels show which column names them."""
+
+    source: str
+    rows: list[list[str]]
+    form: Literal["lines", "table", "declared"]
+    header: list[str] | None = None  # of the declared form
+
+    @classmethod
+    def read(cls, option: Option, options: ReaderOptions) -> "WrittenList | None":
+        given = getattr(options, option)
+        if isinstance(given, str):
+            return _from_file(Path(given).expanduser(), option, options)
+        return None if given is None else _from_structure(f"`{option}`", given, option)
+
+    def phrases(self) -> set[str]:
+        """All that may turn out to be a name."""
+        cells = {cell for row in self.rows for cell in row}
+        if self.form == "lines":
+            cells |= {numbered[2] for cell in cells if (numbered := _NUMBERED.fullmatch(cell))}
+            cells |= {_AFTER_NAME.split(cell)[0] for cell in cells}
+        return cells
+
+    def of(self, labels: LabelIndex) -> LabelList:
+        rows = _split_lines([row[0] for row in self.rows], labels) if self.form == "lines" else self.rows
+        header = self.header or []
+        if self.form != "declared":
+            header, rows = self._below_header(rows, labels)
+        entries = _distinct(self.source, _entries(self.source, header, rows, labels))
+        heading = next(filter(None, header), "") if self.form != "declared" else ""
+        return LabelList(self.source, entries, heading, self.form != "declared")
+
+    def _below_header(self, rows: list[list[str]], labels: LabelIndex) -> tuple[list[str], list[list[str]]]:
+        for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+            filled = list(filter(None, row))
+            is_header = all(map(_role, filled)) and len(filled) > 1
+            if labels.count(filled) and not is_header:
+                break
+            names_columns = any(map(_role, filled)) and not any(map(is_code, filled))
+            if (names_columns or _stands_above_codes(row, rows[index + 1 :])) and (len(filled) > 1 or not index):
+                return row, rows[index + 1 :]
+            if len(filled) > 1 or self.form == "lines":
+                break
+        first = list(filter(None, rows[0])) if rows else []
+        if self.form == "table" and len(first) > 1 and not labels.count(first) and not any(map(is_code, first)):
+            raise InputError(
+                f"{self.source}: {shown(first[0])} in the first row could be a heading or a label that no row has. "
+                "Give the table a header out of the words code, name and description."
+            )
+        return [], rows
+
+
+def _from_file(path: Path, option: Option, options: ReaderOptions) -> WrittenList:
+    source = str(path)
     content = read_bytes(path, options.limits)
     if content.startswith((b"PK\x03\x04", b"PAR1")):
         plain = replace(ReaderOptions.checked({"header_row": 0, "keep_rows": True}), limits=options.limits)
-        table = read_file(path, Request(plain, _DESCRIPTION_HEADINGS, set(), with_labels=False))
+        table = read_file(path, Request(plain, set(), set(), with_labels=False))
         rows = [list(row) for row in zip(*(column.written() for column in table.columns), strict=True)]
-        yield [table.names, *rows] if content.startswith(b"PAR1") else rows
-        return
+        if table.names[0].startswith("column"):
+            return _from_rows(source, rows, "table")
+        return WrittenList(source, rows, "declared", table.names)
     text = decode(path, content, None, options.encoding)[0].strip()
-    if path.suffix.lower() in (".yaml", ".yml"):
+    suffixes = {suffix.lower() for suffix in path.suffixes}
+    if suffixes & {".yaml", ".yml"}:
         import yaml
 
         with parsing(path, "YAML"):
-            yield _structure_rows(yaml.load(text, yaml.BaseLoader))  # which reads no and 1.10 as text
-        return
-    if path.suffix.lower() in (".json", ".jsonl") or re.match(r"""\{|\[\s*["'{\[]""", text):
+            structure = yaml.load(text, yaml.BaseLoader)  # which reads no and 1.10 as text
+        if not isinstance(structure, list | dict):
+            raise InputError(f"{path} holds no YAML list or mapping. Write a line such as '- billing' for each label.")
+        return _from_structure(source, structure, option)
+    if suffixes & {".json", ".jsonl"} or re.match(r"""\{|\[\s*["'{\[]""", text):
         if (structure := parse(text)) is None:
-            raise InputError(
-                f'{path} is not whole JSON. Write it as {{"name": "description"}}, with nothing around it.'
-            )
-        yield _structure_rows(structure)
-        return
-    text = re.sub(r"(?im)^(?:#+ .*|[-|:= ]+|sep=.)$|\*\*|`", "", text)  # Markdown, and Excel's first line
-    lines = [_BULLET.sub("", line.strip()).rstrip(",;|") for line in text.split("\n")]
-    yield [[_unquoted(line)] for line in lines]
-    yield [[*map(_unquoted, _AFTER_NAME.split(line, maxsplit=1))] for line in lines]
-    for delimiter in "\t;,|:=":
-        with suppress(csv.Error):
-            rows = list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True))
-            yield from [rows] if "\n" in text else []
-            yield [[cell] for row in rows for cell in row]
+            raise InputError(f"{path} is not whole JSON. Write one list or one object, with nothing around it.")
+        return _from_structure(source, structure, option)
+    return _from_text(path, text, is_table=bool(suffixes & {".csv", ".tsv"}))
 
 
-def _structure_rows(value: Value) -> Rows:
-    if isinstance(value, dict) and len(value) == 1 and _NAME_HEADING.fullmatch(name_key(next(iter(value)))):
-        value = next(iter(value.values()))  # as in {"labels": [...]}
-    items = [{name: item} for name, item in value.items()] if isinstance(value, dict) else value
-    rows = []
-    for item in items if isinstance(items, list) else [items]:
-        if not isinstance(item, dict):
-            rows.append(list(map(_worded, item if isinstance(item, list) else [item])))
-        elif len(item) > 1 or (_NAME_HEADING.fullmatch(name_key("".join(item))) and isinstance(value, list)):
-            name = next((item[field] for field in item if _NAME_HEADING.fullmatch(name_key(field))), None)
-            rows.append([_worded(name), _worded(item)])
-        else:
-            rows += [[name, _worded(text)] for name, text in item.items()]
-    return rows
+def _from_text(path: Path, text: str, is_table: bool) -> WrittenList:
+    text = re.sub(r"(?im)^(?:#+(?: .*)?|[-|:= ]+|sep=.)$|\*\*|`", "", text)  # comments, Markdown, Excel's first line
+    with parsing(path, "a list of labels"):
+        tables = {mark: _cells(text, mark) for mark in _DELIMITERS}
+    mark = max(tables, key=lambda mark: sum(len(row) > 1 for row in tables[mark]))
+    wide = [row for row in tables[mark] if len(row) > 1]
+    has_header = bool(wide) and sum(bool(_role(cell)) for cell in wide[0]) > 1
+    if is_table and (has_header or len(wide) > len(tables[mark]) / 2):
+        return _from_rows(str(path), tables[mark], "table")
+    if has_header or (mark == "\t" and wide):
+        return _from_rows(str(path), tables[mark], "table")
+    return _from_rows(str(path), [[_unquoted(line.strip().rstrip(",;"))] for line in text.split("\n")], "lines")
 
 
-def _worded(value: Value) -> str:
-    """An object stands for its description, and a list for its words."""
-    if isinstance(value, dict):
-        value = next((value[field] for field in value if name_key(field) in _DESCRIPTION_HEADINGS), None)
-    return ", ".join(text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str))
+def _cells(text: str, delimiter: str) -> list[list[str]]:
+    rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    return [[cell.strip() for cell in row] for row in rows if any(map(str.strip, row))]
 
 
-def _entries(rows: Rows, is_used: Callable[[str], bool]) -> list[tuple[str, str]]:
-    """The names and descriptions below any header. The names are in the column that has most of the data's labels."""
-    rows = [[cell.strip() for cell in row] for row in rows if any(map(str.strip, row))]
-    width = min(max(map(len, rows), default=1), 20)
-    rows = [row + [""] * (width - len(row)) for row in rows]
-    at = max(range(width), key=lambda place: len({row[place] for row in rows if is_used(row[place])}))
-    header: list[str] = []
-    for index, row in enumerate(rows):
-        if is_used(row[at]):
-            break
-        words = [name_key(cell).rstrip(":") for cell in row]
-        if _DESCRIPTION_HEADINGS.intersection(pieces(";".join(words))) or (
-            index < 2 and _NAME_HEADING.fullmatch(words[at])
-        ):
-            header, start = words, index + 1
-    described = next((place for place, word in enumerate(header) if word in _DESCRIPTION_HEADINGS), None)
-    entries = []
-    for row in rows[start:] if header else rows:
-        # A description that was typed without quotes runs on past the last heading.
-        places = range(at + 1, len(row)) if described is None else range(described, len(row))
-        cells = [row[place] for place in places if described in (None, place) or not any(header[place : place + 1])]
-        if row[at]:
-            entries.append((row[at], ", ".join(cell for cell in cells if re.search(r"[^\W\d]", cell))))
-    return entries
+def _from_rows(source: str, rows: list[list[str]], form: Literal["lines", "table"]) -> WrittenList:
+    filled = [[cell for cell in row if cell] for row in rows if any(row)]
+    if form == "table" and any(len(row) > 1 for row in filled):
+        return WrittenList(source, rows, "table")
+    return WrittenList(source, [[_BULLET.sub("", row[0])] for row in filled], "lines")
 
 
 def _unquoted(text: str) -> str:
     return text[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*+"', text) else text
+
+
+def _from_structure(source: str, value: list[Value] | dict[str, Value], option: Option) -> WrittenList:
+    if isinstance(value, dict):  # as in {"version": 2, "labels": [...]}
+        inner = [item for item in value.values() if isinstance(item, list | dict)]
+        if len(inner) == 1 and any(_role(field) == "name" for field in value if value[field] is inner[0]):
+            value = inner[0]
+    paired = ["code", "name"] if option == "label_names" else ["name", "description"]
+    items = [{field: item} for field, item in value.items()] if isinstance(value, dict) else value
+    records: list[dict[str, Value]] = []
+    for item in items:
+        if not isinstance(item, dict):
+            fields = paired if isinstance(item, list) else ["name"]
+            records.append(dict(zip(fields, item if isinstance(item, list) else [item], strict=False)))
+        elif isinstance(value, list) and (len(item) != 1 or _role(*item)):
+            records.append(item)
+        else:
+            ((field, about),) = item.items()
+            if isinstance(about, dict):
+                records.append({"code" if "name" in map(_role, about) else "name": field, **about})
+            else:
+                is_number = str(about).isdecimal() and not field.isdecimal()  # as in {"joy": 0}
+                records.append(dict(zip(["name", "code"] if is_number else paired, [field, about], strict=True)))
+    header = list(dict.fromkeys(field for record in records for field in record))
+    rows = [[_worded(record.get(field)) for field in header] for record in records]
+    return WrittenList(source, rows, "declared", header)
+
+
+def _worded(value: Value) -> str:
+    texts = [text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str)]
+    return tidy(without_surrogates(", ".join(texts))).strip()
+
+
+def _role(heading: str) -> str | None:
+    word = name_key(heading).strip("#: ")
+    return next((role for role, pattern in _HEADINGS.items() if pattern.fullmatch(word)), None)
+
+
+def _stands_above_codes(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row has a word where all the rows below it have codes, as a header in any language does."""
+    if len(below) < 2 or any(map(is_code, row)):
+        return False
+    return any(all(place < len(other) and is_code(other[place]) for other in below) for place in range(len(row)))
+
+
+def _split_lines(lines: list[str], labels: LabelIndex) -> list[list[str]]:
+    """Lines of `name` or `name: description`, which may all start with a number."""
+    if not all(line.startswith("#") for line in lines) and not any(name.startswith("#") for name in labels.names):
+        lines = [line for line in lines if not line.startswith("#")]
+    # The start of names such as "type: bug" and "type: docs".
+    starts = Counter(tag_key(_AFTER_NAME.split(line)[0]) for line in set(lines))
+    scopes = {start for start, count in starts.items() if count > 1 and not labels.find(start)}
+    scopes |= {tag_key(parts[0]) for name in labels.names if len(parts := _AFTER_NAME.split(name)) > 1}
+    numbered = [None if labels.exact(line) else _NUMBERED.fullmatch(line) for line in lines]
+    if numbered and all(numbered[1:] or numbered):
+        pairs = zip(numbered, lines, strict=True)
+        return [[match[1], *_described(match[2], labels, scopes)] if match else [line] for match, line in pairs]
+    return [_described(line, labels, scopes) for line in lines]
+
+
+def _described(line: str, labels: LabelIndex, scopes: Collection[str]) -> list[str]:
+    splits = [[line[: mark.start()], line[mark.end() :]] for mark in _AFTER_NAME.finditer(line)] + [[line, ""]]
+    if used := [split for split in splits if labels.exact(split[0]) and tag_key(split[0]) not in scopes]:
+        return used[-1]
+    return list(map(_unquoted, splits[1] if len(splits) > 1 and tag_key(splits[0][0]) in scopes else splits[0]))
+
+
+@dataclass(eq=False)
+class _Field:
+    """A column of a list, with the number of the data's labels that it holds."""
+
+    heading: str
+    role: str | None
+    cells: list[str]
+    matches: int
+
+    @property
+    def are_codes(self) -> bool:
+        return all(is_code(cell) for cell in self.cells if cell)
+
+
+def _entries(source: str, header: list[str], rows: list[list[str]], labels: LabelIndex) -> list[Entry]:
+    if len(header) > 1 and _role(header[-1]) == "description":  # one that was typed without quotes runs on
+        rows = [[*row[: len(header) - 1], ", ".join(filter(None, row[len(header) - 1 :]))] for row in rows]
+    fields = []
+    for place in range(max(map(len, rows), default=0)):
+        cells = [row[place] if place < len(row) else "" for row in rows]
+        heading = header[place] if place < len(header) else ""
+        if any(cells):
+            fields.append(_Field(heading, _role(heading), cells, labels.count(cells)))
+    description = next((field for field in fields if field.role == "description"), None)
+    free = [field for field in fields if field.role != "description"]
+    worded = [field for field in free if not field.are_codes and field.role != "code"]
+    name = max([field for field in worded if field.role] or worded, key=lambda field: field.matches, default=None)
+    code = _code_field(source, [field for field in free if field is not name], name)
+    rest = [field for field in free if field not in (name, code) and not all(map(str.isdecimal, field.cells))]
+    name = name or next(iter(rest), None)
+    if name is None and description is None:
+        name, code = code or next(iter(free), None), None
+    description = description or next((field for field in rest if field is not name and not field.role), None)
+    columns = [field.cells if field else [""] * len(rows) for field in (code, name, description)]
+    return [Entry(*map(single_spaced, cells)) for cells in zip(*columns, strict=True) if any(cells)]
+
+
+def _code_field(source: str, fields: list[_Field], name: _Field | None) -> _Field | None:
+    """The column with the data's labels, unless that is the names'. Row numbers yield to a column with a heading."""
+    if name and name.matches > max((field.matches for field in fields), default=0):
+        fields = [field for field in fields if field.role == "code" and len(set(field.cells)) == len(field.cells)]
+    fields = [field for field in fields if field.matches or field.role == "code" or field.are_codes]
+    fields = [field for field in fields if field.matches and field.role == "code"] or fields
+    best = max(fields, key=lambda field: (field.matches, field.role == "code"), default=None)
+    for field in fields:
+        if best and field.matches == best.matches > 0 and field.role == best.role and field.cells != best.cells:
+            raise InputError(
+                f"{source} has two columns that could hold the data's codes, starting with {shown(best.cells[0])} "
+                f"and {shown(field.cells[0])}. Keep only the right one."
+            )
+    return best
+
+
+def _distinct(source: str, entries: list[Entry]) -> list[Entry]:
+    """An entry may stand twice, as long as it says the same."""
+    found: dict[str, Entry] = {}
+    for entry in entries:
+        word = entry.code or entry.name
+        first = found.setdefault(tag_key(word), entry)
+        if not word or (tag_key(first.name), first.description) != (tag_key(entry.name), entry.description):
+            problem = f"{shown(word)} has two descriptions or names" if word else "an entry has no name"
+            raise InputError(f"{source}: {problem}. List each label once.")
+    return list(found.values())

@@ -1,6 +1,8 @@
 """The label matrix, from a column for each label."""
 
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from lsmm.datasets.cells import BLANKS, DASHES, MARK_KINDS, MISSING, key, number, truth
 from lsmm.datasets.layout import LabelLayout
 from lsmm.datasets.messages import counted, listed, notice, shown
+from lsmm.datasets.options import Meaning, ReaderOptions
 from lsmm.datasets.table import CellTable, Column
 from lsmm.errors import InputError
 
@@ -18,6 +21,12 @@ WAYS_OUT = (
 )
 # With more rows than this share left blank, a sheet may well be half finished.
 MOST_BLANK = 0.2
+# The value of a cell that `label_values` calls unknown. `empty_labels` has no say in it.
+SAID_UNKNOWN = -math.inf
+_VALUES: dict[Meaning, float] = {"yes": 1.0, "no": 0.0, "unknown": SAID_UNKNOWN}
+# The most answers that a question offers in words, and on a scale of numbers.
+_MOST_WORDS = 5
+_MOST_GRADES = 11
 
 
 class Labels(NamedTuple):
@@ -29,6 +38,38 @@ class Labels(NamedTuple):
     crosses_for_no: Sequence[str] = ()
     separator: str | None = None  # the marks that were found between tags
     descriptions: list[str] | None = None
+    are_answers: bool = False  # the rows are objects that say yes or no to each label
+
+    @property
+    def lists_tags(self) -> bool:
+        return self.numbers is not None and not self.are_answers
+
+    def closed_rows(self) -> np.ndarray:
+        """The rows that would say no to a further label. One whose list of tags is unknown would not."""
+        unknown = self.Y == UNKNOWN
+        return ~unknown.any(axis=1) if self.lists_tags else ~unknown.all(axis=1)
+
+
+class Meanings:
+    """What label cells mean: as `label_values` says, or else by their looks. -1 and -1.0 are one cell."""
+
+    def __init__(self, given: Mapping[str, Meaning] | None = None) -> None:
+        self._given = {_cell_key(cell): _VALUES[meaning] for cell, meaning in (given or {}).items()}
+
+    def __bool__(self) -> bool:
+        return bool(self._given)
+
+    def said(self, cell: str) -> float | None:
+        return self._given.get(_cell_key(cell)) if self._given else None
+
+    def of(self, cell: str) -> float:
+        said = self.said(cell)
+        return label_value(cell) if said is None else said
+
+
+def _cell_key(cell: str) -> str | float:
+    reading = number(cell)
+    return float(f"{reading.value:.6g}" if reading.value % 1 else reading.value) if reading else key(cell)
 
 
 class Trained(NamedTuple):
@@ -50,12 +91,26 @@ def refuse_many_blanks(table: CellTable, columns: list[Column], bare: np.ndarray
         )
 
 
-def from_columns(table: CellTable, columns: list[Column], empty_labels: str | None, trained: Trained) -> Labels:
+def nothing_tagged(source: str) -> InputError:
+    return InputError(f"{source}: no row is tagged yet. Tag some first. About ten rows are enough to start.")
+
+
+def from_columns(table: CellTable, columns: list[Column], options: ReaderOptions, trained: Trained) -> Labels:
+    empty_labels = options.empty_labels
+    meanings = Meanings(options.label_values)
     crosses_for_no = trained.layout["crosses_for_no"] if trained.layout else []
-    words = {c: {key(cell) for cell in set(c.cells) - BLANKS} for c in columns if not c.is_typed}
-    crosses_for_no = sorted({*crosses_for_no, *_crosses_for_no(table, words)})
-    values = np.column_stack([_values(column, crosses_for_no) for column in columns])
-    _check_binary(table, columns, values)
+    words = {
+        column: {key(cell) for cell in set(column.cells) - BLANKS if meanings.said(cell) is None}
+        for column in columns
+        if not column.is_typed
+    }
+    crosses_for_no = sorted({*crosses_for_no, *_crosses_for_no(table, words, meanings)})
+    values = np.column_stack([_values(column, meanings, crosses_for_no) for column in columns])
+    said_unknown = values == SAID_UNKNOWN
+    values[said_unknown] = np.nan
+    _check_binary(table, columns, values, meanings)
+    if np.isnan(values).all() and not trained.names:
+        raise nothing_tagged(table.source)
     has_negatives = (values <= 0).any()
     # Where only the labels that apply are ticked, an empty cell is how the sheet says no.
     unticked = np.zeros(values.shape, bool)
@@ -64,15 +119,13 @@ def from_columns(table: CellTable, columns: list[Column], empty_labels: str | No
             only_ticks = words[column] and words[column] <= MARK_KINDS.keys() and not (values[:, index] == 0).any()
             if only_ticks or not has_negatives:
                 unticked[:, index] = [cell in BLANKS for cell in column.cells]
-    missing = np.isnan(values) & ~unticked
+    unticked &= np.isnan(values) & ~said_unknown
+    missing = np.isnan(values) & ~unticked & ~said_unknown
     tagged = np.ones(len(table), bool)
-    Y = (values == 1).astype(np.int8)
+    Y = np.where(said_unknown, UNKNOWN, values == 1).astype(np.int8)
     if empty_labels == "unknown":
         if not has_negatives and not trained.names and np.isnan(values).any():
-            raise InputError(
-                f"{table.source} marks only the labels that apply, so with empty cells unknown it has no example of "
-                "a no. Write 0 where a label does not apply, or set `empty_labels` to 'absent' or 'untagged'."
-            )
+            raise only_ticks_error(table.source)
         Y[np.isnan(values)] = UNKNOWN
     elif empty_labels == "untagged":
         tagged = ~missing.any(axis=1) & ~unticked.all(axis=1)
@@ -94,16 +147,42 @@ def from_columns(table: CellTable, columns: list[Column], empty_labels: str | No
     return Labels(Y, [column.name for column in columns], tagged, empty_labels, crosses_for_no=crosses_for_no)
 
 
-def looks_like_labels(column: Column) -> bool:
-    values = _values(column)
+def only_ticks_error(source: str) -> InputError:
+    return InputError(
+        f"{source} marks only the labels that apply, so with empty cells unknown it has no example of "
+        "a no. Write 0 where a label does not apply, or set `empty_labels` to 'absent' or 'untagged'."
+    )
+
+
+def looks_like_labels(column: Column, meanings: Meanings) -> bool:
+    values = _values(column, meanings)
     known = values[~np.isnan(values)]
-    return bool(len(known)) and bool(np.isin(known, (-1, 0, 1)).all())
+    return bool(len(known)) and bool(np.isin(known, (-1, 0, 1, SAID_UNKNOWN)).all())
 
 
-def _crosses_for_no(table: CellTable, words: dict[Column, set[str]]) -> set[str]:
+def are_shares(cells: set[str]) -> bool:
+    """Whether the cells are numbers from 0 to 1, and not only those two."""
+    readings = [number(cell) for cell in cells if key(cell) not in MISSING]
+    values = [reading.value if reading else math.inf for reading in readings]
+    return all(0 <= value <= 1 for value in values) and any(0 < value < 1 for value in values)
+
+
+def are_answers(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether rows of cells answer a question for each column, out of a few answers, rather than name tags."""
+    filled = [cells for row in rows if (cells := [key(cell) for cell in row if key(cell) not in MISSING])]
+    words = {word for cells in filled for word in cells}
+    if any(re.search(r"[;|\[{]", word) for word in words):
+        return False
+    repeating = sum(len(set(cells)) < len(cells) for cells in filled)
+    if len(words) <= 2:
+        return repeating > 0
+    return len(words) <= (_MOST_GRADES if all(map(number, words)) else _MOST_WORDS) and repeating > len(filled) / 2
+
+
+def _crosses_for_no(table: CellTable, words: dict[Column, set[str]], meanings: Meanings) -> set[str]:
     """The crosses that share a column with ticks, or a sheet that has ticks and no other way to say no."""
     found: set[str] = set()
-    says_no = {c: any(cell in BLANKS or label_value(cell) <= 0 for cell in set(c.cells)) for c in words}
+    says_no = {c: any(cell in BLANKS or meanings.of(cell) <= 0 for cell in set(c.cells)) for c in words}
     all_kinds = {MARK_KINDS.get(word) for written in words.values() for word in written}
     only_ticks_and_crosses = bool(all_kinds - {None, "cross", "no"}) and not any(says_no.values())
     for column, written in words.items():
@@ -115,7 +194,7 @@ def _crosses_for_no(table: CellTable, words: dict[Column, set[str]]) -> set[str]
         if len(ticks) > 1 or (crosses and not ticks and cross_is_unclear):
             raise InputError(
                 f"{table.source}: the label {column.name!r} holds {listed(sorted(crosses | yeses))}, each of which "
-                "could mean yes. Use one mark for yes, and 0 or nothing for no."
+                "could mean yes. Say in `label_values` which means yes and which no, as in x=no."
             )
         if ticks or only_ticks_and_crosses:
             found |= crosses
@@ -136,26 +215,50 @@ def label_value(cell: str) -> float:
     return np.nan if key(cell) in MISSING else np.inf
 
 
-def _values(column: Column, crosses_for_no: Sequence[str] = ()) -> np.ndarray:
-    if column.is_typed:
-        return column.dense().astype(np.float64)
-    meanings = {cell: 0.0 if key(cell) in crosses_for_no else label_value(cell) for cell in set(column.cells)}
-    return np.array([meanings[cell] for cell in column.cells])
+def _values(column: Column, meanings: Meanings, crosses_for_no: Sequence[str] = ()) -> np.ndarray:
+    if column.is_typed and not meanings:
+        return np.nan_to_num(column.dense().astype(np.float64), nan=np.nan, posinf=np.inf, neginf=np.inf)
+    cells = column.text()
+    found = {cell: meanings.of(cell) for cell in set(cells)}
+    for cell in found:
+        if meanings.said(cell) is None and key(cell) in crosses_for_no:
+            found[cell] = 0.0
+        elif meanings.said(cell) is None and found[cell] == SAID_UNKNOWN:  # a cell that reads -inf
+            found[cell] = math.inf
+    return np.array([found[cell] for cell in cells])
 
 
-def _check_binary(table: CellTable, columns: list[Column], values: np.ndarray) -> None:
+def _check_binary(table: CellTable, columns: list[Column], values: np.ndarray, meanings: Meanings) -> None:
     wrong = ~(np.isin(values, (-1, 0, 1)) | np.isnan(values))
-    names = [c.name for c, cells in zip(columns, wrong.T, strict=True) if cells.any() or len(c.levels or []) > 2]
     if wrong.any():
         row, index = np.argwhere(wrong)[0]
+        odd = [column for column, cells in zip(columns, wrong.T, strict=True) if cells.any()]
+        names = [column.name for column in columns if column in odd or len(column.levels or []) > 2]
         raise InputError(
             f"{table.places[row]}: {shown(columns[index].text()[row])} in {columns[index].name!r} is not a "
             "yes or no. Labels must be binary (0/1, -1/+1, yes/no, true/false or x), and these are not: "
-            f"{listed(names)}. Check `labels`, or use `tags` for a column that names each row's labels."
+            f"{listed(names)}. {_way_to_binary(odd, meanings)}"
         )
     if (values == -1).any() and (values == 0).any():
         row, index = np.argwhere(values == -1)[0]
         raise InputError(
             f"{table.places[row]}: the label {columns[index].name!r} is -1, while others are 0, so one of "
-            "the two may mean unknown. Write 0/1 or -1/+1 throughout, and leave unknown labels empty."
+            "the two may mean unknown. Say what it means in `label_values`, such as -1=unknown, -1=no or 0=unknown."
         )
+
+
+def _way_to_binary(columns: list[Column], meanings: Meanings) -> str:
+    rows = list(zip(*(column.text() for column in columns), strict=True))
+    cells = {cell for row in rows for cell in row}
+    odd = sorted(cell for cell in cells if meanings.said(cell) is None and abs(label_value(cell)) not in (0, 1))
+    odd = [cell for cell in odd if key(cell) not in MISSING]
+    if are_shares(cells):
+        rounded = ",".join(f"{cell}={'yes' if meanings.of(cell) >= 0.5 else 'no'}" for cell in odd)
+        other_way = f", or say what each means in `label_values`, as in {rounded}" if len(odd) <= _MOST_GRADES else ""
+        return f"They hold shares or probabilities. Round them to 0 and 1{other_way}."
+    by_values = f"say in `label_values` which of {listed(odd)} mean yes, no or unknown, as in {odd[0]}=yes"
+    if are_answers(rows) or len(odd) < len(cells - BLANKS) <= _MOST_WORDS:
+        return f"Correct the cells, or {by_values}."
+    if len(odd) <= _MOST_WORDS:
+        return f"If the cells are answers, {by_values}. If they name each row's labels, use `tags`."
+    return "Check `labels`, or use `tags` for a column that names each row's labels."

@@ -5,22 +5,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from lsmm.datasets.cells import (
-    key,
-    tag_key,
-    tidy,
-    without_surrogates,
-)
-from lsmm.datasets.columns.labels import (
-    label_value,
-)
+from lsmm.datasets.cells import key, tag_key, tidy, without_surrogates
+from lsmm.datasets.columns.labels import Meanings, label_value
 from lsmm.datasets.messages import listed, notice, shown
 from lsmm.datasets.structures import Value, parse
 from lsmm.errors import InputError
 
 # The first that occurs splits the column, together with its forms in Chinese, Japanese and Arabic.
 SEPARATORS = (";\uff1b\u061b", "|\uff5c", "\n", ",\uff0c\u3001\u060c\uff1b\u061b\uff5c")
-_FLAGS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0, "none": 0.0, "": 0.0}
+_FLAGS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0, "none": math.nan, "": math.nan}
 DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
 _ANGLED = re.compile(r"(?:<[^<>]+>\s*)+")
 # The field of an object that names its tag or lists its tags, in order of preference.
@@ -32,8 +25,12 @@ _DESCRIBING_FIELDS = ("id", "default")
 class TagSplitter:
     """Finds the tags of cells. `told` is the user's separator, and `trained` the one that a model's file had."""
 
-    def __init__(self, told: str | None, known: set[str], trained: str | None) -> None:
-        self.told, self.known, self.trained = told, known, trained
+    def __init__(self, told: str | None, known: set[str], trained: str | None, meanings: Meanings) -> None:
+        self.told = told
+        self.known = known
+        self.trained = trained
+        self.meanings = meanings
+        self.answers: dict[str, dict[str, float]] = {}  # by tag, for each cell such as {"a": 1, "b": 0}
         self.keys = set(map(tag_key, known))
         self.separator: str | None = None  # the marks that were found
         self._most_parts: dict[str, int] = {}
@@ -41,11 +38,7 @@ class TagSplitter:
     def tags_of(self, places: dict[str, str], whole: set[str], is_fasttext: bool) -> dict[str, list[str]]:
         """The cells come with their places, and those in `whole` are one tag. A null in a list is an empty tag."""
         tags = {cell: [cell] for cell in places if cell in self.known or cell in whole}
-        structures, lists = _StructureReader(self.known), {}
-        for cell, place in places.items():
-            if cell not in tags and (structure := parse(cell)) is not None:
-                lists[cell] = list(structures.tags_in(structure, place))
-        structures.check_unread_fields()
+        lists = self._lists({cell: place for cell, place in places.items() if cell not in tags})
         plain = {cell: place for cell, place in places.items() if cell not in tags and cell not in lists}
         pattern = self._pattern(plain)
         for cell, found in lists.items():
@@ -54,6 +47,19 @@ class TagSplitter:
             tags[cell] = [part for tag in found for part in self._split(pattern, tag) or [""]] if self.told else found
         tags |= {cell: self._split(pattern, cell) for cell in plain}
         return {cell: [tag.strip() if is_fasttext else _respaced(tag) for tag in row] for cell, row in tags.items()}
+
+    def _lists(self, places: dict[str, str]) -> dict[str, list[str]]:
+        """The tags of the cells that are lists or objects."""
+        structures = {cell: structure for cell in places if (structure := parse(cell)) is not None}
+        reader = _StructureReader(self.known, self.meanings, structures.values())
+        lists = {}
+        for cell, structure in structures.items():
+            reader.answers = None
+            lists[cell] = list(reader.tags_in(structure, places[cell]))
+            if reader.answers is not None:
+                self.answers[cell] = reader.answers
+        reader.check_unread_fields()
+        return lists
 
     def _pattern(self, places: dict[str, str]) -> str:
         if self.told:
@@ -80,7 +86,13 @@ class TagSplitter:
                 )
         if any(re.search(f"[{first}]", cell) for cell in places):
             self.separator = first
-        return f"[{first}]"
+        return f"[{first}]{re.escape(self._rest_of_separator(first, places))}"
+
+    def _rest_of_separator(self, marks: str, cells: Iterable[str]) -> str:
+        """A mark that follows every separator, and starts no cell, is part of it, as in a;#b."""
+        following = {found for cell in cells for found in re.findall(f"(?s)[{marks}](.?)", cell)}
+        mark = following.pop() if len(following) == 1 else ""
+        return mark if mark in ("#", "@", "*") and not any(t.startswith(mark) for t in (*cells, *self.known)) else ""
 
     def _split(self, pattern: str, text: str) -> list[str]:
         """At the pattern, but not inside a known label."""
@@ -103,8 +115,11 @@ def _respaced(tag: str) -> str:
 class _StructureReader:
     """Finds the tags in lists and objects. Whether an object's other fields matter shows only in the whole column."""
 
-    def __init__(self, known: set[str]) -> None:
+    def __init__(self, known: set[str], meanings: Meanings, values: Iterable[Value]) -> None:
         self.known = known
+        self.meanings = meanings
+        self.answers: dict[str, float] | None = None  # those of the objects that were read since it was last reset
+        self.lone_field = self._lone_field([each for value in values for each in _objects(value)])
         self.unread: dict[str, dict[str, str]] = defaultdict(dict)  # each field's values, with their first places
         self.wrappers: set[str] = set()  # the lone fields of objects such as {"accept": ["news"]}
 
@@ -122,7 +137,7 @@ class _StructureReader:
                     )
                 yield from self.tags_in(item, place)
         else:
-            yield "" if value is None else tidy(without_surrogates(str(value)))
+            yield "" if value is None else _plain(value)
 
     def _knows(self, items: list[Value]) -> bool:
         return all(str(item) in self.known for item in items)
@@ -142,8 +157,12 @@ class _StructureReader:
             )
 
     def _tags_of_object(self, fields: dict[str, Value], place: str) -> Value:
-        if _are_flags(fields):
-            return [field for field, item in fields.items() if _FLAGS[key(str(item))]]
+        if self.lone_field in fields:
+            return fields[self.lone_field]
+        if self._are_flags(fields):
+            answers = {_respaced(_plain(field)): self._flag(item) or 0.0 for field, item in fields.items()}
+            self.answers = (self.answers or {}) | answers
+            return [field for field, item in fields.items() if self._flag(item) == 1]
         items = {field.lower(): item for field, item in fields.items()}
         naming = next((field for field in _NAMING_FIELDS if field in items), None)
         if naming is None:
@@ -166,14 +185,39 @@ class _StructureReader:
         else:
             self.unread[field].setdefault("" if value is None else str(value), place)
 
+    def _flag(self, value: Value) -> float | None:
+        """1, 0, NaN for a null, or what `label_values` says. None if the value is no answer."""
+        text = "" if value is None else str(value)
+        said = self.meanings.said(text)
+        return _FLAGS.get(key(text)) if said is None else said
 
-def _are_flags(fields: dict[str, Value]) -> bool:
-    """As in {"news": true, "sport": false}, but not {"label": 1, "chosen": true}."""
-    items = {field.lower(): item for field, item in fields.items()}
-    if items and items.keys() <= {"id", *_NAMING_FIELDS}:
-        return False
-    has_name = any(field in items and not _is_boolean(items[field]) for field in ("name", "label", "tag"))
-    return not has_name and all(key(str(item)) in _FLAGS for item in fields.values())
+    def _are_flags(self, fields: dict[str, Value]) -> bool:
+        """As in {"news": true, "sport": false}, but not {"label": 1, "chosen": true}."""
+        items = {field.lower(): item for field, item in fields.items()}
+        if items and items.keys() <= {"id", *_NAMING_FIELDS}:
+            return False
+        has_name = any(field in items and not _is_boolean(items[field]) for field in ("name", "label", "tag"))
+        return not has_name and all(self._flag(item) is not None for item in fields.values())
+
+    def _lone_field(self, objects: list[dict[str, Value]]) -> str | None:
+        """The one field that all the objects have, as in {"uri": ...}, unless it holds answers or scores."""
+        fields = {field for each in objects for field in each}
+        items = [item for each in objects for item in each.values() if self._flag(item) is None]
+        are_scores = all(DECIMAL.fullmatch(str(item)) and abs(float(str(item))) <= 1 for item in items)
+        return fields.pop() if len(fields) == 1 and not are_scores else None
+
+
+def _objects(value: Value) -> Iterator[dict[str, Value]]:
+    """The outermost ones."""
+    if isinstance(value, dict):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _objects(item)
+
+
+def _plain(value: Value) -> str:
+    return tidy(without_surrogates(str(value)))
 
 
 def _is_boolean(value: Value) -> bool:
@@ -187,5 +231,6 @@ def _is_score(value: Value) -> bool:
 def _unclear(place: str, fields: Iterable[str]) -> InputError:
     return InputError(
         f"{place}: it is not clear which field of an object says which tags apply ({listed(fields)}). "
-        "Give `tags` a column that lists only the tags that apply."
+        "Give `tags` a column that lists only the tags that apply or, if each field is a label, say in "
+        "`label_values` what their values mean."
     )

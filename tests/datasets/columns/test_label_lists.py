@@ -34,8 +34,8 @@ DESCRIBED = {
 PLAIN = {
     "lines.txt": "log in\r\ndamage \r\n\r\nbilling\r\n",
     "numbered.txt": "Tags:\n1. log in\n2. damage\n3. billing",
-    "commas.txt": "log in, damage, billing\n",
-    "wrapped.txt": "log in, billing,\ndamage\n",
+    "comments.txt": "# Our tags\nlog in\n#new in May\ndamage\nbilling\n",
+    "yaml.txt": "labels:\n  - billing\n  - damage\n  - log in\n",
     "column.csv": 'tag\n"damage"\nlog in\nbilling\nbilling\n',
     "undescribed.csv": "tag,description\nlog in,\ndamage,\nbilling,\n",
     "list.json": json.dumps(NAMES),
@@ -89,6 +89,8 @@ def test_a_listed_label_without_a_column(empty_labels, cell):
     ("content", "words"),
     [
         ("red\ngreen\n", "lists none of the data's labels"),
+        ("log in, damage, billing\n", "on a line of its own"),
+        ("log in, damage\nbilling\n", "holds the label 'log in' and more"),
         ("billing: a\nBilling: b", "two descr"),
         ('{"billing": "a",\nlog in', "not whole JSON"),
     ],

@@ -112,7 +112,7 @@ def test_numbered_labels_get_names_from_a_file(tmp_path, names, content, options
 
 
 @pytest.mark.parametrize(
-    ("names", "words"), [("joy\nanger\n", "no name for the tags '2'"), ("joy\n\nfear\n", "entry 2: '' is empty")]
+    ("names", "words"), [("joy\nanger\n", "no name for the tags '2'"), ("0,joy\n1,Joy\n2,fear", "empty or repeated")]
 )
 def test_names_that_do_not_fit(tmp_path, names, words):
     with pytest.raises(InputError, match=words):

@@ -179,7 +179,7 @@ def test_tags_that_are_others_joined(joint):
         tagged(*cells)
     assert tagged(*cells, tag_separator=joint).Y[3:].tolist() == [[1, 1, 0], [0, 1, 1]]
     assert len(tagged(*cells, tag_separator=";").label_names) == 5
-    assert "set `tag_separator`" in tagged(*cells, "x;z").notices
+    assert ("set `tag_separator`" in tagged(*cells, "x;z").notices) == (joint not in "-_")
 
 
 @pytest.mark.parametrize(
