@@ -116,7 +116,7 @@ def name_key(name: str) -> str:
 
 def bare_names(names: Sequence[str]) -> dict[str, int]:
     """Each label's place by its `name_key`, also without a start that all share: tag_news is also news."""
-    keys = [name_key(name.replace(".", " ")) for name in names]
+    keys = [name_key(re.sub("[./]", " ", name)) for name in names]
     first = keys[0].split(" ")[:-1] if keys else []
     starts = (" ".join([*first[:count], ""]) for count in range(len(first), 0, -1))
     start = next((start for start in starts if all(each.startswith(start) for each in keys)), "")
@@ -126,7 +126,7 @@ def bare_names(names: Sequence[str]) -> dict[str, int]:
 
 def pieces(cell: str, marks: str = "") -> list[str]:
     """What stands between separators, brackets and quotes, as `bare_names` spells it. A rough view of any tags."""
-    found = re.split(rf"""[;|,\n\t\[\]{{}}<>"'\uff1b\uff0c\u3001{re.escape(marks)}]""", cell.replace(".", " "))
+    found = re.split(rf"""[;|,\n\t\[\]{{}}<>"'\uff1b\uff0c\u3001{re.escape(marks)}]""", re.sub("[./]", " ", cell))
     return [piece for text in found if (piece := name_key(text).strip(" #"))]
 
 

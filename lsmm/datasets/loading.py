@@ -1,7 +1,6 @@
 """The way in for every data file."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +8,11 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from lsmm._support.files import Access, PathLike
 from lsmm.datasets.cells import name_key
+from lsmm.datasets.columns.corrections import Correction
 from lsmm.datasets.columns.encoding import text_array
+from lsmm.datasets.columns.label_choice import with_all_label_columns
 from lsmm.datasets.columns.new_rows import TrainedFeatures, labelled_rows, new_rows
+from lsmm.datasets.columns.predictions import TAGS, as_tagged_rows, is_prediction, scores_as_features
 from lsmm.datasets.columns.training_rows import training_set
 from lsmm.datasets.dataset import Dataset, Reading
 from lsmm.datasets.formats.choice import read_file
@@ -18,7 +20,7 @@ from lsmm.datasets.formats.values import columns_of, read_frame, unpacked
 from lsmm.datasets.layout import Layout
 from lsmm.datasets.messages import listed, shown
 from lsmm.datasets.options import ReaderOptions, input_files
-from lsmm.datasets.table import CellTable, Request, stack
+from lsmm.datasets.table import CellTable, Column, Request, stack
 from lsmm.errors import InputError
 
 if TYPE_CHECKING:
@@ -51,7 +53,7 @@ def load_dataset(
     header_row: int | None = None,
     skip_rows: int | str | Sequence[int] | None = None,
     trust_quotes: bool = False,
-    label_names: PathLike | Sequence[str] | None = None,
+    label_names: PathLike | Mapping[str, str] | Mapping[int, str] | Sequence[str] | None = None,
     label_descriptions: PathLike | Mapping[str, str] | Sequence[str] | None = None,
     keep_rows: bool = False,
     max_megabytes: int | None = None,
@@ -101,8 +103,9 @@ def load_dataset(
         The numbers of lines to leave out, from 1, such as further header rows: 2, [2, 3] or "2-3".
     trust_quotes : bool
         Read a quoted cell of several lines as one cell, even if those lines look like rows.
-    label_names : path or list of str
-        The labels' names, which are never split. If the tags are numbers, the first name is that of 0.
+    label_names : path, dict or list of str
+        Names for the tags' codes or for the label columns, as in {"1": "billing"} or a table of code and name. Bare
+        names count from 0, where the data leaves no doubt of that.
     label_descriptions : path, dict or list of str
         What each label means. A file has a label to a line, alone or with a description after a colon or a tab, or
         it is a table, JSON or YAML. A label that no row has becomes a label too.
@@ -129,8 +132,14 @@ def load_dataset(
     options = ReaderOptions.checked(given)
     request = _request(options, None, with_labels=True)
     sources = _as_list(path)
-    table = _read_all(sources, request)
-    data = training_set(table, _label_lines(table, request), _for_own_output(table, options))
+    tables = _read_each(sources, request)
+    # Beside other files, an output of `predict` brings its own form of labels, as corrections do.
+    reviewed = [] if all(map(is_prediction, tables)) else list(filter(is_prediction, tables))
+    table = _stacked([table for table in tables if table not in reviewed], request)
+    sheets = [Correction(sheet, is_data=True) for sheet in reviewed] + _corrections(table, request)
+    if not (options.numeric or options.ignore):
+        options = replace(options, numeric=scores_as_features(table))
+    data = training_set(table, _label_lines(table, request, sources), sheets, options)
     return replace(data, reading=_reading(sources, given))
 
 
@@ -177,7 +186,7 @@ def load_labelled_rows(path: Source, layout: Layout, known_labels: Sequence[str]
     features, request = TrainedFeatures(layout), _request(ReaderOptions.checked(given), layout, with_labels=True)
     sources = _as_list(path)
     table = _read_all(sources, request)
-    data = labelled_rows(table, _label_lines(table, request), features, known_labels, request.options)
+    data = labelled_rows(table, _label_lines(table, request, sources), features, known_labels, request.options)
     return replace(data, reading=_reading(sources, given))
 
 
@@ -215,7 +224,7 @@ def _request(options: ReaderOptions, layout: Layout | None, with_labels: bool) -
     )
 
 
-def _label_lines(table: CellTable, request: Request) -> CellTable | None:
+def _label_lines(table: CellTable, request: Request, sources: Sequence[object]) -> CellTable | None:
     options = request.options
     if not options.label_file:
         return None
@@ -226,22 +235,23 @@ def _label_lines(table: CellTable, request: Request) -> CellTable | None:
     encoding = options.encoding or table.encoding or request.encoding
     wanted = request.wanted - request.texts
     lines = replace(request, options=own, wanted=wanted, only_labels=True, takes_lines=False, encoding=encoding)
-    return _read_all(options.label_file, lines)
+    found = _read_all(options.label_file, lines)
+    if isinstance(options.label_file, str) or found.get("index"):
+        return found
+    # A DataFrame's index shows that it was shuffled, as the first column of its CSV file would.
+    index = options.label_file[0].index
+    if index.name is None and index.dtype.kind in "iu" and not index.equals(getattr(sources[0], "index", None)):
+        return replace(found, columns=[*found.columns, Column("index", index.to_numpy(), unnamed=True)])
+    return found
 
 
-def _for_own_output(table: CellTable, options: ReaderOptions) -> ReaderOptions:
-    """The options, with those that read a table of `lsmm predict` as it was written, if this is one."""
-    scores = [name for name in table.names[2:] if name.startswith("score_")]
-    is_own = table.names[1:2] == ["labels"] and all(re.match(r"score_|label_\d+$", name) for name in table.names[2:])
-    if not (is_own and scores and list(map(name_key, options.tags)) == ["labels"]):
-        return options
-    are_lists = all(cell.startswith("[") for cell in table.columns[1].text())
-    return replace(
-        options,
-        empty_labels=options.empty_labels or "absent",
-        tag_separator=options.tag_separator or (None if are_lists else ";"),
-        numeric=options.numeric or ([] if options.ignore else scores),
-    )
+def _corrections(table: CellTable, request: Request) -> list[Correction]:
+    """They need not have been saved as the data was."""
+    options = request.options
+    own = replace(options, encoding=None, sheet=None, header_row=None, skip_rows=[])
+    encoding = options.encoding or table.encoding
+    sheets = replace(request, options=own, worded=request.worded | {TAGS}, encoding=encoding)
+    return [Correction(_read_all(source, sheets), is_data=False) for source in options.corrections]
 
 
 def _is_one_text(layout: Layout) -> bool:
@@ -249,6 +259,10 @@ def _is_one_text(layout: Layout) -> bool:
 
 
 def _read_all(paths: Source, request: Request) -> CellTable:
+    return _stacked(_read_each(paths, request), request)
+
+
+def _read_each(paths: Source, request: Request) -> list[CellTable]:
     tables = []
     for source in _as_list(paths):
         if isinstance(source, str | os.PathLike):
@@ -259,11 +273,17 @@ def _read_all(paths: Source, request: Request) -> CellTable:
             raise InputError(f"Give the path of a data file, or a pandas DataFrame, not this {type(source).__name__}.")
         if not len(table):
             raise InputError(f"{table.source} has no rows of data.")
+        if request.with_labels:
+            table = as_tagged_rows(table, request)
         columns = [part for column in table.columns for part in unpacked(table.source, column, request)]
         tables.append(replace(table, columns=columns))
     if not tables:
         raise InputError("Give the path of a data file, not an empty list.")
-    table = stack(tables)
+    return tables
+
+
+def _stacked(tables: list[CellTable], request: Request) -> CellTable:
+    table = stack(with_all_label_columns(tables, request.options))
     cells = sum(column.cells.size if column.is_typed else len(column.cells) for column in table.columns)
     request.options.limits.check(table.source, rows=len(table), columns=len(table.columns), cells=cells)
     return table

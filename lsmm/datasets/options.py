@@ -330,7 +330,7 @@ def input_files(paths: PathLike | Iterable[PathLike], options: Mapping[str, obje
 def companion_files(path: PathLike) -> list[Path]:
     """The existing side files that are read with `path`: the XML that names a Mulan ARFF's labels."""
     file = Path(path).expanduser()
-    match = re.fullmatch(r"(.*)\.arff(\.gz|\.bz2|\.xz)?", file.name, re.IGNORECASE)
+    match = re.fullmatch(r"(.*)\.arff(\.gz|\.bz2|\.xz|\.zip)?", file.name, re.IGNORECASE)
     if not match or not file.parent.is_dir():
         return []
     stems = [match[1]]

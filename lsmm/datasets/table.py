@@ -93,6 +93,10 @@ class Column:
         """The cells as their sheet shows them, which is what counts for tags and identifiers."""
         return [cell.shown if isinstance(cell, Formatted) else cell for cell in self.text()]
 
+    def take(self, rows: Sequence[int]) -> "Column":
+        cells = self.dense()[rows] if self.is_typed else [self.cells[row] for row in rows]
+        return replace(self, cells=cells, rows=None, size=0)
+
     def renumbered(self, numbers: range) -> "Column":
         """The matrix with the columns of those numbers. Any that it lacks are 0."""
         from scipy import sparse
@@ -136,6 +140,15 @@ class CellTable:
     def numbers(self) -> range | None:
         """The numbers of the features, if the first column is a matrix of them all."""
         return self.columns[0].numbers if self.columns else None
+
+    def take(self, rows: list[int]) -> "CellTable":
+        return replace(
+            self,
+            columns=[column.take(rows) for column in self.columns],
+            places=[self.places[row] for row in rows],
+            row_numbers=self.row_numbers[rows],
+            files=self.files[rows],
+        )
 
     def spread(self, only_used: bool = False) -> "CellTable":
         """The table with a column for each of the matrix's."""
@@ -252,7 +265,8 @@ def _check_same_columns(first: CellTable, other: CellTable) -> None:
     if differing or len(first.columns) != len(other.columns):
         raise InputError(
             f"{first.source} and {other.source} cannot be stacked: only one has {listed(differing)}. "
-            "Give them the same columns or, if one holds the labels of the other, name it in `label_file`."
+            "Give them the same columns or, if one holds the labels of the other, name it in `label_file` or "
+            "`corrections`."
         )
     for column in first.columns:
         if column.class_names != other.find(column.name, "stacking").class_names:

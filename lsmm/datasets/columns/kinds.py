@@ -12,7 +12,7 @@ from lsmm.datasets.table import Column
 # Kinds that are not features, with the reason and the way out.
 LEFT_OUT = {
     "identifier": "they look like identifiers. To use one, name it in `numeric`, `nominal` or `text`",
-    "date": "they hold dates or times. To use one, turn it into a number",
+    "date": "they hold dates or times. To use one as a feature, turn it into a number",
     "constant": "they are empty or hold one word throughout, whatever its case. To use one, name it in `nominal`",
     "structure": "they hold objects, or lists of numbers that differ in length. To use one, name it in `text`",
     "copy": "they repeat the labels. To use one all the same, name it in `numeric`, `nominal` or `text`",
@@ -60,7 +60,7 @@ def _kind_of_words(column: Column) -> str:
     if are_truths(known):
         return "binary"
     if has_id_name(column):
-        return "identifier"
+        return "constant" if len(counts) == 1 < total else "identifier"
     readings = {cell: reading for cell in known if (reading := number(cell))}
     if sum(known[cell] for cell in readings) >= total / 2:
         is_counter = distinct == total > 1 and _has_counter_name(column)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lsmm.datasets.cells import key, tag_key
+from lsmm.datasets.cells import key, name_key, tag_key
 from lsmm.datasets.columns.label_lists import LabelIndex, WrittenList
 from lsmm.datasets.columns.label_naming import Naming, described, naming, renamed
 from lsmm.datasets.columns.labels import UNKNOWN, Labels, Meanings, Trained, from_columns, looks_like_labels
@@ -64,6 +64,33 @@ def read_labels(
     if description_list or descriptions:
         labels = labels._replace(descriptions=[descriptions.get(name, "") for name in labels.names])
     return labels, columns, layout
+
+
+def with_all_label_columns(tables: list[CellTable], options: ReaderOptions) -> list[CellTable]:
+    """Sheets to stack, each with the label columns of the others. A count of columns is that of the widest."""
+    if len(tables) == 1 or any(table.positional for table in tables):
+        return tables
+    meanings = Meanings(options.label_values)
+    patterns = options.column_names("labels", "tags")
+    is_counted = options.labels != [] and not options.column_names("labels")
+    names: dict[str, str] = {}
+    is_label: dict[str, bool] = {}
+    for table in sorted(tables, key=lambda table: -len(table.columns)):
+        named = {column for name in patterns for column in table.matching(name) or table.matching(name + "*")}
+        for column in table.columns:
+            if names.setdefault(name_key(column.name), column.name) == column.name and column.name not in is_label:
+                is_label[column.name] = column in named or (is_counted and looks_like_labels(column, meanings))
+    # Unlike an empty cell, a question mark is not taken for a box that was not ticked.
+    gap = "" if options.tags else "?"
+    filled = []
+    for table in tables:
+        lacking = [name for name in names.values() if is_label[name] and not table.matching(name)]
+        columns = table.columns + [Column(name, [gap] * len(table)) for name in lacking]
+        places = {form: place for place, form in enumerate(names)}
+        filled.append(
+            replace(table, columns=sorted(columns, key=lambda c: places[name_key(c.name)])) if lacking else table
+        )
+    return filled
 
 
 def _chosen_columns(

@@ -51,6 +51,11 @@ def code_key(text: str) -> str:
     return re.sub(r"^0+(?=\d+$)", "", key(text).removeprefix("<").removesuffix(">"))
 
 
+def _spaced(word: str) -> str:
+    """As `bare_names` spells it. A point in a code such as 4.1 is no joint."""
+    return name_key(word if is_code(word) else re.sub("[./]", " ", word))
+
+
 class LabelIndex:
     """Finds the labels that a list's word stands for. `aliases` are further words for some, such as their codes."""
 
@@ -66,7 +71,7 @@ class LabelIndex:
 
     def find(self, word: str) -> str | None:
         """The label, whatever its case, its joints, or a prefix that all labels share."""
-        return self.exact(word) or self._by_value.get(code_key(word)) or self._bare.get(name_key(word))
+        return self.exact(word) or self._by_value.get(code_key(word)) or self._bare.get(_spaced(word))
 
     def count(self, words: Iterable[str]) -> int:
         return len(set(map(self.find, words)) - {None})

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from lsmm.errors import InputError
 _NEARLY_ALL = 0.8
 # Any other must be equal to the label, and have so many of both answers that this is no chance.
 _BEYOND_CHANCE = 5
-_LABEL_LIKE = re.compile(r"label|tag|topic|class|target")
+_WORDS_PER_LABEL = 4
+_FIRST_ROWS = 200
 _ACCEPTING = {"accept", "accepted"}
 _VERDICTS = {*_ACCEPTING, "reject", "rejected", "ignore", "ignored", "skip", "skipped"}
 _ANSWERS = {*_VERDICTS, "-1", "approve", "approved", "denied", "correct", "incorrect", "wrong", "right", "unsure"}
@@ -30,6 +31,8 @@ def copies_of_labels(table: CellTable, kinds: dict[Column, str], labels: Labels)
     n_yes, n_no = yes.sum(axis=0), no.sum(axis=0)
     copies: set[Column] = set()
     equal: dict[Column, np.ndarray] = {}
+    worded: dict[Column, np.ndarray] = {}
+    label_sets = _label_sets(Y) if kinds else np.empty(0, np.int64)
     for column, kind in kinds.items():
         if (rows := _rows_of_yes(column)) is not None:
             named = _named_in(column.name, names)
@@ -40,11 +43,15 @@ def copies_of_labels(table: CellTable, kinds: dict[Column, str], labels: Labels)
             is_opposite = (hits == 0) & (misses == n_no[near])
             if ((is_like | is_opposite) & (n_yes[near] > 0) & np.isin(near, named)).any():
                 copies.add(column)
-        elif _may_list_labels(column, kind) and _lists_labels(column, yes, no, names):
-            copies.add(column)
-    repeated = {label for found in equal.values() for label in found.tolist()}
+        elif column.numbers is None and column.rows is None:
+            if _lists_labels(column, kind, yes, no, names) or _numbers_label_sets(column, label_sets):
+                copies.add(column)
+            elif len(found := _equal_in_other_words(column, yes, no)):
+                worded[column] = found
+    copies |= {column for column, found in worded.items() if np.isin(found, _named_in(column.name, names)).any()}
+    repeated = {label for found in (equal | worded).values() for label in found.tolist()}
     if len(repeated) == np.count_nonzero(n_yes) > 1 and len(Y) >= 2 * _BEYOND_CHANCE:
-        return copies | {column for column, found in equal.items() if len(found)}
+        return copies | {column for column, found in (equal | worded).items() if len(found)}
     if table.declared_labels or table.positional:  # among thousands of words, one may well go with a label
         return copies - equal.keys()
     is_sure = np.minimum(n_yes, n_no) >= _BEYOND_CHANCE
@@ -71,40 +78,108 @@ def _named_in(name: str, labels: dict[str, int]) -> np.ndarray:
     return np.array([labels[span] for span in spans if span in labels], np.int64)
 
 
-def _may_list_labels(column: Column, kind: str) -> bool:
-    if column.numbers is not None or column.rows is not None:
-        return False
-    if kind in ("nominal", "text") or _LABEL_LIKE.search(column.name.lower()):
-        return True
-    return (
-        not column.is_typed
-        and all(re.fullmatch(r"\d{1,4}(,\d{1,4})*|", cell) for cell in column.cells[:50])
-        and "," in "".join(column.cells)
-    )
+def _equal_in_other_words(column: Column, yes: np.ndarray, no: np.ndarray) -> np.ndarray:
+    """The labels that a column of two values, such as Checked and Unchecked or 1 and 2, is equal to."""
+    if len(set(column.cells[:_FIRST_ROWS])) > 2 or len(values := set(cells := column.text())) != 2:
+        return np.empty(0, np.int64)
+    first = min(values)
+    has_first = np.array([cell == first for cell in cells])
+    agreeing = [~yes[~rows].any(axis=0) & ~no[rows].any(axis=0) for rows in (has_first, ~has_first)]
+    return np.flatnonzero((agreeing[0] | agreeing[1]) & yes.any(axis=0))
 
 
-def _lists_labels(column: Column, yes: np.ndarray, no: np.ndarray, names: dict[str, int]) -> bool:
+def _label_sets(Y: np.ndarray) -> np.ndarray:
+    """A number for each row's set of labels, or -1 where some are unknown."""
+    numbers: dict[bytes, int] = {}
+    found = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in np.packbits(Y == 1, axis=1)])
+    return np.where((Y == UNKNOWN).any(axis=1), -1, found)
+
+
+def _numbers_label_sets(column: Column, label_sets: np.ndarray) -> bool:
+    """Whether each set of labels has a value of its own, as a class has its number beside its name."""
+    known = np.flatnonzero(label_sets >= 0)
+    for rows in known[:_FIRST_ROWS], known:  # most columns fail on the first rows
+        cells = column.cells[rows].astype(str).tolist() if column.is_typed else [column.cells[row] for row in rows]
+        pairs = set(zip(cells, label_sets[rows].tolist(), strict=True))
+        if not len(pairs) == len(set(cells)) == len(set(label_sets[rows].tolist())):
+            return False
+    return len(pairs) > 2 and len(known) - len(pairs) >= 2 * _BEYOND_CHANCE
+
+
+def _lists_labels(column: Column, kind: str, yes: np.ndarray, no: np.ndarray, names: dict[str, int]) -> bool:
     """Whether the cells name labels that their rows have, or list other words that each stand for one label."""
-    cells = column.text()
-    split = {cell: set(pieces(cell)) for cell in set(cells)}
-    for found in split.values():
-        for piece in [piece for piece in found - names.keys() if all(word in names for word in piece.split())]:
-            found.remove(piece)
-            found.update(piece.split())
-    rows_of = defaultdict(list)
-    for row in np.flatnonzero((yes | no).any(axis=1)).tolist():
-        for piece in split[cells[row]]:
-            rows_of[piece].append(row)
-    named = [(rows, names[piece]) for piece, rows in rows_of.items() if piece in names and not piece.isdecimal()]
-    hits, misses = (sum(int(answers[rows, label].sum()) for rows, label in named) for answers in (yes, no))
-    if hits >= max(3, 9 * misses) and (2 * hits >= sum(map(len, rows_of.values())) or hits >= _NEARLY_ALL * yes.sum()):
+    if column.is_typed:
+        return _is_one_code(column, yes, no, names)
+    cells = column.cells
+    is_worded = kind in ("nominal", "text")
+    if not is_worded and all(re.fullmatch(r"[-+]?\d*\.?\d*", cell) for cell in cells[:_FIRST_ROWS]):
+        return _is_one_code(column, yes, no, names)
+    known = np.flatnonzero((yes | no).any(axis=1)).tolist()
+    if is_worded and _names_labels(_rows_of_words(cells, known, lambda cell: _tags(cell, names)), yes, no, names):
         return True
-    # One word to a row may be an honest category that happens to settle the label.
-    is_list = _LABEL_LIKE.search(column.name.lower()) or any(len(found) > 1 for found in split.values())
-    if not is_list or not 1 < len(rows_of) <= 2 * yes.shape[1] or len(yes) < 2 * _BEYOND_CHANCE:
+    for split in pieces, re.compile(r"[^\W_]+").findall:
+        if len({word for cell in cells[:_FIRST_ROWS] for word in split(cell)}) <= _WORDS_PER_LABEL * yes.shape[1]:
+            rows_of = _rows_of_words(cells, known, split)
+            if _stand_for_labels(list(rows_of.values()), yes, no):
+                return True
+    return False
+
+
+def _tags(cell: str, names: dict[str, int]) -> set[str]:
+    """The cell's pieces, also split at spaces where that gives only labels."""
+    found = set(pieces(cell))
+    spaced = {piece for piece in found - names.keys() if all(word in names for word in piece.split())}
+    return (found - spaced) | {word for piece in spaced for word in piece.split()}
+
+
+def _rows_of_words(cells: list[str], rows: list[int], split: Callable[[str], Iterable[str]]) -> dict[str, list[int]]:
+    words = {cell: set(split(cell)) for cell in set(cells)}
+    rows_of = defaultdict(list)
+    for row in rows:
+        for word in words[cells[row]]:
+            rows_of[word].append(row)
+    return rows_of
+
+
+def _names_labels(rows_of: dict[str, list[int]], yes: np.ndarray, no: np.ndarray, names: dict[str, int]) -> bool:
+    named = [(rows, names[word]) for word, rows in rows_of.items() if word in names and not word.isdecimal()]
+    hits, misses = (sum(int(answers[rows, label].sum()) for rows, label in named) for answers in (yes, no))
+    is_most = 2 * hits >= sum(map(len, rows_of.values())) or hits >= _NEARLY_ALL * yes.sum()
+    return bool(hits >= max(3, 9 * misses) and is_most)
+
+
+def _is_one_code(column: Column, yes: np.ndarray, no: np.ndarray, names: dict[str, int]) -> bool:
+    """Whether each row has one of its labels' own numbers, as its main code."""
+    if not any(map(str.isdecimal, names)) or len(set(column.cells[:_FIRST_ROWS])) > len(names) + 1:
         return False
-    rows_of_labels = {tuple(np.flatnonzero(label)) for label in yes.T}
-    return all(tuple(rows) in rows_of_labels for rows in rows_of.values())
+    codes = [names.get(key(cell), -1) for cell in column.text()]
+    rows = np.flatnonzero(np.array(codes) >= 0)
+    labels = np.array(codes)[rows]
+    hits = yes[rows, labels].sum()
+    by_chance = yes.mean(axis=0)[labels].sum()
+    is_sure = hits >= 9 * no[rows, labels].sum() and hits - by_chance >= 2 * _BEYOND_CHANCE
+    return bool(is_sure and 2 * hits >= yes.any(axis=1).sum())
+
+
+def _stand_for_labels(rows_of_words: list[list[int]], yes: np.ndarray, no: np.ndarray) -> bool:
+    """Whether most of the words have nearly the rows of some label, and some row lists several of those."""
+    if len(rows_of_words) > _WORDS_PER_LABEL * yes.shape[1] or len(yes) < 2 * _BEYOND_CHANCE:
+        return False
+    sizes = yes.sum(axis=0)
+    listed_in = defaultdict(set)  # for each row, the labels that its words stand for
+    hits = 0
+    for rows in (rows for rows in rows_of_words if len(rows) > 2):  # a rare word goes with a rare label by chance
+        shared = yes[rows].sum(axis=0)
+        overlaps = shared / np.maximum(sizes + no[rows].sum(axis=0), 1)
+        # A word of all rows is like a label of most rows, and says nothing of it.
+        label = int(overlaps.argmax())
+        if overlaps[label] >= _NEARLY_ALL and no[rows, label].sum() <= no[:, label].sum() / 2:
+            hits += len(rows)
+            for row in rows:
+                listed_in[row].add(label)
+    # One word to a row may be an honest category that happens to settle the label.
+    is_list = any(len(labels) > 1 for labels in listed_in.values())
+    return is_list and 3 * hits >= sum(map(len, rows_of_words)) and len(listed_in) >= _BEYOND_CHANCE
 
 
 def refuse_verdicts(table: CellTable, labels: Labels, kinds: dict[Column, str], unnamed: Iterable[Column]) -> None:

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from lsmm.datasets.cells import name_key
 from lsmm.datasets.columns.encoding import ColumnEncoder, as_dataset, word_counter
-from lsmm.datasets.columns.identifiers import choose_id, labelled, with_label_file
+from lsmm.datasets.columns.grouping import row_groups, row_times
+from lsmm.datasets.columns.identifiers import choose_id, labelled
 from lsmm.datasets.columns.kinds import guess_kind, has_id_name
 from lsmm.datasets.columns.label_choice import read_labels
+from lsmm.datasets.columns.label_file import with_label_file
 from lsmm.datasets.columns.labels import Trained
 from lsmm.datasets.columns.leaks import refuse_verdicts
 from lsmm.datasets.dataset import Dataset
@@ -40,16 +42,25 @@ def labelled_rows(
     trained = Trained(layout.get("labels"), known, layout.get("allows_blanks", False))
     used = {column: c["kind"] for c in layout["columns"] if (column := table.get(c["name"]))}
     label_columns: list[Column] = []
+    group_name = options.group or layout.get("group")
+    time_name = options.time or layout.get("time")
     if label_lines:
-        table, labels, _ = with_label_file(table, label_lines, options, trained, options.id or layout.get("id"))
+        joining = replace(options, group=group_name, time=time_name)
+        table, labels, _ = with_label_file(table, label_lines, joining, trained, options.id or layout.get("id"))
     else:
         reserved = {column for name in options.column_names("id", "group", "ignore") for column in table.matching(name)}
-        reserved.update(used, filter(None, [table.get(layout.get("id", ""))]))
+        reserved.update(
+            used, filter(None, [table.get(name or "") for name in (layout.get("id"), group_name, time_name)])
+        )
         labels, label_columns, _ = read_labels(table, options, reserved, trained)
     unlabelled = {*label_columns, *map(table.get, table.declared_labels)}
     table = replace(table, columns=[column for column in table.columns if column not in unlabelled])
     refuse_verdicts(table, labels, dict(used), [column for column in table.columns if column not in used])
     data = new_rows(table, features, options)
+    if group := (group_name and table.get(group_name)) or table.with_role("group", None):
+        data.groups = row_groups(table, group, required=None)
+    if time := time_name and table.get(time_name):
+        data.times = row_times(table, time, is_named=False)
     is_named = options.id or "id" in table.roles or name_key(data.id_name or "") == name_key(layout.get("id", "id"))
     return labelled(table, data, labels, merges=bool(is_named) and not layout.get("repeats_ids"))
 

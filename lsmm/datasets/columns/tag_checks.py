@@ -30,7 +30,7 @@ _FILLER = re.compile(r"-?(?:0+|9+)|-1")
 def refuse_answers(source: str, name: str, rows: Sequence[Sequence[str]]) -> None:
     """Columns of shares, grades or answers such as Checked would give a label for each answer."""
     way_out = "If the cells do name tags, set `tag_separator` to ';'."
-    if are_shares({cell for row in rows for cell in row}):
+    if len(rows[0]) > 1 and are_shares({cell for row in rows for cell in row}):
         raise InputError(
             f"{source}: the cells of {name} are shares or probabilities, not tags. Round them to 0 and 1, and name "
             f"the columns in `labels`. {way_out}"

@@ -124,7 +124,7 @@ def test_an_empty_line_of_a_label_file_holds_its_place(tmp_path):
     ("content", "words"),
     [
         ("k,t\nq,a\np,b\n", "row 3: .*y.csv has no labels for the 'k' 'r'.*`empty_labels`"),
-        ("k,t\nq,a\np,b\nr,a\ns,a\n", "line 5: no row of .* has the 'k' 's'"),
+        ("k,t\nq,a\np,b\ns,a\nR,a\n", "line 5: no row of .* has the 'k' 'R', but one has 'r'"),
         ("t\na\nb\n", "has 3 rows and .* has 2, so they cannot be joined by position"),
         ("ticket,t\nq,a\np,b\nr,a\n", "has its 'ticket' in another order"),
     ],
