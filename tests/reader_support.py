@@ -5,10 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pytest
 
 from lsmm.datasets.loading import load_dataset, load_labelled_rows, load_new_rows
+from lsmm.errors import InputError
 
 INPUTS = Path(__file__).parent / "datasets" / "inputs"
+# What many of the inputs hold, each in its own way.
+BICYCLES = (30, {"brakes": 13, "gears": 11, "lights": 12, "tyres": 15})
 
 
 def write(folder, name, content):
@@ -52,3 +56,22 @@ def assert_holds(data, X, Y=None):
     np.testing.assert_array_equal(dense(data.X), np.array(X, dtype=float), strict=True)
     if Y is not None:
         np.testing.assert_array_equal(data.Y, np.array(Y, dtype=np.int64), strict=True)
+
+
+def refusal(path, *trained, **options):
+    """The message with which the file is refused."""
+    with pytest.raises(InputError) as caught:
+        read(path, *trained, **options)
+    return str(caught.value)
+
+
+def tag_counts(data):
+    """The number of rows, and each label's number of rows that have it."""
+    return len(data), dict(zip(data.label_names, (data.Y == 1).sum(axis=0).tolist(), strict=True))
+
+
+def tags_of_rows(data):
+    """Each row's labels, as in "a;b", with a question mark after an unknown one."""
+    marks = {1: "", 0: None}
+    rows = ([(name, marks.get(cell, "?")) for name, cell in zip(data.label_names, row, strict=True)] for row in data.Y)
+    return [";".join(name + mark for name, mark in row if mark is not None) for row in rows]

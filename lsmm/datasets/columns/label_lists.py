@@ -240,9 +240,10 @@ def _role(heading: str) -> str | None:
 
 def _stands_above_codes(row: list[str], below: list[list[str]]) -> bool:
     """Whether a row has a word where all the rows below it have codes, as a header in any language does."""
-    if len(below) < 2 or any(map(is_code, row)):
+    if len(below) < 2 or (row[0] and any(map(is_code, row))):  # pandas may write the header as ",0"
         return False
-    return any(all(place < len(other) and is_code(other[place]) for other in below) for place in range(len(row)))
+    places = [place for place, cell in enumerate(row) if not is_code(cell)]
+    return any(all(place < len(other) and is_code(other[place]) for other in below) for place in places)
 
 
 def _split_lines(lines: list[str], labels: LabelIndex) -> list[list[str]]:

@@ -199,7 +199,10 @@ def _crosses_for_no(table: CellTable, words: dict[Column, set[str]], meanings: M
         if ticks or only_ticks_and_crosses:
             found |= crosses
     if found:
-        notice(f"{table.source}: {listed(sorted(found))} was read as no, since the labels also hold ticks.")
+        notice(
+            f"{table.source}: {listed(sorted(found))} was read as no, since the labels also hold ticks. "
+            "If that is wrong, say what it means in `label_values`."
+        )
     return found
 
 

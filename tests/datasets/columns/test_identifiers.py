@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from reader_support import INPUTS, assert_holds, read, write
+from reader_support import INPUTS, assert_holds, read, refusal, tags_of_rows, write
 from scipy import sparse
 
 from lsmm.errors import InputError
@@ -144,3 +144,47 @@ def test_rows_that_a_label_file_lacks(tmp_path, option, last):
     frame, labels = pd.DataFrame({"k": list("pqr"), "v": X[:, 0]}), write(tmp_path, "y.csv", "k,t\nq,a\np,b\n")
     data = read(frame, label_file=labels, tags="t", id="k", empty_labels=option)
     np.testing.assert_array_equal(data.Y, [[0, 1], [1, 0], *last])
+
+
+def test_a_label_file_may_have_spare_identifiers():
+    data = read(INPUTS / "texts_subset.csv", label_file=INPUTS / "labels_all.csv", text="text", tags="tags", id="id")
+    right = pd.read_csv(INPUTS / "labels_all.csv", index_col="id")["tags"]
+    assert (len(data), tags_of_rows(data)) == (22, right[data.ids].tolist())
+    assert "8 spare identifiers" in data.notices
+    lines = pd.DataFrame({"k": list("sqp"), "t": list("cba")})
+    assert read(pd.DataFrame({"k": list("pq"), "v": [0.5, 2]}), label_file=lines, id="k").label_names == ["a", "b"]
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet", "frame", "reset"])
+def test_a_shuffled_index_is_not_joined_by_position(tmp_path, form):
+    np.save(tmp_path / "x.npy", X)
+
+    def saved(labels):
+        if form in ("frame", "reset"):
+            return labels.reset_index() if form == "reset" else labels
+        getattr(labels, f"to_{form}")(tmp_path / f"y.{form}")
+        return tmp_path / f"y.{form}"
+
+    shuffled = pd.DataFrame({"t": list("abc")}).iloc[[1, 2, 0]]
+    message = refusal(tmp_path / "x.npy", label_file=saved(shuffled), tags="t")
+    column = message.split("name '")[-1].removesuffix("' in `ignore`.")
+    assert tags_of_rows(read(tmp_path / "x.npy", label_file=saved(shuffled), tags="t", ignore=column)) == list("bca")
+    assert tags_of_rows(read(tmp_path / "x.npy", label_file=saved(shuffled.sort_index()), tags="t")) == list("abc")
+
+
+def test_frames_that_were_shuffled_alike_are_joined():
+    rows = pd.DataFrame({"v": X[:, 0], "t": list("abc")}).iloc[[1, 2, 0]]
+    assert tags_of_rows(read(rows[["v"]], label_file=rows[["t"]])) == list("bca")
+
+
+def test_annotators_who_disagree_are_counted():
+    path = INPUTS / "annotators_union.csv"
+    disagreed = (pd.read_csv(path).groupby("id")["topic"].nunique() > 1).sum()
+    data = read(path, text="text", tags="topic", id="id", ignore="annotator")
+    assert f"{disagreed} rows whose merged lines had other tags" in data.notices
+
+
+def test_a_column_that_never_varies_is_no_identifier():
+    data = read(INPUTS / "choice_export.jsonl", text="text", tags="accept")
+    assert data.ids is None
+    assert read(INPUTS / "choice_new.jsonl", data.layout).ids is None

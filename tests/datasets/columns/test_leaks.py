@@ -34,6 +34,11 @@ def test_labels_that_are_written_twice(options, copies):
         Y.assign(login=[1, *Y["login"][1:]]),
         pd.DataFrame({f"option {n}": Y[topic].map({1: topic.title(), 0: ""}) for n, topic in enumerate(TOPICS)}),
         pd.DataFrame({"multi_hot": Y.to_numpy().tolist()}),
+        Y.set_axis(["q1", "q2", "q3"], axis=1).replace({1: "Checked", 0: "Unchecked"}),
+        Y.set_axis(["q1", "q2", "q3"], axis=1).replace({0: 2}),
+        pd.DataFrame({"q": Y @ [1, 2, 4]}),
+        pd.DataFrame({"q": [" ".join(f"{TOPICS.index(topic) + 1}" for topic in row) for row in LISTS]}),
+        pd.DataFrame({"q": ["", *("/".join(f"area {topic[::-1]}" for topic in row) for row in LISTS[1:])]}),
         pd.DataFrame({"main": [row[0] for row in LISTS]}),
         pd.DataFrame({"codes": [",".join(str(TOPICS.index(topic)) for topic in row) for row in LISTS]}),
         *(pd.DataFrame({"also": [joint.join(row).upper() for row in LISTS]}) for joint in ("; ", " ", "|")),
@@ -78,3 +83,12 @@ def test_verdicts_on_whole_rows_and_on_rows_to_score():
     assert (data.Y.shape, data.Y.sum()) == ((24, 3), 36)
     with pytest.raises(InputError, match="Keep only the accepted lines"):
         read(VERDICTS, data.layout, data.label_names)
+
+
+@pytest.mark.parametrize("headings", [None, ["q1", "q2", "q3", "q4"]])
+def test_a_list_beside_its_columns_whatever_their_headings(headings):
+    frame = pd.read_csv(INPUTS / "select_multiple.csv", sep=";")
+    if headings:
+        frame.columns = ["text", "other", *headings, "_id"]
+    data = read(frame, text="text", labels=headings or "area/*", id="_id")
+    assert [column["name"] for column in data.layout["columns"]] == ["text"]
