@@ -128,8 +128,10 @@ class WrittenList:
     def _below_header(self, rows: list[list[str]], labels: LabelIndex) -> tuple[list[str], list[list[str]]]:
         for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
             filled = list(filter(None, row))
-            is_header = all(map(_role, filled)) and len(filled) > 1
-            if labels.count(filled) and not is_header:
+            # pandas writes the second for a Series that has no name.
+            if (len(filled) > 1 and all(map(_role, filled))) or row == ["", "0"]:
+                return row, rows[index + 1 :]
+            if labels.count(filled):
                 break
             names_columns = any(map(_role, filled)) and not any(map(is_code, filled))
             if (names_columns or _stands_above_codes(row, rows[index + 1 :])) and (len(filled) > 1 or not index):
@@ -240,10 +242,9 @@ def _role(heading: str) -> str | None:
 
 def _stands_above_codes(row: list[str], below: list[list[str]]) -> bool:
     """Whether a row has a word where all the rows below it have codes, as a header in any language does."""
-    if len(below) < 2 or (row[0] and any(map(is_code, row))):  # pandas may write the header as ",0"
+    if len(below) < 2 or any(map(is_code, row)):
         return False
-    places = [place for place, cell in enumerate(row) if not is_code(cell)]
-    return any(all(place < len(other) and is_code(other[place]) for other in below) for place in places)
+    return any(all(place < len(other) and is_code(other[place]) for other in below) for place in range(len(row)))
 
 
 def _split_lines(lines: list[str], labels: LabelIndex) -> list[list[str]]:
