@@ -1,133 +1,121 @@
 """Fitting the voters, and scoring training rows as if they were new, in the rounds that folds.py describes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from lsmm._support.arrays import Indices
 from lsmm._support.threads import TaskMap
-from lsmm.auto.folds import N_FOLDS, WHOLE, Folds, Lesson, Part
+from lsmm.auto.folds import N_FOLDS, Folds, Lesson, Part, RowNumbers
 from lsmm.auto.labels import known_cells
 from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits
-from lsmm.auto.metric import RIDGE_FACTOR, LearnedMetric, embed, joined_distances, learn_metric
-from lsmm.auto.regression import RoundFit, Targets
+from lsmm.auto.metric import LearnedMetric, embed, joined_distances, learn_metric
+from lsmm.auto.regression import KernelRidge
 from lsmm.auto.selection import Choice
-from lsmm.auto.vote import Ballots, Vote, VoteRule
-from lsmm.auto.voters import Regression, Scores
-from lsmm.classifiers.ridge import heavy_tailed_kernel
+from lsmm.auto.vote import LEARNED_VOTE, PLAIN_VOTE, Ballots, Vote, VoteRule
 from lsmm.preparation.moments import label_frequencies
 from lsmm.preparation.rows import Array, Rows, query_blocks
 
-# More rows than this are dealt into shards, whose ridge regressions are averaged.
-ROWS_PER_KERNEL = 8192
+ScoredPart = tuple[Part, Array]
+_Result = TypeVar("_Result")
+
+
+class LinearFit(NamedTuple):
+    weights: sparse.csr_array
+    scores: list[Array]  # for each round, its scored rows x labels
+
+
+class NeighbourFit(NamedTuple):
+    coefficients: Array
+    ridge_scores: list[Array]
+    vote_scores: list[Array]
 
 
 class CrossFit:
-    """Each fit fills its part of `scores`, which has one record for each round, with the rows in shuffled order."""
+    """Each method fits a voter and returns its scores. None depends on another's having been called."""
 
-    def __init__(self, rows: Rows, Y: Array, folds: Folds, choice: Choice, run: TaskMap = map):
-        self.rows, self.Y, self.folds, self.choice, self.run = rows, Y, folds, choice, run
-        self.split, self.vote_rule = rows.astype(np.float32), VoteRule()
-        self.scores = [Scores(*np.zeros((3, count, Y.shape[1]), np.float32)) for count in folds.counts]
-        # A score falls back on its label's frequency, which must not count the row either.
-        self._means = np.array(
-            [label_frequencies(Y[lesson.seen], added=0) for lesson in folds.whole_lessons()], np.float32
-        )
+    def __init__(self, rows: Rows, Y: Array, folds: Folds, run: TaskMap = map) -> None:
+        self.rows = rows.astype(np.float32)
+        self.Y = Y
+        self.folds = folds
+        self.run = run
+        self._ballots = Ballots.of(Y)
+        self._fallbacks = folds.fallbacks(Y)
 
     def prior_variance(self) -> float:
-        seen, [(_, new)] = self.folds.whole_lessons()[0]
-        return choose_prior_variance(self.split[seen], self.Y[seen], self.split[new], self.Y[new])
+        seen, [part] = self.folds.whole_lessons[0]
+        return choose_prior_variance(self.rows[seen], self.Y[seen], self.rows[part.rows], self.Y[part.rows], self.run)
 
-    def fit_linear(self, prior_variance: float, lessons: Sequence[Lesson]) -> Array:
-        """The mean of the lessons' weights."""
+    def linear(self, prior_variance: float) -> LinearFit:
+        """Fit a linear model on each lesson. New rows get the mean of those of the whole round."""
 
-        def fit(lesson: Lesson) -> Array:
-            weights = fit_linear(self.split[lesson.seen], self.Y[lesson.seen], prior_variance)
-            for round, new in lesson.parts:
-                self.scores[round].linear[self.folds.place[new]] = linear_logits(self.split[new], weights)
-            return weights
+        def fit(lesson: Lesson) -> tuple[sparse.csr_array, list[ScoredPart]]:
+            weights = fit_linear(self.rows[lesson.seen], self.Y[lesson.seen], prior_variance)
+            return weights, [(part, linear_logits(self.rows[part.rows], weights)) for part in lesson.parts]
 
-        return np.divide(sum(self.run(fit, lessons)), np.float32(len(lessons)))
+        weights, scored = zip(*self.run(fit, self.folds.whole_lessons + self.folds.smaller_lessons), strict=True)
+        mean = sum(weights[1:N_FOLDS], weights[0]) / np.float32(N_FOLDS)
+        return LinearFit(mean, self.gather([each for parts in scored for each in parts]))
+
+    def neighbours(self, choice: Choice) -> NeighbourFit:
+        """Fit kernel ridge, and score by it and by the plain vote. One pass over the distances serves all rounds."""
+        ridge = KernelRidge(self.rows, self.Y, self.folds, choice, self.run)
+        parts = self.folds.spare_lesson.parts
+
+        def score(new: RowNumbers) -> tuple[list[ScoredPart], list[ScoredPart]]:
+            distances = self.rows.distances_from(self.rows[new])
+            by_ridge = [
+                (piece, ridge.scores(piece, distances[among_new], self._fallbacks[piece.round][piece.places]))
+                for piece, among_new in _pieces(parts, new)
+            ]
+            return by_ridge, self._votes(PLAIN_VOTE, distances, parts, new)
+
+        by_ridge, by_vote = zip(*self._by_block(score, parts), strict=True)
+        return NeighbourFit(
+            ridge.coefficients(label_frequencies(self.Y, added=0).astype(np.float32)),
+            self.gather([each for block in by_ridge for each in block]),
+            self.gather([each for block in by_vote for each in block]),
+        )
 
     def learn_metric(self, lesson: Lesson) -> LearnedMetric:
-        """On the labels that are known for every row."""
+        """Learn a metric from the labels that are known for every row."""
         Y = self.Y[lesson.seen][:, known_cells(self.Y).all(axis=0)].astype(np.int8)
         return learn_metric(self.rows[lesson.seen], Y, seed=int(lesson.seen[0]))
 
-    def plain_parts(self) -> list[Part]:
-        """Without a metric, one pass over the distances serves all rounds."""
-        return [Part(round, self.folds.scored(round)) for round in (WHOLE, *range(N_FOLDS))]
+    def learned_votes(self, metric: LearnedMetric, parts: Sequence[Part]) -> list[ScoredPart]:
+        """Score the parts by the vote under a metric, which must not have met their rows."""
+        embedded = embed(self.rows, metric, np.float32)
 
-    def fit_regression(self, metric: LearnedMetric | None, parts: Sequence[Part]) -> Regression:
-        """Score the parts by kernel ridge and by the vote, and return the regression of the first part's round."""
-        folds, sharpness = self.folds, self.choice.sharpness
-        arranged, shards = self._shards(parts[0].new)
-        space = _Space(self.split, None, 0)
-        if metric:
-            space = _Space(self.split, embed(self.rows, metric, np.float32), metric.share)
-        references, groups = space[arranged], folds.groups[arranged]
-        # The mean over shards smooths too, so each needs only its part of the ridge.
-        ridge = self.choice.ridge * (RIDGE_FACTOR if metric else 1) / len(shards)
-        targets = Targets(self.Y)
-        fits = [RoundFit(targets, folds, part, arranged, shards) for part in parts]
-        ballots = [Ballots.of(self.Y[arranged], fit.takes_part) for fit in fits]
+        def score(new: RowNumbers) -> list[ScoredPart]:
+            plain = self.rows.distances_from(self.rows[new])
+            distances = joined_distances(plain, embedded.distances_from(embedded[new]), metric.share)
+            return self._votes(LEARNED_VOTE, distances, parts, new)
 
-        def solve(number: int) -> None:
-            kernel = references[shards[number]].kernel(sharpness)
-            for fit in fits:
-                fit.solve(number, kernel, ridge)
+        return [each for block in self._by_block(score, parts) for each in block]
 
-        def score(new: Indices) -> None:
-            distances = references.distances_from(space[new])
-            vote = self.vote_rule.vote_outside(distances, folds.groups[new], groups)
-            # With one shard, the solutions hold every score of a known cell already.
-            kernel = heavy_tailed_kernel(distances, sharpness) if len(shards) > 1 or targets.has_unknown else None
-            for (round, wanted), fit, cast in zip(parts, fits, ballots, strict=True):
-                is_wanted = np.isin(new, wanted)
-                means = self._means[folds.fold[new] if round == WHOLE else np.full(len(new), round)]
-                places, own_vote = folds.place[new[is_wanted]], Vote._make(each[is_wanted] for each in vote)
-                self.scores[round].vote[places] = own_vote.shares(cast, means[is_wanted])
-                self.scores[round].ridge[places] = fit.scores(new, kernel, means)[is_wanted]
+    def gather(self, scored_parts: Sequence[ScoredPart]) -> list[Array]:
+        return self.folds.gather(scored_parts, self.Y.shape[1])
 
-        list(self.run(solve, range(len(shards))))
-        new = np.unique(np.concatenate([part.new for part in parts]))
-        list(self.run(score, [new[block] for block in query_blocks(len(new), len(self.Y))]))
-        coefficients = targets.recentred(fits[0].coefficients, label_frequencies(self.Y, added=0).astype(np.float32))
-        return Regression(metric, coefficients[np.argsort(arranged)] / len(shards))
+    def _by_block(self, score: Callable[[RowNumbers], _Result], parts: Sequence[Part]) -> list[_Result]:
+        new = np.unique(np.concatenate([part.rows for part in parts]))
+        return list(self.run(score, [new[block] for block in query_blocks(len(new), len(self.Y))]))
 
-    def _shards(self, last: Indices) -> tuple[Indices, list[slice]]:
-        """The rows in an order that keeps most groups in one shard, and the shards.
-
-        Within a shard, what is dear to compute for a row is put late, where it takes only the end of a matrix.
-        """
-        folds, n_rows = self.folds, len(self.Y)
-        first_places = np.unique(folds.groups[folds.order], return_index=True)[1]
-        by_group = np.argsort(first_places[folds.groups], kind="stable")
-        lateness = folds.in_smaller_rounds.astype(int) + np.isin(folds.groups, folds.groups[last])
-        shards = np.array_split(by_group, -(-n_rows // ROWS_PER_KERNEL))
-        arranged = np.concatenate([rows[np.argsort(lateness[rows], kind="stable")] for rows in shards])
-        stops = np.cumsum([len(rows) for rows in shards]).tolist()
-        return arranged, [slice(start, stop) for start, stop in zip([0, *stops], stops, strict=False)]
+    def _votes(self, rule: VoteRule, distances: Array, parts: Sequence[Part], new: RowNumbers) -> list[ScoredPart]:
+        """`distances` are from the `new` rows to all rows, and are overwritten."""
+        vote = rule.vote_outside(distances, self.folds.groups[new], self.folds.groups)
+        scored = []
+        for piece, among_new in _pieces(parts, new):
+            own_vote = Vote._make(each[among_new] for each in vote)
+            fallbacks = self._fallbacks[piece.round][piece.places]
+            shares = own_vote.shares(self._ballots, fallbacks, self.folds.rounds[piece.round].teaches)
+            scored.append((piece, shares.astype(np.float32)))
+        return scored
 
 
-class _Space:
-    """Rows under the plain distance, joined with a share of that between their embeddings, if they have any."""
-
-    def __init__(self, plain: Rows, embedded: Rows | None, share: float) -> None:
-        self.plain, self.embedded, self.share = plain, embedded, share
-
-    def __getitem__(self, chosen: Indices | slice) -> "_Space":
-        return _Space(self.plain[chosen], None if self.embedded is None else self.embedded[chosen], self.share)
-
-    def distances_from(self, queries: "_Space") -> Array:
-        plain = self.plain.distances_from(queries.plain)
-        if self.embedded is None or queries.embedded is None:
-            return plain
-        return joined_distances(plain, self.embedded.distances_from(queries.embedded), self.share)
-
-    def kernel(self, sharpness: float) -> Array:
-        size = len(self.plain)
-        kernel = np.empty((size, size), np.float32)
-        for block in query_blocks(size, size):
-            kernel[block] = heavy_tailed_kernel(self.distances_from(self[block]), sharpness)
-        return kernel
+def _pieces(parts: Sequence[Part], new: RowNumbers) -> Iterator[tuple[Part, Indices]]:
+    """What each part has of the `new` rows, and where that stands among them."""
+    for part in parts:
+        rows, among_part, among_new = np.intersect1d(part.rows, new, assume_unique=True, return_indices=True)
+        yield Part(part.round, part.places[among_part], rows), among_new

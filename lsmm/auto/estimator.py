@@ -13,17 +13,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from lsmm._support.arrays import Features, Floats, Indices, Labels, Matrix, MatrixLike, Seed
-from lsmm._support.memory import require_memory
 from lsmm._support.progress import progress_bar
 from lsmm._support.stored import Sizes, Stored, require
 from lsmm._support.threads import blocks, serial_blas, task_map, thread_count
 from lsmm._support.validation import check_choice, check_features, check_integer, check_number
 from lsmm.auto.calibration import Calibration
-from lsmm.auto.cross_fit import ROWS_PER_KERNEL
 from lsmm.auto.fitting import N_STAGES, Training, fit_parts
 from lsmm.auto.folds import N_FOLDS, rows_to_score
 from lsmm.auto.influence import Explainer, Influence
-from lsmm.auto.linear import LABELS_PER_BLOCK
+from lsmm.auto.room import require_room
 from lsmm.auto.selection import Choice, choose
 from lsmm.auto.vote import Vote
 from lsmm.auto.voters import Panel, Voters
@@ -60,7 +58,7 @@ class AutoLSMM(MultiLabelClassifier):
     """A multi-label classifier that chooses its own settings from the training rows.
 
     It scales and centres the features, and stacks three base models: kernel ridge regression, a weighted vote of
-    the nearest neighbours, and a logistic regression per label. A learned metric is added to the distance if it
+    the nearest neighbours, and a logistic regression per label. The neighbours vote under a learned metric if that
     helps on held-out training rows. The base models' held-out scores are calibrated into probabilities. This is the
     project's own method, not the LSMM paper's.
 
@@ -162,15 +160,15 @@ class AutoLSMM(MultiLabelClassifier):
         order = self._shuffle(len(Y))
         n_scored = len(Y) if score_all_rows else rows_to_score(*Y.shape)
         names = _checked_names(name_matches, *Y.shape)
-        _require_room(X, names.shape, n_scored, n_threads)
+        require_room(X, Y.shape[1], names.shape[2], n_scored, n_threads, held=names.nbytes)
         groups = _held_together(X, groups)
         with task_map(n_threads) as run, progress_bar("Fitting AutoLSMM", N_STAGES + 1, "stage", self.verbose) as bar:
-            choice = choose(X, Y, groups, order)
+            choice = choose(X, Y, groups, order, run)
             scaling = fit_scaling(X, choice.scaling, choice.unit_length)
             bar.update()
             training = Training(scaled_rows(X, scaling), Y, groups, names, order)
             voters, calibration, held_out = fit_parts(training, n_scored, choice, run, bar.update)
-        learned = voters.regressions[0].metric is not None
+        learned = bool(voters.metrics)
         self.settings_ = choice._asdict() | {"prior_variance": voters.prior_variance, "learned_metric": learned}
         self.Y_train_ = Y
         self.groups_ = None if groups.max() + 1 == len(Y) else groups
@@ -185,6 +183,11 @@ class AutoLSMM(MultiLabelClassifier):
         with suppress(OutOfReachError):  # `predict` will say so, and another rule needs no new fit
             self._thresholds_[str(rule)] = self._find_thresholds(rule)
         return self
+
+    def require_room(self, X: Features, n_labels: int, n_measures: int = 0, score_all_rows: bool = False) -> None:
+        """Refuse a fit that would run out of memory, before its `name_matches` of `n_measures` are computed."""
+        n_scored = X.shape[0] if score_all_rows else rows_to_score(X.shape[0], n_labels)
+        require_room(X, n_labels, n_measures, n_scored, self._fit_threads())
 
     @property
     def held_out_(self) -> HeldOut | None:
@@ -331,7 +334,7 @@ class AutoLSMM(MultiLabelClassifier):
         groups = np.arange(len(Y)) if self.groups_ is None else self.groups_
         choice = Choice._make(self.settings_[name] for name in Choice._fields)
         n_threads = self._fit_threads()
-        _require_room(rows.partly_centred(), names.shape, len(Y), n_threads)
+        require_room(rows.partly_centred(), Y.shape[1], names.shape[2], len(Y), n_threads, held=names.nbytes)
         with task_map(n_threads) as run, progress_bar("Scoring the rows", N_STAGES, "stage", self.verbose) as bar:
             training = Training(rows, Y, groups, names, self._shuffle(len(Y)))
             return fit_parts(training, len(Y), choice, run, bar.update).held_out
@@ -387,18 +390,5 @@ def _checked_names(name_matches: ArrayLike | None, n_rows: int, n_labels: int) -
             f"`name_matches` has the shape {names.shape}. Give finite numbers, {n_rows} rows x {n_labels} labels x "
             "measures."
         )
-    return names[:, :, ~np.isnan(names).all(axis=(0, 1))]
-
-
-def _require_room(X: Features, names: tuple[int, ...], n_scored: int, n_threads: int) -> None:
-    (n_rows, width), (_, n_labels, n_measures) = X.shape, names
-    features = 32 * X.size if isinstance(X, np.ndarray) else 48 * X.nnz
-    kernel = 14 * min(n_rows, ROWS_PER_KERNEL) ** 2
-    linear = 60 * width * min(n_labels, LABELS_PER_BLOCK)
-    calibration = (120 + 16 * n_measures) * n_labels * rows_to_score(n_rows, n_labels)
-    per_label = 24 * width + (44 + 4 * n_measures) * n_rows + 24 * n_scored + 36 * rows_to_score(n_rows, n_labels)
-    require_memory(
-        features + n_threads * max(kernel, linear, calibration) + n_labels * per_label,
-        f"Fitting AutoLSMM on {n_rows:,} rows, {width:,} features and {n_labels:,} labels",
-        "Use fewer features or labels, or `n_jobs=1`.",
-    )
+    has_values = [not (np.isnan(each[:1]).all() and np.isnan(each).all()) for each in np.moveaxis(names, 2, 0)]
+    return names if all(has_values) else names[:, :, has_values]

@@ -13,7 +13,7 @@ from lsmm._support.arrays import Indices, Matrix
 from lsmm._support.threads import blocks, serial_blas
 from lsmm.auto.calibration import Calibration, Evidence
 from lsmm.auto.folds import N_FOLDS
-from lsmm.auto.linear import LABELS_PER_BLOCK, linear_logits, weight_variances
+from lsmm.auto.linear import LABELS_PER_BLOCK, linear_logits, screen
 from lsmm.auto.metric import embed
 from lsmm.auto.voters import Panel
 from lsmm.classifiers.ridge import heavy_tailed_kernel
@@ -53,19 +53,26 @@ class _Shares(NamedTuple):
 
 class Explainer:
     def __init__(self, panel: Panel, calibration: Calibration, labels: Indices) -> None:
-        self.panel, self.voters, self.calibration, self.labels = panel, panel.voters, calibration, labels
-        self.Y, self.weights = panel.Y[:, labels].astype(np.float64), self.voters.linear[:, labels].astype(np.float64)
+        self.panel = panel
+        self.voters = panel.voters
+        self.calibration = calibration
+        self.labels = labels
+        self.Y = panel.Y[:, labels].astype(np.float64)
+        self.weights = panel.linear[:, labels]
         with serial_blas:
             spread = panel.rows.column_mean_squares()
-            self.variances = weight_variances(panel.rows, self.Y, spread, self.voters.prior_variance)
+            screened = screen(panel.rows, self.Y, spread, self.voters.prior_variance)
+            self.variances = np.zeros((len(spread), len(labels)))
+            self.variances[screened.columns] = screened.variances
             self.residuals = np.nan_to_num(self.Y - expit(linear_logits(panel.rows, self.weights)))
 
     def influence(self, query: Rows, names: Array) -> Influence:
-        """`query` is one row."""
+        """Explain the scores of `query`, which is one row."""
         with serial_blas:
             x = query.toarray()[0]
-            distances = [each[0] for each in self.panel.distances(query)]
-            joined = np.mean(distances, axis=0)
+            plain = self.panel.rows.distances_from(query)
+            distances = [space.distances(query, plain)[0] for space in self.panel.ridge_spaces]
+            joined = self.panel.vote_distances(query, plain)[0]
             shares = [self._ridge(query, x, distances), self._vote(x, joined), self._linear(x)]
             *worth, name = self._worth(self.calibration.evidence(self.panel.scores(query), names))
         rows = sum(slope * each.rows for slope, each in zip(worth, shares, strict=True))
@@ -78,11 +85,13 @@ class Explainer:
 
         A last row has the log-odds that each label loses without its name.
         """
-        neutral = self.voters.label_means, self.voters.label_means, self.voters.linear[-1]
-        logits, worth = self.calibration.logits(evidence)[0], np.empty((len(neutral) + 1, len(self.labels)))
+        neutral = self.voters.label_means, self.voters.label_means, self.panel.intercepts
+        logits = self.calibration.logits(evidence)[0]
+        worth = np.empty((len(neutral) + 1, len(self.labels)))
         for block in blocks(len(self.labels), LABELS_PER_BLOCK):
             labels = self.labels[block]
-            copies, cells = np.zeros(len(labels), np.intp), (np.arange(len(labels)), labels)
+            copies = np.zeros(len(labels), np.intp)
+            cells = (np.arange(len(labels)), labels)
             for voter, score in enumerate(evidence.scores):
                 departures = score[0, labels] - neutral[voter][labels]
                 departures[np.abs(departures) < _LEAST_DEPARTURE] = _LEAST_DEPARTURE
@@ -96,20 +105,31 @@ class Explainer:
 
     def _ridge(self, query: Rows, x: Matrix, all_distances: list[Matrix]) -> _Shares:
         """A row's share is its term of the sum. A feature's is its integrated gradient from the mean row to x."""
-        panel, sharpness, count = self.panel, self.voters.sharpness, len(all_distances)
-        rows, gradient = np.zeros(self.Y.shape), np.zeros((len(x), len(self.labels)))
-        for regression, embedded, distances in zip(self.voters.regressions, panel.embedded, all_distances, strict=True):
-            metric, coefficients = regression.metric, regression.coefficients[:, self.labels]
+        panel = self.panel
+        sharpness = self.voters.sharpness
+        count = len(all_distances)
+        rows = np.zeros(self.Y.shape)
+        gradient = np.zeros((len(x), len(self.labels)))
+        for regression, space, distances in zip(
+            self.voters.regressions, panel.ridge_spaces, all_distances, strict=True
+        ):
+            metric = space.metric
+            embedded = space.embedded
+            coefficients = regression.coefficients[:, self.labels]
             kernel = heavy_tailed_kernel(distances.copy(), sharpness)
             # Without its mean, or a broad kernel would name the same rows for every query.
             rows += np.maximum(kernel - kernel.mean(), 0)[:, None] * coefficients
-            share, own_length, lengths = 0.0, float(x @ x), panel.rows.squared_lengths
+            share = 0.0
+            own_length = float(x @ x)
+            lengths = panel.rows.squared_lengths
             if metric is not None and embedded is not None:
-                share, z = metric.share, embed(query, metric, np.float64).dense[0]
+                share = metric.share
+                z = embed(query, metric, np.float64).dense[0]
                 own_length = (1 - share) * own_length + share * float(z @ z)
                 lengths = (1 - share) * lengths + share * embedded.squared_lengths
             slopes, slopes_by_step = _mean_slopes(own_length, lengths, distances, sharpness)
-            outward, toward = slopes_by_step @ coefficients, slopes[:, None] * coefficients
+            outward = slopes_by_step @ coefficients
+            toward = slopes[:, None] * coefficients
             gradient += 2 * (1 - share) * (np.outer(x, outward) - panel.rows.transposed_times(toward))
             if metric is not None and embedded is not None:
                 # Unit length counts as a fixed factor on this row's map.
@@ -121,9 +141,10 @@ class Explainer:
     def _vote(self, x: Matrix, distances: Matrix) -> _Shares:
         """A neighbour's share goes to the features by their part in its product with x."""
         vote = self.voters.vote_rule.vote(distances[None])
-        nearest, rows = vote.rows[0], np.zeros(self.Y.shape)
+        nearest = vote.rows[0]
+        rows = np.zeros(self.Y.shape)
         rows[nearest] = vote.weights[0, :, None] * np.nan_to_num(self.Y[nearest] - self.voters.label_means[self.labels])
-        parts = np.maximum(self.voters.rows[nearest].toarray() * x, 0)
+        parts = np.maximum(self.panel.rows[nearest].toarray() * x, 0)
         totals = parts.sum(axis=1, keepdims=True)
         return _Shares(rows, parts.T @ (rows[nearest] / np.where(totals > 0, totals, 1)))
 
@@ -134,13 +155,14 @@ class Explainer:
         """
         similarities = np.maximum(self.panel.rows.times(x[:, None] * self.variances), 0)
         rows = (1 - 1 / N_FOLDS) * self.residuals * similarities
-        return _Shares(rows, x[:, None] * self.weights[:-1])
+        return _Shares(rows, x[:, None] * self.weights[:-1].toarray())
 
 
 def _mean_slopes(own_length: float, lengths: Matrix, distances: Matrix, sharpness: float) -> tuple[Matrix, Matrix]:
     """The means of k'(D) and of t k'(D) for t from 0 to 1, where D is each row's squared distance from t x."""
     nodes, weights = np.polynomial.legendre.leggauss(_PATH_STEPS)
-    steps, weights = (nodes + 1) / 2, weights / 2
+    steps = (nodes + 1) / 2
+    weights = weights / 2
     along = np.outer(steps**2 - steps, own_length) + np.outer(1 - steps, lengths) + np.outer(steps, distances)
     slopes = -2 * sharpness / (1 + sharpness * along) ** 3
     return weights @ slopes, (weights * steps) @ slopes

@@ -1,4 +1,4 @@
-"""The learned part of AutoLSMM's distance."""
+"""The learned part of the distance under which AutoLSMM's neighbours vote."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -14,11 +14,10 @@ from lsmm.neighbors.soft_vote import sparse_labels
 from lsmm.preparation.moments import unit_rows
 from lsmm.preparation.rows import Array, Rows
 
-# The learned distance fits the training rows better than new ones, which a stronger ridge offsets.
-RIDGE_FACTOR = 1.5
-_SHARE = 0.3
+_SHARE = 0.7
 # These bound the learner's cost. The plain part of the distance still holds every feature.
-_MOST_ROWS, _MOST_FEATURES = 8000, 4096
+_MOST_ROWS = 8000
+_MOST_FEATURES = 4096
 _RECIPE = VoteRecipe(n_epochs=10, most_local_maps=0)
 
 
@@ -32,7 +31,8 @@ class LearnedMetric:
 
 def learn_metric(rows: Rows, Y: Labels, seed: int) -> LearnedMetric:
     """VoteLSMM's global map, on the features that vary most with the labels."""
-    rows, Y = rows[:_MOST_ROWS], Y[:_MOST_ROWS]
+    rows = rows[:_MOST_ROWS]
+    Y = Y[:_MOST_ROWS]
     covariances = rows.astype(np.float32).transposed_times(Y - Y.mean(axis=0, dtype=np.float32))
     columns = np.sort(np.argsort(-np.square(covariances).sum(axis=1), kind="stable")[:_MOST_FEATURES])
     split = rows.with_columns(columns).astype(np.float32)

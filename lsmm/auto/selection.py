@@ -1,11 +1,12 @@
 """Choosing the scaling and the kernel by leave-one-out error, before any metric is learned."""
 
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from lsmm._support.arrays import Features, Indices
+from lsmm._support.threads import TaskMap
 from lsmm.auto.labels import centred, known_cells, sample_of_labels
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.preparation.rows import Array
@@ -20,6 +21,8 @@ _START = _SHARPNESS.index(0.5), _RIDGE.index(0.2)
 _GAIN = 1e-3
 _VIEWS_TRIED_AGAIN = 4
 
+_Point = tuple[int, int]  # on the grid of sharpness and ridge
+
 
 class Choice(NamedTuple):
     scaling: str
@@ -28,35 +31,44 @@ class Choice(NamedTuple):
     ridge: float
 
 
-def _error(distances: Array, Y: Array, groups: Indices, place: tuple[int, int]) -> float:
-    targets, kernel = centred(Y), heavy_tailed_kernel(distances.copy(), _SHARPNESS[place[0]])
-    left_out = solve_ridge(kernel, targets, _RIDGE[place[1]], len(Y), groups).left_out
+def _error(distances: Array, Y: Array, groups: Indices, point: _Point) -> float:
+    targets = centred(Y)
+    kernel = heavy_tailed_kernel(distances.copy(), _SHARPNESS[point[0]])
+    left_out = solve_ridge(kernel, targets, _RIDGE[point[1]], len(Y), groups).left_out
     return float(np.square(left_out - targets).sum(where=known_cells(Y), dtype=np.float64))
 
 
-def _descend(distances: Array, Y: Array, groups: Indices, here: tuple[int, int]) -> tuple[int, int]:
+def _descend(distances: Array, Y: Array, groups: Indices, here: _Point, run: TaskMap) -> _Point:
     """Walk over the grid of sharpness and ridge to the best neighbour, while that gains."""
-    error = cache(lambda place: _error(distances, Y, groups, place))
+    errors: dict[_Point, float] = {}
     while True:
-        around = [(here[0] + i, here[1] + j) for i, j in ((1, 0), (-1, 0), (0, 1), (0, -1))]
-        best = min(((i, j) for i, j in around if 0 <= i < len(_SHARPNESS) and 0 <= j < len(_RIDGE)), key=error)
-        if error(best) >= (1 - _GAIN) * error(here):
+        steps = [(here[0] + i, here[1] + j) for i, j in ((1, 0), (-1, 0), (0, 1), (0, -1))]
+        around = [(i, j) for i, j in steps if 0 <= i < len(_SHARPNESS) and 0 <= j < len(_RIDGE)]
+        untried = [point for point in [here, *around] if point not in errors]
+        errors.update(zip(untried, run(partial(_error, distances, Y, groups), untried), strict=True))
+        best = min(around, key=errors.__getitem__)
+        if errors[best] >= (1 - _GAIN) * errors[here]:
             return here
         here = best
 
 
-def choose(X: Features, Y: Array, groups: Indices, order: Indices) -> Choice:
+def choose(X: Features, Y: Array, groups: Indices, order: Indices, run: TaskMap = map) -> Choice:
     """The settings under which kernel ridge best predicts the first rows of `order`, each group left out in turn."""
-    trial, more = ScalingTrial(X, order), order[:_ROWS_FOR_KERNEL]
+    trial = ScalingTrial(X, order, run=run)
+    more = order[:_ROWS_FOR_KERNEL]
     Y = Y[:, sample_of_labels(Y, LABELS_FOR_TRIALS)]
 
-    def best_view(place: tuple[int, int]) -> View:
-        error = partial(_error, Y=Y[trial.sample], groups=groups[trial.sample], place=place)
+    def best_view(point: _Point) -> View:
+        error = partial(_error, Y=Y[trial.sample], groups=groups[trial.sample], point=point)
         return trial.best(error, keep=_VIEWS_TRIED_AGAIN)
 
+    def best_point(view: View, start: _Point) -> _Point:
+        return _descend(compared(X[more], view), Y[more], groups[more], start, run)
+
     view = best_view(_START)
-    place = _descend(compared(X[more], view), Y[more], groups[more], _START)
+    point = best_point(view, _START)
     # A kernel that is far from the best can favour the wrong scaling.
-    if place != _START and (better := best_view(place)) != view:
-        view, place = better, _descend(compared(X[more], better), Y[more], groups[more], place)
-    return Choice(*view, _SHARPNESS[place[0]], _RIDGE[place[1]])
+    if point != _START and (better := best_view(point)) != view:
+        view = better
+        point = best_point(view, point)
+    return Choice(*view, _SHARPNESS[point[0]], _RIDGE[point[1]])

@@ -5,10 +5,12 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from lsmm._support.arrays import Indices, Matrix
 from lsmm._support.stored import TINY, Stored
 from lsmm.auto.labels import known_cells
+from lsmm.compiled.sparse_rows import add_sparse_product
 from lsmm.neighbors.search import smallest
 from lsmm.preparation.rows import Array
 
@@ -18,32 +20,38 @@ _OUT_OF_REACH = 1e15
 
 
 class Ballots(NamedTuple):
-    """What the training rows say. Only those that take part vote, and only on the labels that they know."""
+    """What the training rows say, as rows x labels. They vote only on the labels that they know."""
 
-    positives: NDArray[np.bool_]
-    known: NDArray[np.bool_] | None  # None if all are
-    takes_part: NDArray[np.bool_]
+    positives: sparse.csr_array
+    known: sparse.csr_array | None  # None if all are
 
     @classmethod
-    def of(cls, Y: Array, takes_part: NDArray[np.bool_] | None = None) -> "Ballots":
-        takes_part = np.ones(len(Y), bool) if takes_part is None else takes_part
-        return cls(Y == 1, None if (known := known_cells(Y)).all() else known, takes_part)
+    def of(cls, Y: Array) -> "Ballots":
+        known = known_cells(Y)
+        positives = sparse.csr_array(Y == 1, dtype=np.float32)
+        return cls(positives, None if known.all() else sparse.csr_array(known, dtype=np.float32))
 
 
 class Vote(NamedTuple):
-    """Each is queries x neighbours, the nearest first."""
+    """The nearest rows of some queries. Each field is queries x neighbours, the nearest first."""
 
     rows: Indices
     distances: Matrix
     weights: Matrix
 
-    def shares(self, ballots: Ballots, frequencies: Array) -> Matrix:
+    def shares(self, ballots: Ballots, frequencies: Array, takes_part: NDArray[np.bool_] | None = None) -> Matrix:
         """Each label's share of the vote, queries x labels. Those who abstain are taken to vote like the others."""
-        weights = self.weights * ballots.takes_part[self.rows]
-        yes, cast = np.einsum("ik,ikq->iq", weights, ballots.positives[self.rows]), weights.sum(axis=1, keepdims=True)
-        if ballots.known is not None:
-            cast = np.einsum("ik,ikq->iq", weights, ballots.known[self.rows])
+        weights = self.weights if takes_part is None else self.weights * takes_part[self.rows]
+        yes = self._sums(weights, ballots.positives)
+        cast = weights.sum(axis=1, keepdims=True) if ballots.known is None else self._sums(weights, ballots.known)
         return yes + np.maximum(1 - cast, 0) * (yes + _FREQUENCY_WEIGHT * frequencies) / (cast + _FREQUENCY_WEIGHT)
+
+    def _sums(self, weights: Matrix, cells: sparse.csr_array) -> Matrix:
+        n_queries, n_votes = weights.shape
+        starts = n_votes * np.arange(n_queries + 1)
+        sums = np.zeros((n_queries, cells.shape[1]))
+        add_sparse_product(starts, self.rows.ravel(), weights.ravel(), cells.indptr, cells.indices, cells.data, sums)
+        return sums
 
 
 @dataclass(frozen=True)
@@ -69,3 +77,8 @@ class VoteRule:
         weights = np.exp(-excess / (self.reach * excess.mean(axis=1, keepdims=True) + self.least_reach))
         distances = np.sqrt(np.where(found.distances > self.rounding, found.distances, 0))
         return Vote(found.rows, distances, weights / weights.sum(axis=1, keepdims=True))
+
+
+PLAIN_VOTE = VoteRule()
+# Under a learned metric, even distant rows tell of the labels.
+LEARNED_VOTE = VoteRule(n_votes=100, reach=0.4)

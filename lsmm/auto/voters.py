@@ -1,21 +1,21 @@
 """The three fitted base models, or voters: kernel ridge, a soft vote, and a linear model per label."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from lsmm._support.arrays import Matrix
 from lsmm._support.stored import TINY, Stored
 from lsmm.auto.metric import LearnedMetric, embed, joined_distances
 from lsmm.auto.vote import Ballots, Vote, VoteRule
 from lsmm.classifiers.ridge import heavy_tailed_kernel
-from lsmm.preparation.rows import Array, Rows
+from lsmm.preparation.rows import Array, Rows, add_product
 
 
 class Scores(NamedTuple):
-    """Each voter's, rows x labels."""
+    """The scores of the three voters, each as rows x labels."""
 
     ridge: Array
     vote: Array
@@ -24,7 +24,7 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True)
 class Regression:
-    """Kernel ridge on the plain distance, or on that joined with a learned one."""
+    """Kernel ridge on the plain distance. Models from before format 4 may have joined a learned one to it."""
 
     metric: LearnedMetric | None
     coefficients: Annotated[Array, Stored("rows labels")]
@@ -35,44 +35,63 @@ class Voters:
     rows: Rows
     label_means: Annotated[Matrix, Stored("labels", 0, 1)]
     sharpness: Annotated[float, Stored(least=TINY)]
-    regressions: Annotated[list[Regression], Stored("regressions")]  # averaged, as their distances are for the vote
+    regressions: Annotated[list[Regression], Stored("regressions")]  # averaged
+    metrics: Annotated[list[LearnedMetric], Stored("metrics?")]  # of the vote, which averages their distances
     vote_rule: VoteRule
-    linear: Annotated[Array, Stored("features+1 labels")]  # the last row holds the intercepts
+    linear: Annotated[sparse.csr_array, Stored("features+1 labels")]  # the last row holds the intercepts
     prior_variance: Annotated[float, Stored(least=TINY)]  # of the linear weights
+
+
+class Space:
+    """The training rows under the plain distance, joined with a learned one if there is a metric."""
+
+    def __init__(self, rows: Rows, metric: LearnedMetric | None) -> None:
+        self.metric = metric
+        self.embedded = embed(rows, metric, np.float64) if metric else None
+
+    def distances(self, queries: Rows, plain: Matrix) -> Matrix:
+        """A new array of squared distances, queries x training rows, given the `plain` ones."""
+        if self.metric is None or self.embedded is None:
+            return plain.copy()
+        learned = self.embedded.distances_from(embed(queries, self.metric, np.float64))
+        return joined_distances(plain, learned, self.metric.share)
 
 
 class Panel:
     """Fitted voters, laid out for new rows. It works in float64, so a score hardly depends on the rows beside it."""
 
     def __init__(self, voters: Voters, Y: Array) -> None:
-        self.voters, self.Y, self.rows = voters, Y, voters.rows.astype(np.float64)
-        self.ballots, self.linear = Ballots.of(Y), voters.linear[:-1].astype(np.float64)
-        self.dense_linear, self.centre_logits = self.linear[self.rows.dense_columns], self.rows.centre @ self.linear
-        self.coefficients = [each.coefficients.astype(np.float64) for each in voters.regressions]
-        self.embedded = [
-            embed(voters.rows, each.metric, np.float64) if each.metric else None for each in voters.regressions
-        ]
+        self.voters = voters
+        self.Y = Y
+        self.rows = voters.rows.astype(np.float64)
+        self.ridge_spaces = [Space(self.rows, each.metric) for each in voters.regressions]
+        self._vote_spaces = [Space(self.rows, metric) for metric in voters.metrics]
+        self._coefficients = [each.coefficients.astype(np.float64) for each in voters.regressions]
+        self._ballots = Ballots.of(Y)
+        self.linear = voters.linear.copy().astype(np.float64)
+        self.intercepts = self.linear[-1:].toarray()[0]
+        self._weights = self.linear[:-1]
+        self._dense_weights = self._weights[self.rows.dense_columns].toarray()
+        self._centre_logits = self.rows.centre @ self._weights
 
-    def distances(self, queries: Rows) -> Iterator[Matrix]:
-        """Each regression's squared distances, queries x training rows."""
-        plain = self.rows.distances_from(queries)
-        for regression, embedded in zip(self.voters.regressions, self.embedded, strict=True):
-            if regression.metric is None or embedded is None:
-                yield plain.copy()
-            else:
-                learned = embedded.distances_from(embed(queries, regression.metric, np.float64))
-                yield joined_distances(plain, learned, regression.metric.share)
+    def vote_distances(self, queries: Rows, plain: Matrix) -> Matrix:
+        if not self._vote_spaces:
+            return plain
+        total = self._vote_spaces[0].distances(queries, plain)
+        for space in self._vote_spaces[1:]:
+            total += space.distances(queries, plain)
+        return np.divide(total, len(self._vote_spaces), out=total)
 
     def vote(self, queries: Rows) -> Vote:
-        return self.voters.vote_rule.vote(np.divide(sum(self.distances(queries)), len(self.embedded)))
+        return self.voters.vote_rule.vote(self.vote_distances(queries, self.rows.distances_from(queries)))
 
     def scores(self, queries: Rows) -> Scores:
-        voters, count = self.voters, len(self.embedded)
-        total, ridge = np.zeros((len(queries), len(self.rows))), np.zeros((len(queries), self.Y.shape[1]))
-        for distances, coefficients in zip(self.distances(queries), self.coefficients, strict=True):
-            total += distances
-            ridge += heavy_tailed_kernel(distances, voters.sharpness) @ coefficients
-        vote = voters.vote_rule.vote(total / count).shares(self.ballots, voters.label_means)
-        linear = queries.dense @ self.dense_linear + queries.rest @ self.linear
-        linear += voters.linear[-1] - np.outer(queries.shift, self.centre_logits)
-        return Scores(voters.label_means + ridge / count, vote, linear)
+        voters = self.voters
+        plain = self.rows.distances_from(queries)
+        vote = voters.vote_rule.vote(self.vote_distances(queries, plain)).shares(self._ballots, voters.label_means)
+        ridge = np.zeros_like(vote)
+        for space, coefficients in zip(self.ridge_spaces, self._coefficients, strict=True):
+            ridge += heavy_tailed_kernel(space.distances(queries, plain), voters.sharpness) @ coefficients
+        linear = queries.dense @ self._dense_weights + self.intercepts - np.outer(queries.shift, self._centre_logits)
+        add_product(queries.rest, self._weights, linear)
+        return Scores(voters.label_means + ridge / len(self.ridge_spaces), vote, linear)

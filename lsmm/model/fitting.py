@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -161,17 +162,22 @@ def _scorer(recipe: Recipe, training: TrainingSet, all_rows: bool = False) -> Na
     classifier = recipe.centered_classifier()
     last = last_step(classifier)
     matcher = NameMatcher().fit(data, training.has_label_list) if data.texts and takes_names(last) else None
-    matches = None if matcher is None else matcher.transform(data)
     learned = (data.Y == 1).any(axis=0) | (matcher is not None and matcher.named_)
     if unused := [name for name, is_learned in zip(data.shown_labels, learned, strict=True) if not is_learned]:
         notice(f"No row has {listed(unused)}. The model cannot learn a label without examples.")
 
     prepared = training.prepared(recipe)
+    score_all_rows = all_rows and not recipe.folds
+    matches = None
+    if matcher is not None:
+        if hasattr(last, "require_room"):
+            last.require_room(prepared.X, len(data.label_names), matcher.n_measures, score_all_rows)
+        matches = matcher.transform(data)
     learner_key = recipe.entry.name, recipe.center
     if learner_key in prepared.learners:
         last.set_params(metric=FrozenEstimator(prepared.learners[learner_key]))
     step = "classify__" if isinstance(classifier, Pipeline) else ""
-    extras = {"groups": groups, "name_matches": matches, "score_all_rows": all_rows and not recipe.folds}
+    extras = {"groups": groups, "name_matches": matches, "score_all_rows": score_all_rows}
     taken = {step + name: each for name, each in extras.items() if has_fit_parameter(last, name)}
     classifier.fit(prepared.X, narrowed(data.Y), **taken)
     if training.shares_fits and recipe.entry.kind == "learner" and last.metric_ is not None:
@@ -179,6 +185,10 @@ def _scorer(recipe: Recipe, training: TrainingSet, all_rows: bool = False) -> Na
 
     blank = blank_if_new(prepared.preparation, data, groups, matches)
     familiarity, unfamiliar = learn_familiarity(data, groups)
+    rows = TrainingRows.of(data, training.together, blank, unfamiliar)
+    held_out = getattr(last, "held_out_", None)
+    if matcher is not None and matches is not None and held_out is not None and len(held_out.rows) < len(data):
+        rows = replace(rows, gist=matcher.gist(data))
     return NamedModel(
         recipe.method,
         data.layout,
@@ -186,7 +196,7 @@ def _scorer(recipe: Recipe, training: TrainingSet, all_rows: bool = False) -> Na
         prepared.preparation,
         classifier,
         SavedRule.classifiers_own(len(data.label_names)),
-        training=TrainingRows.of(data, training.together, blank, unfamiliar),
+        training=rows,
         familiarity=familiarity,
         frequencies=label_frequencies(data.Y, added=0),
         encoder=training.encoder,

@@ -49,6 +49,8 @@ def scored_by_classifier(model: "NamedModel", all_rows: bool = False) -> ScoredR
             "good. Make that step the classifier's metric, or set `threshold` to a number."
         )
     kept = None if all_rows else getattr(classifier, "held_out_", None)
+    if kept is None and model.matcher is not None and model.training.gist is not None:
+        kept = classifier.held_out_scores(all_rows, model.matcher.matches(model.training.gist))
     rows, scores = kept or classifier.held_out_scores(all_rows)
     if not can(classifier, "holds_out_in_fit"):
         notice(f"This {model.method} model lacks held-out scores, so it is cross-validated now. {_WAY_OUT}.")

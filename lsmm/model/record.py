@@ -12,6 +12,7 @@ from lsmm.datasets.cells import single_spaced
 from lsmm.datasets.dataset import Dataset
 from lsmm.evaluation.together import Together
 from lsmm.model.fingerprints import Fingerprints, fingerprints
+from lsmm.preparation.label_names import MatchedTexts
 
 _EXCERPT_LENGTH = 80
 
@@ -32,6 +33,8 @@ class TrainingRows:
     # Those that would say nothing, and those that would be unfamiliar, if they were new.
     blank: Annotated[NDArray[np.bool_] | None, Stored("rows")] = None
     unfamiliar: Annotated[NDArray[np.bool_] | None, Stored("rows")] = None
+    # Only where the fit matched the labels' names and scored a sample, so that the other rows can still be scored.
+    gist: MatchedTexts | None = None
 
     @classmethod
     def of(

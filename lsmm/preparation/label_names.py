@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, NamedTuple, Self
 
@@ -28,7 +29,10 @@ _OPENING_WORDS = 12  # a title, or how a text begins, says most about its topic
 _LEAST_LIKENESS = 0.4  # of two words, for one to count as a form of the other
 _MOSTLY_SPELLED = 0.5
 _LONGEST_WORD = 1000  # a pasted blob has millions of runs
-_CELLS_PER_BLOCK, _MOST_WORDS_KEPT, _ROWS_FOR_FIT = 2**22, 100_000, 5000
+_CELLS_PER_BLOCK = 2**20
+_MOST_TEXTS_PER_BLOCK = 256
+_MOST_WORDS_KEPT = 100_000
+_ROWS_FOR_FIT = 5000
 
 
 def has_label_list(data: Dataset) -> bool:
@@ -63,6 +67,14 @@ def _phrases(names: list[str], descriptions: list[str]) -> tuple[list[list[str]]
         stems = [""] * len(stems)
     named = [words if stem else [] for words, stem in zip(worded, stems, strict=True)]
     return named, [_words(description) for description in descriptions]
+
+
+@dataclass(frozen=True, eq=False)
+class MatchedTexts:
+    """All that the names are matched with."""
+
+    texts: Annotated[list[str], Stored("rows")]
+    embeddings: Annotated[Floats | None, Stored("rows dimensions")]
 
 
 class _Links(NamedTuple):
@@ -106,13 +118,18 @@ class _Lexicon:
     def find(self, texts: list[str]) -> _Found:
         runs, opening = np.zeros((2, len(self.runs), len(texts)), np.float32)
         forms = np.zeros((len(self._runs_of_words), len(texts)), np.float32)
-        for row, words in enumerate(map(_words, texts)):
-            if words:
-                links = [self._seen.get(word) or self._link(word) for word in words]
-                own_runs, own_words, likenesses = map(np.concatenate, zip(*links, strict=True))
-                runs[own_runs, row] = 1
-                opening[own_runs[: sum(len(each.runs) for each in links[:_OPENING_WORDS])], row] = 1
-                forms[:, row] = np.bincount(own_words, likenesses, len(forms))
+        by_text = list(map(_words, texts))
+        links = [self._seen.get(word) or self._link(word) for words in by_text for word in words]
+        if links:
+            all_runs, all_forms, likenesses = zip(*links, strict=True)
+            owners = np.repeat(np.arange(len(texts)), list(map(len, by_text)))
+            is_opening = np.arange(len(owners)) - np.searchsorted(owners, owners) < _OPENING_WORDS
+            n_runs = list(map(len, all_runs))
+            cells = np.concatenate(all_runs) * len(texts) + np.repeat(owners, n_runs)
+            runs.put(cells, 1)
+            opening.put(cells[np.repeat(is_opening, n_runs)], 1)
+            cells = np.concatenate(all_forms) * len(texts) + np.repeat(owners, list(map(len, all_forms)))
+            forms[:] = np.bincount(cells, np.concatenate(likenesses), forms.size).reshape(forms.shape)
         return _Found(runs, opening, forms)
 
     def _link(self, word: str) -> _Links:
@@ -173,27 +190,48 @@ class NameMatcher(BaseEstimator):
             self.meanings_ = np.asarray(unit_rows(data.label_embeddings - centre))
         return self
 
+    @property
+    def n_measures(self) -> int:
+        return self.means_.shape[1] + (3 if self.meanings_ is None else 5) if self.named_.any() else 0
+
     def transform(self, data: Dataset) -> Floats | None:
         """Rows x labels x measures, which are NaN for a label that is not named. None if no label is."""
         if not self.named_.any():
             return None
         if not data.texts or (self.meanings_ is not None and data.embeddings is None):
             raise InputError("The labels' names are matched with text, but these rows have none. Pass their text.")
-        matches = []
-        for rows, found in self._found(data.joined_texts()):
-            spelling = self._spelling(found)
-            count = spelling[:, :, 2:3]
-            measures = [spelling[:, :, :2] ** 4, spelling - self.means_, count - count.max(axis=1, keepdims=True)]
-            if self.meanings_ is not None and data.embeddings is not None:
-                cosines = (unit_rows(data.embeddings[rows] - self.text_centre_) @ self.meanings_.T)[:, :, None]
+        return self.matches(MatchedTexts(data.joined_texts(), data.embeddings))
+
+    def gist(self, data: Dataset) -> MatchedTexts:
+        """As little of these texts as gives the same matches: each one's opening words, then the rest, both sorted."""
+        by_text = map(_words, data.joined_texts())
+        texts = [" ".join(sorted(words[:_OPENING_WORDS]) + sorted(words[_OPENING_WORDS:])) for words in by_text]
+        return MatchedTexts(texts, None if self.meanings_ is None else data.embeddings)
+
+    def matches(self, rows: MatchedTexts) -> Floats:
+        """What `transform` returns for these rows. Each measure's matches lie together in memory."""
+        matches = np.empty((self.n_measures, len(rows.texts), len(self.names_)), np.float32)
+        for block, found in self._found(rows.texts):
+            spelling = np.moveaxis(self._spelling(found), 2, 0).copy()
+            count = spelling[2]
+            measures = [
+                *np.square(np.square(spelling[:2])),
+                *(spelling - self.means_.T[:, None]),
+                count - count.max(axis=1, keepdims=True),
+            ]
+            if self.meanings_ is not None and self.text_centre_ is not None and rows.embeddings is not None:
+                cosines = unit_rows(rows.embeddings[block] - self.text_centre_) @ self.meanings_.T
                 measures += [cosines, cosines - cosines[:, self.named_].max(axis=1, keepdims=True)]
-            matches.append(np.concatenate(measures, axis=2, dtype=np.float32))
-            matches[-1][:, ~self.named_] = np.nan
-        return np.concatenate(matches)
+            for measure, values in zip(matches, measures, strict=True):
+                measure[block] = values
+        matches[:, :, ~self.named_] = np.nan
+        return np.moveaxis(matches, 0, 2)
 
     def _spelling(self, found: _Found) -> Floats:
         """Rows x labels x: the shares of the runs, the mean and least count of the words, and a description's share."""
-        names, shares, counts = self._lexicon.words_of[0], self._run_shares, np.log1p(found.words)
+        names = self._lexicon.words_of[0]
+        shares = self._run_shares
+        counts = np.log1p(found.words)
         sizes = np.diff(names.indptr)
         least = np.zeros((len(sizes), counts.shape[1]), np.float32)
         least[sizes > 0] = np.minimum.reduceat(counts[names.indices], names.indptr[:-1][sizes > 0])
@@ -207,7 +245,8 @@ class NameMatcher(BaseEstimator):
         return np.array(measures, np.float32).T
 
     def _found(self, texts: list[str]) -> Iterator[tuple[slice, _Found]]:
-        for rows in blocks(len(texts), max(1, _CELLS_PER_BLOCK // max(len(self._lexicon.runs), len(self.names_)))):
+        width = max(len(self._lexicon.runs), len(self.names_))
+        for rows in blocks(len(texts), min(_MOST_TEXTS_PER_BLOCK, max(16, _CELLS_PER_BLOCK // width))):
             yield rows, self._lexicon.find(texts[rows])
 
     @cached_property

@@ -38,7 +38,8 @@ class Rows:
     @classmethod
     def of(cls, values: Array) -> Self:
         """Of a dense matrix that is centred already."""
-        (n_rows, width), dtype = values.shape, values.dtype
+        n_rows, width = values.shape
+        dtype = values.dtype
         empty = sparse.csr_array((n_rows, width), dtype=dtype)
         return cls(np.arange(width), values, empty, np.zeros(n_rows, dtype), np.zeros(width, dtype))
 
@@ -50,7 +51,8 @@ class Rows:
 
     def astype(self, dtype: DTypeLike) -> "Rows":
         """Always a new object, so that what it keeps for its products goes when it does."""
-        parts = (each.astype(dtype, copy=False) for each in (self.dense, self.rest, self.shift, self.centre))
+        # SciPy tidies a sparse matrix in place as it converts it, which must not happen to a fitted model's.
+        parts = (each.astype(dtype, copy=False) for each in (self.dense, self.rest.copy(), self.shift, self.centre))
         return Rows(self.dense_columns, *parts)
 
     def with_columns(self, chosen: Indices) -> "Rows":
@@ -79,6 +81,14 @@ class Rows:
             add_times(self.rest.indptr, self.rest.indices, self.rest.data, self._padded(matrix), product)
         return product[:, : matrix.shape[1]]
 
+    def times_sparse(self, matrix: sparse.csr_array) -> Array:
+        """The product with a sparse matrix, which must have the rows' precision."""
+        product = self.dense @ matrix[self.dense_columns].toarray()
+        if self.is_sparse:
+            product -= np.outer(self.shift, self.centre @ matrix)
+            add_product(self.rest, matrix, product)
+        return product
+
     def transposed_times(self, matrix: Array) -> Array:
         if not self.is_sparse:
             return self.dense.T @ matrix
@@ -105,10 +115,7 @@ class Rows:
         further = [2 * queries.shift, 2 * centred, queries.squared_lengths, np.ones_like(centred)]
         distances = np.column_stack([-2 * queries.dense, *further]) @ self._extended.T
         if self.is_sparse:
-            left, right = queries.rest, self._by_column
-            add_sparse_product(
-                left.indptr, left.indices, -2 * left.data, right.indptr, right.indices, right.data, distances
-            )
+            add_product(queries.rest, self._by_column, distances, -2)
         return np.maximum(distances, 0, out=distances)
 
     @property
@@ -140,6 +147,11 @@ class Rows:
     def _check_stored(self, sizes: Sizes) -> None:
         require((self.dense_columns < sizes["features"]).all(), "dense_columns does not fit the rows")
         require(self.rest.dtype.kind == "f", "the rows do not hold floats")
+
+
+def add_product(left: sparse.csr_array, right: sparse.csr_array, out: Array, factor: int = 1) -> None:
+    """out += factor x left @ right"""
+    add_sparse_product(left.indptr, left.indices, factor * left.data, right.indptr, right.indices, right.data, out)
 
 
 def query_blocks(n_queries: int, n_rows: int) -> list[slice]:

@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 
 from lsmm._support.arrays import Features, Indices, Matrix, Sparse
 from lsmm._support.stored import HUGE, Sizes, Stored, require
+from lsmm._support.threads import TaskMap
 from lsmm._support.validation import dense, sparse_copy
 from lsmm.preparation.moments import column_moments, unit_rows
 from lsmm.preparation.rows import Array, Rows
@@ -193,10 +194,13 @@ def compared(X: Features, view: View, compare: Callable[[Rows], Array] = squared
 class ScalingTrial:
     """Compares the first rows of `order`, its `sample`, with each other under every scaling that suits X."""
 
-    def __init__(self, X: Features, order: Indices, compare: Callable[[Rows], Array] = squared_distances) -> None:
+    def __init__(
+        self, X: Features, order: Indices, compare: Callable[[Rows], Array] = squared_distances, run: TaskMap = map
+    ) -> None:
         self.sample = order[:_TRIAL_ROWS]
         views = [View(kind, unit_length) for kind in suitable_kinds(X) for unit_length in (True, False)]
-        self._tables = {view: compared(X[self.sample], view, compare) for view in views}
+        self._run = run
+        self._tables = dict(zip(views, run(lambda view: compared(X[self.sample], view, compare), views), strict=True))
 
     def best(self, error: Callable[[Array], float], handicap: float = 1, keep: int | None = None) -> View:
         """The view whose table has the least error. Lacking idf, or unit length, multiplies that by `handicap`.
@@ -207,6 +211,7 @@ class ScalingTrial:
         def judged(view: View) -> float:
             return error(self._tables[view]) * handicap ** ((view.kind != "idf") + (not view.unit_length))
 
-        ranked = sorted(self._tables, key=judged)
+        errors = dict(zip(self._tables, self._run(judged, self._tables), strict=True))
+        ranked = sorted(errors, key=errors.__getitem__)
         self._tables = {view: table for view, table in self._tables.items() if view in ranked[:keep]}
         return ranked[0]

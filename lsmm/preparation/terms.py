@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
 
 from lsmm._support.arrays import Sparse
 from lsmm._support.stored import Sizes, Stored, require
@@ -27,6 +28,7 @@ LONGEST_MEAN_FOR_RUNS = 500
 _LONGEST_LEARNED_TEXT = 100_000
 _LONGEST_WORD = 30
 _MOST_REMEMBERED_WORDS = 2**15
+_FEWEST_TEXTS_BY_WORD = 100
 # Each kind's token pattern and n-gram range. A model file must hold one of these, so a changed rule is a new entry.
 RULES = (
     ("marks", r"\b\w\b|[^\w\s]", (1, 1)),  # all that is too short for a word
@@ -85,16 +87,23 @@ class Terms:
 
     def count(self, cells: Texts) -> Sparse:
         """Rows x vocabulary."""
+        texts = list(map(folded, cells))
+        if self.kind != "runs" or len(texts) < _FEWEST_TEXTS_BY_WORD:
+            return self._count_folded(texts)
+        word_counts, words = _word_counts(texts)
+        return (word_counts @ self._count_folded(words)).sorted_indices()
+
+    def _count_folded(self, texts: list[str]) -> Sparse:
         analyze = self.analyzer()
         columns, counts, starts = array("i"), array("d"), [0]
-        for cell in cells:
-            found: Counter[Any] = Counter(map(self._places.get, analyze(folded(cell))))
+        for text in texts:
+            found: Counter[Any] = Counter(map(self._places.get, analyze(text)))
             found.pop(None, None)
             columns.extend(found)
             counts.extend(found.values())
             starts.append(len(columns))
         entries = np.asarray(counts), np.asarray(columns), np.array(starts, np.int32)
-        matrix = sparse.csr_matrix(entries, (len(cells), len(self.vocabulary)))
+        matrix = sparse.csr_matrix(entries, (len(texts), len(self.vocabulary)))
         matrix.sort_indices()
         return matrix
 
@@ -129,11 +138,28 @@ def learn_terms(column: str, cells: Texts) -> list[Terms]:
     is_short = characters <= min(MOST_CHARACTERS, LONGEST_MEAN_FOR_RUNS * len(cells))
     kinds = [Terms(column, *rule, []) for rule in RULES if is_short or rule[0] != "runs"]
     sample = [folded(cell) for cell in cells[:: 1 + characters // MOST_CHARACTERS]]
-    learned = (replace(terms, vocabulary=_commonest(map(terms.analyzer(), sample))) for terms in kinds)
+    learned = (replace(terms, vocabulary=_commonest(_frequencies(terms, sample))) for terms in kinds)
     return [terms for terms in learned if terms.vocabulary]
 
 
-def _commonest(texts: Iterable[Iterable[str]]) -> list[str]:
-    frequencies = Counter(chain.from_iterable(map(set, texts)))
+def _word_counts(texts: list[str]) -> tuple[Sparse, list[str]]:
+    """Texts x words, and those words. Runs stay within a word, so each word's need to be found only once."""
+    counter = CountVectorizer(analyzer=str.split, dtype=np.float64)
+    counts = counter.fit_transform([*texts, "-"])[:-1]  # it refuses to find no word
+    return counts, list(counter.get_feature_names_out())
+
+
+def _frequencies(terms: Terms, texts: list[str]) -> dict[str, int]:
+    """How many of the texts have each term."""
+    if terms.kind != "runs":
+        return Counter(chain.from_iterable(map(set, map(terms.analyzer(), texts))))
+    word_counts, words = _word_counts(texts)
+    counter = CountVectorizer(analyzer=terms.analyzer())
+    counts = word_counts @ counter.fit_transform(words)
+    frequencies = np.bincount(counts.indices, minlength=counts.shape[1])
+    return dict(zip(counter.get_feature_names_out(), frequencies.tolist(), strict=True))
+
+
+def _commonest(frequencies: dict[str, int]) -> list[str]:
     shared = sorted(term for term, count in frequencies.items() if count > 1)
     return sorted(shared, key=frequencies.__getitem__, reverse=True)[:MOST_TERMS]

@@ -10,16 +10,19 @@ from scipy.stats import rankdata
 from sklearn.kernel_ridge import KernelRidge
 
 from lsmm import AutoLSMM
-from lsmm.auto import cross_fit, linear
+from lsmm.auto import calibration, linear, regression
 from lsmm.auto import metric as metrics
-from lsmm.auto.calibration import Evidence, _logistic_regressions, _rivals, fit_calibration
+from lsmm.auto.calibration import Evidence, _rivals, fit_bend, fit_calibration
 from lsmm.auto.cross_fit import CrossFit
 from lsmm.auto.folds import WHOLE, Folds, rows_to_score
-from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits, log_loss, sigmoid, weight_variances
+from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits, log_loss, screen, sigmoid
 from lsmm.auto.metric import embed, learn_metric
+from lsmm.auto.newton import left_out_logits, logistic_regressions
 from lsmm.auto.selection import Choice, choose
 from lsmm.auto.voters import Scores
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
+from lsmm.compiled import triangular
+from lsmm.compiled.logistic import move_logits
 from lsmm.errors import InputError
 from lsmm.evaluation.metrics import macro_auc
 from lsmm.hubness import UnitCentering
@@ -148,8 +151,8 @@ def test_the_linear_voter_reaches_the_optimum_on_the_known_cells(rng, monkeypatc
     X = rng.normal(size=(80, 5))
     Y = np.where(rng.random((80, 2)) < 0.3, np.nan, X[:, :2] + rng.logistic(size=(80, 2)) > 1)
     rows = scaled(X).astype(np.float32)
-    variances = weight_variances(rows, Y, rows.column_mean_squares(), 10)
-    for label, found in enumerate(fit_linear(rows, Y, 10).T):
+    variances = screen(rows, Y, rows.column_mean_squares(), 10).variances
+    for label, found in enumerate(fit_linear(rows, Y, 10).toarray().T):
         known = ~np.isnan(Y[:, label])
         y, penalties = Y[known, label], 1 / np.append(variances[:, label], 10)
         offset = np.log((y.sum() + 0.5) / ((1 - y).sum() + 0.5))
@@ -182,53 +185,130 @@ def test_the_log_loss_is_its_formula(rng):
     np.testing.assert_allclose(sigmoid(logits), expit(logits))
 
 
-@pytest.mark.parametrize("with_metrics", [False, True])
-@pytest.mark.parametrize(("n_shards", "n_scored", "group_size"), [(1, 90, 1), (1, 90, 2), (3, 45, 2)])
-def test_training_rows_are_scored_as_if_they_were_new(rng, monkeypatch, n_shards, n_scored, group_size, with_metrics):
-    monkeypatch.setattr(cross_fit, "ROWS_PER_KERNEL", 90 // n_shards)
+@pytest.mark.parametrize("round", [WHOLE, 1])
+@pytest.mark.parametrize(("n_shards", "n_scored", "group_size"), [(1, 90, 1), (1, 40, 2), (3, 45, 2)])
+def test_training_rows_are_scored_as_if_they_were_new(rng, monkeypatch, n_shards, n_scored, group_size, round):
+    monkeypatch.setattr(regression, "ROWS_PER_KERNEL", 90 // n_shards)
+    monkeypatch.setattr(regression, "_ROWS_PER_STRIP", 16)
     X, order, groups = rng.normal(size=(90, 6)), rng.permutation(90), np.arange(90) // group_size
     Y, rows = (X[:, :2] + rng.normal(size=(90, 2)) > 0).astype(float), scaled(X)
     Y[::4, 1] = np.nan
     folds = Folds(order, groups, n_scored, n_scored)
-    fit, lessons = CrossFit(rows, Y, folds, Choice("none", True, 0.5, 0.2)), folds.whole_lessons()
-    fit.fit_linear(10, lessons)
-    metrics = [fit.learn_metric(lesson) for lesson in lessons] if with_metrics else []
-    for metric, lesson in zip(metrics, lessons, strict=False):
-        fit.fit_regression(metric, lesson.parts)
-    if not metrics:
-        fit.fit_regression(None, fit.plain_parts())
-    arranged, shards = fit._shards(order)
+    fit = CrossFit(rows, Y, folds)
+    neighbours, linear_scores = fit.neighbours(Choice("none", True, 0.5, 0.2)), fit.linear(10).scores
+    squared = cdist(rows.dense, rows.dense, "sqeuclidean")
+    kernel, shards = (1 + 0.5 * squared) ** -2, regression._shards(folds)
+    assert sorted(np.concatenate(shards)) == list(range(90)) and len(shards) == n_shards
 
-    for place in np.flatnonzero(~np.isnan(Y[order[:n_scored], 1]))[::10]:
-        row = order[place]
-        seen, others = lessons[folds.fold[row]].seen, groups != groups[row]
-        assert others[seen].all()
-        joined, alpha, means = rows.dense, 0.2, np.nanmean(Y[seen], axis=0)
-        if with_metrics:
-            embedded = embed(rows, metrics[folds.fold[row]], np.float64).dense
-            joined, alpha = np.hstack([0.7**0.5 * joined, 0.3**0.5 * embedded]), 0.3
-        squared = cdist(joined, joined, "sqeuclidean")
-        kernel = (1 + 0.5 * squared) ** -2
-        for label, mean in enumerate(means):
-            ridge = []
-            for shard in (arranged[shard] for shard in shards):
-                used = shard[others[shard] & ~np.isnan(Y[shard, label])]
-                model = KernelRidge(alpha=alpha / n_shards, kernel="precomputed")
-                model.fit(kernel[np.ix_(used, used)], Y[used, label] - mean)
-                ridge.append(mean + model.predict(kernel[np.ix_([row], used)])[0])
-            assert fit.scores[WHOLE].ridge[place, label] == pytest.approx(np.mean(ridge), abs=1e-4)
+    def ridge(row, label, mean, usable):
+        found = []
+        for shard in shards:
+            used = shard[usable[shard] & ~np.isnan(Y[shard, label])]
+            model = KernelRidge(alpha=0.2 / n_shards, kernel="precomputed")
+            model.fit(kernel[np.ix_(used, used)], Y[used, label] - mean)
+            if row in shard or usable[row] or groups[row] not in groups[shard]:
+                found.append(mean + model.predict(kernel[np.ix_([row], used)])[0])
+        return np.mean(found)
 
-        nearest = np.argsort(np.where(others, squared[row], np.inf))[:50]
-        excess = squared[row, nearest] - squared[row, nearest[0]]
-        vote = np.average(Y[nearest, 0], weights=np.exp(-2 * excess / excess.mean()))
-        assert fit.scores[WHOLE].vote[place, 0] == pytest.approx(vote, abs=1e-4)
-        logits = linear_logits(fit.split[[row]], fit_linear(fit.split[seen], Y[seen], 10))
-        np.testing.assert_allclose(fit.scores[WHOLE].linear[place], logits[0], atol=1e-4)
+    final = kernel[0] @ neighbours.coefficients[:, 1] + np.nanmean(Y[:, 1])
+    assert final == pytest.approx(ridge(0, 1, np.nanmean(Y[:, 1]), np.ones(90, bool)), abs=1e-4)
+    teaches, scored = folds.rounds[round]
+    for place in np.flatnonzero(~np.isnan(Y[scored, 1]))[::10]:
+        row = scored[place]
+        others = groups != groups[row]
+        for label, mean in enumerate(
+            np.nanmean(Y[folds.fold != (folds.fold[row] if round == WHOLE else round)], axis=0)
+        ):
+            expected = ridge(row, label, mean, others & teaches)
+            assert neighbours.ridge_scores[round][place, label] == pytest.approx(expected, abs=1e-4)
+        seen = teaches & (folds.fold != folds.fold[row])
+        logits = linear_logits(fit.rows[[row]], fit_linear(fit.rows[order[seen[order]]], Y[order[seen[order]]], 10))
+        np.testing.assert_allclose(linear_scores[round][place], logits[0], atol=1e-4)
+        if round == WHOLE:
+            nearest = np.argsort(np.where(others, squared[row], np.inf))[:50]
+            excess = squared[row, nearest] - squared[row, nearest[0]]
+            vote = np.average(Y[nearest, 0], weights=np.exp(-2 * excess / excess.mean()))
+            assert neighbours.vote_scores[WHOLE][place, 0] == pytest.approx(vote, abs=1e-4)
+
+
+def test_the_learned_vote_goes_by_the_joined_distance(rng):
+    X = rng.normal(size=(150, 6))
+    Y, rows = (X[:, :2] > 0).astype(np.int8), scaled(X)
+    folds = Folds(rng.permutation(150), np.arange(150), 30, 30)
+    fit = CrossFit(rows, Y, folds)
+    metric = fit.learn_metric(folds.spare_lesson)
+    found = fit.gather(fit.learned_votes(metric, folds.spare_lesson.parts))[WHOLE]
+    joined = np.hstack([0.3**0.5 * rows.dense, 0.7**0.5 * embed(rows, metric, np.float64).dense])
+    for shares, squared in zip(found, cdist(joined[folds.order[:30]], joined, "sqeuclidean"), strict=True):
+        nearest = np.argsort(squared)[1:101]
+        excess = squared[nearest] - squared[nearest[0]]
+        weights = np.exp(-excess / (0.4 * excess.mean()))
+        np.testing.assert_allclose(shares, np.average(Y[nearest], axis=0, weights=weights), atol=1e-4)
+
+
+def test_lapack_is_given_no_matrix_that_it_would_misread():
+    for matrix in (np.eye(3, order="F"), np.eye(6, dtype=np.float32)[::2, ::2]):
+        with pytest.raises(TypeError, match="Fortran"):
+            triangular.factor(matrix)
+
+
+def test_a_step_of_the_line_search_is_its_formula(rng):
+    logits, moves = rng.normal(0, 12, (2, 50, 32)).astype(np.float32)
+    steps, known = rng.random(32, np.float32), (rng.random((50, 32)) < 0.8).astype(np.float32)
+    truth, errors, along = known * (moves > 3), np.empty_like(known), np.empty((3, 32), np.float32)
+    expected = known * expit(logits.astype(float) + steps * moves)
+    move_logits(logits, moves, steps, known, truth, errors, along)
+    np.testing.assert_allclose(errors, expected - truth, atol=1e-5)
+    sums = [(moves * (expected - truth)).sum(0), (moves**2 * expected * (1 - expected)).sum(0), abs(moves).max(0)]
+    np.testing.assert_allclose(along, sums, atol=2e-3, rtol=1e-4)
+
+
+def test_screening_keeps_few_weights_and_the_scores(rng, monkeypatch):
+    X = sparse.random_array((900, 3000), density=0.02, rng=rng, format="csr").ceil()
+    Y = (X[:, :120].toarray().reshape(900, 40, 3).any(axis=2) & (rng.random((900, 40)) < 0.9)).astype(np.int8)
+    rows = scaled(X).astype(np.float32)
+    few = fit_linear(rows[:600], Y[:600], 2.5)
+    monkeypatch.setattr(linear, "MOST_UNSCREENED", 3000)
+    every = fit_linear(rows[:600], Y[:600], 2.5)
+    assert few.nnz < every.nnz / 10
+    assert log_loss(linear_logits(rows[600:], few), Y[600:]) < 1.05 * log_loss(
+        linear_logits(rows[600:], every), Y[600:]
+    )
+
+
+def test_left_out_logits_are_near_those_of_refitting(rng):
+    inputs, truth = rng.normal(size=(1, 8, 40)).astype(np.float32), 1.0 * (rng.random((1, 40)) < 0.5)
+    counts, offsets = np.ones((1, 40)), np.zeros((1, 40))
+    weights = logistic_regressions(inputs, truth, counts, offsets, 2)
+    refitted = [logistic_regressions(inputs, truth, counts - each, offsets, 2)[0] for each in np.eye(40)]
+    expected = np.einsum("ci,ic->c", refitted, inputs[0])
+    error = np.abs(left_out_logits(inputs, truth, counts, offsets, 2, weights) - expected).mean()
+    assert error < np.abs(weights @ inputs[0] - expected).mean() / 10
+
+
+def test_a_sample_of_the_plain_negatives_calibrates_like_all(rng, monkeypatch):
+    logits = rng.normal(-5, 3, (2000, 10)).astype(np.float32)
+    Y, silent = (rng.random(logits.shape) < expit(logits + np.arange(10) / 5)).astype(np.int8), np.zeros_like(logits)
+    evidence = Evidence(Scores(silent, silent, logits), silent + Y.mean(axis=0), np.empty((2000, 10, 0)))
+    every = fit_calibration(evidence, Y, Y, np.zeros(10, bool)).probabilities(evidence)
+    monkeypatch.setattr(calibration, "_SCORES_PER_BLOCK", Y.size - 1)
+    sampled = fit_calibration(evidence, Y, Y, np.zeros(10, bool)).probabilities(evidence)
+    assert 1e-5 < np.abs(sampled - every).max() < 0.02
+
+
+def test_the_bend_rises_and_recovers_a_ceiling(rng):
+    logits = rng.normal(0, 3, 20_000).astype(np.float32)
+    truth = (rng.random(20_000) < np.minimum(expit(logits), 0.85)).astype(np.float32)
+    bend = fit_bend(logits, truth, np.ones_like(truth))
+    bent = expit(bend(np.linspace(-8, 8, 33)))
+    assert (np.diff(bent) > 0).all()
+    assert bent[16] == pytest.approx(0.5, abs=0.03)
+    assert expit(bend(logits[logits > 2.2].astype(float))).mean() == pytest.approx(0.85, abs=0.03)
 
 
 def test_the_rows_to_score_are_bounded():
     shapes = [(600, 5000), (40_000, 30), (40_000, 500), (40_000, 5000), (1_000_000, 5)]
-    assert [rows_to_score(*shape) for shape in shapes] == [600, 40_000, 8388, 4096, 4096]
+    assert [rows_to_score(*shape) for shape in shapes] == [600, 12_288, 8388, 4096, 4096]
 
 
 def test_newtons_method_finds_the_bounded_optimum(rng):
@@ -241,7 +321,7 @@ def test_newtons_method_finds_the_bounded_optimum(rng):
 
     expected = minimize(objective, np.zeros(3), bounds=[(0, None), (0, None), (None, None)]).x
     cases = inputs[None], 1.0 * y[None], np.ones((1, 200)), offsets[None]
-    (found,) = _logistic_regressions(*cases, 2, np.array([0, 0, -np.inf]))
+    (found,) = logistic_regressions(*cases, 2, np.array([0, 0, -np.inf]))
     np.testing.assert_allclose(found, expected, atol=0.01)
     assert found[1] == pytest.approx(0)
 

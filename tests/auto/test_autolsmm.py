@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from lsmm import BRKNN, AutoLSMM, evaluate, load_dataset, load_model, save_model
 from lsmm._support import memory
-from lsmm.auto import cross_fit, folds
+from lsmm.auto import folds, regression
 from lsmm.errors import InputError, TooLargeError
 from lsmm.evaluation.fold import scores_and_predictions
 from lsmm.methods.general import KernelRidge
@@ -159,7 +159,7 @@ def test_sparse_input_and_a_saved_model_change_nothing(data, tmp_path):
 
 
 def test_more_rows_than_one_kernel_holds_cost_little(model, monkeypatch):
-    monkeypatch.setattr(cross_fit, "ROWS_PER_KERNEL", 200)
+    monkeypatch.setattr(regression, "ROWS_PER_KERNEL", 200)
     X, _, truth = made_up(1500, seed=1)
     assert np.abs(clone(model).fit(*made_up(600)[:2]).predict_proba(X) - truth).mean() < 0.05
 
@@ -202,7 +202,7 @@ def test_labels_without_signal_get_their_frequencies():
 
 def test_bad_input_is_refused(model, monkeypatch):
     X, Y, _ = made_up(20)
-    with pytest.raises(InputError, match="threshold='best'"):
+    with pytest.raises(InputError, match="'best' is not allowed"):
         AutoLSMM(threshold="best").fit(X, Y)
     with pytest.raises(InputError, match="at least 3 training rows"):
         AutoLSMM().fit(X[:2], Y[:2])

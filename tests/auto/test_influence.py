@@ -67,7 +67,8 @@ def test_a_voters_shares_add_up_to_its_departure(name, rows):
     panel, scaling = Panel(model._voters_, model.Y_train_), model._scaling_
     query = scaled_rows(np.load(RELEASED / "rows.npz")[rows][:1], scaling)
     explainer = Explainer(panel, model._calibration_, np.arange(len(model.classes_)))
-    x, distances = query.toarray()[0], [each[0] for each in panel.distances(query)]
+    x, plain = query.toarray()[0], panel.rows.distances_from(query)
+    distances = [space.distances(query, plain)[0] for space in panel.ridge_spaces]
     scores, means = panel.scores(query), model._voters_.label_means
     at_centre = panel.scores(replace(query, dense=0 * query.dense, rest=0 * query.rest, shift=np.zeros(1)))
     ridge, vote = explainer._ridge(query, x, distances), explainer._vote(x, np.mean(distances, axis=0))

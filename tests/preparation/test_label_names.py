@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lsmm import AutoLSMM, load_model, save_model
+from lsmm import AutoLSMM, fit_model, load_model, save_model
+from lsmm._support import memory
+from lsmm.auto import folds
 from lsmm.datasets.dataset import Dataset
-from lsmm.errors import InputError
+from lsmm.errors import InputError, TooLargeError
 from lsmm.preparation.label_names import NameMatcher, has_label_list, mentioned
 
 NAMES = ["kalman-filter", "batteries", "gearBox", "camera", "wheel", "sonar", "python", "wiring", "gripper", "drone"]
@@ -93,3 +95,39 @@ def test_a_tag_that_is_only_known_from_its_one_row_earns_nothing_there():
     scores = AutoLSMM(verbose=False).fit(data.X, data.Y, name_matches=matches(data)).held_out_scores().scores
     assert scores[0, 9] < 0.05 < 0.8 < np.median(scores[data.Y == 1])
     assert NameMatcher().fit(data.take(slice(1, None)), listed=False).named_.tolist() == [True] * 9 + [False]
+
+
+def tagged_texts(n_rows):
+    rng = np.random.default_rng(0)
+    words = rng.choice([*NAMES, "C++", "why", "Is", "my", "broken?", "a", "slow"], (n_rows, 20))
+    Y = np.array([[name in row[:5] for name in NAMES] for row in words])
+    return dataset([" ".join(row) for row in words], NAMES, Y)
+
+
+def test_the_gist_of_texts_gives_their_matches_but_not_their_wording():
+    data = tagged_texts(300)
+    matcher = NameMatcher().fit(data)
+    gist = matcher.gist(data)
+    np.testing.assert_allclose(matcher.matches(gist), matcher.transform(data), atol=1e-6)
+    assert matcher.n_measures == matcher.transform(data).shape[2]
+    assert all(text.split()[:12] == sorted(text.split()[:12]) for text in gist.texts)
+
+
+def test_a_saved_model_that_scored_a_sample_can_score_all_its_rows(monkeypatch, tmp_path):
+    monkeypatch.setattr(folds, "_FEWEST_SCORED", 40)
+    monkeypatch.setattr(folds, "_MOST_SCORES", 0)
+    data = tagged_texts(90)
+    save_model(fit_model(data), tmp_path / "model.lsmm")
+    model = load_model(tmp_path / "model.lsmm")
+    assert len(model.held_out_scores().rows) == 40
+    expected = model.classifier.held_out_scores(True, model.matcher.transform(data)).scores
+    np.testing.assert_allclose(model.held_out_scores(all_rows=True).scores, expected, atol=1e-4)
+
+
+def test_too_many_named_labels_are_refused_before_they_are_matched(monkeypatch):
+    names = [f"{first}{second}{third}" for first in NAMES for second in NAMES for third in NAMES]
+    data = dataset(["a wheel"] * 2000, names, np.tile(np.eye(1000), (2, 1)))
+    monkeypatch.setattr(memory, "available_bytes", lambda: 2 * 10**8)
+    monkeypatch.setattr(NameMatcher, "transform", lambda *_: pytest.fail("the names were matched"))
+    with pytest.raises(TooLargeError, match="1,000 labels"):
+        fit_model(data)

@@ -1,6 +1,7 @@
 """Migrations of AutoLSMM."""
 
 import numpy as np
+from scipy import sparse
 
 from lsmm.storage.migrations import State, renamed
 
@@ -71,4 +72,16 @@ def _thresholds_of_format_2(rule: object, scores: np.ndarray, present: np.ndarra
     return {f"{name}={float(target)}": np.full(scores.shape[1], each) for each in kept}
 
 
-STEPS = {("AutoLSMM", 1): _from_format_1, ("AutoLSMM", 2): _from_format_2}
+def _from_format_3(state: State) -> State:
+    """Its vote went by the regressions' metrics, its linear weights were dense, and its logits were not bent."""
+    if "voters" not in state:
+        return state
+    voters = state["voters"]
+    metrics = [each["metric"] for each in voters["regressions"] if each["metric"] is not None]
+    return state | {
+        "voters": voters | {"metrics": metrics, "linear": sparse.csr_array(voters["linear"])},
+        "calibration": state["calibration"] | {"bend": {"knots": np.empty(0), "slopes": np.empty(0)}},
+    }
+
+
+STEPS = {("AutoLSMM", 1): _from_format_1, ("AutoLSMM", 2): _from_format_2, ("AutoLSMM", 3): _from_format_3}

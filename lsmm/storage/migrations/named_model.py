@@ -92,6 +92,7 @@ def _from_format_3(state: State) -> State:
     }
     training = {key: state.pop(key) for key in ("ids", "excerpts", "groups", "blank")}
     training |= {"numbers": state.pop("row_numbers")} | dict.fromkeys(["fingerprints", "parted", "doubt", "unfamiliar"])
+    training["gist"] = None
     record = scored and scored | dict.fromkeys(["groups", "blank", "unfamiliar", "fingerprints"])
     encoder = state["encoder"] and state["encoder"] | {"text_prompt": None, "name_prompt": None}
     return (
