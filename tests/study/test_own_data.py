@@ -185,9 +185,10 @@ def test_embeddings_stand_beside_the_words_centred_on_the_training_rows():
     assert read_provenance(folder)["encoders"] == {"t": None}
 
 
-def test_robotics_is_a_named_data_set(shared):
+@pytest.mark.parametrize(("name", "size"), [("robotics", (2000, 225)), ("cooking", (15_404, 736))])
+def test_a_set_of_raw_texts_is_named(shared, name, size):
     Path("data").mkdir()
     Path("data/downloads").symlink_to(shared / "data")
-    (data,) = planned("datasets: [robotics]").data
+    (data,) = planned(f"datasets: [{name}]").data
     split = split_dataset(data.source, data.split, data.inputs)
-    assert (split["rows"], len(split["labels"])) == (2000, 225)
+    assert (split["rows"], len(split["labels"])) == size
