@@ -10,12 +10,11 @@ from studies_in_process import planned, run
 
 from lsmm import BRKNN, fit_model, load_dataset
 from lsmm._support.files import ROOT
-from lsmm.datasets.dataset import Dataset
 from lsmm.errors import DataWarning, InputError
 from lsmm.reporting.report import findings
 from lsmm.reporting.study import read_study
 from lsmm.study.results import open_table
-from lsmm.study.steps.splitting import fold_masks, split_dataset
+from lsmm.study.steps.splitting import fold_masks, read_source, split_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::lsmm.errors.DataWarning")
 
@@ -93,11 +92,11 @@ def test_a_refused_target_predicts_nothing_and_the_report_says_so(toy):
         planned(config + "threshold: best")
 
 
-def test_rows_in_order_of_time_are_dealt_in_blocks_under_the_default_protocol(toy, monkeypatch):
+def test_rows_in_order_of_time_are_dealt_in_blocks_under_the_default_protocol():
     X = np.random.default_rng(0).normal(size=(520, 20)).cumsum(axis=0)
-    walk = Dataset(X, X[:, :1] > 0, [f"x{n}" for n in range(20)], ["y"], times=np.arange(520))
-    monkeypatch.setattr("lsmm.study.steps.splitting.read_source", lambda _: (walk, 0))
-    (data,) = planned("datasets: [{name: toy, path: toy.npz}]").data
+    table = pd.DataFrame(X).add_prefix("x").assign(day=np.arange(520), y=(X[:, 0] > np.median(X[:, 0])) * 1)
+    table.to_csv("d.csv", index=False)
+    (data,) = planned("datasets: [{name: d, path: d.csv, labels: y, time: day}]").data
     with pytest.warns(DataWarning) as caught:
         (folds,) = split_dataset(data.source, data.split, [])["folds"]
     assert any("blocks of time" in str(each.message) for each in caught)
@@ -117,10 +116,22 @@ def test_no_copy_of_a_test_row_is_trained_on_where_the_copies_chain_the_groups()
     assert 80 < train.sum() < 100
 
 
-def test_corrections_are_inputs_of_a_study_s_jobs(tickets):
-    Path("fixes.csv").write_text("ticket,topics\n")
-    config = f"datasets: [{{{ITEM}, corrections: fixes.csv}}]"
+def test_the_readers_options_reach_a_study_and_corrections_are_inputs_of_its_jobs():
+    lines = [f"r{row},{row % 7}.5,{'Ja' if row % 2 else 'Nein'}" for row in range(12)]
+    Path("d.csv").write_text("\n".join(["key,size,good", "Key,How large,Good?", *lines]))
+    Path("fixes.csv").write_text("key,good\nr0,Ja\n")
+    options = "id: key, labels: good, label_values: {Ja: yes, Nein: no}, skip_rows: 2, trust_quotes: true"
+    config = f"datasets: [{{name: d, path: d.csv, {options}, corrections: fixes.csv}}]"
     (data,) = planned(config).data
-    assert data.inputs == data.own_files == ["t.csv", "fixes.csv"]
+    assert data.inputs == data.own_files == ["d.csv", "fixes.csv"]
+    assert read_source(data.source)[0].Y[:, 0].tolist() == [1, 1, *[0, 1] * 5]
     with pytest.raises(InputError, match=r"no file .*none\.csv. Mend its `corrections`"):
         planned(config.replace("fixes", "none"))
+
+
+def test_a_correction_cannot_make_a_training_row_of_a_test_row():
+    for name, rows in {"train": range(12), "test": range(12, 16), "fixes": [3, 13]}.items():
+        Path(f"{name}.csv").write_text("key,size,tags\n" + "".join(f"r{row},{row}.5,{'ab'[row % 2]}\n" for row in rows))
+    item = "name: d, path: train.csv, test: test.csv, id: key, tags: tags, corrections: fixes.csv"
+    with pytest.raises(InputError, match="`corrections` has the row 'r13' of `test`"):
+        read_source(planned(f"datasets: [{{{item}}}]\nsplit: given").data[0].source)
