@@ -20,11 +20,33 @@ _LEAST_SHARED_HASHES = 8
 _PAIRS_PER_BLOCK = 2**14
 # A bare matrix is taken for word counts if it is this wide and this empty, but its rows have this many entries.
 _FEWEST_WORDS, _MOST_FILLED, _FEWEST_PER_ROW = 200, 0.1, 5
+# A column holds measurements if it has this many values. A copy shares several rare ones.
+_FEWEST_VALUES = 30
+_MOST_WITH_RARE_VALUE = 10
+_FEWEST_RARE_VALUES = 3
+_SAMPLED_COLUMNS = 24
 
 
 def holds_word_counts(X: Features) -> bool:
     per_row = int(np.count_nonzero(X if isinstance(X, np.ndarray) else X.data)) / max(1, X.shape[0])
     return X.shape[1] >= _FEWEST_WORDS and _FEWEST_PER_ROW <= per_row <= _MOST_FILLED * X.shape[1]
+
+
+def rare_values(X: Features) -> sparse.csr_array:
+    """A table's measurements as words, one for each value of a column that few rows have, and so none by chance."""
+    n_rows, n_columns = X.shape
+    sample = X[:, :: max(1, n_columns // _SAMPLED_COLUMNS)]
+    parts = [sparse.csr_array((n_rows, 1))]
+    for column in (sample if isinstance(sample, np.ndarray) else sample.toarray()).T:
+        _, words, counts = np.unique(column, return_inverse=True, return_counts=True)
+        if len(counts) >= _FEWEST_VALUES:
+            rows = np.flatnonzero((counts[words] <= _MOST_WITH_RARE_VALUE) & ~np.isnan(column))
+            parts.append(sparse.csr_array((np.ones(len(rows)), (rows, words[rows])), (n_rows, len(counts))))
+    values = sparse.hstack(parts, "csr")
+    n_shared = values @ (values.sum(axis=0) > 1)
+    values = sparse.csr_array(values.multiply(n_shared[:, None] >= _FEWEST_RARE_VALUES))
+    values.eliminate_zeros()
+    return values
 
 
 def near_copies(counts: Features) -> Indices:

@@ -10,7 +10,7 @@ from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import counted
 from lsmm.evaluation.equal_rows import equal_rows
 from lsmm.evaluation.groups import MOST_PARTED, chained, copies_in, group_numbers, unless_single, with_copies
-from lsmm.evaluation.near_copies import near_copies
+from lsmm.evaluation.near_copies import near_copies, rare_values
 from lsmm.evaluation.thresholds import VALIDATION_ADVICE
 from lsmm.evaluation.time_blocks import time_blocks
 
@@ -60,10 +60,11 @@ def copied_rows(data: Dataset) -> Indices:
     """A number for each row, which its copies share, and the rows with nearly its text, whatever else those hold.
 
     The texts are compared without their numbers: all text columns as one, and the longest column by itself.
+    Without a text, a row's rare measurements are its words.
     """
     spans = list(data.spans("text").values())
     if not spans:
-        return copies_in(data.X)
+        return chained(copies_in(data.X), near_copies(rare_values(data.X)))
     texts = [_words(data, span) for span in spans]
     compared = [np.concatenate(texts)]
     if len(texts) > 1:

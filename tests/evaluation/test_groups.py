@@ -4,9 +4,11 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from lsmm.datasets.dataset import Dataset
 from lsmm.errors import InputError
-from lsmm.evaluation.groups import join_copies
+from lsmm.evaluation.groups import copies_in, join_copies
 from lsmm.evaluation.near_copies import near_copies
+from lsmm.evaluation.together import copied_rows
 
 RANDOM = np.random.default_rng(0)
 ANSWERS = (RANDOM.random((600, 6)) < 0.5).astype(float)
@@ -95,3 +97,23 @@ def test_near_copies_are_those_that_all_pairs_give(changed):
     expected = all_pairs(present)
     assert 140 < expected.max() < 350
     assert_array_equal(near_copies(sparse.csr_array(present)), expected)
+
+
+def copies_of(X):
+    return copied_rows(Dataset(X, np.empty((X.shape[0], 0)), list(map(str, range(X.shape[1]))), []))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_repeated_measurements_are_copies_though_other_columns_differ(form):
+    generator = np.random.default_rng(0)
+    repeated = np.tile(generator.normal(size=(200, 6)).round(3), (3, 1))
+    copies = copies_of(form(np.column_stack([repeated, generator.normal(size=600), ANSWERS])))
+    assert_array_equal(copies, np.tile(np.arange(200), 3))
+
+
+def test_measurements_that_agree_by_chance_make_no_copies():
+    generator = np.random.default_rng(0)
+    coarse = generator.normal(size=(600, 5)).round(1)
+    mostly_zero = generator.normal(size=(600, 5)) * (generator.random((600, 5)) < 0.2)
+    for X in (coarse, np.column_stack([coarse[:, 0], mostly_zero]), *BY_NATURE.values()):
+        assert len(np.unique(copies_of(X))) >= 0.99 * len(np.unique(copies_in(np.asarray(X, float))))
