@@ -24,9 +24,9 @@ _FIRST_START = 20
 _START_FACTOR = 3
 _MOST_STARTS = 5
 # A kind of row that a sample would hold three times on average is missing from one sample in twenty. So a precision
-# must survive that many more rows, each with this many wrong tags or as many as there are labels.
+# must survive that many more rows that are as bad as the worst one, up to this many wrong tags.
 _UNSEEN_ROWS = 3
-_WRONG_TAGS_PER_ROW = 8
+_MOST_WRONG_TAGS = 8
 
 
 class Tally(NamedTuple):
@@ -97,7 +97,7 @@ def supported_precisions(
     flawless = (tally.hits == tally.trials) & (n_groups >= _FIRST_START)
     supported = np.maximum(supported, flawless * np.minimum(1, RISK ** (1 / n_groups) + TOLERANCE))
 
-    unseen_errors = _UNSEEN_ROWS * min(_WRONG_TAGS_PER_ROW, scores.shape[1])
+    unseen_errors = _UNSEEN_ROWS * _wrong_tags_of_bad_row(scores, present)
     return levels, np.minimum(supported, tally.hits / (tally.trials + unseen_errors) + TOLERANCE)
 
 
@@ -114,6 +114,15 @@ def supported_recalls(scores: Floats, present: NDArray[np.bool_], groups: Indice
     )
     alone = tally.interval(RISK / 2)[0]
     return levels, np.minimum.accumulate(alone[::-1])[::-1]
+
+
+def _wrong_tags_of_bad_row(scores: Floats, present: NDArray[np.bool_]) -> float:
+    """Those of the worst row, among as many decisions as there are positives. Few rows with errors prove little."""
+    n_positives = np.count_nonzero(present)
+    last_to_pass = np.partition(scores, -n_positives, axis=None)[-n_positives]
+    wrong = np.count_nonzero((scores >= last_to_pass) & (scores > -np.inf) & ~present, axis=1)
+    most = min(_MOST_WRONG_TAGS, scores.shape[1])
+    return float(np.clip(wrong.max(), max(1, most / (1 + np.count_nonzero(wrong))), most))
 
 
 def _ranking(scores: Floats, present: NDArray[np.bool_], groups: Indices, chosen: NDArray[np.bool_]) -> _Ranking:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from lsmm.model.named_model import NamedModel, Predicted
 
 _DIGITS = 6
+_MOST_LOOSE_COLUMNS = 64  # pandas warns of many more, and to join them takes time
 _EXACT_POWER = 22  # up to which a power of ten is a float
 
 
@@ -85,7 +86,7 @@ class TagTable:
         by_column = zip(*(part.columns for part in parts), strict=True)
         columns = [pieces[0] if len(pieces) == 1 else np.concatenate(list(map(_array, pieces))) for pieces in by_column]
         columns += list(np.vstack([part.scores for part in parts]).T)
-        frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+        frame = pd.DataFrame(dict(enumerate(columns)), copy=len(columns) > _MOST_LOOSE_COLUMNS)
         frame.columns = _headings(tuple(self.header)).view()
         if index is not None and len(index) == len(frame):
             # pandas finds a name ambiguous that is both a column's and the index's.
