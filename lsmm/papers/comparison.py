@@ -21,9 +21,9 @@ from lsmm.study.results import Provenance, open_table, read_provenance
 
 IDENTICAL, EQUIVALENT, DIFFERENT = "identical", "equivalent", "different"
 TOLERANCE = 1e-6
-# How far other machine code may move a mean over the folds. A macro mean jumps with one row of a rare label.
+# How far other machine code may move a mean over the folds. Macro-F1 jumps with one decision on a rare label.
 MOST_SHIFT = 0.015
-MOST_SHIFT_OF_MACRO = 0.03
+MOST_SHIFT_OF_MACRO_F1 = 0.03
 # Where a search chose another point, a single metric can move by 0.1. This limits the mean gain of the six.
 MOST_GAIN_OF_ANOTHER_POINT = 0.02
 # The stored studies, by their folders within the reference. hubness/plain is a part of the first.
@@ -174,7 +174,7 @@ def _cells(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _most_shift(metric: str) -> float:
-    return MOST_SHIFT_OF_MACRO if metric.startswith("macro_") else MOST_SHIFT
+    return MOST_SHIFT_OF_MACRO_F1 if metric == "macro_f1" else MOST_SHIFT
 
 
 def _judged(cells: pd.DataFrame, other_choices: pd.DataFrame, ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
