@@ -42,6 +42,7 @@ class LabelLayout(TypedDict):
     are_vectors: NotRequired[bool]  # [0, 1] is a no and a yes, and not two tags
     are_answers: NotRequired[bool]  # cells such as {"a": 1, "b": 0}. If this is absent, a key that one lacks is a no.
     values: NotRequired[dict[str, Meaning]]  # the option `label_values`
+    rounded: NotRequired[bool]  # a sheet's number is the tag that its format rounds it to
     by_value: NotRequired[bool]  # the tag 01 is the label 1
     without_column: NotRequired[list[str]]  # labels that only a list had
     shown: NotRequired[dict[str, str]]  # the names that a list gives to labels that are codes or URIs

@@ -235,6 +235,7 @@ def _label_lines(table: CellTable, request: Request, sources: Sequence[object]) 
     encoding = options.encoding or table.encoding or request.encoding
     wanted = request.wanted - request.texts
     lines = replace(request, options=own, wanted=wanted, only_labels=True, takes_lines=False, encoding=encoding)
+    lines = replace(lines, is_side_file=not table.positional)
     found = _read_all(options.label_file, lines)
     if isinstance(options.label_file, str) or found.get("index"):
         return found
@@ -250,7 +251,7 @@ def _corrections(table: CellTable, request: Request) -> list[Correction]:
     options = request.options
     own = replace(options, encoding=None, sheet=None, header_row=None, skip_rows=[])
     encoding = options.encoding or table.encoding
-    sheets = replace(request, options=own, worded=request.worded | {TAGS}, encoding=encoding)
+    sheets = replace(request, options=own, worded=request.worded | {TAGS}, encoding=encoding, is_side_file=True)
     return [Correction(_read_all(source, sheets), is_data=False) for source in options.corrections]
 
 

@@ -32,6 +32,11 @@ class Request:
     only_labels: bool = False  # the file is a `label_file`
     encoding: str | None = None  # the one to expect, if the file is not Unicode
     takes_lines: bool = False  # a line of a file without a header is one text
+    is_side_file: bool = False  # `header_row`, `skip_rows` and `sheet` describe another file
+
+    def way_out(self, by_option: str) -> str:
+        """Advice that names one of those three options, unless following it would change how another file is read."""
+        return "edit it to hold one table, with one header row at the top" if self.is_side_file else by_option
 
     def refuse_skipping(self, source: str) -> None:
         """For a source that has neither lines nor a sheet's rows."""

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lsmm.datasets.cells import key, name_key, tag_key
+from lsmm.datasets.columns.class_labels import ClassLabels
 from lsmm.datasets.columns.label_lists import LabelIndex, WrittenList
 from lsmm.datasets.columns.label_naming import Naming, described, naming, renamed
 from lsmm.datasets.columns.labels import UNKNOWN, Labels, Meanings, Trained, from_columns, looks_like_labels
@@ -29,13 +30,15 @@ def read_labels(
     columns, are_tags = _chosen_columns(table, options, reserved, is_label_file)
     name_list = WrittenList.read("label_names", options)
     description_list = WrittenList.read("label_descriptions", options)
+    classes = ClassLabels.of(columns, are_tags, Meanings(options.label_values))
     if are_tags:
         phrases = {phrase for each in (name_list, description_list) if each for phrase in each.phrases()}
-        labels = from_tags(table, columns, options, trained, phrases)
+        labels = from_tags(table, classes.columns, options, trained, phrases)
     else:
-        labels = from_columns(table, columns, options, trained)
+        labels = from_columns(table, classes.columns, options, trained)
         if table.positional == "libsvm":
             labels = labels._replace(numbers=[name.removeprefix("label") for name in labels.names])
+    labels = classes.without_unlabelled(table.source, labels)
     layout = _layout(columns, are_tags, labels, options)
     descriptions: dict[str, str] = {}
     if name_list:
@@ -43,7 +46,7 @@ def read_labels(
         names = naming(table.source, labels, given, trained)
         descriptions = {entry.name: entry.description for entry in given.entries if entry.name and entry.description}
     else:
-        names = _known_names(columns[0].class_names if are_tags else None, labels, trained)
+        names = _known_names(classes.names, labels, trained)
     codes = dict(zip(labels.names, names.order, strict=False)) if labels.numbers is None else names.names
     layout["names"] = names.names
     labels = _named(table, labels, names, layout, trained)

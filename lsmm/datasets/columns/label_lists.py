@@ -152,7 +152,7 @@ def _from_file(path: Path, option: Option, options: ReaderOptions) -> WrittenLis
     content = read_bytes(path, options.limits)
     if content.startswith((b"PK\x03\x04", b"PAR1")):
         plain = replace(ReaderOptions.checked({"header_row": 0, "keep_rows": True}), limits=options.limits)
-        table = read_file(path, Request(plain, set(), set(), with_labels=False))
+        table = read_file(path, Request(plain, set(), set(), with_labels=False, is_side_file=True))
         rows = [list(row) for row in zip(*(column.written() for column in table.columns), strict=True)]
         if table.names[0].startswith("column"):
             return _from_rows(source, rows, "table")

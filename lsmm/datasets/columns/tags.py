@@ -47,9 +47,11 @@ def from_tags(
     if len(columns) > 1 and all(looks_like_labels(column, meanings) for column in columns):
         raise InputError(f"{table.source}: {name} hold yes and no. Name them in `labels`, not in `tags`.")
     known = {*trained.names, *(columns[0].class_names or ())}
-    rows = list(zip(*(_cells(column, known) for column in columns), strict=True))
+    is_rounded = bool(trained.layout and trained.layout.get("rounded"))
+    rows = list(zip(*(_cells(column, known, is_rounded) for column in columns), strict=True))
     filled, untagged = _filled_cells(table, name, rows, options, meanings)
-    stored = {cell.shown for column in columns for cell in column.text() if isinstance(cell, Formatted)}
+    numbers = [cell for column in columns for cell in column.text() if isinstance(cell, Formatted)]
+    stored = {cell.rounded if is_rounded else cell.shown for cell in numbers}
     separator = trained.layout.get("separator") if trained.layout else None
     splitter = TagSplitter(options.tag_separator, known, separator, meanings)
     tags_of = splitter.tags_of(filled, stored, is_fasttext=table.positional == "fasttext")
@@ -207,9 +209,13 @@ def needs_list(tag: str) -> bool:
     return ";" in tag or key(tag) in _UNKNOWN | DASHES or parse(tag) is not None
 
 
-def _cells(column: Column, known: set[str]) -> list[str]:
+def _cells(column: Column, known: set[str], is_rounded: bool) -> list[str]:
     """As the sheet shows them, unless a label is known to be the stored number."""
-    pairs = zip(column.text(), column.written(), strict=True)
+    cells = column.text()
+    written = (
+        [cell.rounded if isinstance(cell, Formatted) else cell for cell in cells] if is_rounded else column.written()
+    )
+    pairs = zip(cells, written, strict=True)
     return [stored if stored in known and shown not in known else shown for stored, shown in pairs]
 
 

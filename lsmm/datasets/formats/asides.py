@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from lsmm.datasets.cells import DASHES, MISSING, Number, is_value, key, name_key, number, truth
-from lsmm.datasets.formats.headers import further_headers
+from lsmm.datasets.formats.headers import plain_headers, refuse_doubtful_header
 from lsmm.datasets.formats.rows import Row, holds_values
 from lsmm.datasets.messages import counted, notice, shown
 from lsmm.datasets.table import Request
@@ -35,8 +35,9 @@ def data_rows(place: str, header: Row, body: list[Row], request: Request) -> lis
     first_is_id = name_key(header.cells[first]) == name_key(request.options.id or "")
     if len(body) > 1 and _is_units(body[0], body[1:20], worded):
         leave_out(body.pop(0), "a row of units")
-    for _ in range(further_headers(place, header, body, request)):
+    for _ in range(plain_headers(header, body, request)):
         leave_out(body.pop(0), "a further row of the header")
+    refuse_doubtful_header(place, header, body, request)
     for _ in range(min(len(body) - 1, MOST_CLOSING_ROWS)):
         last = body.pop()
         # After an identifier, a text such as "Total loss" is no caption.

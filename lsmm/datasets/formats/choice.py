@@ -87,7 +87,7 @@ def _read_text(path: Path, suffix: str, text: Text, request: Request) -> CellTab
         from lsmm.datasets.formats.libsvm import read_libsvm
 
         return read_libsvm(path, kept.whole(), request)
-    if re.match(_JSON_ARRAY, start) or (suffix == ".json" and start.lstrip().startswith("[")):
+    if re.match(_JSON_ARRAY, start):
         return read_json_array(path, text.whole(), request)
     if suffix in (".jsonl", ".ndjson") or _JSON_LINE.match(start):
         return read_json_lines(path, kept, request)
@@ -96,6 +96,8 @@ def _read_text(path: Path, suffix: str, text: Text, request: Request) -> CellTab
             f"{path} holds XML, a web page, or JSON that is neither an array of objects nor an object per line. "
             f"Use {FORMATS}."
         )
+    if suffix == ".json" and re.search(r"^ *[\[{]", start, re.MULTILINE):  # so that the refusal is about JSON
+        return read_json_array(path, text.whole(), request)
     if _is_fasttext(suffix, start, request):
         return read_fasttext(path, kept)
     return read_delimited(str(path), text, request)

@@ -96,22 +96,31 @@ def _quoted_rows(source: str, text: Text, delimiter: str, trust_quotes: bool) ->
             raise error from None
     if not trust_quotes:
         first = next((line for line in text.lines() if delimiter in line), "")
-        refuse_swallowed_rows(source, delimiter, rows, is_spaced=first.count(f"{delimiter} ") == first.count(delimiter))
+        is_spaced = first.count(f"{delimiter} ") == first.count(delimiter)
+        refuse_swallowed_rows(source, delimiter, rows, is_spaced)
+    for row in rows:
+        if row.last_line > row.line:
+            row.cells[:] = _plain(row.cells)
     return rows
 
 
 def _parse(source: str, lines: Iterable[str], delimiter: str, quote: str | None = '"') -> list[Row]:
+    """The rows that are not empty. Those of several lines stay as written, since a line break at an end counts."""
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True, quotechar=quote)
     rows, line = [], 1
     try:
         for number, record in enumerate(reader, 1):
-            cells = [_unguarded(cell) if cell.startswith("'") else cell.strip() for cell in record]
+            cells = _plain(record)
             if any(cells):
-                rows.append(Row(line, cells, reader.line_num, number))
+                rows.append(Row(line, cells if reader.line_num == line else record, reader.line_num, number))
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(f"{source}, line {line}: a quote is not closed where its cell ends. {MEND_QUOTES}") from None
     return rows
+
+
+def _plain(cells: list[str]) -> list[str]:
+    return [_unguarded(cell) if cell.startswith("'") else cell.strip() for cell in cells]
 
 
 def _unguarded(cell: str) -> str:

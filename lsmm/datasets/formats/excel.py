@@ -47,7 +47,7 @@ def read_excel(path: Path, content: bytes, request: Request) -> CellTable:
         grids = {page.title: rows for page in pages if (rows := _rows(page, xml[page.title]))}
         if not grids:
             raise InputError(f"{path}: there are no cells in {listed(page.title for page in pages)}.")
-        title = _choose(path, grids, request.wanted)
+        title = _choose(path, grids, request)
         source = f"{path}, sheet {title!r}" if len(reader.wb.worksheets) > 1 else str(path)
         if re.search(rb"[<:]f[ >]", xml[title]):
             _check_formulas(source, reader.wb[title], xml[title], content)
@@ -65,18 +65,20 @@ def _candidates(path: Path, pages: list[Worksheet], sheet: str | int | None) -> 
     return found[:1]
 
 
-def _choose(path: Path, grids: dict[str, list[Row]], wanted: set[str]) -> str:
+def _choose(path: Path, grids: dict[str, list[Row]], request: Request) -> str:
     """The sheet that has the wanted columns or, failing that, the most cells."""
+    wanted = request.wanted
+    way_out = request.way_out("set `sheet`")
     headers = {title: rows[find_header(rows, wanted)] for title, rows in grids.items()}
     matches = {title: name_matches(header, wanted) for title, header in headers.items()}
     best = max(grids, key=lambda title: (matches[title], sum(len(row.filled) for row in grids[title])))
     names = {title: set(map(key, header.filled)) for title, header in headers.items()}
     rivals = [title for title in grids if names[title] == names[best] or matches[title] == matches[best] > 1]
     if len(rivals) > 1:
-        raise InputError(f"{path}: the sheets {listed(rivals)} could each be the data. Choose one with `sheet`.")
+        raise InputError(f"{path}: the sheets {listed(rivals)} could each be the data. To choose one, {way_out}.")
     if len(grids) > 1:
         others = listed(title for title in grids if title != best)
-        notice(f"{path}: the sheet {best!r} was read, and not {others}. To choose another, set `sheet`.")
+        notice(f"{path}: the sheet {best!r} was read, and not {others}. To choose another, {way_out}.")
     return best
 
 

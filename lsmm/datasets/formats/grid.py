@@ -60,14 +60,14 @@ def to_table(source: str, rows: list[Row], request: Request, unit: str) -> CellT
     if not kept:
         raise InputError(f"{source}: `skip_rows` leaves no {unit}. Name fewer.")
     above, header, body = _split(source, kept, request, unit)
-    header, parents = joined_header(above, header, request.wanted)
+    header, parents = joined_header(source, above, header, request.wanted)
     if len(header.filled) > 1 and not options.keep_rows:
-        refuse_two_rows(source, unit, header, body)
+        refuse_two_rows(source, unit, header, body, request)
         body = data_rows(f"{source}, {unit}", header, body, request)
     if not body:
         raise InputError(f"{source} has no rows of data below the header in {unit} {header.line}.")
     if unit == "line":
-        _check_widths(source, header, body)
+        _check_widths(source, header, body, request)
     used = _used([header, *body])
     options.limits.check_dense(source, len(body), len(used))
     columns = []
@@ -82,7 +82,8 @@ def to_table(source: str, rows: list[Row], request: Request, unit: str) -> CellT
     elif options.skip_rows and any(name_matches(row, request.wanted) for row in rows if row.line < header.line):
         table.header_advice = " The header may be among the `skip_rows`, which count from 1."
     elif not name_matches(header, request.wanted):
-        table.header_advice = f" If {unit} {header.line} is not the header, set `header_row`, to 0 if there is none."
+        way_out = request.way_out("set `header_row`, to 0 if there is none")
+        table.header_advice = f" If {unit} {header.line} is not the header, {way_out}."
     return table
 
 
@@ -115,7 +116,7 @@ def _split(source: str, rows: list[Row], request: Request, unit: str) -> tuple[R
     header_row = request.options.header_row
     lines = [row.line for row in rows]
     if header_row is None:
-        start, has_header = _guess_start(source, rows, request.wanted, unit)
+        start, has_header = _guess_start(source, rows, request, unit)
     elif header_row == 0:
         start, has_header = 0, False
     elif header_row in lines:
@@ -131,8 +132,9 @@ def _split(source: str, rows: list[Row], request: Request, unit: str) -> tuple[R
     return None, Row(body[0].line, names, number=body[0].number - 1 if start else 0), body
 
 
-def _guess_start(source: str, rows: list[Row], wanted: set[str], unit: str) -> tuple[int, bool]:
+def _guess_start(source: str, rows: list[Row], request: Request, unit: str) -> tuple[int, bool]:
     """The index of the table's first row, and whether that is a header."""
+    wanted = request.wanted
     start = find_header(rows, wanted)
     numbers = [int(match[1]) for match in map(NUMBERED_NAME.fullmatch, wanted) if match]
     if name_matches(rows[start], wanted):
@@ -145,12 +147,13 @@ def _guess_start(source: str, rows: list[Row], wanted: set[str], unit: str) -> t
     if start:
         notice(
             f"{source}: the {'header' if has_header else 'table'} was found in {unit} {rows[start].line}, which "
-            f"leaves out {counted(start, unit)} above it. If that is wrong, set `header_row`."
+            f"leaves out {counted(start, unit)} above it. If that is wrong, {request.way_out('set `header_row`')}."
         )
     if not has_header:
+        way_out = "give them other names" if request.is_side_file else f"set `header_row` to {rows[start].line}"
         notice(
             f"{source}: {unit} {rows[start].line} looks like data, so the columns are named column1, column2 "
-            f"and so on. If it is the header, set `header_row` to {rows[start].line}."
+            f"and so on. If it is the header, {way_out}."
         )
     return start, has_header
 
@@ -165,21 +168,22 @@ def _is_data(row: Row, below: list[Row]) -> bool:
     return bool(values) and all(map(is_value, values)) and not _names_only(Row(0, values))
 
 
-def _check_widths(source: str, header: Row, body: list[Row]) -> None:
+def _check_widths(source: str, header: Row, body: list[Row], request: Request) -> None:
     width = max(index + 1 for index, name in enumerate(header.cells) if name)
     for row in body:
         if any(row.cells[width:]) and len(row.cells) <= len(header.cells):
             stray = next(cell for cell in row.cells[width:] if cell)
             raise InputError(
                 f"{source}, line {row.line}: {shown(stray)} is in a column that has no name in line {header.line}. "
-                "Name the column, or set `header_row` to the line that does. If the separator has cut a cell in two, "
-                "put quotes around it."
+                f"Name the column, or {request.way_out('set `header_row` to the line that does')}. If the separator "
+                "has cut a cell in two, put quotes around it."
             )
         if any(row.cells[width:]) or len(row.cells) < min(width - 1, width // 2 + 1):
+            way_out = request.way_out("name the line in `skip_rows`, or the header in `header_row`")
             raise InputError(
                 f"{source}, line {row.line} has {counted(len(row.cells), 'cell')}, but the table has {width} "
-                "columns. Put quotes around cells that hold the separator or a line break. If the line is not data, "
-                f"name it in `skip_rows`, and if line {header.line} is not the header, set `header_row`."
+                "columns. Put quotes around cells that hold the separator or a line break. If this is no row of "
+                f"data, or line {header.line} is not the header, {way_out}."
             )
     short = [row for row in body if len(row.cells) < width]
     if short:

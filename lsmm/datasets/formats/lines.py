@@ -56,6 +56,8 @@ def read_json_array(path: Path, text: str, request: Request) -> CellTable:
         raise InputError(
             f"{path} nests its values too deeply. Save an array with a plain object for each row."
         ) from None
+    if not isinstance(records, list):
+        raise InputError(f"{path} holds no JSON array. Save one, with an object for each row.")
     places = [f"{path}, item {number + 1}" for number in range(len(records))]
     for place, record in zip(places, records, strict=True):
         if not isinstance(record, dict) or depth(record) > DEEPEST:
@@ -96,6 +98,11 @@ def read_fasttext(path: Path, text: Text) -> CellTable:
         notice(
             f"{glued[0]}: a __label__ was read as text ({counted(len(glued), 'line')} in all). "
             "If it is a label, put a space before it and its name right after it."
+        )
+    if joined := [place for place, row in zip(places, tags, strict=True) if any("\u00a0" in tag for tag in row)]:
+        notice(
+            f"{joined[0]}: a label holds a no-break space ({counted(len(joined), 'line')} in all). "
+            "If the label ends there, put a plain space in its place."
         )
     roles = {"tags": "labels", "text": "text"}
     return CellTable(str(path), [labels, texts], places, roles=roles, positional="fasttext", row_numbers=numbers)

@@ -62,7 +62,8 @@ def refuse_swallowed_rows(source: str, delimiter: str, rows: list[Row], is_space
 
 def _as_rows(row: Row, opened: int, delimiter: str, width: int) -> list[list[str]]:
     """The lines of a cell as the rows that they would be, if they have the table's width."""
-    lines = [line.split(delimiter) for line in row.cells[opened].split("\n") if line.strip()]
+    first, *middle, last = row.cells[opened].split("\n")
+    lines = [line.split(delimiter) for line in (first, *filter(str.strip, middle), last)]
     lines[0] = [""] * opened + lines[0]
     lines[-1] = lines[-1] + [""] * (len(row.cells) - opened - 1)
     whole = [line for line in lines if len(line) == width]
@@ -71,7 +72,7 @@ def _as_rows(row: Row, opened: int, delimiter: str, width: int) -> list[list[str
 
 def _samples(rows: list[Row], width: int) -> list[_ColumnSample]:
     below_header = list(islice((row for row in rows if len(row.cells) == width), 1, COMPARED_ROWS))
-    return [_ColumnSample([row.cells[index] for row in below_header]) for index in range(width)]
+    return [_ColumnSample([row.cells[index].strip() for row in below_header]) for index in range(width)]
 
 
 def _judged(line: list[str], opened: int, samples: list[_ColumnSample], delimiter: str, is_spaced: bool) -> list[Fit]:

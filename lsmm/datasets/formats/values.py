@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lsmm.datasets.cells import MISSING_ANYWHERE, Exact, key, name_key, number, single_spaced, tidy, without_surrogates
-from lsmm.datasets.messages import listed, notice
+from lsmm.datasets.formats.headers import COMPARED_ROWS, plain_headers
+from lsmm.datasets.formats.rows import Row
+from lsmm.datasets.messages import counted, listed, notice
 from lsmm.datasets.structures import parse
 from lsmm.datasets.table import CellTable, Column, Request, matrix_columns
+from lsmm.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +31,8 @@ def read_frame(frame: "pd.DataFrame", request: Request) -> CellTable:
     source = "The DataFrame"
     request.refuse_skipping("a DataFrame")
     request.options.limits.check_dense(source, *frame.shape)
+    if request.with_labels and not request.options.keep_rows:
+        _refuse_further_headers(source, frame, request)
     columns = []
     for name, cells in frame.items():
         if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiu":
@@ -43,6 +48,20 @@ def read_frame(frame: "pd.DataFrame", request: Request) -> CellTable:
             cells = list(map(_text, frame.index.get_level_values(level)))
             columns.append(Column(plain_name(name), cells, known_kind="identifier"))
     return CellTable(source, columns, [f"{source}, row {row + 1}" for row in range(len(frame))])
+
+
+def _refuse_further_headers(source: str, frame: "pd.DataFrame", request: Request) -> None:
+    """pandas reads them as rows. Leaving them out here would shift the rows against the caller's own arrays."""
+    worded = frame.head(COMPARED_ROWS).select_dtypes(exclude="number")
+    if worded.shape[1] < 2 or 2 * worded.shape[1] < frame.shape[1]:  # a header row turns numbers into text
+        return
+    cells = worded.astype(object).where(worded.notna(), None).to_numpy().tolist()
+    rows = [Row(line, list(map(_text, row))) for line, row in enumerate(cells, 1)]
+    if count := plain_headers(Row(0, list(map(plain_name, worded.columns))), rows, request):
+        raise InputError(
+            f"{source} seems to start with {counted(count, 'further row')} of its header "
+            f"({listed(rows[0].filled, 3)}). If so, give its .iloc[{count}:]. If that is data, set `keep_rows`."
+        )
 
 
 def plain_name(name: object) -> str:

@@ -27,6 +27,14 @@ def layout_from_format_2(state: State) -> State:
     return state | {"layout": layout}
 
 
+def layout_from_format_3(state: State) -> State:
+    """A number in a sheet was the tag that its format showed, even if that hid some of its decimals."""
+    layout = state["layout"]
+    if "labels" not in layout:
+        return state
+    return state | {"layout": layout | {"labels": layout["labels"] | {"rounded": True}}}
+
+
 def _preparation_from_format_1(state: State) -> State:
     """It knew only words, and only dense results."""
     fitted = {"terms_": [], "stays_sparse_": False} if "n_features_in_" in state else {}
@@ -114,7 +122,7 @@ def _without_groups(state: State) -> State:
 STEPS = {
     ("NamedModel", 1): _from_format_1,
     ("NamedModel", 2): lambda state: scores_from_format_2(layout_from_format_2(state)),
-    ("NamedModel", 3): _from_format_3,
+    ("NamedModel", 3): lambda state: _from_format_3(layout_from_format_3(state)),
     ("FeaturePreparation", 1): _preparation_from_format_1,
     ("FeaturePreparation", 2): _preparation_from_format_2,
     ("FeaturePreparation", 3): _preparation_from_format_3,

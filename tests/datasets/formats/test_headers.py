@@ -59,6 +59,20 @@ def test_a_plain_second_header_is_left_out(tmp_path, second):
     assert_clean(read(write(tmp_path, "a.csv", f"id,text,tags\n{second}\n{BODY}"), **OPTIONS))
 
 
+def test_a_column_that_was_added_to_every_row_hides_no_header(tmp_path):
+    frame = pd.read_csv(INPUTS / "qualtrics.csv")
+    frame.assign(wave=2024, source="web").to_csv(tmp_path / "a.csv", index=False)
+    assert counts(read(tmp_path / "a.csv", tags="Q2 - Topics", text="Q2", id="ResponseId")) == PARTS
+
+
+def test_a_data_frame_with_further_headers_is_refused():
+    frame = pd.read_csv(INPUTS / "qualtrics.csv")
+    options = {"tags": "Q2 - Topics", "text": "Q2", "id": "ResponseId"}
+    with pytest.raises(InputError, match=r"2 further rows of its header .* give its \.iloc\[2:\]"):
+        read(frame, **options)
+    assert counts(read(frame.iloc[2:], **options)) == PARTS
+
+
 def test_a_doubtful_second_header_is_settled_by_either_option(tmp_path):
     path = write(tmp_path, "a.csv", f"id,text,tags\nTicket,What went wrong,Areas\n{BODY}")
     with pytest.raises(InputError, match=r"line 2 is unlike .* `skip_rows` to 2\. If it is data, set `keep_rows`"):
@@ -67,7 +81,7 @@ def test_a_doubtful_second_header_is_settled_by_either_option(tmp_path):
     assert read(path, **OPTIONS, keep_rows=True).label_names == ["a", "Areas", "b"]
 
 
-@pytest.mark.parametrize("first", ["intro,Text,a", "7,Text,tags", "intro,Where is it?,a;b", "T7,what,why?", ",hello,c"])
+@pytest.mark.parametrize("first", ["intro,Text,a", "7,Text,c", "intro,Where is it?,a;b", "T7,what,why?", ",hello,c"])
 def test_a_first_row_of_data_stays(tmp_path, first):
     body = BODY.replace("4,", "T4,")
     data = read(write(tmp_path, "a.csv", f"id,text,tags\n{first}\n{body}"), **OPTIONS)
@@ -83,7 +97,7 @@ def test_a_new_row_with_an_odd_identifier_stays(tmp_path):
 @pytest.mark.parametrize("form", ["csv", "xlsx"])
 def test_a_heading_over_several_columns(tmp_path, form):
     path = saved_as(form, "two_headers.csv", tmp_path)
-    with pytest.raises(InputError, match=r"the header seems to have two rows.* Set `header_row` to 2"):
+    with pytest.raises(InputError, match=r"the header seems to have two rows.* set `header_row` to 2"):
         read(path, **SURVEY)
     lower = {"tags": "Brakes,Gears,Lights,Tyres", "text": "Open-Ended Response"}
     for names in SURVEY, lower, lower | {"text": "Describe it"}:
@@ -98,7 +112,7 @@ def test_a_heading_over_label_columns_in_the_middle(tmp_path, upper):
     rows = "1,0,0,late\n0,1,0,bill\n0,0,1,lost\n1,1,0,both\n"
     path = write(tmp_path, "a.csv", f"{upper},text\na,b,c,\n{rows}")
     options = {"labels": next(csv.reader([upper]))[0], "text": "text"}
-    with pytest.raises(InputError, match="Set `header_row` to 2"):
+    with pytest.raises(InputError, match="set `header_row` to 2"):
         read(path, **options)
     data = read(path, **options, header_row=2)
     assert (counts(data), data.texts["text"][0]) == ({"a": 2, "b": 2, "c": 1}, "late")

@@ -121,13 +121,19 @@ def test_an_array_on_one_line_is_not_one_wide_row(tmp_path):
         ('[{"v": 1}]\n[{"v": 2}]', "line 2, column 1: this is not valid JSON"),
         ('[{"v": 1}, 2]', "item 2 is not a plain JSON object"),
         ('["late", "bill"]', "item 1 is not a plain JSON object"),
+        ('// export\n[{"v": 1}]', "line 1, column 1: this is not valid JSON"),
         ("[]", "no rows of data"),
         ("[" * 5000, "too deeply"),
         ('{"v": {"0": "a", "1": "b"}, "w": {"0": 2, "1": 3}}', "orient='records'"),
         ('{"data": [{"v": 1}, {"v": 2}]}', "the rows inside its fields"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_other_json_is_refused_with_its_cause(tmp_path, content, words):
     with pytest.raises(InputError, match=words):
         read(write(tmp_path, "a.json", content), tags="v")
+
+
+def test_a_no_break_space_in_a_fasttext_label_is_named(tmp_path):
+    data = read(write(tmp_path, "a.txt", "__label__a __label__b late goal\n__label__b\u00a0late rain\n"))
+    assert "line 2: a label holds a no-break space" in data.notices

@@ -70,3 +70,10 @@ def test_swallowed_rows_are_refused_unless_the_quotes_are_trusted(tmp_path, head
 def test_a_tab_in_a_quoted_cell_is_no_sign_of_unquoted_rows(tmp_path):
     path = write(tmp_path, "a.tsv", 'id\ttext\n1\tparcel\n2\t"my order:\nblue shirt\tlarge"\n3\tparcel\n')
     assert read(path, LAYOUT).texts["text"].tolist() == ["parcel", "my order:\nblue shirt\tlarge", "parcel"]
+
+
+def test_a_line_break_at_the_edge_of_a_cell_counts(tmp_path):
+    valid = write(tmp_path, "a.csv", 'text,tags\nparcel,a\n"\nplan,a\nparcel\n",b\n')
+    assert read(valid, LAYOUT).texts["text"].tolist() == ["parcel", "plan,a\nparcel"]
+    with pytest.raises(InputError, match="line 3: a quote is not closed until line 4"):
+        read(write(tmp_path, "b.csv", 'id,text\n1,parcel\n2,"\n3,"\n'), LAYOUT)

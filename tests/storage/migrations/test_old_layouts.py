@@ -1,8 +1,8 @@
-"""A model of format 2 reads its training file as it did, though a new fit would read or refuse it otherwise."""
+"""An older model reads its training file as it did, though a new fit would read or refuse it otherwise."""
 
 from reader_support import INPUTS, assert_holds, read, workbook, write
 
-from lsmm.storage.migrations.named_model import layout_from_format_2
+from lsmm.storage.migrations.named_model import layout_from_format_2, layout_from_format_3
 
 
 def as_format_2_read(path, columns, label_names, tags="tags", **more):
@@ -31,3 +31,10 @@ def test_fasttext_labels_that_were_read_as_numbers(tmp_path):
     assert_holds(
         as_format_2_read(path, columns, ["1", "2"], "labels_1", positional=positional), [[1], [0]], [[1, 0], [0, 1]]
     )
+
+
+def test_tags_that_a_sheet_rounded(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", "0.0", data=[["v", "tags"], [2, 4.11], [5, 4.12], [7, 4.26]])
+    layout = layout_from_format_3({"layout": read(path, tags="tags").layout})["layout"]
+    data = read(path, layout, ["4.1", "4.3"])
+    assert (data.label_names, data.Y.tolist()) == (["4.1", "4.3"], [[1, 0], [1, 0], [0, 1]])
