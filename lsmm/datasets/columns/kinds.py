@@ -78,10 +78,12 @@ def _kind_of_words(column: Column) -> str:
 
 def doubt_about(values: np.ndarray) -> str | None:
     """What else a column of numbers might be, where that is too unsure to leave it out."""
-    if len(values) < 2 or not (values % 1 == 0).all():
+    if len(values) < 2:
         return None
     if SPREADSHEET_DAYS[0] <= values.min() and values.max() <= SPREADSHEET_DAYS[1]:
         return "dates, as a spreadsheet numbers them"
+    if not (values % 1 == 0).all():
+        return None
     is_short_count = len(values) > 2 and np.ptp(values) == len(values) - 1
     if len(np.unique(values)) == len(values) and (len(values) >= FEW_ROWS or is_short_count):
         return "identifiers, as no value repeats"

@@ -146,3 +146,8 @@ def test_parquet_label_columns(tmp_path):
     assert_holds(read(path, labels="y_*", ignore="a"), [[0.5], [2]], [[1, 0], [1, 1]])
     with pytest.raises(InputError, match="row 2: the label 'a' is missing"):
         read(path, labels="a")
+
+
+def test_times_that_a_sheet_numbered_are_named(tmp_path):
+    data = read(workbook(tmp_path / "a.xlsx", data=[["start", "a"], [45352.42, 1], [45353.5, 0]]), labels="a")
+    assert "may be dates, as a spreadsheet numbers them ('start')" in data.notices
