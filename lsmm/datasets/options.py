@@ -311,7 +311,8 @@ def _label_list(option: str, value: Iterable[object]) -> list[str] | dict[str, s
         raise InputError(f"`{option}` cannot be a DataFrame. Give a file, a list or a dict.")
     if hasattr(value, "items"):
         return {str(name): "" if text is None or text != text else str(text) for name, text in value.items()}
-    # A set has no order, and a position could name a number.
+    if option == "label_names" and isinstance(value, set | frozenset):
+        raise InputError("`label_names` cannot be a set, which has no order. Give a list or a dict.")
     return sorted(map(str, value)) if isinstance(value, set | frozenset) else list(map(str, value))
 
 

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from lsmm._support.entries import Entry
+from lsmm.datasets.columns.labels import nothing_tagged
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import InputError
 from lsmm.evaluation.rules import LabelThresholds, Rule, Rules, Threshold, parse_label_rules, parse_rule
@@ -55,6 +56,8 @@ class Recipe:
                 f"{self.method} needs every label of every row, but {unknown.sum():,} of {unknown.size:,} are unknown. "
                 "Use `method=AutoLSMM`, which learns from the rest, or read them as no with `empty_labels=absent`."
             )
+        if not (data.Y == 1).any():
+            raise nothing_tagged("The data")
         refuse_only_ticked(data.Y, data.shown_labels)
         self.rules(data)
 

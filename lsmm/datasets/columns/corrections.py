@@ -88,7 +88,7 @@ class Corrector:
     def _labels(self, sheet: CellTable, names: list[str]) -> tuple[Labels, np.ndarray]:
         """The sheet's labels, as `names` and then any others, and which of those it speaks of."""
         layout = self.layout
-        options = replace(self.options, labels=[], tags=[], label_names=None, label_descriptions=None)
+        options = replace(self.options, labels=[], tags=[], label_names=None, label_descriptions=None, corrections=[])
         free = [column for column in sheet.columns if column.name != self.id_name and column.name not in self.needed]
         own = {column for name in layout["columns"] for column in sheet.matching(name)}
         own |= {column for name in self.options.column_names("tags", "labels") for column in sheet.matching(name)}
@@ -106,8 +106,8 @@ class Corrector:
             found = found._replace(names=[name_of.get(tag_key(name), name) for name in found.names])
             every = aligned(found, names)
             return every, np.isin(list(map(tag_key, every.names)), list(map(tag_key, found.names)))
-        elif TAGS in sheet.names or len(free) == 1:
-            options = replace(options, tags=[TAGS if TAGS in sheet.names else free[0].name])
+        elif sheet.get(TAGS) or len(free) == 1:
+            options = replace(options, tags=[TAGS if sheet.get(TAGS) else free[0].name])
         else:
             raise InputError(
                 f"{sheet.source} has no column of labels among {listed(sheet.names)}. Name its columns as the data "

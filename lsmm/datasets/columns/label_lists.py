@@ -29,10 +29,11 @@ _HEADINGS = {
         "|beschreibung|descripción|descrição|descrizione|описание|说明|説明"
     ),
 }
-_CODE = re.compile(r"<?(?:[a-z]+://|urn:)\S+|[^\W\d]{0,4}[-_.:/]?\d[\w.-]*(?<![^\W\d]{3})", re.IGNORECASE)
+_CODE = re.compile(r"(?-i:[A-Z])|<?(?:[a-z]+://|urn:)\S+|[^\W\d]{0,4}[-_.:/]?\d[\w.-]*(?<![^\W\d]{3})", re.IGNORECASE)
 _BULLET = re.compile(r"^[-*\u2022]\s+")
 _NUMBERED = re.compile(r"(-?\d+)(?:[.)]\s|[\s,;:=])[-\s,;:=]*(\S.*)")
-_AFTER_NAME = re.compile(r"\s*(?::\s|:$|\uff1a|\s[-=\u2013\u2014]+\s)\s*")
+_NUMBER_LAST = re.compile(r"(.*?[^\s,;:=])[\s,;:=]+(\d+)")
+_AFTER_NAME = re.compile(r"\s*(?:\t|:\s|:$|\uff1a|\s[-=\u2013\u2014]+\s)\s*")
 _DELIMITERS = "\t;|,"
 _MOST_TITLE_ROWS = 5
 
@@ -88,7 +89,7 @@ class Entry(NamedTuple):
 class LabelList(NamedTuple):
     source: str
     entries: list[Entry]
-    heading: str  # the first cell of the header, if the file did not declare one
+    heading: str  # a first line that was left out, and could have been a label
     is_typed: bool  # it is lines or a table, which may hold a heading that was not recognised
 
 
@@ -106,7 +107,7 @@ class WrittenList:
         given = getattr(options, option)
         if isinstance(given, str):
             return _from_file(Path(given).expanduser(), option, options)
-        return None if given is None else _from_structure(f"`{option}`", given, option)
+        return None if not given else _from_structure(f"`{option}`", given, option)
 
     def phrases(self) -> set[str]:
         """All that may turn out to be a name."""
@@ -122,7 +123,7 @@ class WrittenList:
         if self.form != "declared":
             header, rows = self._below_header(rows, labels)
         entries = _distinct(self.source, _entries(self.source, header, rows, labels))
-        heading = next(filter(None, header), "") if self.form != "declared" else ""
+        heading = header[0] if header and self.form == "lines" and not any(header[1:]) else ""
         return LabelList(self.source, entries, heading, self.form != "declared")
 
     def _below_header(self, rows: list[list[str]], labels: LabelIndex) -> tuple[list[str], list[list[str]]]:
@@ -133,7 +134,8 @@ class WrittenList:
                 return row, rows[index + 1 :]
             if labels.count(filled):
                 break
-            names_columns = any(map(_role, filled)) and not any(map(is_code, filled))
+            are_headings = all(_role(cell) or (len(cell.split()) < 3 and not is_code(cell)) for cell in filled)
+            names_columns = any(map(_role, filled)) and are_headings and (self.form == "table" or len(filled) == 1)
             if (names_columns or _stands_above_codes(row, rows[index + 1 :])) and (len(filled) > 1 or not index):
                 return row, rows[index + 1 :]
             if len(filled) > 1 or self.form == "lines":
@@ -181,9 +183,8 @@ def _from_text(path: Path, text: str, is_table: bool) -> WrittenList:
     mark = max(tables, key=lambda mark: sum(len(row) > 1 for row in tables[mark]))
     wide = [row for row in tables[mark] if len(row) > 1]
     has_header = bool(wide) and sum(bool(_role(cell)) for cell in wide[0]) > 1
-    if is_table and (has_header or len(wide) > len(tables[mark]) / 2):
-        return _from_rows(str(path), tables[mark], "table")
-    if has_header or (mark == "\t" and wide):
+    is_table = (is_table and len(wide) > len(tables[mark]) / 2) or (mark == "\t" and any(len(row) > 2 for row in wide))
+    if has_header or is_table:
         return _from_rows(str(path), tables[mark], "table")
     return _from_rows(str(path), [[_unquoted(line.strip().rstrip(",;"))] for line in text.split("\n")], "lines")
 
@@ -248,7 +249,7 @@ def _stands_above_codes(row: list[str], below: list[list[str]]) -> bool:
 
 
 def _split_lines(lines: list[str], labels: LabelIndex) -> list[list[str]]:
-    """Lines of `name` or `name: description`, which may all start with a number."""
+    """Lines of `name` or `name: description`, which may all start or end with a number."""
     if not all(line.startswith("#") for line in lines) and not any(name.startswith("#") for name in labels.names):
         lines = [line for line in lines if not line.startswith("#")]
     # The start of names such as "type: bug" and "type: docs".
@@ -259,6 +260,9 @@ def _split_lines(lines: list[str], labels: LabelIndex) -> list[list[str]]:
     if numbered and all(numbered[1:] or numbered):
         pairs = zip(numbered, lines, strict=True)
         return [[match[1], *_described(match[2], labels, scopes)] if match else [line] for match, line in pairs]
+    ended = [match.groups() for line in lines if not labels.exact(line) and (match := _NUMBER_LAST.fullmatch(line))]
+    if len({name for name, _ in ended}) == len(lines) > 1:  # and not "class 1", "class 2"
+        return [[_unquoted(name), code] for name, code in ended]
     return [_described(line, labels, scopes) for line in lines]
 
 
@@ -282,6 +286,11 @@ class _Field:
     def are_codes(self) -> bool:
         return all(is_code(cell) for cell in self.cells if cell)
 
+    @property
+    def is_varied(self) -> bool:
+        filled = list(filter(None, self.cells))
+        return 2 * len(set(filled)) > len(filled)
+
 
 def _entries(source: str, header: list[str], rows: list[list[str]], labels: LabelIndex) -> list[Entry]:
     if len(header) > 1 and _role(header[-1]) == "description":  # one that was typed without quotes runs on
@@ -301,9 +310,11 @@ def _entries(source: str, header: list[str], rows: list[list[str]], labels: Labe
     name = name or next(iter(rest), None)
     if name is None and description is None:
         name, code = code or next(iter(free), None), None
-    description = description or next((field for field in rest if field is not name and not field.role), None)
+    # A column that no heading explains describes the labels only if it tells them apart.
+    varied = [field for field in rest if not field.role and field.is_varied]
+    description = description or next((field for field in varied if field is not name), None)
     columns = [field.cells if field else [""] * len(rows) for field in (code, name, description)]
-    return [Entry(*map(single_spaced, cells)) for cells in zip(*columns, strict=True) if any(cells)]
+    return [Entry(*map(single_spaced, cells)) for cells in zip(*columns, strict=True)]
 
 
 def _code_field(source: str, fields: list[_Field], name: _Field | None) -> _Field | None:

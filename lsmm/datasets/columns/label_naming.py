@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lsmm.datasets.cells import name_key, tag_key
 from lsmm.datasets.columns.label_lists import Entry, LabelIndex, LabelList, code_key, is_code
 from lsmm.datasets.columns.labels import Labels, Trained
-from lsmm.datasets.messages import listed, notice, shown
+from lsmm.datasets.messages import counted, listed, notice, shown
 from lsmm.errors import InputError
 
 _LONGEST_SHOWN_NAME = 60
@@ -89,7 +89,7 @@ def _check_positions(source: str, numbers: set[int], used: list[str | None], giv
         return
     heading = f" below the heading {shown(given.heading)}" if given.heading else ""
     raise InputError(
-        f"{given.source} has {len(names)} names{heading} for the numbers in {source}, but {doubt}. Give each name in "
+        f"{given.source} has {counted(len(names), 'name')}{heading} for the numbers in {source}, but {doubt}. Give each name in "
         f'`label_names` its number, as in the line \'{min(numbers)},NAME\' or in {{"{min(numbers)}": "NAME"}}.'
     )
 
@@ -153,13 +153,18 @@ def described(given: LabelList, index: LabelIndex) -> Described:
     names = _used([entry.name for entry in given.entries], index)
     by_code = sum(map(bool, codes)) > sum(map(bool, names))
     found = codes if by_code else names
-    if not any(found) and not given.source.startswith("`"):
+    are_codes = all(map(is_code, index.names))
+    # A list in a program may have new labels alone, but mere names would not say which code each belongs to.
+    is_addition = given.source.startswith("`") and not all(name.isdecimal() for name in index.names)
+    if index.names and not any(found) and not is_addition:
         raise InputError(
             f"{given.source} lists none of the data's labels, but "
             f"{listed((entry.name or entry.code for entry in given.entries), 3) or 'nothing'}. Write each label as the "
-            f"data does ({listed(index.names, 3)}), on a line of its own, with any description after a colon."
+            f"data does ({listed(index.names, 3)}), on a line of its own, with any description after a colon. "
+            "Names that stand for numbers belong in `label_names`."
         )
-    are_codes = all(map(is_code, index.names))
+    if given.heading:
+        notice(f"{given.source}: {shown(given.heading)} was taken as a heading. If it is a label, move it down a line.")
     keeps_brackets = any(name.startswith("<") for name in index.names)
     result = Described({}, {}, [])
     for label, entry in zip(found, given.entries, strict=True):

@@ -109,7 +109,7 @@ def from_columns(table: CellTable, columns: list[Column], options: ReaderOptions
     said_unknown = values == SAID_UNKNOWN
     values[said_unknown] = np.nan
     _check_binary(table, columns, values, meanings)
-    if np.isnan(values).all() and not trained.names:
+    if np.isnan(values).all() and not (trained.names or options.corrections):
         raise nothing_tagged(table.source)
     has_negatives = (values <= 0).any()
     # Where only the labels that apply are ticked, an empty cell is how the sheet says no.
@@ -174,8 +174,13 @@ def are_answers(rows: Sequence[Sequence[str]]) -> bool:
     if any(re.search(r"[;|\[{]", word) for word in words):
         return False
     repeating = sum(len(set(cells)) < len(cells) for cells in filled)
-    if len(words) <= 2:
-        return repeating > 0
+    if len(words) == 1:
+        return sum(any(map(key, column)) for column in zip(*rows, strict=True)) > 1
+    if len(words) == 2:
+        return repeating > 0 or all(len(cells) > 1 for cells in filled)
+    agreed = [cells[0] for cells in filled if len(cells) > 1 and len(set(cells)) == 1]
+    if len(set(agreed)) > 2 and len(agreed) > len(filled) / 2:  # annotators, with a column each
+        return False
     return len(words) <= (_MOST_GRADES if all(map(number, words)) else _MOST_WORDS) and repeating > len(filled) / 2
 
 
@@ -256,10 +261,13 @@ def _way_to_binary(columns: list[Column], meanings: Meanings) -> str:
     odd = sorted(cell for cell in cells if meanings.said(cell) is None and abs(label_value(cell)) not in (0, 1))
     odd = [cell for cell in odd if key(cell) not in MISSING]
     if are_shares(cells):
-        rounded = ",".join(f"{cell}={'yes' if meanings.of(cell) >= 0.5 else 'no'}" for cell in odd)
+        shares = {cell: reading.value for cell in odd if (reading := number(cell))}
+        rounded = ",".join(f"{cell}={'yes' if share >= 0.5 else 'no'}" for cell, share in shares.items())
         other_way = f", or say what each means in `label_values`, as in {rounded}" if len(odd) <= _MOST_GRADES else ""
         return f"They hold shares or probabilities. Round them to 0 and 1{other_way}."
-    by_values = f"say in `label_values` which of {listed(odd)} mean yes, no or unknown, as in {odd[0]}=yes"
+    # On a scale, 1 is no more a yes than the other grades are.
+    asked = sorted(cell for cell in cells if number(cell)) if all(map(number, odd)) else odd
+    by_values = f"say in `label_values` which of {listed(asked, 11)} mean yes, no or unknown, as in {asked[-1]}=yes"
     if are_answers(rows) or len(odd) < len(cells - BLANKS) <= _MOST_WORDS:
         return f"Correct the cells, or {by_values}."
     if len(odd) <= _MOST_WORDS:

@@ -11,7 +11,7 @@ from lsmm.datasets.table import CellTable, Column, Request
 
 TAGS = "labels"
 _SCORE = "score_"
-_WRITTEN_BY_MODEL = re.compile(r"score_.+|label_\d+|confidence|unfamiliar", re.DOTALL)
+_WRITTEN_BY_MODEL = re.compile(r"score_.+|label_\d+|confidence|unfamiliar", re.DOTALL | re.IGNORECASE)
 
 
 def is_prediction(table: CellTable) -> bool:
@@ -21,16 +21,17 @@ def is_prediction(table: CellTable) -> bool:
 
 def as_tagged_rows(table: CellTable, request: Request) -> CellTable:
     """Any other table as it is. An output of `predict` with its tags as lists, and without the model's scores."""
-    if TAGS not in table.names or table.positional:
+    headings = [name.lower() for name in table.names]
+    if TAGS not in headings or table.positional:
         return table
-    at = table.names.index(TAGS)
+    at = headings.index(TAGS)
     written = [column for column in table.columns[at + 1 :] if _WRITTEN_BY_MODEL.fullmatch(column.name)]
-    scores = [column for column in written if column.name.startswith(_SCORE)]
+    scores = [column for column in written if column.name.lower().startswith(_SCORE)]
     if not scores or not all(number(cell) for column in scores for cell in column.text()[:20] if cell):
         return table
-    ranked = [column for column in written if column.name.startswith("label_")]
+    ranked = [column for column in written if column.name.lower().startswith("label_")]
     names = {tag_key(name) for column in ranked for name in column.written()}
-    names = names or {tag_key(column.name.removeprefix(_SCORE)) for column in scores}
+    names = names or {tag_key(column.name[len(_SCORE) :]) for column in scores}
     cells = table.columns[at].written()
     tags_of = {cell: _tags(cell, names) for cell in set(cells) if cell}
     found = {tag_key(tag) for tags in tags_of.values() for tag in tags}
@@ -51,7 +52,7 @@ def as_tagged_rows(table: CellTable, request: Request) -> CellTable:
 
 def scores_as_features(table: CellTable) -> list[str]:
     """The scores of an output that kept no features, since they are all that it has to describe its rows."""
-    scores = [name for name in table.names if name.startswith(_SCORE)]
+    scores = [name for name in table.names if name.lower().startswith(_SCORE)]
     if not is_prediction(table) or len(table.columns) - len(scores) > 2:
         return []
     notice(

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from lsmm.datasets.cells import key, tag_key, tidy, without_surrogates
+from lsmm.datasets.cells import MISSING_ANYWHERE, key, tag_key, tidy, without_surrogates
 from lsmm.datasets.columns.labels import Meanings, label_value
 from lsmm.datasets.messages import listed, notice, shown
 from lsmm.datasets.structures import Value, parse
@@ -13,7 +13,7 @@ from lsmm.errors import InputError
 
 # The first that occurs splits the column, together with its forms in Chinese, Japanese and Arabic.
 SEPARATORS = (";\uff1b\u061b", "|\uff5c", "\n", ",\uff0c\u3001\u060c\uff1b\u061b\uff5c")
-_FLAGS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0, "none": math.nan, "": math.nan}
+_FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0} | dict.fromkeys(("none", *MISSING_ANYWHERE), math.nan)
 DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
 _ANGLED = re.compile(r"(?:<[^<>]+>\s*)+")
 # The field of an object that names its tag or lists its tags, in order of preference.
@@ -188,8 +188,10 @@ class _StructureReader:
     def _flag(self, value: Value) -> float | None:
         """1, 0, NaN for a null, or what `label_values` says. None if the value is no answer."""
         text = "" if value is None else str(value)
-        said = self.meanings.said(text)
-        return _FLAGS.get(key(text)) if said is None else said
+        if (said := self.meanings.said(text)) is not None:
+            return said
+        is_bit = DECIMAL.fullmatch(key(text)) and label_value(text) in (0, 1)
+        return label_value(text) if is_bit else _FLAGS.get(key(text))
 
     def _are_flags(self, fields: dict[str, Value]) -> bool:
         """As in {"news": true, "sport": false}, but not {"label": 1, "chosen": true}."""

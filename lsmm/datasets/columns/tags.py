@@ -66,8 +66,10 @@ def from_tags(
     said = {tag: meanings.said(tag) for tag in {tag for row in written for tag in row}}
     tags = [[tag for tag in row if said[tag] in (None, 1)] for row in written]
     if not trained.names:
-        if not any(tags):
+        if not any(tags) and not options.corrections:
             raise nothing_tagged(table.source)
+        if meanings and not splitter.answers and all(value is None for value in said.values()):
+            notice(f"{table.source}: {name} has none of the cells of `label_values`. Check their spelling.")
         check_padding(table.places, tags, lambda tag: said[tag] == 1)
         if not options.tag_separator:
             refuse_answers(table.source, name, [[cell for cell in row if meanings.said(cell) != 0] for row in rows])

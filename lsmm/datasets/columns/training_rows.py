@@ -14,7 +14,7 @@ from lsmm.datasets.columns.identifiers import choose_id, clash, first_lines, lab
 from lsmm.datasets.columns.kinds import LEFT_OUT, guess_kind
 from lsmm.datasets.columns.label_choice import read_labels
 from lsmm.datasets.columns.label_file import with_label_file
-from lsmm.datasets.columns.labels import Labels, Trained
+from lsmm.datasets.columns.labels import Labels, Trained, nothing_tagged
 from lsmm.datasets.columns.leaks import copies_of_labels, refuse_verdicts
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.layout import Kind, LabelLayout, Layout, feature_names
@@ -69,6 +69,8 @@ def training_set(
         table = replace(table, columns=roles.columns())
         table, labels = _corrected(table, labels, label_layout, roles, corrections, options)
         roles = roles.moved_to(table)
+    if not labels.names:
+        raise nothing_tagged(table.source)
     data = _encoded(table, roles, layout, options)
     data.groups = row_groups(table, roles.group, labels.tagged) if roles.group else None
     data.times = row_times(table, roles.time, is_named=bool(options.time)) if roles.time else None
@@ -231,7 +233,7 @@ def _report_doubts(table: CellTable, doubts: dict[str, str]) -> None:
         names = [name for name in doubts if doubts[name] == doubt]
         notice(
             f"{table.source}: some features may be {doubt} ({listed(names)}). "
-            "Confirm them with `numeric`, or name them in `id` or `ignore`."
+            "Confirm them with `numeric`, or name them in `id`, `time` or `ignore`."
         )
 
 

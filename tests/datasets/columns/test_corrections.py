@@ -131,3 +131,8 @@ def test_outputs_without_identifiers_are_further_rows():
 def test_other_scores_stay_features():
     table = sheet(age=[0.5, 2], labels=["a", "b"], score_maths=[0.5, 0.7], confidence=[0.2, 0.9])
     assert read(table, tags="labels").feature_names == ["age", "score_maths", "confidence"]
+
+
+def test_corrections_may_bring_the_first_tags():
+    data = read(TAGGED.assign(tags=""), corrections=TAGGED[:2], empty_labels="untagged", **OPTIONS)
+    assert tags_of_rows(data) == ["a", "b"]

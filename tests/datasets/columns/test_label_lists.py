@@ -25,6 +25,7 @@ DESCRIBED = {
     "excel.csv": ("Our list\n" + TABLE.to_csv(sep=";", lineterminator="\r\n")).encode("utf-8-sig"),
     "more.csv": TABLE.assign(owner="sales")[["Description", "owner", "Tag"]].to_csv(index=False),
     "tabs.txt": TABLE.to_csv(index=False, header=False, sep="\t").encode("utf-16"),
+    "new_first.txt": "damage\tBroken goods\nbilling\tFees, refunds: all of it\nlog in\n",
     "object.json": json.dumps(dict(PAIRS), indent="\t"),
     "records.json": json.dumps({"labels": TABLE.to_dict("records")}),
     "records.jsonl": TABLE.to_json(orient="records", lines=True),

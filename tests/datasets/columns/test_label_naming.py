@@ -7,6 +7,7 @@ import pytest
 from reader_support import BICYCLES, INPUTS, read, refusal, tag_counts, tags_of_rows, workbook, write
 
 from lsmm import fit_model, load_model, save_model
+from lsmm.errors import InputError
 
 NAMES = ["account", "billing", "delivery"]
 RIGHT = ["account", "billing", "delivery", "billing;delivery"]
@@ -29,12 +30,15 @@ def test_a_heading_names_no_label():
         ("a.txt", "account: logins\nbilling: fees, refunds\ndelivery: parcels"),
         ("a.txt", "2: delivery\n0: account\n1: billing"),
         ("a.txt", "Themen\n0 account\n1 billing\n2 delivery"),
+        ("a.txt", "delivery=2\naccount=0\nbilling=1"),
+        ("a.txt", "delivery\t2\naccount\t0\nbilling\t1"),
         ("a.yaml", "---\n# ours\n- account\n- billing\n- delivery"),
         ("a.yaml", "path: here\nnames:\n  2: delivery\n  0: account\n  1: billing"),
         ("a.json", json.dumps([{"id": 2 - n, "name": name} for n, name in enumerate(NAMES[::-1])])),
         ("a.json", json.dumps({"labels": NAMES})),
         ("a.csv", "name,description\naccount,logins\nbilling,fees\ndelivery,parcels"),
         ("a.csv", "Nr;Bezeichnung\n02;delivery\n00;account\n01;billing"),
+        ("a.csv", "code,name,state\n2,delivery,ok\n0,account,ok\n1,billing,ok"),
         ("a.csv", "label,code\ndelivery,2.0\naccount,0.0\nbilling,1.0"),
         ("a.csv", ",code,name,rows\n0,2,delivery,2\n1,0,account,1\n2,1,billing,2"),
         ("a.csv", ",0\n0,account\n1,billing\n2,delivery"),
@@ -46,6 +50,7 @@ def test_forms_of_a_list_of_names(tmp_path, name, content):
     path = write(tmp_path, name, content)
     data = read(INPUTS / "numbered.csv", text="message", tags="topics", label_names=path)
     assert (data.label_names, tags_of_rows(data)) == (NAMES, RIGHT)
+    assert "ok" not in (data.label_descriptions or [])
     assert tags_of_rows(read(INPUTS / "numbered.csv", data.layout, NAMES, label_names=path)) == RIGHT
 
 
@@ -69,7 +74,11 @@ def test_positions_in_doubt_are_settled_by_numbers(tmp_path, cells, content, wor
 
 @pytest.mark.parametrize(
     ("content", "words"),
-    [('["account", "billing",\n"deliv', "not whole JSON"), ("id,code,name\n0,1,a\n1,2,b\n2,0,c", "two columns")],
+    [
+        ('["account", null, "billing", "delivery"]', "has no name"),
+        ('["account", "billing",\n"deliv', "not whole JSON"),
+        ("id,code,name\n0,1,a\n1,2,b\n2,0,c", "two columns"),
+    ],
 )
 def test_lists_that_leave_doubt(tmp_path, content, words):
     path = write(tmp_path, "a.txt", content)
@@ -156,3 +165,8 @@ def test_a_sheet_without_any_tag(tmp_path, options):
     message = refusal(path, label_descriptions=write(tmp_path, "a.txt", "billing\n"), **options)
     assert "no row is tagged yet" in message
     assert "About ten rows are enough to start" in message
+
+
+def test_no_model_is_fitted_to_a_sheet_of_zeros():
+    with pytest.raises(InputError, match="no row is tagged yet"):
+        fit_model(read(columns().assign(a=0, b=0), labels="a,b"))

@@ -48,7 +48,13 @@ def test_shares():
 
 @pytest.mark.parametrize(
     "rows",
-    [["aa", "bb", "ab"], ["122", "333", "454"], [("agree", "agree", "no idea"), ("refuse",) * 3], [("on", "on")]],
+    [
+        ["aa", "bb", "ab"],
+        ["ab", "ba"],
+        ["122", "333", "454"],
+        [("agree", "agree", "no idea"), ("refuse",) * 3],
+        [("on", "on")],
+    ],
 )
 def test_tags_refuses_columns_of_answers_unless_told(rows):
     table = frame(**{f"q{place}": cells for place, cells in enumerate(zip(*rows, strict=True))})
@@ -75,6 +81,7 @@ def test_minus_one_for_unknown(source):
         ({"t": ["[on, off]", "[on, on]"]}, {"tags": "t"}, "on=yes,off=no", ["t_1", "t_1;t_2"]),
         ({"t": [{"a": 1, "b": -1}, {"a": 0, "b": 1}]}, {"tags": "t"}, "-1=unknown", ["a;b?", "b"]),
         ({"t": ["a", "nothing", "unsure", "b"]}, {"tags": "t"}, "nothing=no,unsure=unknown", ["a", "", "a?;b?", "b"]),
+        ({"t": [{"a": "1E+00", "b": "odd"}, {"b": 1.0, "a": 0}]}, {"tags": "t"}, "odd=no", ["a", "b"]),
         ({"t": ["NA", "EU"]}, {"tags": "t"}, "NA=yes", ["NA", "EU"]),
         ({"t": ["2;0;0", "2;3;0", "4;0;0"]}, {"tags": "t"}, "0=no", ["2", "2;3", "4"]),
         ({"s": ["a", "b"], "t": ["None", "a"]}, {"tags": "s,t"}, "None=no", ["a", "a;b"]),
@@ -146,3 +153,11 @@ def test_a_cross_that_was_read_as_no_can_be_a_yes(tmp_path):
     path = write(tmp_path, "a.csv", "v,a\n2,✓\n5,x\n7,0\n")
     assert "`label_values`" in read(path, labels="a").notices
     assert tags_of_rows(read(path, labels="a", label_values="x=yes")) == ["a", "a", ""]
+
+
+def test_annotators_with_a_column_each_give_tags():
+    assert tags_of_rows(read(frame(p=list("abca"), q=list("abcb")), tags="p,q")) == ["a", "b", "c", "a;b"]
+
+
+def test_a_misspelt_cell_of_label_values_is_pointed_out():
+    assert "has none of the cells" in read(frame(t=["a", "nothing"]), tags="t", label_values="nothng=no").notices
