@@ -75,7 +75,8 @@ def run(arguments: Namespace) -> None:
 
 def targets_first(words: list[str]) -> list[str]:
     """Snakemake would take a target that follows --config or --configfile for another of its values."""
-    targets, rest = [], []
+    targets: list[str] = []
+    rest: list[str] = []
     flag = ""
     for word in words:
         is_first = rest[-1:] == [flag]

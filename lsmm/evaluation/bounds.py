@@ -67,13 +67,13 @@ class _Ranking(NamedTuple):
 
     right: Matrix
     groups: Indices
-    levels: Matrix  # the distinct scores
+    levels: Floats  # the distinct scores
     ends: Indices  # the last cell of each
 
 
 def supported_precisions(
     scores: Floats, present: NDArray[np.bool_], groups: Indices, lowest: float
-) -> tuple[Matrix, Matrix]:
+) -> tuple[Floats, Matrix]:
     """The distinct scores from the highest to `lowest`, each with the target that it supports as the last to pass."""
     right, groups, levels, ends = _ranking(scores, present, groups, scores >= lowest)
     trials_before = _earlier_in_group(np.ones_like(right), groups)
@@ -101,7 +101,7 @@ def supported_precisions(
     return levels, np.minimum(supported, tally.hits / (tally.trials + unseen_errors) + TOLERANCE)
 
 
-def supported_recalls(scores: Floats, present: NDArray[np.bool_], groups: Indices) -> tuple[Matrix, Matrix]:
+def supported_recalls(scores: Floats, present: NDArray[np.bool_], groups: Indices) -> tuple[Floats, Matrix]:
     """The positives' distinct scores from the highest, each with the target that it supports as the last to pass."""
     right, groups, levels, ends = _ranking(scores, present, groups, present)
     in_own_group = np.bincount(groups, right)[groups]

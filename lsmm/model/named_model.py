@@ -236,7 +236,8 @@ class NamedModel:
         if data is None:
             data = as_dataset(self.reader, rows, keep)
         decider = self.decider(threshold, label_thresholds, top, at_least_one, refit=False)
-        return TagTable(self, data, decider, review, best).frame(rows.index if hasattr(rows, "iloc") else None)
+        index = getattr(rows, "index", None) if hasattr(rows, "iloc") else None
+        return TagTable(self, data, decider, review, best).frame(index)
 
     def held_out_scores(self, all_rows: bool = False) -> HeldOut:
         """Return the scores of training rows as if they were new.

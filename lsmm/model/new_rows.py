@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence, Sized
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -42,11 +42,12 @@ def as_dataset(reader: RowReader, rows: NewRows, keep: Sequence[str] = ()) -> Da
             return rows
     elif hasattr(rows, "columns"):
         return _from_frame(reader, rows)
-    elif sparse.issparse(rows) or (cells := np.asarray(rows, None if hasattr(rows, "dtype") else object)).ndim == 2:
-        if np.shape(rows)[1] == len(names):
-            return Dataset(rows, np.empty((np.shape(rows)[0], 0)), names, [])
-    elif cells.ndim == 1 and _are_texts(cells):
-        return reader.read_texts(cells.tolist())
+    else:
+        cells: Any = rows if sparse.issparse(rows) else np.asarray(rows, None if hasattr(rows, "dtype") else object)
+        if cells.ndim == 2 and cells.shape[1] == len(names):
+            return Dataset(cells, np.empty((cells.shape[0], 0)), names, [])
+        if cells.ndim == 1 and _are_texts(cells):
+            return reader.read_texts(cells.tolist())
     raise InputError(
         f"These rows do not have the model's {len(names)} features (its feature_names). Pass their DataFrame or "
         "the path of their file instead, so that they are read as the training rows were."

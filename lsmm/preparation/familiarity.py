@@ -16,6 +16,7 @@ from scipy.special import bdtr
 from lsmm._support.arrays import Features, Indices, Matrix
 from lsmm._support.stored import HUGE, TINY, Stored
 from lsmm._support.threads import blocks
+from lsmm._support.validation import dense
 from lsmm.datasets.cells import words
 from lsmm.datasets.dataset import Dataset
 from lsmm.datasets.messages import notice
@@ -81,8 +82,7 @@ class References:
         for block in blocks(len(data), _ROWS_PER_BLOCK):
             X = data.X[block][:, self.columns]
             rows = self.scaled(X)
-            products = rows @ self.rows.T
-            squares = lengths - 2 * (products.toarray() if sparse.issparse(products) else products)
+            squares = lengths - 2 * dense(rows @ self.rows.T)
             if excluded is not None:
                 squares[excluded[0][block, None] == excluded[1]] = np.inf
             nearest[block] = squares.min(axis=1) + (rows * rows).sum(axis=1) + self.gaps.costs(X)
@@ -181,7 +181,7 @@ def _references(data: Dataset, columns: Indices, groups: Indices) -> tuple[Refer
 def _gaps(data: Dataset, columns: Indices, groups: Indices) -> tuple[Gaps, Gaps]:
     """For new rows, and for the training rows, to which a category is new if only their own group has it."""
 
-    def cost(n_gaps: np.ndarray) -> Matrix:
+    def cost(n_gaps: np.ndarray | np.intp) -> Matrix:
         return -2 * np.log((n_gaps + 1) / (len(data) + 1))
 
     if_missing = cost(np.ravel(np.asarray((data.X != data.X).sum(axis=0))))

@@ -163,7 +163,7 @@ class FeaturePreparation(BaseEstimator):
         found = count_present(X, known) > 0
         if measured.any():
             found |= (X != X) @ measured.astype(np.int32) < measured.sum()  # only NaN differs from itself
-        has_embedding = self._embeddings(dataset).any(axis=1)
+        has_embedding = np.count_nonzero(self._embeddings(dataset), axis=1) > 0
         if self.stop_words_ is None or not dataset.texts:
             return found | has_embedding
         for row in np.flatnonzero(~found):
