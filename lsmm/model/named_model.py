@@ -1,11 +1,9 @@
 """The one model behind every command. It goes from a data set to decisions, and knows columns and labels by name."""
 
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Annotated, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,18 +22,19 @@ from lsmm.errors import InputError
 from lsmm.evaluation.fold import scores_and_predictions
 from lsmm.evaluation.held_out import HeldOut
 from lsmm.evaluation.rules import ALL_OTHERS, LabelThresholds, Rules, Threshold, parse_label_rules, parse_rule
-from lsmm.evaluation.thresholds import Decisions, Evidence, choose_thresholds
+from lsmm.evaluation.thresholds import Decisions, Evidence
 from lsmm.model.blank_rows import blank_rows, without_guesses
 from lsmm.model.confidence import Confidence
 from lsmm.model.decisions import Decider, SavedRule
 from lsmm.model.features import MOST_UNPACKED_ENTRIES
-from lsmm.model.held_out import evidence_of, held_out_scores, scored_by_classifier
+from lsmm.model.held_out import held_out_scores
 from lsmm.model.new_rows import NewRows, as_dataset, no_rows
 from lsmm.model.origin import Origin
-from lsmm.model.pipelines import can, last_step, own_rule
+from lsmm.model.pipelines import last_step, own_rule
 from lsmm.model.record import ScoredRows, TrainingRows
 from lsmm.model.row_blocks import in_blocks
 from lsmm.model.tagging import TagCells, TagTable
+from lsmm.model.workspace import workspace
 from lsmm.preparation.encoders import Encoder
 from lsmm.preparation.familiarity import Familiarity, notice_many
 from lsmm.preparation.features import FeaturePreparation
@@ -46,7 +45,6 @@ if TYPE_CHECKING:
 
 _MOST_SCORES = 2**21
 _MOST_SPARSE_ROWS = 2**13
-_MOST_KEPT_RULES = 256
 
 
 class PreparedRows(NamedTuple):
@@ -67,28 +65,6 @@ class Predicted(NamedTuple):
     @classmethod
     def joined(cls, parts: Iterable["Predicted"]) -> "Predicted":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-@dataclass
-class _Workspace:
-    """What using a model works out. It is kept beside the model, so that no use changes that."""
-
-    reader: RowReader
-    tag_cells: TagCells
-    lock: threading.RLock = field(default_factory=threading.RLock)
-    evidence: Evidence | None = None
-    thresholds: dict[str, Matrix] = field(default_factory=dict)
-    confidences: dict[str, Confidence] = field(default_factory=dict)
-
-    def make_room(self) -> None:
-        """A service may be asked for ever new rules."""
-        for by_rule in (self.thresholds, self.confidences):
-            if len(by_rule) >= _MOST_KEPT_RULES:
-                by_rule.clear()
-
-
-_WORKSPACES: WeakKeyDictionary["NamedModel", _Workspace] = WeakKeyDictionary()
-_LOCK = threading.Lock()
 
 
 @dataclass(eq=False, repr=False)
@@ -155,7 +131,7 @@ class NamedModel:
 
     @label_thresholds.setter
     def label_thresholds(self, given: LabelThresholds | None) -> None:
-        by_label = parse_label_rules(given or {}, self.label_names, self.shown_labels, self._gives_probabilities)
+        by_label = parse_label_rules(given or {}, self.label_names, self.shown_labels, self.gives_probabilities)
         self.adopt(Rules(self.rule.rules.pooled, by_label), self.rule.is_default and not by_label)
 
     def predict_proba(self, rows: NewRows) -> Matrix:
@@ -176,7 +152,7 @@ class NamedModel:
 
         Parameters
         ----------
-        rows : path, DataFrame, list of str, Dataset or matrix
+        rows : path, DataFrame, list of dicts, list of str, Dataset or matrix
             The rows to predict.
         threshold : str or float, optional
             "hamming_loss", "macro_f1", "micro_f1", a number, or a target such as "precision=0.8" or "recall=0.9",
@@ -261,26 +237,14 @@ class NamedModel:
 
     def evidence(self) -> Evidence:
         """What the thresholds, the promises and the table of expectations rest on."""
-        workspace = self._workspace
-        with workspace.lock:
-            if workspace.evidence is None:
-                workspace.evidence = evidence_of(self, self.record or scored_by_classifier(self))
-            return workspace.evidence
+        return workspace(self).evidence(self)
 
     def confidence(self, decider: Decider) -> Confidence:
-        if not self.has_evidence:
-            return Confidence(self._gives_probabilities)
-        workspace = self._workspace
-        key = repr((decider.rules, decider.top, decider.at_least_one))
-        with workspace.lock:
-            if key not in workspace.confidences:
-                workspace.make_room()
-                workspace.confidences[key] = Confidence.fitted(self.evidence(), decider, self._gives_probabilities)
-            return workspace.confidences[key]
+        return workspace(self).confidence(self, decider)
 
     def adopt(self, rules: Rules, is_default: bool) -> None:
         """Make these the model's own rules. A refusal leaves it as it was."""
-        self.rule = SavedRule.of(rules, self._thresholds(rules), is_default)
+        self.rule = SavedRule.of(rules, workspace(self).thresholds(self, rules), is_default)
 
     def decider(
         self,
@@ -299,7 +263,7 @@ class NamedModel:
         rules = self._rules(threshold, label_thresholds)
         if threshold is not None and label_thresholds is None and rules.by_label:
             notice(f"`threshold` does not apply to {listed(rules.by_label)}, for which the model has other rules.")
-        thresholds = self.rule.thresholds if is_as_saved else self._thresholds(rules, refit)
+        thresholds = self.rule.thresholds if is_as_saved else workspace(self).thresholds(self, rules, refit)
         if (top is not None or at_least_one) and (targets := [rule for rule in rules.all() if rule.is_target]):
             notice(f"With `{'top' if top else 'at_least_one'}`, the target {targets[0]} is no longer promised.")
         return Decider(rules, thresholds, np.array(rules.promise_precision(self.label_names)), top, at_least_one)
@@ -342,7 +306,7 @@ class NamedModel:
         if decider.asks_classifier or not isinstance(last_step(classifier), MultiLabelClassifier):
             scores, predictions = scores_and_predictions(classifier, rows.X, **rows.named)
             by_classifier = predictions == 1
-        elif self._gives_probabilities:
+        elif self.gives_probabilities:
             scores = classifier.predict_proba(rows.X, **rows.named)
         else:
             scores = classifier.decision_function(rows.X, **rows.named)
@@ -361,21 +325,14 @@ class NamedModel:
 
     @property
     def reader(self) -> RowReader:
-        return self._workspace.reader
+        return workspace(self).reader
 
     @property
     def tag_cells(self) -> TagCells:
-        return self._workspace.tag_cells
+        return workspace(self).tag_cells
 
     @property
-    def _workspace(self) -> _Workspace:
-        with _LOCK:
-            if self not in _WORKSPACES:
-                _WORKSPACES[self] = _Workspace(RowReader(self.layout), TagCells(self.label_names))
-            return _WORKSPACES[self]
-
-    @property
-    def _gives_probabilities(self) -> bool:
+    def gives_probabilities(self) -> bool:
         return hasattr(self.classifier, "predict_proba")
 
     def _rules(self, threshold: Threshold | None, label_thresholds: LabelThresholds | None) -> Rules:
@@ -383,30 +340,12 @@ class NamedModel:
         saved = self.rule.rules
         pooled, by_label = saved.pooled, dict(saved.by_label)
         if threshold is not None:
-            pooled = parse_rule(threshold, self._gives_probabilities)
+            pooled = parse_rule(threshold, self.gives_probabilities)
             by_label.pop(ALL_OTHERS, None)
         if label_thresholds is not None:
-            given = parse_label_rules(label_thresholds, self.label_names, self.shown_labels, self._gives_probabilities)
+            given = parse_label_rules(label_thresholds, self.label_names, self.shown_labels, self.gives_probabilities)
             by_label = by_label | given if given else {}
         return Rules(pooled, by_label)
-
-    def _thresholds(self, rules: Rules, refit: bool = True) -> Matrix:
-        if repr(rules) == repr(self.rule.rules):
-            return self.rule.thresholds
-        calibrated = can(self.classifier, "calibrated")
-        if not rules.needs_evidence(calibrated):
-            return choose_thresholds(rules, self.label_names, Evidence.empty(len(self.label_names), calibrated))
-        if not (refit or self.has_evidence):
-            raise InputError(
-                f"This {self.method} model holds no held-out scores for another rule. Set `model.threshold` once, or "
-                "fit it again with `folds=5`."
-            )
-        workspace = self._workspace
-        with workspace.lock:
-            if repr(rules) not in workspace.thresholds:
-                workspace.make_room()
-                workspace.thresholds[repr(rules)] = choose_thresholds(rules, self.label_names, self.evidence())
-            return workspace.thresholds[repr(rules)]
 
     def _check_stored(self, sizes: Sizes) -> None:
         require(hasattr(self.classifier, "predict"), "its classifier cannot predict")
