@@ -59,7 +59,7 @@ def test_scores_that_are_no_probabilities_get_no_reliability_plot(lsmm, songs):
     assert "no reliability plot" in Path("page.html").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("method", ["AutoLSMM", "BR-KNN-LM", "WRAP"])
+@pytest.mark.parametrize("method", ["AutoLSMM", "BR-KNN-LSMM-SE", "WRAP"])
 def test_the_audit_finds_a_wrong_tag_and_a_missing_one(lsmm, tickets, method):
     assert tickets["topics"][:3].tolist() == ["billing", "damage", "delivery"]
     tickets.loc[:2, "topics"] = ["billing;biling", "damage;account", ""]

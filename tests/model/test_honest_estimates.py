@@ -135,7 +135,7 @@ def test_training_texts_that_say_nothing_score_the_others_frequencies_and_are_au
 
 
 def test_texts_that_say_nothing_count_against_a_target_recall(tickets):
-    messages = tickets["message"].mask(tickets.index % 3 == 0, "zz" + tickets["ticket"].str[2:])
+    messages = tickets["message"].mask(tickets.index % 3 == 0, "of the")
     model = fit_model(load_dataset(tickets.assign(message=messages), text="message", tags="topics", id="ticket"))
     with pytest.raises(InputError, match=r"a recall of at most 0\.[456]"):
         model.predict(["late"], threshold="recall=0.8")
