@@ -17,6 +17,7 @@ from lsmm.model.pipelines import own_rule
 from lsmm.storage.model_file import written_by
 
 _MOST_LISTED = 30
+_SIDE_FILES = {"label_file": "labels", "corrections": "corrections", "validation": "validation"}
 
 
 def describe_model(file: str) -> None:
@@ -44,6 +45,10 @@ def _facts(model: NamedModel, file: str) -> Iterator[tuple[str, str]]:
     else:
         yield "Fitted", f"{origin.fitted_at.replace('T', ' ').replace('+00:00', ' UTC')}, by lsmm {origin.version}"
         yield "Files", listed((Path(name).name for name in origin.files), _MOST_LISTED) or "none: a program's rows"
+        for option, title in _SIDE_FILES.items():
+            if given := origin.options.get(option):
+                files = [given] if isinstance(given, str) else given
+                yield f"  {title}", listed((Path(name).name for name in files), _MOST_LISTED)
     if model.training.numbers is not None:
         yield "Training rows", f"{len(model.training.numbers):,}"
     if "id" in model.layout:

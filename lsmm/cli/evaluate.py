@@ -27,7 +27,6 @@ def run(arguments: Namespace) -> None:
     methods = recipes(split_names(arguments.methods or by_default), arguments)
     has_rule = any(method.chosen_rule() or method.label_thresholds for method in methods)
     data = training_rows(arguments)
-    how = ["by group"] * (data.groups is not None) + ["stratified"] * arguments.stratify
     with fitting(methods, arguments):
         training = training_set(data, methods, arguments.encoder, arguments.encoder_prompt)
         folds = comparison_folds(training, arguments.folds, arguments.stratify, arguments.seed)
@@ -47,6 +46,8 @@ def run(arguments: Namespace) -> None:
         columns |= _POOLED
         values = np.concatenate([values, pooled], axis=2)
     if arguments.output != STANDARD_OUTPUT:
+        how = ["by group"] * (data.groups is not None) + ["by time"] * training.together.by_time
+        how += ["stratified"] * arguments.stratify
         dealt = f"{arguments.folds} folds {' and '.join(how) or 'at random'}"
         summary = _summary(methods, list(columns.values()), values)
         show(f"{counted(len(data), 'row')}, {dealt}: mean (standard deviation)", "", *summary)

@@ -34,11 +34,13 @@ def time_blocks(data: Dataset, groups: Indices, least_blocks: int = 0) -> TimeBl
     """Blocks that keep each of the `groups` whole. None if the rows have no times, or those do not matter."""
     if data.times is None or np.isnan(data.times).all():
         return None
-    # Rows without a time come last, as if they had one in common.
-    places = (rankdata(np.nan_to_num(data.times, nan=np.inf)) - 0.5) / len(data)
-    X = _comparable(data, places)
-    if X is None or not _near_in_time(X, places, groups):
+    X = _comparable(data, data.times)
+    if X is None:
         return None
+    is_dated = ~np.isnan(data.times)
+    if not _near_in_time(X[is_dated], _places(data.times[is_dated]), groups[is_dated]):
+        return None
+    places = _places(_filled(data.times, X))
     middles = np.bincount(groups, places) / np.bincount(groups)
     found = np.unique((max(_BLOCKS, least_blocks) * middles[groups]).astype(np.intp), return_inverse=True)[1]
     if found.max() + 1 < _FEWEST_BLOCKS:
@@ -46,7 +48,24 @@ def time_blocks(data: Dataset, groups: Indices, least_blocks: int = 0) -> TimeBl
     return TimeBlocks(found, _near_in_time(X, places, found))
 
 
-def _comparable(data: Dataset, places: Matrix) -> Features | None:
+def _places(times: Matrix) -> Matrix:
+    """In the order of time, from 0 to 1."""
+    return (rankdata(times) - 0.5) / len(times)
+
+
+def _filled(times: Matrix, X: Features) -> Matrix:
+    """A row without a time takes that of its nearest row with one, from which it must not be parted."""
+    is_dated = ~np.isnan(times)
+    dated = X[is_dated]
+    undated = np.flatnonzero(~is_dated)
+    filled = times.copy()
+    for block in blocks(len(undated), max(1, _DISTANCES_PER_BLOCK // len(times))):
+        rows = undated[block]
+        filled[rows] = times[is_dated][euclidean_distances(X[rows], dated, squared=True).argmin(axis=1)]
+    return filled
+
+
+def _comparable(data: Dataset, times: Matrix) -> Features | None:
     """Words by their tf-idf, and other features standardised, without the column of the times."""
     is_word = np.zeros(data.X.shape[1], bool)
     for span in data.spans("text").values():
@@ -54,7 +73,7 @@ def _comparable(data: Dataset, places: Matrix) -> Features | None:
     is_other = ~is_word
     for kind in ("numeric", "nominal"):
         for span in data.spans(kind).values():
-            is_other[span] = not _is_the_time(data.X[:, span], places, kind == "numeric")
+            is_other[span] = not _is_the_time(data.X[:, span], times, kind == "numeric")
     parts = []
     if is_word.any():
         parts.append(TfidfTransformer(sublinear_tf=True).fit_transform(data.X[:, np.flatnonzero(is_word)]))
@@ -72,13 +91,14 @@ def _comparable(data: Dataset, places: Matrix) -> Features | None:
     return sparse.hstack(parts, "csr")
 
 
-def _is_the_time(column: Features, places: Matrix, is_numeric: bool) -> bool:
+def _is_the_time(column: Features, all_times: Matrix, is_numeric: bool) -> bool:
     """Whether a column orders the rows just as their times do, or has one category for each time."""
     if is_numeric and column.shape[1] > 1:
         return False
     values = np.ravel(column @ np.arange(1.0, column.shape[1] + 1))
-    known = ~np.isnan(values)
-    times, own = places[known], values[known]
+    known = ~np.isnan(values) & ~np.isnan(all_times)
+    times = all_times[known]
+    own = values[known]
     if is_numeric:
         return np.array_equal(rankdata(own), rankdata(times))
     return len(np.unique([times, own], axis=1).T) == len(np.unique(own)) == len(np.unique(times))

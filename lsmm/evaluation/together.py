@@ -21,6 +21,7 @@ class Together(NamedTuple):
     parted: NDArray[np.bool_]  # rows with a copy in another group, whose held-out scores prove nothing
     doubt: str | None  # why no held-out score can vouch for new rows
     notices: list[str]
+    by_time: bool = False  # the groups are blocks of time
 
     @property
     def splits_given_groups(self) -> bool:
@@ -53,7 +54,7 @@ def held_together(data: Dataset, least_blocks: int = 0) -> Together:
         )
         if found.leak:
             doubt = f"rows that are near in time resemble each other, even across blocks of time. {VALIDATION_ADVICE}"
-    return Together(unless_single(groups), copies, parted, doubt, notices)
+    return Together(unless_single(groups), copies, parted, doubt, notices, by_time=found is not None)
 
 
 def copied_rows(data: Dataset) -> Indices:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import runpy
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -239,6 +240,8 @@ def test_score_says_that_the_thresholds_were_chosen_on_its_rows(tmp_path, capsys
     checked = EXAMPLES / "checked_tickets.csv"
     data = load_dataset(EXAMPLES / "first_tickets.csv", text="message", tags="topics", id="ticket")
     save_model(fit_model(data, validation=checked), tmp_path / "m.lsmm")
+    main(["describe", str(tmp_path / "m.lsmm")])
+    assert re.search(r"validation +'checked_tickets.csv'", capsys.readouterr().out)
     for flags, is_said in (([], True), (["--threshold", "0.5"], False)):
         assert main(["score", str(tmp_path / "m.lsmm"), str(checked), *flags]) == 0
         assert ("chosen on 20 of these 20 rows" in capsys.readouterr().err) == is_said

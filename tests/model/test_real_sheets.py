@@ -128,6 +128,14 @@ def test_overlapping_windows_promise_nothing():
     fit_model(replace(windows(600, 0), times=None), threshold="precision=0.9")  # what the times guard against
 
 
+def test_a_row_without_a_time_stays_with_its_neighbours():
+    data = windows(600, 0)
+    is_undated = np.arange(600) % 10 == 3
+    groups = held_together(replace(data, times=np.where(is_undated, np.nan, data.times))).groups
+    assert len(set(groups)) == 10
+    assert np.mean(groups[is_undated] == groups[np.roll(is_undated, 1)]) > 0.9
+
+
 def test_a_target_holds_after_weekly_incidents():
     model, new = fit_model(incidents(40, 0), threshold="precision=0.6"), incidents(300, 1)
     assert rates(model.predict(new) == 1, new.Y).precision >= 0.57

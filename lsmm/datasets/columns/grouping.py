@@ -14,6 +14,7 @@ from lsmm.errors import InputError
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)(?!\d),?(.*)")
 _CLOCK = re.compile(r"\d\d?:")
 _JUDGED_CELLS = 200
+_ONE_MOMENT = 60  # seconds
 
 
 def row_groups(table: CellTable, column: Column, required: np.ndarray | None) -> np.ndarray:
@@ -26,14 +27,26 @@ def row_groups(table: CellTable, column: Column, required: np.ndarray | None) ->
     return text_array(names[key(cell)] or place for cell, place in zip(cells, table.places, strict=True))
 
 
-def column_of_dates(columns: Iterable[Column]) -> Column | None:
-    """The first of those with the fewest gaps. Times of day alone do not put rows in order."""
+def column_of_dates(table: CellTable, columns: Iterable[Column]) -> Column | None:
+    """Of several, that whose dates lie closest, since dates of birth, of joining or of expiry span more than the rows.
+
+    Times of day alone do not put rows in order.
+    """
     dated = []
     for column in columns:
         known = [] if column.is_typed else [cell for cell in column.cells if cell][:_JUDGED_CELLS]
         if sum(is_date(cell) and not _CLOCK.match(cell) for cell in known) > len(known) / 2:
             dated.append(column)
-    return min(dated, key=lambda column: column.cells.count(""), default=None)
+    if len(dated) < 2:
+        return dated[0] if dated else None
+    return min(dated, key=lambda column: _spread(row_times(table, column, is_named=False)))
+
+
+def _spread(times: np.ndarray) -> float:
+    """Gaps count against a column, and one date for most rows, such as that of an export, orders nothing."""
+    known = times[~np.isnan(times)]
+    spread = float(np.ptp(np.percentile(known, [10, 90]))) if len(known) else 0
+    return spread * (len(times) / len(known)) ** 2 if spread > _ONE_MOMENT else np.inf
 
 
 def row_times(table: CellTable, column: Column, is_named: bool) -> np.ndarray:

@@ -104,11 +104,13 @@ def _roles(table: CellTable, options: ReaderOptions, labels: Labels, label_colum
     ignored = [column for column, role in named.items() if role == "ignore"]
     refuse_verdicts(table, labels, kinds, [*guessed, *ignored])
     _report_guesses(table, guessed, id_column)
-    unused = [column for column in table.columns if guessed.get(column) in LEFT_OUT or column in ignored]
-    time = table.with_role("time", options.time) or column_of_dates(unused)
+    group = table.with_role("group", options.group)
+    others = {*ignored, id_column, group}
+    unused = [column for column in table.columns if guessed.get(column) in LEFT_OUT or column in others]
+    time = table.with_role("time", options.time) or column_of_dates(table, unused)
     if not kinds:
         raise _no_features(table)
-    return _Roles(kinds, {column.name for column in guessed}, id_column, table.with_role("group", options.group), time)
+    return _Roles(kinds, {column.name for column in guessed}, id_column, group, time)
 
 
 def _is_doubtful(id_column: Column, roles: _Roles) -> bool:

@@ -15,9 +15,12 @@ def rows(**columns):
 
 @pytest.mark.parametrize(
     "form",
-    [None, "%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y", "%m/%d/%y %I:%M %p", "%d.%m.%Y", "%d-%b-%y", "%b %d, %Y"],
+    [
+        *(None, "%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y", "%m/%d/%y %I:%M %p", "%d.%m.%Y", "%d-%b-%y", "%b %d, %Y"),
+        *("%a, %d %b %Y %H:%M:%S +0000", "%a %b %d %H:%M:%S +0000 %Y", "%A, %B %d, %Y"),
+    ],
 )
-@pytest.mark.parametrize("options", [{}, {"time": "day"}, {"ignore": "day"}])
+@pytest.mark.parametrize("options", [{}, {"time": "day"}, {"ignore": "day"}, {"id": "day"}, {"group": "day"}])
 def test_dates_give_the_times(form, options):
     table = rows(day=DAYS.strftime(form) if form else DAYS)
     data = read(table, tags="t", **options)
@@ -47,3 +50,10 @@ def test_rows_to_score_have_the_groups_of_training():
     groups = read(rows(site=["n", "N", "", ""]), data.layout, data.label_names).groups
     assert (groups[0] == groups[1], len(set(groups))) == (True, 3)
     assert read(rows(), data.layout, data.label_names).groups is None
+
+
+def test_of_several_dates_the_closest_are_the_times():
+    born = pd.to_datetime(["1960-05-01", "1999-02-11", "1985-07-30", "1971-12-03"])
+    closed = [*(DAYS[:2] + pd.Timedelta("1D")), None, None]
+    table = rows(born=born, exported=DAYS[[3] * 4], closed=closed, day=DAYS)
+    assert read(table, tags="t").times.tolist() == SECONDS
