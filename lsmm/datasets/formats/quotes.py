@@ -12,7 +12,7 @@ from lsmm.errors import InputError
 MEND_QUOTES = 'Close it, and write a quote inside a cell as "".'
 COMPARED_ROWS = 1000
 MANY_LINES = 4  # so many lines of the table's width are hardly chance
-Fit = Literal["fits", "may fit", "does not fit"]
+Fit = Literal["fits", "fits as new words", "may fit", "does not fit"]
 
 
 class _ColumnSample:
@@ -37,27 +37,30 @@ class _ColumnSample:
             return "fits"
         if len(cell.split()) > 2 * self.most_words + 1:
             return "does not fit"
-        return "fits" if self.is_open else "may fit"
+        return "fits as new words" if self.is_open else "may fit"
 
 
 def refuse_swallowed_rows(source: str, delimiter: str, rows: list[Row], is_spaced: bool) -> None:
     """With `is_spaced`, the file has a space after its separators, so that such a space is no sign of prose."""
-    if not any(row.last_line > row.line for row in rows):
-        return
-    width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-    samples: list[_ColumnSample] = []
-    for row in rows if width > 1 else ():
-        for opened, cell in enumerate(row.cells) if row.last_line > row.line else ():
-            lines = _as_rows(row, opened, delimiter, width) if "\n" in cell else []
-            if not lines:
-                continue
-            samples = samples or _samples(rows, width)
-            fits = Counter(fit for line in lines for fit in _judged(line, opened, samples, delimiter, is_spaced))
-            if _are_rows(fits, len(lines), delimiter):
-                raise InputError(
-                    f"{source}, line {row.line}: a quote is not closed until line {row.last_line}, though each of "
-                    f"these lines looks like a row. {MEND_QUOTES} If they are one cell, set `trust_quotes`."
-                )
+    joined = [row for row in rows if row.last_line > row.line]
+    width = Counter(len(row.cells) for row in rows).most_common(1)[0][0] if joined else 0
+    suspects = [
+        (row, opened, lines)
+        for row in joined
+        for opened, cell in enumerate(row.cells)
+        if width > 1 and "\n" in cell and (lines := _as_rows(row, opened, delimiter, width))
+    ]
+    # Where most cells of several lines are plainly that, a few will have the table's width by chance.
+    may_be_chance = 2 * len(suspects) < len(joined)
+    samples = _samples(rows, width) if suspects else []
+    for row, opened, lines in suspects:
+        fits = Counter(fit for line in lines for fit in _judged(line, opened, samples, delimiter, is_spaced))
+        mostly_fit = fits["fits"] > fits.total() / 2
+        if _are_rows(fits, len(lines), delimiter) and (mostly_fit or not may_be_chance):
+            raise InputError(
+                f"{source}, line {row.line}: a quote is not closed until line {row.last_line}, though each of "
+                f"these lines looks like a row. {MEND_QUOTES} If they are one cell, set `trust_quotes`."
+            )
 
 
 def _as_rows(row: Row, opened: int, delimiter: str, width: int) -> list[list[str]]:
@@ -83,16 +86,18 @@ def _judged(line: list[str], opened: int, samples: list[_ColumnSample], delimite
             in_number |= {index, index + 1}  # as in 1,200
     fits: list[Fit] = []
     for index, cell in enumerate(line):
-        if index == opened or not cell.strip():
+        if not cell.strip():
             continue
-        is_prose = cell.startswith(" ") and delimiter in ",;" and not is_spaced
-        fit = "does not fit" if is_prose else samples[index].judge(cell.strip())
-        fits.append("may fit" if fit == "fits" and index in in_number else fit)
+        if index and cell.startswith(" ") and delimiter in ",;" and not is_spaced:  # as in prose
+            fits.append("does not fit")
+        elif index != opened:
+            fit = samples[index].judge(cell.strip())
+            fits.append("may fit" if index in in_number and fit != "does not fit" else fit)
     return fits
 
 
 def _are_rows(fits: Counter[Fit], lines: int, delimiter: str) -> bool:
     if delimiter == "\t":  # rare in prose, and many such files quote nothing
         return fits["does not fit"] <= fits.total() / 2
-    has_evidence = fits["fits"] > 0 or (lines >= MANY_LINES and fits["may fit"] > 0)
-    return has_evidence and fits["does not fit"] <= fits.total() / 4
+    has_evidence = fits["fits"] + fits["fits as new words"] > 0 or (lines >= MANY_LINES and fits["may fit"] > 0)
+    return has_evidence and fits["does not fit"] <= fits.total() / 3

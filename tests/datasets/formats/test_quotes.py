@@ -15,6 +15,7 @@ PROSE = [
     "red,green\nblue,yellow",
     "Hi,\nit broke,again\nBob",
     "Dear all, hello\nyours, Bob",
+    "We need help.\nThere is a command, which is sent\nto the board, as usual",
     "see a,b,c\nand d,e,f",
 ]
 CELLS = {
@@ -77,3 +78,16 @@ def test_a_line_break_at_the_edge_of_a_cell_counts(tmp_path):
     assert read(valid, LAYOUT).texts["text"].tolist() == ["parcel", "plan,a\nparcel"]
     with pytest.raises(InputError, match="line 3: a quote is not closed until line 4"):
         read(write(tmp_path, "b.csv", 'id,text\n1,parcel\n2,"\n3,"\n'), LAYOUT)
+
+
+def test_among_many_cells_of_several_lines_only_a_close_fit_is_refused(tmp_path):
+    letters = "title,text\n" + "".join(f'{word} part,"my\nparcel"\n' for word in ("red", "new", "old", "big"))
+    code = letters + 'plot,"parcel\nmove(x,y)\nturn(x,y)"\n'
+    assert len(read(write(tmp_path, "a.csv", code), LAYOUT)) == 5
+    numbered = "id,text\n" + '1,"my\nparcel"\n' * 4 + '2,"parcel\n3,5 inch"\n'
+    with pytest.raises(InputError, match="line 10: a quote is not closed until line 11"):
+        read(write(tmp_path, "b.csv", numbered), LAYOUT)
+
+
+def test_real_questions_with_code_and_prose(shared):
+    assert len(read(shared / "data/robotics.csv", {"columns": [{**LAYOUT["columns"][0], "name": "title"}]})) == 2000
