@@ -89,8 +89,9 @@ def _check_positions(source: str, numbers: set[int], used: list[str | None], giv
         return
     heading = f" below the heading {shown(given.heading)}" if given.heading else ""
     raise InputError(
-        f"{given.source} has {counted(len(names), 'name')}{heading} for the numbers in {source}, but {doubt}. Give each name in "
-        f'`label_names` its number, as in the line \'{min(numbers)},NAME\' or in {{"{min(numbers)}": "NAME"}}.'
+        f"{given.source} has {counted(len(names), 'name')}{heading} for the numbers in {source}, but {doubt}. "
+        f"Give each name in `label_names` its number, as in the line '{min(numbers)},NAME' or in "
+        f'{{"{min(numbers)}": "NAME"}}.'
     )
 
 
