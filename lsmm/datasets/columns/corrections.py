@@ -114,6 +114,10 @@ class Corrector:
                 f"does ({listed(layout['columns'], 3)}), or list each row's tags in a column {TAGS!r}."
             )
         found = read_labels(sheet, options, set(), Trained(layout, names, allows_blanks=True))[0]
+        if all(map(str.isdecimal, names)):  # a program writes 2.0 for the code 2 in a column that has gaps
+            codes = {code_key(name): name for name in names}
+            by_value = [name if name in names else codes.get(code_key(name), name) for name in found.names]
+            found = aligned(found._replace(names=by_value), names)
         return found, np.ones(len(found.names), bool)
 
     def _lines_of_rows(self, table: CellTable, line_of: dict[str, int]) -> np.ndarray:

@@ -174,7 +174,14 @@ def _as_known(table: CellTable, labels: Labels, trained: Trained) -> Labels:
 
 
 def _without_column(trained: Trained) -> list[str]:
-    return trained.layout.get("without_column", []) if trained.layout else []
+    """The model's labels that only a list had. `names` may have been such a list, with more than the columns."""
+    layout = trained.layout
+    if not layout:
+        return []
+    columns = set(map(tag_key, layout["columns"]))
+    is_longer = not layout["are_tags"] and len(layout["names"]) > len(columns)
+    listed_only = [name for name in layout["names"].values() if is_longer and tag_key(name) not in columns]
+    return layout.get("without_column", []) + listed_only
 
 
 def _lacking(table: CellTable, names: list[str]) -> InputError:

@@ -35,7 +35,8 @@ def as_tagged_rows(table: CellTable, request: Request) -> CellTable:
     cells = table.columns[at].written()
     tags_of = {cell: _tags(cell, names) for cell in set(cells) if cell}
     found = {tag_key(tag) for tags in tags_of.values() for tag in tags}
-    if found and 2 * len(found & names) < min(len(found), len(names)):
+    is_for_review = {"confidence", "unfamiliar"} <= set(headings)
+    if found and not is_for_review and 2 * len(found & names) < min(len(found), len(names)):
         return table
     # The model left the cell empty to say that no label applies.
     blank = "" if request.options.empty_labels else "[]"

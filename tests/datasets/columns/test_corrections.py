@@ -136,3 +136,13 @@ def test_other_scores_stay_features():
 def test_corrections_may_bring_the_first_tags():
     data = read(TAGGED.assign(tags=""), corrections=TAGGED[:2], empty_labels="untagged", **OPTIONS)
     assert tags_of_rows(data) == ["a", "b"]
+
+
+def test_whole_codes_are_corrected_by_value():
+    data = read(TAGGED.assign(tags=["1", "2", "1;2"]), corrections=sheet(id=["p"], tags=["2.0"]), **OPTIONS)
+    assert (data.label_names, tags_of_rows(data)) == (["1", "2"], ["2", "2", "1;2"])
+
+
+def test_an_output_whose_tags_were_all_replaced():
+    output = TAGGED.rename(columns={"tags": "labels"}).assign(confidence=0.5, unfamiliar=0, score_x=0.25)
+    assert [column["name"] for column in read(output, text="text", id="id").layout["columns"]] == ["text"]

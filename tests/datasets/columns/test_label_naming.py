@@ -170,3 +170,11 @@ def test_a_sheet_without_any_tag(tmp_path, options):
 def test_no_model_is_fitted_to_a_sheet_of_zeros():
     with pytest.raises(InputError, match="no row is tagged yet"):
         fit_model(read(columns().assign(a=0, b=0), labels="a,b"))
+
+
+def test_a_list_with_more_names_than_columns():
+    data = read(columns(*NAMES), labels=NAMES, label_names=["damage", *NAMES])
+    older = data.layout["labels"] | {"names": dict(zip("0123", data.label_names, strict=True)), "without_column": []}
+    for layout in data.layout, data.layout | {"labels": older}:
+        again = read(columns(*NAMES), layout, data.label_names)
+        assert (again.label_names, tags_of_rows(again)) == (["damage", *NAMES], NAMES)
