@@ -168,11 +168,13 @@ def _promising(rule: Rule, evidence: Evidence, option: str) -> float:
     known_scores = _known_only(scores, evidence.Y)
     _require_positives(rule, known_scores, present, option)
     threshold = _reaching(rule, known_scores, present, evidence.group_numbers, option)
-    if evidence.Y.dtype.kind == "f" and len(unfair := unfairly_known(scores > np.float64(threshold), evidence.Y)):
+    if evidence.Y.dtype.kind != "f":
+        return threshold
+    if len(unfair := unfairly_known(scores, scores > np.float64(threshold), evidence.Y)):
         names = listed([evidence.names[label] for label in unfair])
         raise OutOfReachError(
-            f"{rule} cannot be promised: the rows on which {names} is known are no fair sample of all rows, since "
-            f"that depends on their scores. {VALIDATION_ADVICE}",
+            f"{rule} cannot be promised: the rows with a known cell of {names} are no fair sample of all rows, since "
+            f"they lean toward yes or toward no. {VALIDATION_ADVICE}",
             "no fair sample",
         )
     return threshold

@@ -72,5 +72,5 @@ def _by_label(Y: np.ndarray, held_out: Floats, decisions: Decisions, barred: NDA
         scores=scores,
         barred=np.flatnonzero(barred).tolist(),
         hardly_predicted=np.flatnonzero(hardly).tolist(),
-        unfairly_known=unfairly_known(decisions, Y).tolist(),
+        unfairly_known=unfairly_known(held_out, decisions, Y).tolist(),
     )

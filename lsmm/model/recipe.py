@@ -12,7 +12,7 @@ from lsmm.datasets.columns.labels import nothing_tagged
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import InputError
 from lsmm.evaluation.rules import LabelThresholds, Rule, Rules, Threshold, parse_label_rules, parse_rule
-from lsmm.evaluation.unknown_cells import refuse_only_ticked
+from lsmm.evaluation.unknown_cells import notice_mostly_ticked, refuse_only_ticked
 from lsmm.hubness.centering import UnitCentering
 from lsmm.model.features import preparation_for
 from lsmm.model.pipelines import can
@@ -59,6 +59,7 @@ class Recipe:
         if not (data.Y == 1).any():
             raise nothing_tagged("The data")
         refuse_only_ticked(data.Y, data.shown_labels)
+        notice_mostly_ticked(data.Y, data.shown_labels)
         self.rules(data)
 
     def chosen_rule(self) -> Rule | None:

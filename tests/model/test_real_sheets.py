@@ -13,6 +13,7 @@ from lsmm.errors import DataWarning, InputError
 from lsmm.evaluation.expectations import rates
 from lsmm.evaluation.metrics import evaluate, find_metric
 from lsmm.evaluation.together import held_together
+from lsmm.evaluation.unknown_cells import unfairly_known
 from lsmm.model.comparison import compare, comparison_folds
 from lsmm.model.expectations import expectations
 from lsmm.model.recipe import Recipe
@@ -157,6 +158,21 @@ def test_a_label_that_was_only_ticked_is_refused_by_name():
         AutoLSMM().fit(data.X, data.Y)
     model = fit_model(load_dataset(INPUTS / "ticks_only.csv", **options, empty_labels="absent"))
     assert model.predict(data)[:, 3].mean() < 0.2
+
+
+@pytest.mark.parametrize("known_zeros", [0.01, 0.05, 0.12])
+def test_a_few_zeros_among_the_ticks_earn_no_promise(known_zeros):
+    data = noisy(800, 0)
+    is_known = (data.Y == 1) | (np.random.default_rng(0).random((800, 3)) < known_zeros)
+    with pytest.raises(InputError, match="no fair sample"):
+        fit_model(replace(data, Y=np.where(is_known, data.Y, np.nan)), threshold="precision=0.7")
+
+
+def test_a_common_label_that_is_unknown_at_random_is_fairly_known():
+    generator = np.random.default_rng(0)
+    scores = generator.random((2000, 20)) ** 0.5
+    Y = np.where(generator.random(scores.shape) < 0.3, generator.random(scores.shape) < scores, np.nan)
+    assert not len(unfairly_known(scores, scores > 0.1, Y))
 
 
 def test_validation_is_the_way_out_where_the_known_cells_are_no_fair_sample():
