@@ -198,6 +198,6 @@ def _reaching(rule: Rule, scores: Floats, present: Decisions, groups: Indices, o
         raise OutOfReachError(
             f"{rule} is out of reach: the held-out rows support a {rule.name} of at most {most:g}. "
             f"{way_out}, or label more rows.",
-            f"out of reach, beyond {most:.2f}" if most else "out of reach",
+            f"out of reach: {most:.2f} at most" if most else "out of reach",
         )
     return float(_just_under(keeping, ranked)[-1 if rule.name == "precision" else 0])
