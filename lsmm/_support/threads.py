@@ -10,7 +10,7 @@ from functools import cache
 from typing import Protocol, TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from lsmm.errors import InputError
 
@@ -33,12 +33,15 @@ class _SerialBlas:
     """The limit is process-wide, so of overlapping users only the last to leave may lift it."""
 
     def __init__(self) -> None:
-        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limit = ExitStack()
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit.enter_context(_blas().limit(limits=1))
+                self._limit.callback(_blas().limit(limits=1).restore_original_limits)
+                _let_any_thread_set_limits()
             self._users += 1
 
     def __exit__(self, *error: object) -> None:
@@ -46,6 +49,13 @@ class _SerialBlas:
             self._users -= 1
             if not self._users:
                 self._limit.close()
+                _let_any_thread_set_limits()
+
+
+def _let_any_thread_set_limits() -> None:
+    """From threadpoolctl 3.8 on, OpenBLAS obeys only the thread that last set its limit, until that lets go."""
+    if let_go := getattr(OpenBLASController, "clear_controlling_thread", None):
+        let_go()
 
 
 serial_blas = _SerialBlas()

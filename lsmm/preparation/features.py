@@ -1,6 +1,6 @@
 """Imputation, tf-idf, embeddings, standardising and reduction, all learned from the training rows."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 from typing import Annotated, NamedTuple, Self
 
@@ -202,14 +202,17 @@ class FeaturePreparation(BaseEstimator):
                 f"not {len(row)} rows and the shape {np.shape(effects)}."
             )
         self._check_rows(row)
-        owners, start = _owners_of_features(row), self.n_features_in_
+        owners = {place: Counter(names) for place, names in _owners_of_features(row).items()}
+        start = self.n_features_in_
         for terms in self.terms_:
             owners |= {start + place: names for place, names in terms.owners(row.texts[terms.column][0]).items()}
             start += len(terms.vocabulary)
         totals: dict[str, Matrix] = defaultdict(lambda: np.zeros(len(effects)))
         for place in np.flatnonzero(np.isin(self.columns_, list(owners))):
-            for name in (names := owners[self.columns_[place]]):
-                totals[name] += effects[:, place] / len(names)
+            names = owners[self.columns_[place]]
+            each = effects[:, place] / names.total()
+            for name, count in names.items():
+                totals[name] += count * each
         if self._embeddings(row).any():
             totals[MEANING] += effects[:, self.embedding_columns_].sum(axis=1)
         return NamedEffects(list(totals), np.reshape(list(totals.values()), (len(totals), len(effects))).T)

@@ -27,6 +27,8 @@ MOST_CHARACTERS = 5_000_000
 LONGEST_MEAN_FOR_RUNS = 500
 _LONGEST_LEARNED_TEXT = 100_000
 _LONGEST_WORD = 30
+_LONGEST_SHOWN_WORD = 60
+_LONG_WORDS = "(long strings)"
 _MOST_REMEMBERED_WORDS = 2**15
 _FEWEST_TEXTS_BY_WORD = 100
 # Each kind's token pattern and n-gram range. A model file must hold one of these, so a changed rule is a new entry.
@@ -107,19 +109,21 @@ class Terms:
         matrix.sort_indices()
         return matrix
 
-    def owners(self, text: str) -> dict[int, list[str]]:
+    def owners(self, text: str) -> dict[int, Counter[str]]:
         """For the place of each term in the text, what a reader sees of it: itself, or the words that a run is in."""
-        text, analyze = folded(text), self.analyzer()
-        if self.kind == "runs":
-            pieces = [(piece, re.findall(r"\w+", piece) or list(piece)) for piece in text.split()]
-            found = [(run, max(words, key=len)) for piece, words in pieces for run in analyze(piece)]
-        else:
-            found = [(term, term) for term in analyze(text)]
-        names = defaultdict(list)
-        for term, owner in found:
-            if (place := self._places.get(term)) is not None:
-                names[place].append(f"{self.column}:{owner}")
+        analyze = self.analyzer()
+        names: dict[int, Counter[str]] = defaultdict(Counter)
+        for piece in folded(text).split() if self.kind == "runs" else [folded(text)]:
+            word = self._owning_word(piece) if self.kind == "runs" else None
+            for term, count in Counter(filter(self._places.__contains__, analyze(piece))).items():
+                names[self._places[term]][word or f"{self.column}:{term}"] += count
         return names
+
+    def _owning_word(self, piece: str) -> str:
+        """The words of a pasted blob, which may be thousands, go by one name."""
+        word = max(re.findall(r"\w+", piece) or piece, key=len)
+        is_blob = len(piece) > _LONGEST_SHOWN_WORD and piece.isascii()  # other scripts are written without spaces
+        return f"{self.column}:{_LONG_WORDS if is_blob else word}"
 
     @cached_property
     def _places(self) -> dict[str, int]:

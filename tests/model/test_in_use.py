@@ -245,3 +245,8 @@ def test_score_says_that_the_thresholds_were_chosen_on_its_rows(tmp_path, capsys
     for flags, is_said in (([], True), (["--threshold", "0.5"], False)):
         assert main(["score", str(tmp_path / "m.lsmm"), str(checked), *flags]) == 0
         assert ("chosen on 20 of these 20 rows" in capsys.readouterr().err) == is_said
+
+
+def test_the_parts_of_a_blob_are_explained_under_one_name():
+    terms = Terms("text", *RULES[2], ["ab", "zz"])
+    assert terms.owners(f"cab, {'ab' * 500} {'+ab' * 100} cab") == {0: {"text:cab": 2, "text:(long strings)": 600}}
