@@ -18,7 +18,7 @@ COMPARED_BY_DEFAULT = ("BR-KNN", "ML-KNN", "ML-KNN-LSMM-CL", DEFAULT_METHOD)
 
 _COMMANDS = {
     "describe": (
-        "Show a data set's sizes, labels and hubness, or what a saved model is.",
+        "Show what a data set or a saved model holds.",
         ["describe news.xlsx --tags topics --text headline", "describe scene.arff", "describe news.lsmm"],
     ),
     "evaluate": (

@@ -45,48 +45,47 @@ class NamedEffects(NamedTuple):
 class FeaturePreparation(BaseEstimator):
     """Turn a `Dataset` into float64 features, with all that is estimated taken from the training rows.
 
-        Missing values get their column's mean, and words get tf-idf weights. Words and categories that no training
-        row has are left out. If the rows have `embeddings`, those follow as the last columns, centred on the training
-        rows and of one length. They are never standardised, and a reduction takes them together with the words.
+    Missing values get their column's mean, and words get tf-idf weights. Words and categories that no training
+    row has are left out. If the rows have `embeddings`, those follow as the last columns, centred on the training
+    rows and of one length. They are never standardised, and a reduction takes them together with the words.
 
-        Parameters
-        ----------
-        reduce : "auto", "none", "pca" or "svd"
-            "pca" keeps `variance` of the variance, exactly, however many directions that takes. "svd" keeps the
-            `max_components` leading directions. "auto" is "none" up to `max_components` features, else "svd".
-        variance : float in (0, 1]
-        max_components : int
-        standardize : "auto" or bool
-            Give every feature mean 0 and variance 1, except a text's. Sparse output is scaled but not centred. "auto"
-            does so, with a notice, if columns in other units would drown out the rest: if they hold nine tenths of the
-            variance, and each has nine times that of any other column, or if one has nine times that of the text.
-        random_state : int
-            Seeds the randomized SVD of large data.
-        keep_sparse : bool
-            Return sparse features that are not reduced as a CSR matrix, of any size. Otherwise the result is dense.
-        rich_text : bool
-            Add each text column's punctuation and emoji, its word bigrams and, if its texts are short, its character
-            n-grams of length 2 to 5. This is meant for AutoLSMM and VoteLSMM, with `keep_sparse`.
-        embedding_weight : float
-            The length of a row's embedding. A text's words have length 1, and with `rich_text` 1.6 in all.
+    Parameters
+    ----------
+    reduce : "auto", "none", "pca" or "svd"
+        "pca" keeps `variance` of the variance, exactly, however many directions that takes. "svd" keeps the
+        `max_components` leading directions. "auto" is "none" up to `max_components` features, else "svd".
+    variance : float in (0, 1]
+    max_components : int
+    standardize : "auto" or bool
+        Give every feature mean 0 and variance 1, except a text's. Sparse output is scaled but not centred. "auto"
+        does so, with a notice, if columns in other units would drown out the rest: if they hold nine tenths of the
+        variance, and each has nine times that of any other column, or if one has nine times that of the text.
+    random_state : int
+        Seeds the randomized SVD of large data.
+    keep_sparse : bool
+        Return sparse features that are not reduced as a CSR matrix, of any size. Otherwise the result is dense.
+    rich_text : bool
+        Add each text column's punctuation and emoji, its word bigrams and, if its texts are short, its character
+        n-grams of length 2 to 5. This is meant for AutoLSMM and VoteLSMM, with `keep_sparse`.
+    embedding_weight : float
+        The length of a row's embedding. A text's words have length 1, and with `rich_text` 1.6 in all.
 
-        Attributes
-        ----------
-        reduction_ : "none", "pca" or "svd"
-        variance_kept_ : float
-            The share of the training rows' variance that the reduction kept.
-        n_features_in_, n_features_out_ : int
-        standardized_ : bool
-        embedding_columns_ : slice
-            Where the embedding is in the result. It is empty without one, or after a reduction.
+    Attributes
+    ----------
+    reduction_ : "none", "pca" or "svd"
+    variance_kept_ : float
+        The share of the training rows' variance that the reduction kept.
+    n_features_in_, n_features_out_ : int
+    standardized_ : bool
+    embedding_columns_ : slice
+        Where the embedding is in the result. It is empty without one, or after a reduction.
 
-        Examples
-        --------
-        >>> from lsmm.datasets.cells import words
-    from lsmm.datasets.dataset import Dataset
-        >>> data = Dataset([[1, 5], [3, float("nan")], [5, 7]], [[0], [1], [1]], ["age", "size"], ["sold"])
-        >>> FeaturePreparation().fit_transform(data).tolist()
-        [[1.0, 5.0], [3.0, 6.0], [5.0, 7.0]]
+    Examples
+    --------
+    >>> from lsmm.datasets.dataset import Dataset
+    >>> data = Dataset([[1, 5], [3, float("nan")], [5, 7]], [[0], [1], [1]], ["age", "size"], ["sold"])
+    >>> FeaturePreparation().fit_transform(data).tolist()
+    [[1.0, 5.0], [3.0, 6.0], [5.0, 7.0]]
     """
 
     n_features_in_: Width

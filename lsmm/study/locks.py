@@ -12,8 +12,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lsmm.errors import InputError
-
 _FOLDER = Path(".snakemake/lsmm-runs")
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 IN_USE = (
@@ -33,7 +31,7 @@ def claiming(inputs: Iterable[str], outputs: Iterable[str]) -> Iterator[None]:
         if _can_lock(turn.fileno()):
             for other in _live_claims():
                 if not (written.isdisjoint(other["used"]) and used.isdisjoint(other["written"])):
-                    raise InputError(IN_USE)
+                    raise SystemExit(f"Error: {IN_USE}")
         claim.write_text(json.dumps({"used": sorted(used), "written": sorted(written)}))
         held = claim.open("r+")
         _can_lock(held.fileno())

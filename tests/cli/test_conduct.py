@@ -62,7 +62,7 @@ def test_help_loads_no_heavy_library():
         ("describe absent.csv --labels 1", "absent.csv does not exist"),
         ("describe songs.csv --lables -3", "did you mean --labels?"),
         ("describe songs.csv --labels is_calm is_fast", "join names with commas"),
-        ("describe m.lsmm", "is a model, not data"),
+        ("evaluate m.lsmm", "is a model, not data"),
         (FIT, "required: -o/--output"),
         (f"{FIT} -o -", "cannot be written to standard output"),
         (f"{FIT} -o .", "is a folder"),

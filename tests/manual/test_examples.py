@@ -66,7 +66,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
 def test_the_python_examples(page):
-    names = {}
+    names = {"__name__": "__main__"}
     for block in blocks(page, "python"):
         exec(block, names)
 

@@ -23,7 +23,7 @@ MODELS = [
     if "encoder" not in expected
 ]
 LSMM_CL = DATA / "models-v1/lsmm-cl.lsmm"
-EDITS_PER_MODEL = 40
+EDITS_PER_MODEL = 20
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

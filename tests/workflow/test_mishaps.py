@@ -12,17 +12,11 @@ from pathlib import Path
 import pytest
 
 from lsmm._support.files import ROOT
-from lsmm.errors import InputError
 from lsmm.study.locks import claiming
 from lsmm.study.outcome import obstacle, set_reports_aside, settle_outdated_reports
 
 WORKFLOW = f"""
 from types import SimpleNamespace
-def refusing(function, *arguments):
-    try:
-        return function(*arguments)
-    except ValueError as error:
-        raise SystemExit(f"Error: {{error}}")
 AS_MODULE, STUDIES = False, SimpleNamespace(data={{}}, embedded={{}})
 include: {str(ROOT / "workflow/rules/hooks.smk")!r}
 rule report:
@@ -126,7 +120,7 @@ def test_only_a_live_claim_on_a_common_file_counts(tmp_path, monkeypatch):
         with claiming(["data"], ["b"]):
             pass
         for inputs, outputs in [([], ["a"]), (["a"], ["b"]), ([], ["data"])]:
-            with pytest.raises(InputError, match="another run"), claiming(inputs, outputs):
+            with pytest.raises(SystemExit, match="another run"), claiming(inputs, outputs):
                 pass
         [claim] = tmp_path.rglob("*.json")
         shutil.copy(claim, claim.with_name("of-a-killed-run.json"))

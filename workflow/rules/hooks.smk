@@ -52,7 +52,7 @@ if not AS_MODULE:
 onstart:
     if workflow.execution_settings.lock:
         inputs = [file for job in workflow.dag.jobs for file in job.input]
-        refusing(CLAIMS.enter_context, claiming(inputs, outputs_of(workflow.dag.needrun_jobs())))
+        CLAIMS.enter_context(claiming(inputs, outputs_of(workflow.dag.needrun_jobs())))
     cancel_by_name(workflow.scheduler._executor)
     lift_default_rate_limit()
     if not workflow.touch:
