@@ -48,20 +48,26 @@ class Cost(NamedTuple):
         )
 
 
-def run_lsmm(*arguments: object) -> Cost:
-    """One command, on one thread in a process of its own."""
-    limits = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
-    environment = os.environ | limits | {"PYTHONPATH": str(ROOT)}
+def run_lsmm(*arguments: object, checkout: Path = ROOT, n_threads: int = 1) -> Cost:
+    """One command of that checkout's lsmm."""
+    return run_python("-m", "lsmm", *arguments, checkout=checkout, n_threads=n_threads)
+
+
+def run_python(*arguments: object, checkout: Path = ROOT, n_threads: int = 1) -> Cost:
+    """Python in a process of its own."""
+    limits = {f"{library}_NUM_THREADS": str(n_threads) for library in ("OMP", "OPENBLAS", "MKL")}
+    paths = [str(checkout), *filter(None, [os.environ.get("PYTHONPATH")])]
+    environment = os.environ | limits | {"PYTHONPATH": os.pathsep.join(paths)}
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-P", "-m", "lsmm", *map(str, arguments)], env=environment)
+    process = subprocess.Popen([sys.executable, "-P", *map(str, arguments)], env=environment)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        sys.exit(f"lsmm {arguments[0]} failed")
+        sys.exit(f"python {' '.join(map(str, arguments))} failed")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak / 1e9)
 
 
-def warm_up(folder: Path) -> None:
+def warm_up(folder: Path, checkout: Path = ROOT) -> None:
     """Fit a sparse set that is just large enough to try a metric, so that no timed run compiles."""
-    run_lsmm("fit", *data_files("enron"), "-o", folder / "small.lsmm")
+    run_lsmm("fit", *data_files("enron"), "-o", folder / "small.lsmm", checkout=checkout)

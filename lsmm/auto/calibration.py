@@ -148,7 +148,7 @@ def _inputs(evidence: Evidence, stretches: Stretches, dtype: type[np.floating]) 
     """Inputs x labels x rows: each voter's score on a linear and a logarithmic scale, the rivals, and the names."""
     n_rows, n_labels, n_measures = evidence.names.shape
     inputs = np.empty((N_INPUTS + n_measures, n_labels, n_rows), dtype)
-    for block in blocks(n_rows, max(64, CELLS_PER_BLOCK // n_labels)):
+    for block in blocks(n_rows, max(128, CELLS_PER_BLOCK // n_labels)):
         scores, priors, names = evidence.take(block)
         ridge, vote, linear, priors = (each.astype(dtype, copy=False) for each in (*scores, priors))
         by_row = [

@@ -11,7 +11,7 @@ from lsmm._support.arrays import Indices, Matrix
 from lsmm._support.threads import TaskMap
 from lsmm.auto.calibration import Calibration, Evidence, fit_calibration, shared_logits
 from lsmm.auto.cross_fit import CrossFit
-from lsmm.auto.folds import N_FOLDS, WHOLE, Folds, Part, Places, rows_to_score
+from lsmm.auto.folds import N_FOLDS, WHOLE, Folds, Lesson, Part, Places, rows_to_score
 from lsmm.auto.labels import known_cells, known_priors, sample_of_labels
 from lsmm.auto.metric import LearnedMetric
 from lsmm.auto.selection import LABELS_FOR_TRIALS, Choice
@@ -27,7 +27,7 @@ _FEWEST_FOR_METRIC = 1000
 _ROWS_FOR_TRIAL = 1500
 _LEAST_GAIN = 0.004
 # A gain must be this many standard errors. With many labels a metric seldom fails to help, so less proof will do.
-_STANDARD_ERRORS = 3.5
+_STANDARD_ERRORS = 2.5
 _STANDARD_ERRORS_WITH_MANY_LABELS = 1.5
 _MANY_LABELS = 100
 # With this many spare rows, one metric from those alone serves all rounds, and the final model too.
@@ -60,11 +60,13 @@ def fit_parts(
     folds = Folds(training.order, training.groups, n_scored, rows_to_score(*Y.shape))
     fit = CrossFit(training.rows, Y, folds, run)
     prior_variance = fit.prior_variance()
+    # With several threads, the first metric is learned beside the linear models.
+    first_metric = run(fit.learn_metric, _metric_lessons(fit)[:1])
     linear = fit.linear(prior_variance)
     on_stage()
     neighbours = fit.neighbours(choice)
     scores = list(map(Scores, neighbours.ridge_scores, neighbours.vote_scores, linear.scores))
-    learned = _learned_vote(fit, scores[WHOLE])
+    learned = _learned_vote(fit, next(first_metric, None), scores[WHOLE])
     if learned:
         scores = list(map(Scores, neighbours.ridge_scores, learned.scores, linear.scores))
     on_stage()
@@ -91,14 +93,21 @@ def _stored_rows(rows: Rows) -> Rows:
     return replace(rows.astype(np.float32), shift=rows.shift, centre=rows.centre)
 
 
-def _learned_vote(fit: CrossFit, plain: Scores) -> _LearnedVote | None:
-    """The vote under a learned metric, if that pays. A metric overfits its own rows, so it scores only others."""
+def _metric_lessons(fit: CrossFit) -> list[Lesson]:
+    """The lessons that a metric would need, or none if none is to be tried. It overfits the rows that it has seen."""
     folds = fit.folds
     if len(fit.Y) < _FEWEST_FOR_METRIC or not known_cells(fit.Y).all(axis=0).any():
+        return []
+    if len(folds.spare_lesson.seen) >= _ENOUGH_SPARE_ROWS:
+        return [folds.spare_lesson]
+    return folds.whole_lessons + folds.smaller_lessons
+
+
+def _learned_vote(fit: CrossFit, first: LearnedMetric | None, plain: Scores) -> _LearnedVote | None:
+    """The vote under learned metrics, if the `first` lesson's metric pays."""
+    if first is None:
         return None
-    has_spare_rows = len(folds.spare_lesson.seen) >= _ENOUGH_SPARE_ROWS
-    lessons = [folds.spare_lesson] if has_spare_rows else folds.whole_lessons + folds.smaller_lessons
-    first = fit.learn_metric(lessons[0])
+    lessons = _metric_lessons(fit)
     gains = metric_gains(fit, first, lessons[0].parts[-1], plain)
     n_errors = _STANDARD_ERRORS if fit.Y.shape[1] < _MANY_LABELS else _STANDARD_ERRORS_WITH_MANY_LABELS
     if gains.mean() <= max(_LEAST_GAIN, n_errors * gains.std() / np.sqrt(len(gains))):

@@ -11,7 +11,7 @@ from scipy.special import logit
 
 from lsmm._support.arrays import Indices
 from lsmm._support.threads import TaskMap, blocks
-from lsmm.auto.labels import centred, known_cells, known_priors, sample_of_labels
+from lsmm.auto.labels import known_cells, known_priors, sample_of_labels
 from lsmm.compiled.lanes import WIDTH
 from lsmm.compiled.logistic import move_logits
 from lsmm.neighbors.products import padded_columns
@@ -26,8 +26,12 @@ _INTERCEPT_VARIANCE = 10.0
 MOST_UNSCREENED = 2048
 _FEWEST_KEPT = 96
 _KEPT_PER_EXAMPLE = 2
+# With fewer rows, dense features cost little, and embeddings say much though none of their columns stands out.
+_FEWEST_ROWS_TO_SCREEN_DENSE = 4000
 _MOST_STEPS = 30
-_TOLERANCE = 3e-3
+# The steps end with one that adds less than this share to the gain. Screened fits are rough anyway, and dear.
+_TOLERANCE = 1e-3
+_SCREENED_TOLERANCE = 3e-3
 # About p (1 - p) on a label's examples, which give the loss most of its curvature in the label's own features.
 _EXAMPLES_CURVATURE = 0.2
 # Keeps float32 clear of subnormal numbers, which are slow to compute with.
@@ -63,17 +67,17 @@ class Screened(NamedTuple):
 
 def screen(rows: Rows, Y: Array, spread: Array, prior_variance: float) -> Screened:
     """Choose each label's features. A weight's prior variance grows with its feature's squared correlation."""
-    squares = np.square(rows.transposed_times(centred(Y)).T, order="C")
+    squares = np.square(rows.covariances(Y))
     totals = squares @ (spread / (spread + 1e-8)) + 1e-12
     is_kept = np.ones(squares.shape, bool)
     if len(spread) - len(rows.dense_columns) > MOST_UNSCREENED:
         counts = np.minimum(_FEWEST_KEPT + _KEPT_PER_EXAMPLE * np.count_nonzero(Y == 1, axis=0), len(spread))
         # Between covariance, which favours common features, and correlation, which favours rare ones.
         merits = squares / np.sqrt(spread + 1e-8)
-        merits[:, rows.dense_columns] = 0
         for label, count in enumerate(counts):
             is_kept[label] = merits[label] >= np.partition(merits[label], -count)[-count]
-        is_kept[:, rows.dense_columns] = True
+        if len(rows) < _FEWEST_ROWS_TO_SCREEN_DENSE:
+            is_kept[:, rows.dense_columns] = True
     columns = np.flatnonzero(is_kept.any(axis=0))
     squares = squares.T[columns]
     relevance = squares / (spread[columns, None] + 1e-8) / totals
@@ -122,7 +126,7 @@ class _Loss:
         return along[:, : self._n_labels]
 
 
-def _fit_block(rows: Rows, Y: Array, spread: Array, screened: Screened) -> Array:
+def _fit_block(rows: Rows, Y: Array, spread: Array, screened: Screened, tolerance: float) -> Array:
     """Preconditioned conjugate gradients, with a direction and a step length for each label.
 
     L-BFGS would spend most of its time on its history, since texts have many more features than rows.
@@ -155,7 +159,7 @@ def _fit_block(rows: Rows, Y: Array, spread: Array, screened: Screened) -> Array
         length, gain = loss.descend(moves, _dots(pulls, direction), _dots(pulled, direction))
         pulls += np.multiply(pulled, length, out=pulled)
         gained += gain
-        if gain <= _TOLERANCE * gained:
+        if gain <= tolerance * gained:
             break
     return pulls * variances
 
@@ -173,8 +177,10 @@ def fit_linear(rows: Rows, Y: Array, prior_variance: float) -> sparse.csr_array:
         own_Y = Y.take(labels, axis=1)
         screened = screen(rows, own_Y, spread, prior_variance)
         columns = screened.columns
-        own_rows = rows if len(columns) == len(spread) else rows.with_columns(columns)
-        found = sparse.coo_array(_fit_block(own_rows, own_Y, spread[columns], screened))
+        is_whole = len(columns) == len(spread)
+        own_rows = rows if is_whole else rows.with_columns(columns)
+        tolerance = _TOLERANCE if is_whole else _SCREENED_TOLERANCE
+        found = sparse.coo_array(_fit_block(own_rows, own_Y, spread[columns], screened, tolerance))
         entries.append((found.data, np.append(columns, len(spread))[found.row], labels[found.col]))
     weights, features, labels = map(np.concatenate, zip(*entries, strict=True))
     places = (features.astype(np.int32), labels.astype(np.int32))

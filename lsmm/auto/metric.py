@@ -9,6 +9,7 @@ from scipy import sparse
 
 from lsmm._support.arrays import Indices, Labels
 from lsmm._support.stored import Stored
+from lsmm._support.threads import blocks
 from lsmm.learners.vote.training import VoteRecipe, train_maps
 from lsmm.neighbors.soft_vote import sparse_labels
 from lsmm.preparation.moments import unit_rows
@@ -18,6 +19,7 @@ _SHARE = 0.7
 # These bound the learner's cost. The plain part of the distance still holds every feature.
 _MOST_ROWS = 8000
 _MOST_FEATURES = 4096
+_LABELS_PER_BLOCK = 32
 _RECIPE = VoteRecipe(n_epochs=10, most_local_maps=0)
 
 
@@ -33,8 +35,9 @@ def learn_metric(rows: Rows, Y: Labels, seed: int) -> LearnedMetric:
     """VoteLSMM's global map, on the features that vary most with the labels."""
     rows = rows[:_MOST_ROWS]
     Y = Y[:_MOST_ROWS]
-    covariances = rows.astype(np.float32).transposed_times(Y - Y.mean(axis=0, dtype=np.float32))
-    columns = np.sort(np.argsort(-np.square(covariances).sum(axis=1), kind="stable")[:_MOST_FEATURES])
+    by_block = (rows.covariances(Y[:, labels]) for labels in blocks(Y.shape[1], _LABELS_PER_BLOCK))
+    merits = np.sum([np.einsum("ij,ij->j", each, each) for each in by_block], axis=0)
+    columns = np.sort(np.argsort(-merits, kind="stable")[:_MOST_FEATURES])
     split = rows.with_columns(columns).astype(np.float32)
     features = split.dense
     if len(others := np.setdiff1d(np.arange(len(columns)), split.dense_columns)):

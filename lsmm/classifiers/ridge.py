@@ -76,7 +76,9 @@ class SharedRows:
         """The shared rows' coefficients, given those of some later rows, which are counted from the first later one."""
         if not self._n_shared:
             return later_coefficients[:0]
-        coefficients = np.subtract(self._solved, (later_coefficients.T @ self._links[later]).T, order="F")
+        padded = np.zeros(self.targets.shape, np.float32)
+        padded[later] = later_coefficients
+        coefficients = np.subtract(self._solved, (padded.T @ self._links).T, order="F")
         triangular.solve(self._factor, coefficients, transposed=True)
         return coefficients
 

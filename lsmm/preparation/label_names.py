@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -109,10 +108,9 @@ class _Lexicon:
             _members([[words[word] for word in dict.fromkeys(p)] for p in each], len(words)) for each in phrases
         ]
         self.runs_of = [(each @ _members(self._runs_of_words, len(self.runs))).sign() for each in self.words_of]
-        self._words_with_run: dict[int, list[int]] = defaultdict(list)
-        for place, runs in enumerate(self._runs_of_words):
-            for run in runs:
-                self._words_with_run[run].append(place)
+        by_run = _members(self._runs_of_words, len(self.runs)).tocsc()
+        self._words_with_run = np.split(by_run.indices, by_run.indptr[1:-1])
+        self._n_runs_of_words = np.array(list(map(len, self._runs_of_words)), int)
         self._seen: dict[str, _Links] = {}
 
     def find(self, texts: list[str]) -> _Found:
@@ -135,14 +133,12 @@ class _Lexicon:
     def _link(self, word: str) -> _Links:
         own = _runs(word[:_LONGEST_WORD])
         runs = [self.runs[run] for run in own if run in self.runs]
-        shared = Counter(other for run in runs for other in self._words_with_run[run])
-        likenesses = {
-            other: 2 * count / (len(own) + len(self._runs_of_words[other])) for other, count in shared.items()
-        }
-        forms = {other: likeness**3 for other, likeness in likenesses.items() if likeness > _LEAST_LIKENESS}
+        others = np.concatenate([np.empty(0, int), *(self._words_with_run[run] for run in runs)])
+        likenesses = 2 * np.bincount(others, minlength=len(self._n_runs_of_words)) / (len(own) + self._n_runs_of_words)
+        forms = np.flatnonzero(likenesses > _LEAST_LIKENESS)
         if len(self._seen) > _MOST_WORDS_KEPT:
             self._seen.clear()
-        self._seen[word] = links = _Links(np.array(runs, int), np.array(list(forms), int), np.array([*forms.values()]))
+        self._seen[word] = links = _Links(np.array(runs, int), forms, likenesses[forms] ** 3)
         return links
 
 

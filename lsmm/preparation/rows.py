@@ -18,6 +18,7 @@ from lsmm._support.stored import Sizes, Stored, require
 from lsmm._support.threads import blocks
 from lsmm.compiled.sparse_rows import add_sparse_product, add_times, add_transposed_times
 from lsmm.neighbors.products import padded_columns
+from lsmm.preparation.moments import label_frequencies
 
 # Of float32 or float64, by what it was made from.
 Array = NDArray[Any]
@@ -98,6 +99,20 @@ class Rows:
         product[self.dense_columns] = self.dense.T @ wide
         return product[:, : matrix.shape[1]]
 
+    def covariances(self, labels: Array) -> Array:
+        """Labels x features: the sums of each feature times each centred label, over the cells that are not NaN.
+
+        Most labels are mostly 0, so they are multiplied as they are, and their means are taken off afterwards.
+        """
+        dtype = self.dense.dtype
+        means = label_frequencies(labels, added=0).astype(dtype)
+        filled = np.where(np.isnan(labels), means, labels).T
+        sums = np.column_stack([-means, means * self.shift.sum() - filled @ self.shift]) @ self._sums_and_centre
+        if self.is_sparse:
+            add_product(sparse.csr_array(filled), self.rest, sums)
+        sums[:, self.dense_columns] = (filled - means[:, None]) @ self.dense
+        return sums
+
     def column_mean_squares(self) -> Array:
         correction = self.centre * (self.centre * (self.shift @ self.shift) - 2 * (self.shift @ self.rest))
         squares = np.maximum(np.bincount(self.rest.indices, self.rest.data**2, len(self.centre)) + correction, 0)
@@ -125,6 +140,10 @@ class Rows:
     @cached_property
     def _along_centre(self) -> Array:
         return self.rest @ self.centre
+
+    @cached_property
+    def _sums_and_centre(self) -> Array:
+        return np.array([self.rest.sum(axis=0), self.centre])
 
     @cached_property
     def _extended(self) -> Array:

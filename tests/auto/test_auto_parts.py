@@ -19,6 +19,7 @@ from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits, l
 from lsmm.auto.metric import embed, learn_metric
 from lsmm.auto.newton import left_out_logits, logistic_regressions
 from lsmm.auto.selection import Choice, choose
+from lsmm.auto.vote import nearest
 from lsmm.auto.voters import Scores
 from lsmm.classifiers.ridge import heavy_tailed_kernel, solve_ridge
 from lsmm.compiled import triangular
@@ -65,10 +66,13 @@ def test_split_rows_act_as_the_dense_centred_ones(rng, store, dtype, tolerance):
     plain, rows = scaled(X).dense, scaled(store(X))
     split = rows.astype(dtype)
     right, left = rng.normal(size=(50, 35)).astype(dtype), rng.normal(size=(60, 3)).astype(dtype)
+    labels = np.where(left > 1, np.nan, left < 0).astype(dtype)
     assert split.dense_columns.tolist() == (list(range(50)) if store is np.asarray else [7, 20])
     for fast, slow in [
         (split.times(right), plain @ right),
         (split.transposed_times(left), plain.T @ left),
+        (split[10:].covariances(labels[10:]), np.nan_to_num(labels - np.nanmean(labels[10:], 0))[10:].T @ plain[10:]),
+        (split.times_sparse(sparse.csr_array(right)), plain @ right),
         (split[10:].column_mean_squares(), np.square(plain[10:]).mean(axis=0)),
         (split.distances_from(rows[:3].astype(dtype)), cdist(plain[:3], plain, "sqeuclidean")),
     ]:
@@ -240,10 +244,17 @@ def test_the_learned_vote_goes_by_the_joined_distance(rng):
     found = fit.gather(fit.learned_votes(metric, folds.spare_lesson.parts))[WHOLE]
     joined = np.hstack([0.3**0.5 * rows.dense, 0.7**0.5 * embed(rows, metric, np.float64).dense])
     for shares, squared in zip(found, cdist(joined[folds.order[:30]], joined, "sqeuclidean"), strict=True):
-        nearest = np.argsort(squared)[1:101]
+        nearest = np.argsort(squared)[1:201]
         excess = squared[nearest] - squared[nearest[0]]
-        weights = np.exp(-excess / (0.4 * excess.mean()))
+        weights = np.exp(-excess / (0.3 * excess.mean()))
         np.testing.assert_allclose(shares, np.average(Y[nearest], axis=0, weights=weights), atol=1e-4)
+
+
+def test_the_nearest_rows_are_those_of_a_stable_sort(rng):
+    squared = (rng.integers(0, 40, (7, 300)) / 7).astype(np.float32)
+    found = nearest(squared, 60)
+    np.testing.assert_array_equal(found.rows, np.argsort(squared, axis=1, kind="stable")[:, :60])
+    np.testing.assert_array_equal(found.distances, np.sort(squared, axis=1)[:, :60])
 
 
 def test_lapack_is_given_no_matrix_that_it_would_misread():
