@@ -41,7 +41,9 @@ def solve_ridge(kernel: Array, targets: Array, ridge: float, n_scored: int, grou
         return Solution(coefficients, targets[:0])
     last = slice(len(kernel) - n_scored, None)
     triangular.invert(factor[last, last])
-    roots = np.triu(factor[last, last].T)  # roots @ roots.T is the inverse
+    roots = factor[last, last].T  # once it is cleared below the diagonal, roots @ roots.T is the inverse
+    for row, values in enumerate(roots):
+        values[:row] = 0
     residuals = coefficients[last] / np.einsum("ij,ij->i", roots, roots)[:, None]
     for members in [] if groups is None else _groups_by_size(groups):
         own = roots[members]
