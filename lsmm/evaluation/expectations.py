@@ -19,6 +19,7 @@ from lsmm.evaluation.thresholds import Decisions, Evidence, Truth, choose_thresh
 
 _JUDGING_FOLDS = 5
 _RESAMPLES = 200
+_FEWEST_POSITIVES = 3
 
 
 class Rates(NamedTuple):
@@ -104,11 +105,14 @@ def estimate(decisions: Decisions, Y: Truth, groups: Indices) -> Estimate:
     # Micro-F1 is no share of trials, but it rises with the share of hits among the cells that either side names.
     overlap = _interval(n_hits, n_predicted + n_positives - n_hits)
     margin = -ndtri(RISK) * _macro_f1_deviation(hits, predicted + positives)
+    # A rare label loses half or all of its examples with a held-out row, and new rows may lack it altogether.
+    is_judged = positives.sum(axis=0) >= _FEWEST_POSITIVES
+    without_rare = np.fmax(value.macro_f1, rates(decisions[:, is_judged], Y[:, is_judged]).macro_f1)
     intervals = [
         _interval(n_hits, n_predicted),
         _interval(n_hits, n_positives),
         2 * overlap / (1 + overlap),
-        np.clip([value.macro_f1 - margin, value.macro_f1 + margin], 0, 1),
+        np.clip([value.macro_f1 - margin, without_rare + margin], 0, 1),
         _interval(members @ ~decisions.any(axis=1), members.sum(axis=1)),
     ]
     low, high = np.transpose(intervals).tolist()

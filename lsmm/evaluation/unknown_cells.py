@@ -33,7 +33,7 @@ def refuse_only_ticked(Y: np.ndarray, label_names: Sequence[str]) -> None:
 
 def notice_mostly_ticked(Y: np.ndarray, label_names: Sequence[str]) -> None:
     if len(labels := np.flatnonzero(_mostly_ticked(Y))):
-        names = listed(label_names[label] for label in labels)
+        names = listed(label_names[label] for label in labels.tolist())
         notice(f"Nearly every known cell of {names} is a 1, so most new rows may get that label. {_WAY_OUT}")
 
 

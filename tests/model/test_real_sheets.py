@@ -10,7 +10,7 @@ import pytest
 from lsmm import AutoLSMM, fit_model, load_dataset
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import DataWarning, InputError
-from lsmm.evaluation.expectations import rates
+from lsmm.evaluation.expectations import estimate, rates
 from lsmm.evaluation.metrics import evaluate, find_metric
 from lsmm.evaluation.together import held_together
 from lsmm.evaluation.unknown_cells import unfairly_known
@@ -217,3 +217,9 @@ def test_a_fold_of_a_comparison_decides_as_the_saved_model_would(options):
     found = compare(recipes, training, list(map(find_metric, names)), folds).values[1, 0]
     model, test = fit_model(data.take(folds != 0), **options), data.take(folds == 0)
     assert found.tolist() == list(evaluate(test.Y, model.predict_proba(test), model.predict(test), names).values())
+
+
+def test_the_interval_of_macro_f1_allows_for_labels_too_rare_to_hold_out():
+    Y = np.column_stack([np.arange(200) % 2, np.arange(200) % 3 == 0, np.eye(200)[:, :2]]).astype(int)
+    found = estimate((Y == 1) & [True, True, False, False], Y, np.arange(200))
+    assert (found.value.macro_f1, found.high.macro_f1) == (0.5, 1)
