@@ -1,6 +1,6 @@
 """Which rows are less like the training rows than 99 in 100 of those are, each judged without its own group.
 
-A text is judged by how many of its words training had, in standard errors from what its length leads one to expect.
+A text is judged by how well training knew its words, in standard errors from what its length leads one to expect.
 The other features are judged by the distance to the nearest of a sample of the training rows. A missing value or a new
 category adds to that distance, and the more so the rarer such gaps were in its column.
 """
@@ -29,18 +29,20 @@ _MOST_REFERENCES = 500
 _MOST_REFERENCE_CELLS = 2**20
 _FEWEST_REFERENCES = 50
 _ROWS_PER_BLOCK = 2048
-_FARTHEST = 1e6  # in standard deviations
+# A training row is part of its column's deviation and cannot lie as far out as a new row, unless both are bounded.
+_MOST_SDS = 10
+_FARTHEST = 1e6
 _ROUNDING = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
 class KnownWords:
-    known: Annotated[NDArray[np.bool_], Stored("features")]
-    share: Annotated[float, Stored(least=TINY, most=np.nextafter(1, 0))]  # of a new text's words
+    acquaintance: Annotated[Matrix, Stored("features", 0, 1)]  # with each word
+    usual: Annotated[float, Stored(least=0, most=1)]  # with a word of a new text
     cut: float
 
     def strangeness(self, data: Dataset) -> Matrix:
-        return _standard_errors(count_present(data.X, self.known), _distinct_words(data), self.share)
+        return _shortfall(count_present(data.X, self.acquaintance), _distinct_words(data), self.usual)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +73,9 @@ class References:
         """X has the compared columns. Sparse rows stay sparse, unless some column has to be centred."""
         if isinstance(X, np.ndarray) or self.centres.any():
             X = X if isinstance(X, np.ndarray) else X.toarray()
-            return np.clip((np.where(np.isnan(X), self.means, X) - self.centres) / self.scales, -_FARTHEST, _FARTHEST)
+            return np.clip((np.where(np.isnan(X), self.means, X) - self.centres) / self.scales, -_MOST_SDS, _MOST_SDS)
         values = np.where(np.isnan(X.data), self.means[X.indices], X.data) / self.scales[X.indices]
-        return sparse.csr_array((np.clip(values, -_FARTHEST, _FARTHEST), X.indices, X.indptr), X.shape)
+        return sparse.csr_array((np.clip(values, -_MOST_SDS, _MOST_SDS), X.indices, X.indptr), X.shape)
 
     def strangeness(self, data: Dataset, excluded: tuple[Indices, Indices] | None = None) -> Matrix:
         """`excluded` has the groups of the rows and of the references, so that no row is judged by its own."""
@@ -142,10 +144,15 @@ def notice_many(n_unfamiliar: int, n_rows: int, are_withheld: bool) -> None:
 def _known_words(data: Dataset, is_word: NDArray[np.bool_], groups: Indices) -> tuple[KnownWords, Matrix]:
     present = sparse.csr_array(data.X > 0)
     n_groups = _groups_with(present, groups) * is_word
-    n_known = count_present(data.X, n_groups > 1)
+    if_new = present @ _acquaintance(np.maximum(n_groups - 1, 0))
     lengths = count_present(data.X, is_word)
-    share = float((n_known.sum() + 1) / (lengths.sum() + 2))
-    return KnownWords(n_groups > 0, share, 0.0), _standard_errors(n_known, lengths, share)
+    usual = float(if_new.sum() / max(1, lengths.sum()))
+    return KnownWords(_acquaintance(n_groups), usual, 0.0), _shortfall(if_new, lengths, usual)
+
+
+def _acquaintance(n_groups: Indices) -> Matrix:
+    """A large training set has most words of any subject once or twice, so a rare word is only partly known."""
+    return 1 - 1 / np.sqrt(1 + n_groups)
 
 
 def _groups_with(present: sparse.csr_array, groups: Indices) -> Indices:
@@ -159,8 +166,9 @@ def _distinct_words(data: Dataset) -> Matrix:
     return np.sum([[len(set(words(cell))) for cell in cells] for cells in data.texts.values()], axis=0)
 
 
-def _standard_errors(n_known: np.ndarray, lengths: np.ndarray, share: float) -> Matrix:
-    return (share * lengths - n_known) / np.sqrt(share * (1 - share) * np.maximum(lengths, 1))
+def _shortfall(acquaintance: Matrix, lengths: np.ndarray, usual: float) -> Matrix:
+    """In proportion to standard errors, from the sum over each text's words."""
+    return (usual * lengths - acquaintance) / np.sqrt(np.maximum(lengths, 1))
 
 
 def _references(data: Dataset, columns: Indices, groups: Indices) -> tuple[References, Matrix]:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lsmm._support.arrays import Features, Indices, Matrix, Sparse
+from lsmm._support.arrays import Features, Matrix, Sparse
 from lsmm._support.validation import dense, sparse_copy
 
 
@@ -14,11 +14,11 @@ def label_frequencies(Y: Features, added: float = 0.5) -> Matrix:
     return ((Y == 1).sum(axis=0) + added) / np.maximum(known + 2 * added, 1)
 
 
-def count_present(X: Features, columns: NDArray[np.bool_]) -> Indices:
-    """How many of those columns are above 0 in each row. A sparse X must be CSR."""
+def count_present(X: Features, columns: NDArray[np.bool_] | Matrix) -> np.ndarray:
+    """How many of those columns are above 0 in each row, or the sum of their weights. A sparse X must be CSR."""
     if isinstance(X, np.ndarray):
-        return np.count_nonzero((X > 0) & columns, axis=1)
-    so_far = np.concatenate([[0], np.cumsum((X.data > 0) & columns[X.indices])])
+        return ((X > 0) * columns).sum(axis=1)
+    so_far = np.concatenate([[0], np.cumsum((X.data > 0) * columns[X.indices])])
     return np.diff(so_far[X.indptr])
 
 

@@ -250,3 +250,17 @@ def test_score_says_that_the_thresholds_were_chosen_on_its_rows(tmp_path, capsys
 def test_the_parts_of_a_blob_are_explained_under_one_name():
     terms = Terms("text", *RULES[2], ["ab", "zz"])
     assert terms.owners(f"cab, {'ab' * 500} {'+ab' * 100} cab") == {0: {"text:cab": 2, "text:(long strings)": 600}}
+
+
+def test_columns_with_heavy_tails_make_few_new_rows_unfamiliar():
+    X = np.random.default_rng(0).lognormal(sigma=3, size=(2300, 100))
+    data = Dataset(X, np.empty((2300, 0)), list(map(str, range(100))), [])
+    assert learn_familiarity(data.take(slice(300)), None).familiarity.unfamiliar(data)[300:].mean() <= 0.02
+
+
+def test_a_text_of_words_that_training_hardly_had_is_unfamiliar():
+    generator = np.random.default_rng(0)
+    texts = [" ".join([*(f"common{n}" for n in generator.choice(40, 8, False)), f"rare{row}"]) for row in range(400)]
+    model = fit_model(load_dataset(pd.DataFrame({"text": texts, "y": [0, 1] * 200}), labels="y", text="text"), "BR-KNN")
+    new = [" ".join(f"{kind}{n}" for n in range(9)) for kind in ("common", "rare")]
+    assert model.tag(new, review=True)["unfamiliar"].tolist() == [0, 1]
