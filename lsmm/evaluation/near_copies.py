@@ -82,22 +82,26 @@ def _candidates(present: sparse.csr_array, weights: Matrix) -> tuple[Indices, In
     rows = np.flatnonzero(np.diff(present.indptr))
     if len(rows) < 2:
         return rows[:0], rows[:0]
-    used, words = np.unique(present.indices, return_inverse=True)
+    is_used = np.bincount(present.indices) > 0
+    used = np.flatnonzero(is_used)
+    words = (np.cumsum(is_used) - 1)[present.indices]
     generator = np.random.default_rng(0)
-    signatures = np.empty((len(rows), _HASHES), np.float32)
+    signatures = np.empty((len(rows), _HASHES), np.uint16)
     for place in range(_HASHES):
         # A word wins this race with a chance in proportion to its weight.
         times = (generator.standard_exponential(len(used)) / weights[used]).astype(np.float32)
-        signatures[:, place] = np.minimum.reduceat(times[words], present.indptr[rows])
+        winning = np.minimum.reduceat(times.take(words), present.indptr[rows])
+        signatures[:, place] = winning.view(np.uint32)  # its last bits name the word well enough
 
     pairs = []
     for _ in range(2 * _HASHES):
         keys = generator.choice(_HASHES, _SORT_KEYS, replace=False)
         order = np.lexsort(signatures[:, keys].T)
-        in_order = signatures[order]
+        in_order = signatures.take(order, axis=0)
         alike = np.count_nonzero(in_order[1:] == in_order[:-1], axis=1) >= _LEAST_SHARED_HASHES
         pairs.append(order[:-1][alike] * len(rows) + order[1:][alike])
-    one, other = np.divmod(np.unique(np.concatenate(pairs)), len(rows))
+    found = np.sort(np.concatenate(pairs))
+    one, other = np.divmod(found[np.diff(found, prepend=-1) > 0], len(rows))
     return rows[one], rows[other]
 
 
