@@ -350,9 +350,10 @@ class AutoLSMM(MultiLabelClassifier):
         return names
 
     def _workspace(self) -> _Workspace:
-        with _LOCK, serial_blas:
+        with _LOCK:
             if self not in _WORKSPACES or _WORKSPACES[self].panel.voters is not self._voters_:
-                _WORKSPACES[self] = _Workspace(self)
+                with serial_blas:
+                    _WORKSPACES[self] = _Workspace(self)
             return _WORKSPACES[self]
 
     def _queries(self, X: MatrixLike) -> Features:
@@ -362,7 +363,10 @@ class AutoLSMM(MultiLabelClassifier):
     def _by_block(self, X: Features, task: Callable[[Panel, Rows, slice], _Result]) -> list[_Result]:
         parts = query_blocks(X.shape[0], len(self.Y_train_))
         workspace = self._workspace()
-        with task_map(thread_count(self.n_jobs) if len(parts) > 1 else 1) as run:
+        if len(parts) == 1:  # for one row, to take a part would cost more than to scale it
+            with serial_blas:
+                return [task(workspace.panel, scaled_rows(X, workspace.scaling), parts[0])]
+        with task_map(thread_count(self.n_jobs)) as run:
             return list(run(lambda part: task(workspace.panel, scaled_rows(X[part], workspace.scaling), part), parts))
 
     def _decide(self, scores: Matrix) -> NDArray[np.bool_]:

@@ -96,7 +96,7 @@ def _parted_near_copies(training: TrainingRows) -> str | None:
     """The doubt about a model that was fitted before near copies were held together, as far as its excerpts tell."""
     if training.parted is not None or not training.excerpts:
         return None
-    counter = word_counter(None)
+    counter = word_counter()
     counts = counter.fit_transform([f"{text} 00" for text in training.excerpts])  # it refuses to find no word
     words = [not any(map(str.isdigit, word)) for word in counter.get_feature_names_out()]
     groups = np.arange(len(training.excerpts)) if training.groups is None else training.groups

@@ -122,7 +122,9 @@ class Rows:
     @cached_property
     def squared_lengths(self) -> Array:
         correction = self.shift * (self.shift * (self.centre @ self.centre) - 2 * self._along_centre)
-        return np.einsum("ij,ij->i", self.dense, self.dense) + self.rest.power(2).sum(axis=1) + correction
+        owners = np.repeat(np.arange(len(self)), np.diff(self.rest.indptr))
+        of_rest = np.bincount(owners, np.square(self.rest.data), len(self)).astype(self.rest.dtype)
+        return np.einsum("ij,ij->i", self.dense, self.dense) + of_rest + correction
 
     def distances_from(self, queries: "Rows") -> Array:
         """Squared distances, queries x these rows. One dense product also holds the centring and the lengths."""

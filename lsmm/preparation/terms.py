@@ -2,21 +2,20 @@
 
 import re
 import unicodedata
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from lsmm._support.arrays import Sparse
 from lsmm._support.stored import Sizes, Stored, require
+from lsmm.datasets.columns.sparse_features import count_known
 
 Texts = Sequence[str] | NDArray[np.object_]
 
@@ -96,18 +95,7 @@ class Terms:
         return (word_counts @ self._count_folded(words)).sorted_indices()
 
     def _count_folded(self, texts: list[str]) -> Sparse:
-        analyze = self.analyzer()
-        columns, counts, starts = array("i"), array("d"), [0]
-        for text in texts:
-            found: Counter[Any] = Counter(map(self._places.get, analyze(text)))
-            found.pop(None, None)
-            columns.extend(found)
-            counts.extend(found.values())
-            starts.append(len(columns))
-        entries = np.asarray(counts), np.asarray(columns), np.array(starts, np.int32)
-        matrix = sparse.csr_matrix(entries, (len(texts), len(self.vocabulary)))
-        matrix.sort_indices()
-        return matrix
+        return count_known(self._places, map(self.analyzer(), texts))
 
     def owners(self, text: str) -> dict[int, Counter[str]]:
         """For the place of each term in the text, what a reader sees of it: itself, or the words that a run is in."""

@@ -36,17 +36,17 @@ if TYPE_CHECKING:
 MAX_DENSE_CATEGORIES = 1000
 
 
-def word_counter(vocabulary: list[str] | None) -> "CountVectorizer":
-    """Without a vocabulary, it finds one. The words' weights are learned later, from training rows alone."""
+def word_counter() -> "CountVectorizer":
+    """It finds a vocabulary. The words' weights are learned later, from training rows alone."""
     from sklearn.feature_extraction.text import CountVectorizer
 
-    return CountVectorizer(analyzer=words, vocabulary=vocabulary, dtype=np.float64)
+    return CountVectorizer(analyzer=words, dtype=np.float64)
 
 
 class ColumnEncoder:
     """Encodes a table's columns by their entries. In training, it adds the words and units that it finds.
 
-    For new rows it takes the `trained` layout, and the `counters` of its text columns by name.
+    For new rows it takes the `trained` layout, and its text columns' `vocabularies`, with each word's place.
     """
 
     def __init__(
@@ -55,11 +55,11 @@ class ColumnEncoder:
         columns: list[Column],
         options: ReaderOptions,
         trained: Layout | None = None,
-        counters: dict[str, "CountVectorizer"] | None = None,
+        vocabularies: dict[str, dict[str, int]] | None = None,
     ) -> None:
         self.table, self.columns, self.limits, self.training = table, columns, options.limits, trained is None
         self.numbers = NumberReader(table, columns, options.decimal, trained.get("decimal") if trained else None)
-        self.counters = counters or {}
+        self.vocabularies = vocabularies or {}
         self.counts: dict[str, WordCounts] = {}
         self.missing: dict[str, int] = {}
         self.doubts: dict[str, str] = {}
@@ -153,11 +153,11 @@ class ColumnEncoder:
 
         cells = column.text()
         if self.training and any(map(words, cells)):
-            counter = word_counter(None)
+            counter = word_counter()
             counts = counter.fit_transform(cells)
             entry["values"] = counter.get_feature_names_out().tolist()
         elif entry.setdefault("values", []):
-            self.counts[column.name] = WordCounts(self.counters[entry["name"]], cells)
+            self.counts[column.name] = WordCounts(self.vocabularies[entry["name"]], cells)
             return [self.counts[column.name]]
         else:
             counts = sparse.csr_matrix((len(cells), 0))

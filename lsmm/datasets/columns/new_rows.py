@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lsmm.datasets.cells import name_key
-from lsmm.datasets.columns.encoding import ColumnEncoder, as_dataset, word_counter
+from lsmm.datasets.columns.encoding import ColumnEncoder, as_dataset
 from lsmm.datasets.columns.grouping import row_groups, row_times
 from lsmm.datasets.columns.identifiers import choose_id, labelled
 from lsmm.datasets.columns.kinds import guess_kind, has_id_name
@@ -27,7 +27,8 @@ class TrainedFeatures:
     def __init__(self, layout: Layout) -> None:
         check_layout(layout)
         self.layout, self.names = layout, feature_names(layout["columns"])
-        self.counters = {c["name"]: word_counter(c["values"]) for c in layout["columns"] if c["kind"] == "text"}
+        texts = [column for column in layout["columns"] if column["kind"] == "text"]
+        self.vocabularies = {text["name"]: {word: n for n, word in enumerate(text["values"])} for text in texts}
 
 
 def labelled_rows(
@@ -74,7 +75,7 @@ def new_rows(table: CellTable, features: TrainedFeatures, options: ReaderOptions
         if "numbers" in layout["columns"][0]:
             layout = layout | {"columns": [ColumnLayout(name=name, kind="numeric") for name in features.names]}
         columns = _by_position(table, layout) if table.positional else _by_name(table, layout["columns"])
-    X = ColumnEncoder(table, columns, options, layout, features.counters).encode(layout["columns"])
+    X = ColumnEncoder(table, columns, options, layout, features.vocabularies).encode(layout["columns"])
     id_column = _id_column(table, options.id, layout.get("id"), set(columns))
     return as_dataset(table, X, columns, layout, features.names, id_column)
 

@@ -1,33 +1,51 @@
 """Joining runs of features into one sparse matrix, with no second copy of it in memory."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from lsmm.datasets.cells import words
 from lsmm.datasets.table import Column
 
 if TYPE_CHECKING:
-    from sklearn.feature_extraction.text import CountVectorizer
-
     from lsmm._support.arrays import Sparse
 
 ROWS_AT_ONCE = 2000
+
+
+def count_known(places: Mapping[str, int], texts: Iterable[Iterable[str]]) -> "Sparse":
+    """Texts x vocabulary, from each text's terms. For one text, a CountVectorizer's checks cost more than this."""
+    from scipy import sparse
+
+    columns = array("i")
+    counts = array("d")
+    starts = array("i", [0])
+    for terms in texts:
+        found: Counter[Any] = Counter(map(places.get, terms))
+        found.pop(None, None)
+        columns.extend(found)
+        counts.extend(found.values())
+        starts.append(len(columns))
+    matrix = sparse.csr_matrix(tuple(map(np.asarray, (counts, columns, starts))), (len(starts) - 1, len(places)))
+    matrix.sort_indices()
+    return matrix
 
 
 @dataclass
 class WordCounts:
     """The counts of known words in texts, made only as their rows are asked for."""
 
-    counter: "CountVectorizer"
+    places: Mapping[str, int]
     texts: list[str]
     wordless: list[int] = field(default_factory=list)  # among the rows so far
 
     def __getitem__(self, rows: slice) -> "Sparse":
-        counts = self.counter.transform(self.texts[rows])
+        counts = count_known(self.places, map(words, self.texts[rows]))
         self.wordless += (np.flatnonzero(np.diff(counts.indptr) == 0) + rows.start).tolist()
         return counts
 
