@@ -87,7 +87,7 @@ ENTRIES = {
             raw_features=True,
             accepts_sparse=True,
             reads_names=True,
-            revision=2,
+            revision=3,
         ),
         _peer("Kernel-ridge", "KernelRidge"),
         _peer("Logistic", "Logistic", C=[1, 3, 10, 30, 100]),
