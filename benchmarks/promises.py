@@ -75,11 +75,13 @@ def outcomes(model: NamedModel, new: Dataset) -> Iterator[dict[str, object]]:
         trials = (decisions if rule.name == "precision" else new.Y * decisions.any(axis=0)).sum(axis=0)
         for label in np.flatnonzero(trials >= FEWEST_TO_JUDGE):
             met = hits[label] / trials[label] >= rule.value - TOLERANCE
-            yield {"kind": f"one label's {rule.name}", "granted": True, "met": float(met)}
+            yield {"kind": f"one label's {rule.name}", "met": float(met)}
 
 
 def report(table: pd.DataFrame) -> None:
-    table["best recall, if granted"] = table["best recall"].where(table["granted"])
+    """Of single labels' targets, only those that were granted and can be judged are in the table."""
+    table["granted"] = table["granted"].astype(float)
+    table["best recall, if granted"] = table["best recall"].where(table["granted"] == 1)
     for by in (["kind"], ["target"], ["kind", "rows"]):
         cells = table.groupby(["method", *by], sort=False)
         means = cells[["granted", "precision", "recall", "best recall, if granted", "best recall"]].mean().round(3)
