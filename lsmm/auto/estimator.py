@@ -361,7 +361,7 @@ class AutoLSMM(MultiLabelClassifier):
         return check_features(self, X, fitting=False)
 
     def _by_block(self, X: Features, task: Callable[[Panel, Rows, slice], _Result]) -> list[_Result]:
-        parts = query_blocks(X.shape[0], len(self.Y_train_))
+        parts = query_blocks(X.shape[0], len(self.Y_train_), np.float64)
         workspace = self._workspace()
         if len(parts) == 1:  # for one row, to take a part would cost more than to scale it
             with serial_blas:

@@ -30,7 +30,7 @@ WHOLE = N_FOLDS
 SPARE = -1
 # Beyond the fewest rows, the scores that a model keeps and the distances that they take are bounded.
 _FEWEST_SCORED = 4096
-_MOST_SCORED = 12_288
+_MOST_SCORED = 24_576
 _MOST_SCORES = 2**22
 _MOST_DISTANCES = 2**31
 # Beyond this many rows, the smaller rounds score only every other one.

@@ -71,7 +71,7 @@ class Explainer:
         with serial_blas:
             x = query.toarray()[0]
             plain = self.panel.rows.distances_from(query)
-            distances = [space.distances(query, plain)[0] for space in self.panel.ridge_spaces]
+            distances = [space.distances(query, plain)[0].copy() for space in self.panel.ridge_spaces]
             joined = self.panel.vote_distances(query, plain)[0]
             shares = [self._ridge(query, x, distances), self._vote(x, joined), self._linear(x)]
             *worth, name = self._worth(self.calibration.evidence(self.panel.scores(query), names))

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from lsmm._support.arrays import Indices, Matrix
 from lsmm._support.stored import TINY, Stored
+from lsmm._support.threads import blocks
 from lsmm.auto.labels import known_cells
 from lsmm.compiled.sparse_rows import add_sparse_product
 from lsmm.neighbors.index import Neighbors
@@ -17,6 +18,7 @@ from lsmm.preparation.rows import Array
 # Where hardly a neighbour knows a label, its frequency votes with this weight. Saved models rely on it.
 _FREQUENCY_WEIGHT = 0.05
 _OUT_OF_REACH = 1e15
+_KEYS_PER_BLOCK = 2**16
 
 
 class Ballots(NamedTuple):
@@ -71,25 +73,27 @@ class VoteRule:
         return self.vote(squared, np.bincount(groups).max())
 
     def vote(self, squared: Array, n_excluded: int = 1) -> Vote:
-        # Rounded, so that duplicate rows tie however the product was blocked.
-        found = nearest(squared.astype(np.float32, copy=False), min(self.n_votes, squared.shape[1] - n_excluded))
+        found = nearest(squared, min(self.n_votes, squared.shape[1] - n_excluded))
         excess = found.distances - found.distances[:, :1]
         weights = np.exp(-excess / (self.reach * excess.mean(axis=1, keepdims=True) + self.least_reach))
         distances = np.sqrt(np.where(found.distances > self.rounding, found.distances, 0))
         return Vote(found.rows, distances, weights / weights.sum(axis=1, keepdims=True))
 
 
-def nearest(squared: NDArray[np.float32], count: int) -> Neighbors:
+def nearest(squared: Array, count: int) -> Neighbors:
     """What the search's `smallest` finds, but sooner where the count is large. Ties go to the lower index.
 
-    The bits of floats that are not negative are ordered as their values, so one integer holds distance and index.
+    Distances are rounded to float32, so that duplicate rows tie however the product was blocked. The bits of floats
+    that are not negative are ordered as their values, so one integer holds distance and index.
     """
-    keys = np.abs(squared).view(np.int32).astype(np.int64)
-    keys <<= 32
-    keys |= np.arange(squared.shape[1])
-    keys.partition(count - 1, axis=1)
-    keys = np.sort(keys[:, :count], axis=1)
-    return Neighbors(keys.astype(np.int32), (keys >> 32).astype(np.int32).view(np.float32).astype(np.float64))
+    least = np.empty((len(squared), count), np.int64)
+    for block in blocks(len(squared), max(1, _KEYS_PER_BLOCK // squared.shape[1])):
+        keys = np.abs(squared[block], dtype=np.float32).view(np.int32).astype(np.int64)
+        keys <<= 32
+        keys |= np.arange(squared.shape[1])
+        keys.partition(count - 1, axis=1)
+        least[block] = np.sort(keys[:, :count], axis=1)
+    return Neighbors(least.astype(np.int32), (least >> 32).astype(np.int32).view(np.float32).astype(np.float64))
 
 
 PLAIN_VOTE = VoteRule()

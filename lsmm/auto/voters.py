@@ -50,9 +50,9 @@ class Space:
         self.embedded = embed(rows, metric, np.float64) if metric else None
 
     def distances(self, queries: Rows, plain: Matrix) -> Matrix:
-        """A new array of squared distances, queries x training rows, given the `plain` ones."""
+        """The squared distances, queries x training rows. Without a metric, they are the `plain` ones themselves."""
         if self.metric is None or self.embedded is None:
-            return plain.copy()
+            return plain
         learned = self.embedded.distances_from(embed(queries, self.metric, np.float64))
         return joined_distances(plain, learned, self.metric.share)
 
@@ -91,7 +91,10 @@ class Panel:
         vote = voters.vote_rule.vote(self.vote_distances(queries, plain)).shares(self._ballots, voters.label_means)
         ridge = np.zeros_like(vote)
         for space, coefficients in zip(self.ridge_spaces, self._coefficients, strict=True):
-            ridge += heavy_tailed_kernel(space.distances(queries, plain), voters.sharpness) @ coefficients
+            distances = space.distances(queries, plain)
+            if distances is plain and space is not self.ridge_spaces[-1]:
+                distances = plain.copy()  # the kernel takes their place
+            ridge += heavy_tailed_kernel(distances, voters.sharpness) @ coefficients
         linear = queries.dense @ self._dense_weights + self.intercepts - np.outer(queries.shift, self._centre_logits)
         add_product(queries.rest, self._weights, linear)
         return Scores(voters.label_means + ridge / len(self.ridge_spaces), vote, linear)

@@ -43,7 +43,7 @@ from lsmm.preparation.label_names import NameMatcher
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_SCORES = 2**21
+_MOST_SCORES = 2**19
 _MOST_SPARSE_ROWS = 2**13
 
 

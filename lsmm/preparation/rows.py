@@ -23,7 +23,7 @@ from lsmm.preparation.moments import label_frequencies
 # Of float32 or float64, by what it was made from.
 Array = NDArray[Any]
 
-_DISTANCES_PER_BLOCK = 2**22
+_BYTES_PER_BLOCK = 2**24
 
 
 @dataclass(frozen=True)
@@ -175,6 +175,6 @@ def add_product(left: sparse.csr_array, right: sparse.csr_array, out: Array, fac
     add_sparse_product(left.indptr, left.indices, factor * left.data, right.indptr, right.indices, right.data, out)
 
 
-def query_blocks(n_queries: int, n_rows: int) -> list[slice]:
+def query_blocks(n_queries: int, n_rows: int, dtype: DTypeLike = np.float32) -> list[slice]:
     """Blocks of queries whose distances to all rows take bounded memory."""
-    return blocks(n_queries, min(1024, max(64, _DISTANCES_PER_BLOCK // n_rows)))
+    return blocks(n_queries, min(1024, max(64, _BYTES_PER_BLOCK // (n_rows * np.dtype(dtype).itemsize))))

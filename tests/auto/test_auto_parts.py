@@ -319,7 +319,7 @@ def test_the_bend_rises_and_recovers_a_ceiling(rng):
 
 def test_the_rows_to_score_are_bounded():
     shapes = [(600, 5000), (40_000, 30), (40_000, 500), (40_000, 5000), (1_000_000, 5)]
-    assert [rows_to_score(*shape) for shape in shapes] == [600, 12_288, 8388, 4096, 4096]
+    assert [rows_to_score(*shape) for shape in shapes] == [600, 24_576, 8388, 4096, 4096]
 
 
 def test_newtons_method_finds_the_bounded_optimum(rng):
