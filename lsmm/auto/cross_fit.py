@@ -10,7 +10,7 @@ from lsmm._support.arrays import Indices
 from lsmm._support.threads import TaskMap
 from lsmm.auto.folds import N_FOLDS, Folds, Lesson, Part, RowNumbers
 from lsmm.auto.labels import known_cells
-from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits
+from lsmm.auto.linear import choose_prior_variance, fit_linear, linear_logits, needs_screening
 from lsmm.auto.metric import LearnedMetric, embed, joined_distances, learn_metric
 from lsmm.auto.regression import KernelRidge
 from lsmm.auto.selection import Choice
@@ -50,9 +50,10 @@ class CrossFit:
 
     def linear(self, prior_variance: float) -> LinearFit:
         """Fit a linear model on each lesson. New rows get the mean of those of the whole round."""
+        drops_features = needs_screening(self.rows, self.Y.shape[1])
 
         def fit(lesson: Lesson) -> tuple[sparse.csr_array, list[ScoredPart]]:
-            weights = fit_linear(self.rows[lesson.seen], self.Y[lesson.seen], prior_variance)
+            weights = fit_linear(self.rows[lesson.seen], self.Y[lesson.seen], prior_variance, drops_features)
             return weights, [(part, linear_logits(self.rows[part.rows], weights)) for part in lesson.parts]
 
         weights, scored = zip(*self.run(fit, self.folds.whole_lessons + self.folds.smaller_lessons), strict=True)

@@ -13,7 +13,7 @@ from lsmm._support.arrays import Indices, Matrix
 from lsmm._support.threads import blocks, serial_blas
 from lsmm.auto.calibration import Calibration, Evidence
 from lsmm.auto.folds import N_FOLDS
-from lsmm.auto.linear import LABELS_PER_BLOCK, linear_logits, screen
+from lsmm.auto.linear import LABELS_PER_BLOCK, linear_logits, needs_screening, screen
 from lsmm.auto.metric import embed
 from lsmm.auto.voters import Panel
 from lsmm.classifiers.ridge import heavy_tailed_kernel
@@ -61,7 +61,8 @@ class Explainer:
         self.weights = panel.linear[:, labels]
         with serial_blas:
             spread = panel.rows.column_mean_squares()
-            screened = screen(panel.rows, self.Y, spread, self.voters.prior_variance)
+            drops_features = needs_screening(panel.rows, panel.Y.shape[1])
+            screened = screen(panel.rows, self.Y, spread, self.voters.prior_variance, drops_features)
             self.variances = np.zeros((len(spread), len(labels)))
             self.variances[screened.columns] = screened.variances
             self.residuals = np.nan_to_num(self.Y - expit(linear_logits(panel.rows, self.weights)))

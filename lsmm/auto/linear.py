@@ -65,12 +65,17 @@ class Screened(NamedTuple):
     squares: Array  # of the sums, over the rows, of the feature times the centred label
 
 
-def screen(rows: Rows, Y: Array, spread: Array, prior_variance: float) -> Screened:
+def needs_screening(rows: Rows, n_labels: int) -> bool:
+    """Whether all weights would be too many. One block of labels is hardly fitted sooner on fewer features."""
+    return n_labels > LABELS_PER_BLOCK and len(rows.centre) - len(rows.dense_columns) > MOST_UNSCREENED
+
+
+def screen(rows: Rows, Y: Array, spread: Array, prior_variance: float, drops_features: bool) -> Screened:
     """Choose each label's features. A weight's prior variance grows with its feature's squared correlation."""
     squares = np.square(rows.covariances(Y))
     totals = squares @ (spread / (spread + 1e-8)) + 1e-12
     is_kept = np.ones(squares.shape, bool)
-    if len(spread) - len(rows.dense_columns) > MOST_UNSCREENED:
+    if drops_features:
         counts = np.minimum(_FEWEST_KEPT + _KEPT_PER_EXAMPLE * np.count_nonzero(Y == 1, axis=0), len(spread))
         # Between covariance, which favours common features, and correlation, which favours rare ones.
         merits = squares / np.sqrt(spread + 1e-8)
@@ -164,7 +169,7 @@ def _fit_block(rows: Rows, Y: Array, spread: Array, screened: Screened, toleranc
     return pulls * variances
 
 
-def fit_linear(rows: Rows, Y: Array, prior_variance: float) -> sparse.csr_array:
+def fit_linear(rows: Rows, Y: Array, prior_variance: float, drops_features: bool = False) -> sparse.csr_array:
     """Fit the weights, features x labels, with the intercepts as one more row."""
     spread = rows.column_mean_squares()
     n_examples = np.count_nonzero(Y == 1, axis=0)
@@ -175,7 +180,7 @@ def fit_linear(rows: Rows, Y: Array, prior_variance: float) -> sparse.csr_array:
     for block in blocks(len(by_frequency), LABELS_PER_BLOCK):
         labels = by_frequency[block]
         own_Y = Y.take(labels, axis=1)
-        screened = screen(rows, own_Y, spread, prior_variance)
+        screened = screen(rows, own_Y, spread, prior_variance, drops_features)
         columns = screened.columns
         is_whole = len(columns) == len(spread)
         own_rows = rows if is_whole else rows.with_columns(columns)
@@ -192,7 +197,8 @@ def choose_prior_variance(rows: Rows, Y: Array, new_rows: Rows, new_Y: Array, ru
     labels = sample_of_labels(Y, LABELS_PER_BLOCK)
 
     def loss(variance: float) -> float:
-        return log_loss(linear_logits(new_rows, fit_linear(rows, Y[:, labels], variance)), new_Y[:, labels])
+        weights = fit_linear(rows, Y[:, labels], variance, needs_screening(rows, Y.shape[1]))
+        return log_loss(linear_logits(new_rows, weights), new_Y[:, labels])
 
     loosest, loose, tight, tightest = _PRIOR_VARIANCES
     losses = dict(zip((tight, loose), run(loss, (tight, loose)), strict=True))

@@ -14,7 +14,7 @@ def require_room(X: Features, n_labels: int, n_measures: int, n_scored: int, n_t
     n_calibrating = rows_to_score(n_rows, n_labels)
     if is_mostly_empty(X):
         features = 64 * int((X != 0).sum())
-        n_weights = min(width, MOST_UNSCREENED)
+        n_weights = min(width, MOST_UNSCREENED) if n_labels > LABELS_PER_BLOCK else width
     else:
         features = 32 * n_rows * width
         n_weights = width

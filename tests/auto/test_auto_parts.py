@@ -155,7 +155,7 @@ def test_the_linear_voter_reaches_the_optimum_on_the_known_cells(rng, monkeypatc
     X = rng.normal(size=(80, 5))
     Y = np.where(rng.random((80, 2)) < 0.3, np.nan, X[:, :2] + rng.logistic(size=(80, 2)) > 1)
     rows = scaled(X).astype(np.float32)
-    variances = screen(rows, Y, rows.column_mean_squares(), 10).variances
+    variances = screen(rows, Y, rows.column_mean_squares(), 10, False).variances
     for label, found in enumerate(fit_linear(rows, Y, 10).toarray().T):
         known = ~np.isnan(Y[:, label])
         y, penalties = Y[known, label], 1 / np.append(variances[:, label], 10)
@@ -274,12 +274,12 @@ def test_a_step_of_the_line_search_is_its_formula(rng):
     np.testing.assert_allclose(along, sums, atol=2e-3, rtol=1e-4)
 
 
-def test_screening_keeps_few_weights_and_the_scores(rng, monkeypatch):
+def test_screening_keeps_few_weights_and_the_scores(rng):
     X = sparse.random_array((900, 3000), density=0.02, rng=rng, format="csr").ceil()
     Y = (X[:, :120].toarray().reshape(900, 40, 3).any(axis=2) & (rng.random((900, 40)) < 0.9)).astype(np.int8)
     rows = scaled(X).astype(np.float32)
-    few = fit_linear(rows[:600], Y[:600], 2.5)
-    monkeypatch.setattr(linear, "MOST_UNSCREENED", 3000)
+    assert linear.needs_screening(rows, 40) and not linear.needs_screening(rows, 32)
+    few = fit_linear(rows[:600], Y[:600], 2.5, drops_features=True)
     every = fit_linear(rows[:600], Y[:600], 2.5)
     assert few.nnz < every.nnz / 10
     assert log_loss(linear_logits(rows[600:], few), Y[600:]) < 1.05 * log_loss(
