@@ -52,6 +52,13 @@ class Evidence:
         per_row = {name: getattr(self, name) for name in ("scores", "Y", "groups", "blank", "unfamiliar")}
         return replace(self, **{name: values[rows] for name, values in per_row.items() if values is not None})
 
+    def without_idle_rows(self, parted: NDArray[np.bool_] | None = None) -> "Evidence":
+        """Without the rows that prove nothing: those with no known label, and those `parted` from a copy."""
+        counts = np.count_nonzero(~np.isnan(self.Y), axis=1) > 0
+        if parted is not None and not self.doubt:
+            counts &= ~parted
+        return self if counts.all() else self.of_rows(counts)
+
     def of_labels(self, labels: Sequence[int]) -> "Evidence":
         names = self.names
         chosen = [names[label] for label in labels]

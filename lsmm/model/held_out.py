@@ -58,12 +58,10 @@ def scored_by_classifier(model: "NamedModel", all_rows: bool = False) -> ScoredR
 
 
 def evidence_of(model: "NamedModel", record: ScoredRows) -> Evidence:
-    """Without the rows that prove nothing: those with no known label, and those parted from a copy."""
     calibrated = can(model.classifier, "calibrated")
-    counts = np.count_nonzero(~np.isnan(record.labels), axis=1) > 0
     if record.rows is None:
         per_row = record.groups, record.blank, record.unfamiliar
-        return Evidence(record.scores, record.labels, calibrated, *per_row, model.shown_labels).of_rows(counts)
+        return Evidence(record.scores, record.labels, calibrated, *per_row, model.shown_labels).without_idle_rows()
     training, rows = model.training, record.rows
     groups = getattr(last_step(model.classifier), "groups_", None) if training.groups is None else training.groups
     evidence = Evidence(
@@ -76,9 +74,7 @@ def evidence_of(model: "NamedModel", record: ScoredRows) -> Evidence:
         label_names=model.shown_labels,
         doubt=training.doubt or _parted_near_copies(training),
     )
-    if training.parted is not None and not evidence.doubt:
-        counts &= ~training.parted[rows]
-    return evidence if counts.all() else evidence.of_rows(counts)
+    return evidence.without_idle_rows(None if training.parted is None else training.parted[rows])
 
 
 def _with_blank_rows(model: "NamedModel", record: ScoredRows) -> Matrix:

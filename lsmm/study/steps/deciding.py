@@ -46,7 +46,6 @@ def _cross_validated(task: Task, trials: list[Trial], fold: Fold) -> list[HeldOu
 
 
 def _evidence(held_out: HeldOut, fold: Fold, calibrated: bool) -> Evidence:
-    """Without the rows that prove nothing: those with no known label, and those parted from a copy."""
     rows = held_out.rows
     evidence = Evidence(
         held_out.scores,
@@ -57,10 +56,7 @@ def _evidence(held_out: HeldOut, fold: Fold, calibrated: bool) -> Evidence:
         unfamiliar=None if fold.unfamiliar_train is None else fold.unfamiliar_train[rows],
         doubt=fold.doubt,
     )
-    counts = np.logical_not(np.isnan(evidence.Y).all(axis=1))
-    if fold.parted is not None and not fold.doubt:
-        counts &= ~fold.parted[rows]
-    return evidence.of_rows(counts)
+    return evidence.without_idle_rows(None if fold.parted is None else fold.parted[rows])
 
 
 def cut_finder(task: Task, trials: list[Trial], fold: Fold) -> CutFinder:
