@@ -8,10 +8,11 @@ from difflib import get_close_matches
 from typing import Any, NoReturn
 
 from lsmm import __version__
+from lsmm._support.suggestions import suggestion
 from lsmm.cli.messages import flag
 from lsmm.datasets.options import LABELLED_ROW_OPTIONS, NEW_ROW_OPTIONS, READER_OPTIONS
 from lsmm.errors import InputError
-from lsmm.registry import ENTRIES, suggestion
+from lsmm.registry import ENTRIES
 
 DEFAULT_METHOD = "AutoLSMM"
 COMPARED_BY_DEFAULT = ("BR-KNN", "ML-KNN", "ML-KNN-LSMM-CL", DEFAULT_METHOD)

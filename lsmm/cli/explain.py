@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from itertools import chain
 
+from lsmm._support.suggestions import suggestion
 from lsmm.cli.inputs import model_and_new_rows, split_names
 from lsmm.cli.messages import EXPLAINING, step
 from lsmm.cli.outputs import Cell, aligned, input_access, rounded, show, table_path, write_table
@@ -17,7 +18,6 @@ from lsmm.model.named_model import NamedModel
 from lsmm.model.pipelines import can
 from lsmm.model.record import excerpts
 from lsmm.model.tagging import row_names
-from lsmm.registry import suggestion
 
 
 def run(arguments: Namespace) -> None:

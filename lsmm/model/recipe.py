@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from lsmm._support.entries import Entry
+from lsmm._support.suggestions import suggestion
 from lsmm.datasets.columns.labels import nothing_tagged
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import InputError
@@ -17,7 +18,7 @@ from lsmm.hubness.centering import UnitCentering
 from lsmm.model.features import preparation_for
 from lsmm.model.pipelines import can
 from lsmm.preparation.features import FeaturePreparation
-from lsmm.registry import ENTRIES, build_method, find_method, suggestion
+from lsmm.registry import ENTRIES, build_method, find_method
 
 
 @dataclass(frozen=True)

@@ -91,9 +91,8 @@ def from_tags(
             "no labels. If such rows are not yet tagged, set `empty_labels` to 'untagged'."
         )
     are_answers = _are_answers(splitter.answers, options, trained)
-    if are_answers and not (
-        trained.layout and trained.layout["names"]
-    ):  # a model's label that no row has may still have gaps
+    # A model's label that no row has may still have gaps.
+    if are_answers and not (trained.layout and trained.layout["names"]):
         names = spellings(trained.names, tag_key) | names
     is_open = np.array([SAID_UNKNOWN in map(said.get, row) for row in written])
     is_open |= untagged & (options.empty_labels == "unknown")

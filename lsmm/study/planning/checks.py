@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from lsmm._support.entries import Entry, build, neighbor_classifier, resolve
+from lsmm._support.suggestions import suggestion
 from lsmm.errors import InputError
 from lsmm.evaluation.metric_names import BUILT_IN, MEAN_RANK, built_in_metric
-from lsmm.registry import ENTRIES, suggestion
+from lsmm.registry import ENTRIES
 from lsmm.study.planning.config import PROTOCOL_KEYS
 from lsmm.study.planning.methods import grid_points
 from lsmm.study.planning.plan import RESULTS, Data, Fit, StudyPlan

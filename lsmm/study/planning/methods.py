@@ -5,8 +5,9 @@ from itertools import product
 from typing import NamedTuple, cast
 
 from lsmm._support.entries import Entry
+from lsmm._support.suggestions import suggestion
 from lsmm.errors import InputError
-from lsmm.registry import ENTRIES, find_method, suggestion
+from lsmm.registry import ENTRIES, find_method
 from lsmm.study.records import ALONE, Grid, MethodItem, Point
 
 

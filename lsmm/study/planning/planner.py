@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from lsmm._support.entries import NEIGHBOR_CLASSIFIERS, SOFT_KNN, Entry
+from lsmm._support.suggestions import suggestion
 from lsmm.datasets.catalog import known_datasets, sources
 from lsmm.datasets.options import READER_OPTIONS, input_files
 from lsmm.errors import InputError
-from lsmm.registry import ENTRIES, suggestion
+from lsmm.registry import ENTRIES
 from lsmm.study.planning.config import defaults
 from lsmm.study.planning.methods import (
     PlannedMethod,
