@@ -194,7 +194,9 @@ def sweep_figure(curves: Mapping[str, pd.DataFrame], published: pd.DataFrame) ->
     """Two panels per corpus, each with the labelled `curves` and with the published one if there is one."""
     names = list(pd.concat(curves)["corpus"].unique())
     places = [(name, score) for score in ("skewness", "accuracy") for name in names]
-    figure, axes = panels(len(places), columns=max(2, len(names)), size=(3.4 if len(names) > 2 else 4.2, 2.9))
+    width = 3.4 if len(names) > 2 else 4.2
+    height = 2.9 if len(names) > 1 else 4.2  # a single row shares its height with the legend
+    figure, axes = panels(len(places), columns=max(2, len(names)), size=(width, height))
     lines = {}
     for panel, (name, score) in zip(axes, places, strict=True):
         for (label, results), color, marker in zip(curves.items(), COLORS, MARKERS, strict=False):
