@@ -32,19 +32,20 @@ paper-quick: $(INSTALLED)
 
 # For maintainers: replaces the stored results, and the manual's page of them, with this checkout's own run.
 reference: $(INSTALLED)
-	$(BIN)/snakemake --cores $(CORES) paper-extended paper-authors-grid many-labels hubness
-	mkdir -p $(addprefix results/reference/,figures authors-grid many-labels hubness/measured hubness/plain hubness/centered)
+	$(BIN)/snakemake --cores $(CORES) paper-extended paper-seeds paper-authors-grid many-labels hubness
+	mkdir -p $(addprefix results/reference/,figures authors-grid seed-1 seed-2 many-labels hubness/measured hubness/plain hubness/centered)
 	cp results/paper-extended/*.csv results/paper-extended/provenance.json results/reference/
-	cp results/paper-authors-grid/*.csv results/paper-authors-grid/provenance.json results/reference/authors-grid/
+	for study in authors-grid seed-1 seed-2; do \
+		cp results/paper-$$study/*.csv results/paper-$$study/provenance.json results/reference/$$study/; done
+	cp results/paper-seeds/claims.csv results/reference/seed_claims.csv
 	cp results/many-labels/*.csv results/many-labels/provenance.json results/reference/many-labels/
 	cp results/hubness/measured/*.csv results/reference/hubness/measured/
 	for half in plain centered; do \
 		cp $(addprefix results/hubness-$$half/,scores.csv all_metrics.csv fits.csv search.csv provenance.json) \
 			results/reference/hubness/$$half/; done
 	rm -rf results/upper-bound
-	$(BIN)/python -m benchmarks upper_bound
-	$(BIN)/python -m benchmarks departures
-	cp results/upper-bound/upper_bound.csv results/departures/departures.csv results/reference/
+	$(BIN)/python -m benchmarks upper_bound departures complexity
+	cp results/upper-bound/upper_bound.csv results/departures/departures.csv results/complexity/complexity.csv results/reference/
 	$(BIN)/snakemake --cores $(CORES) reference
 	cd results/reference-report && cp results.md hubness-results.md ../../docs/ \
 		&& cp headline/headline.png ../reference/figures/

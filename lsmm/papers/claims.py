@@ -3,6 +3,7 @@
 A claim has a direction, such as that LSMM is the better method, and most have a size too. Each gets its own verdict.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -42,6 +43,8 @@ INFERIOR = "Under the Euclidean distance, BR-KNN and ML-KNN are worse than the s
 COMPARABLE = f"LSMM matches or beats the stand-alone classifiers (it holds if LSMM loses at most {SLACK}% of the cases)"
 GLOBAL_MAP = "The global map improves BR-KNN (size: the full method wins most cases)"
 SENSITIVITY = "Each lambda matters (the score's range over the lambda exceeds its standard deviation, SD, over folds)"
+RIVALS_ALONE = [LEARNING, INFERIOR]
+_WON, _LOST = "% won", "% lost"
 
 
 class Claim(NamedTuple):
@@ -52,6 +55,8 @@ class Claim(NamedTuple):
     datasets: int = 0
     verdict: str = UNTESTED  # on the direction
     size: str = ""  # empty unless the direction holds and the claim has a size
+    figure: float = math.nan  # the one number of `ours` that several runs can be compared by
+    unit: str = _WON
 
 
 class Counts(NamedTuple):
@@ -184,12 +189,13 @@ def _general(study: Study) -> Iterator[Claim]:
         yield _judged(claim, tests, _ahead, _most)
     for classifier in PUBLISHED_WINS:
         tests = _tests(study, [EUCLIDEAN], alone, classifier, "")
-        claim = Claim(INFERIOR, f"Euclidean {classifier} is worse than {among(tests['against'], alone)}", "inferior")
+        text = f"Euclidean {classifier} is worse than {among(tests['against'], alone)}"
+        claim = Claim(INFERIOR, text, "inferior", unit=_LOST)
         yield _judged(claim, tests, lambda counts: counts.losses > counts.wins)
     for classifier in PUBLISHED_WINS:
         tests = _tests(study, PROPOSED, alone, classifier, "")
         text = f"{classifier} with LSMM matches or beats {among(tests['against'], alone)}"
-        claim = Claim(COMPARABLE, text, "better or comparable")
+        claim = Claim(COMPARABLE, text, "better or comparable", unit=_LOST)
         yield _judged(claim, tests, lambda counts: counts.loss_share <= SLACK, shown="{0.loss_share:.1f}% lost ({0})")
 
 
@@ -209,7 +215,12 @@ def _sensitivity(study: Study) -> Iterator[Claim]:
     summary = study.summary[(study.summary["method"] == GRID_METHOD) & (study.summary["metric"] == MAIN_METRIC)]
     noise = summary.set_index("dataset")["std"].dropna()
     for axis, name in enumerate(["λ₁", "λ₂"]):
-        claim = Claim(SENSITIVITY, f"LSMM-SE's average precision depends on {name}", "quite sensitive")
+        claim = Claim(
+            SENSITIVITY,
+            f"LSMM-SE's average precision depends on {name}",
+            "quite sensitive",
+            unit=" in average precision",
+        )
         moves = {
             dataset: (grid.max(axis=axis) - grid.min(axis=axis)).max()
             for dataset, grid in grids.items()
@@ -219,7 +230,8 @@ def _sensitivity(study: Study) -> Iterator[Claim]:
             holds = all(move > noise[dataset] for dataset, move in moves.items())
             least = min(moves, key=lambda dataset: moves[dataset] - noise[dataset])
             ours = f"range {moves[least]:.3f}, SD {noise[least]:.3f} ({least})"
-            claim = claim._replace(ours=ours, datasets=len(moves), verdict=HOLDS if holds else FAILS)
+            verdict = HOLDS if holds else FAILS
+            claim = claim._replace(ours=ours, figure=moves[least], datasets=len(moves), verdict=verdict)
         yield claim
 
 
@@ -250,7 +262,8 @@ def _judged(claim: Claim, tests: pd.DataFrame, direction: Rule, size: Rule | Non
     if tests.empty:
         return claim
     counts = _counts(tests)
-    claim = claim._replace(ours=shown.format(counts), datasets=tests["dataset"].nunique())
+    figure = counts.loss_share if claim.unit == _LOST else counts.win_share
+    claim = claim._replace(ours=shown.format(counts), figure=figure, datasets=tests["dataset"].nunique())
     if not direction(counts):
         return claim._replace(verdict=FAILS)
     return claim._replace(verdict=HOLDS, size="" if size is None else AS_CLAIMED if size(counts) else SMALLER)

@@ -21,15 +21,19 @@ from lsmm.study.results import Provenance, open_table, read_provenance
 
 IDENTICAL, EQUIVALENT, DIFFERENT = "identical", "equivalent", "different"
 TOLERANCE = 1e-6
-# How far other machine code may move a mean over the folds. Macro-F1 jumps with one decision on a rare label.
+# How far other machine code may move a mean over the folds. Between the stored seeds, which even change the folds,
+# nine means in ten move less. Macro-F1 jumps with one decision on a rare label.
 MOST_SHIFT = 0.015
 MOST_SHIFT_OF_MACRO_F1 = 0.03
-# Where a search chose another point, a single metric can move by 0.1. This limits the mean gain of the six.
-MOST_GAIN_OF_ANOTHER_POINT = 0.02
+# Where a search chose another point, one metric can move by over 0.1, so the mean gain of the six is limited instead:
+# on that data set to what the stored seeds reach, and over all of the method's data sets to less than a fault of 0.02.
+MOST_GAIN_OF_ANOTHER_POINT = 0.05
+MOST_GAIN_OF_A_METHOD = 0.02 - TOLERANCE
 # The stored studies, by their folders within the reference. hubness/plain is a part of the first.
-STORED = ("", "authors-grid", "many-labels", "hubness/centered")
+STORED = ("", "authors-grid", "many-labels", "hubness/centered", "seed-1", "seed-2")
 _FOLD_KEYS = ("split", "folds", "repeats", "holdout", "seed")
 _RESULT = ["dataset", "method"]
+_DIRECTIONS = {name: 1 if metric.higher_is_better else -1 for name, metric in METRICS.items()}
 _SUFFIXES = ("", "_reference")
 
 
@@ -181,18 +185,17 @@ def _judged(cells: pd.DataFrame, other_choices: pd.DataFrame, ours: pd.DataFrame
     """The cells with their verdicts. `ours` and `theirs` are the two tables of searches."""
     shifts = cells["mean"] - cells["mean_reference"]
     is_near = shifts.abs() <= cells["metric"].map(_most_shift)
+    gains = shifts * cells["metric"].map(_DIRECTIONS)  # NaN beyond the paper's six
     for dataset, method in other_choices[_RESULT].drop_duplicates().itertuples(index=False):
         own, *grids = ((each["dataset"] == dataset) & (each["method"] == method) for each in (cells, ours, theirs))
-        by_metric = dict(zip(cells.loc[own, "metric"], shifts[own], strict=True))
-        is_near[own] = _is_small_gain(by_metric) and _grids_agree(ours[grids[0]], theirs[grids[1]])
+        is_near[own] = (
+            abs(gains[own].mean()) <= MOST_GAIN_OF_ANOTHER_POINT
+            and abs(gains[cells["method"] == method].mean()) < MOST_GAIN_OF_A_METHOD
+            and _grids_agree(ours[grids[0]], theirs[grids[1]])
+        )
     gaps = cells["largest_difference"]
     verdicts = np.select([gaps <= TOLERANCE, is_near & np.isfinite(gaps)], [IDENTICAL, EQUIVALENT], DIFFERENT)
     return cells.assign(verdict=verdicts)
-
-
-def _is_small_gain(shifts: dict[str, float]) -> bool:
-    gains = [shifts[name] * (1 if each.higher_is_better else -1) for name, each in METRICS.items() if name in shifts]
-    return bool(abs(np.mean(gains)) < MOST_GAIN_OF_ANOTHER_POINT - TOLERANCE)
 
 
 def _grids_agree(ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from lsmm.papers import claims, costs, rivals
+from lsmm.papers import claims, costs, rivals, seeds
 from lsmm.papers.reproduction import AGREEMENT, agreement_findings, compare_cells, departures, is_of_lsmm, subset_note
 from lsmm.reporting.canvas import COLORS, Drawn, literal, panels
 from lsmm.reporting.page import Block, Bullets, Heading, Verdict, headed
 from lsmm.reporting.settings import GRID_METHOD
-from lsmm.reporting.study import ABLATED, Study, listed
+from lsmm.reporting.study import Study, listed
 from lsmm.reporting.table import number
 
 _BARS = {
@@ -26,7 +26,7 @@ _CLAIMS = {
     "That LSMM beats the other distances": [claims.WINS],
     "That it matches the stand-alone classifiers": [claims.COMPARABLE],
     "That its global map and lambdas matter": [claims.GLOBAL_MAP, claims.SENSITIVITY],
-    "Claims on the rivals alone": [claims.LEARNING, claims.INFERIOR],
+    "Claims on the rivals alone": claims.RIVALS_ALONE,
 }
 _DEPARTURES = {
     "rank": "rank 32 instead of full",
@@ -41,6 +41,8 @@ def first_screen(study: Study, picture: list[Block]) -> list[Block]:
     """The blocks before the paper's tables. `picture` is that of `agreement_figure`."""
     judged = claims.judge_claims(study).query("verdict in (@claims.HOLDS, @claims.FAILS)")
     found = [*agreement_findings(study), *_claims(judged), *subset_note(study), *departures(study)]
+    if study.proposed:
+        found.append(seeds.seed_finding(seeds.stored_claims()))
     blocks: list[Block] = [*_verdict(judged), Heading("What reproduces"), Bullets(found), *picture]
     if study.proposed:
         blocks += headed("How our LSMM departs", _departures())
@@ -56,7 +58,7 @@ def _tally(judged: pd.DataFrame) -> str:
 
 
 def _verdict(judged: pd.DataFrame) -> Iterator[Verdict]:
-    on_lsmm = judged[~judged["group"].isin([claims.LEARNING, claims.INFERIOR])]
+    on_lsmm = judged[~judged["group"].isin(claims.RIVALS_ALONE)]
     if on_lsmm.empty:
         return
     words = f"{_how_far(on_lsmm['verdict'] == claims.HOLDS)} in direction"
@@ -114,9 +116,6 @@ def _causes(study: Study) -> Iterator[str]:
         f"{plain['authors']} (published: {plain['published']}), and LSMM-SE's from {lsmm['ours']} to "
         f"{lsmm['authors']} ({lsmm['published']})."
     )
-    ablations = study.search[study.search["method"].str.endswith(ABLATED)]
-    if ablations["collapsed"].isna().any():
-        yield "Table 4 predates the -N variants' wider grid, and its searches could choose collapsed fits."
     reached = costs.within_reach()
     yield (
         f"Unknown: why LSMM falls short on {listed(list(reached.index.unique('dataset')))}. Even the best lambdas on "

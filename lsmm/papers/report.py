@@ -5,8 +5,9 @@ from functools import cached_property
 from pathlib import Path
 
 from lsmm._support.files import write_text
-from lsmm.papers import claims, first_screen, links, reproduction
+from lsmm.papers import claims, first_screen, links, reproduction, seeds
 from lsmm.papers.comparison import Pairing, difference_table, pair_with_reference
+from lsmm.papers.complexity import complexity_figure
 from lsmm.papers.many_labels import published_table
 from lsmm.papers.paper_tables import TITLES, paper_tables
 from lsmm.papers.which_study import is_tailored, is_the_papers, paper_datasets, study_of
@@ -79,7 +80,8 @@ class PaperReport(Report):
         return pair_with_reference(self._folder)
 
     def make_tables(self) -> list[Table | None]:
-        return [*paper_tables(self.study), *_against_the_paper(self.study), *super().make_tables()]
+        stored = seeds.seed_table(seeds.stored_claims(), "stored_claims") if self.study.proposed else None
+        return [*paper_tables(self.study), *_against_the_paper(self.study), stored, *super().make_tables()]
 
     def comparisons(self) -> list[Comparison]:
         """The paper's own tables take the plain names."""
@@ -90,6 +92,8 @@ class PaperReport(Report):
         yield from super().figures()
         yield from reproduction.reproduction_figure(self.study)
         yield from first_screen.agreement_figure(self.study)
+        if self.study.proposed:
+            yield from complexity_figure()
 
     def findings(self) -> list[str]:
         study, found = self.study, super().findings()
@@ -117,11 +121,16 @@ class PaperReport(Report):
             "Table 1: the data sets": data,
             **{title: self.table(name) or ["This study has none of its methods."] for name, title in TITLES.items()},
             "Figure 1: sensitivity to the lambdas": figure or ["This study scores no grid of lambdas."],
-            "Claims": [*claims.claim_findings(self.study), *self.table("claims")],
+            "Claims": [
+                *claims.claim_findings(self.study),
+                *self.table("claims"),
+                *headed("Under each of our stored seeds", self.table("stored_claims")),
+            ],
         }
         second: dict[str, list[Block]] = {
             "": [Link("The verdicts, and the paper's own tables", FIRST_PAGE)],
             "Agreement": self._agreement(),
+            "Complexity": self.figure("complexity"),
             "Against the stored run": self._against_the_stored_run(),
             **rest,
         }

@@ -12,7 +12,7 @@ from matplotlib.container import Container
 
 from lsmm._support.files import ROOT, PathLike
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.papers.claims import PUBLISHED_WINS, claim_findings, judge_claims
+from lsmm.papers.claims import PUBLISHED_WINS, RECONSTRUCTED, claim_findings
 from lsmm.papers.costs import upper_bounds
 from lsmm.papers.reproduction import (
     AGREEMENT_HEADER,
@@ -23,6 +23,7 @@ from lsmm.papers.reproduction import (
     is_of_lsmm,
     published,
 )
+from lsmm.papers.seeds import range_text, seed_finding, stored_claims, wavering_claims
 from lsmm.registry import ENTRIES
 from lsmm.reporting.canvas import COLORS, panels, save, style
 from lsmm.reporting.scores import overall_means
@@ -33,7 +34,7 @@ from lsmm.study.results import read_table
 TEMPLATES = ROOT / "workflow" / "report"
 AUTO = "AutoLSMM"
 _GRIDS = {"paper": "the paper's grid", "authors": "the authors' grid"}
-_BASELINES = ["ML-KNN-LSMM-CL", "BR-KNN-LSMM-SE", "ML-KNN", "BR-KNN"]
+_BASELINES = ["ML-KNN-LSMM-CL", "BR-KNN-LSMM-SE", "ML-KNN", "BR-KNN", "BR-KNN-Standardized"]
 _BARS = {
     "BR-KNN": ("BR-KNN, Euclidean", "#C4C9D1"),
     "BR-KNN-LSMM-SE": ("BR-KNN with LSMM-SE", COLORS[5]),
@@ -46,20 +47,21 @@ _GROUP_WIDTH = 0.8
 
 def results_page(reference: Path) -> str:
     study = read_study(reference)
-    as_the_paper = replace(study, plain_test=True)
+    by_seed = stored_claims()
     by_grid = {"paper": study, "authors": read_study(reference / "authors-grid")}
     tables = [
         _agreement_table(by_grid),
         _lsmm_table(by_grid),
         _upper_bound_table(study, read_table(reference / "upper_bound.csv")),
-        _wins_table(as_the_paper),
+        _wins_table(study, by_seed),
         _methods_table(study),
     ]
     return _filled(
         "results.md",
         {table.name: table.markdown() for table in tables},
         agreement=" ".join(agreement_findings(study)),
-        claims=claim_findings(as_the_paper),
+        claims=claim_findings(replace(study, plain_test=True)),
+        seeds=" ".join([seed_finding(by_seed), *wavering_claims(by_seed)]),
         on_edge=study.search.query("chosen and method in @study.proposed")["edge"] != "",
         provenance=study.provenance,
         revised=any(fit.revision != ENTRIES[study.entry[fit.method]].revision for fit in study.fits.itertuples()),
@@ -124,14 +126,17 @@ def _upper_bound_table(study: Study, points: pd.DataFrame) -> Table:
     return Table("upper_bound", caption, header, rows, text_columns=2)
 
 
-def _wins_table(study: Study) -> Table:
-    claims = judge_claims(study).set_index("claim")
+def _wins_table(study: Study, by_seed: pd.DataFrame) -> Table:
+    runs = dict(list(by_seed.groupby("claim")))
     columns = [(entry, classifier) for classifier in PUBLISHED_WINS for entry in PROPOSED]
     rows = []
-    for rival in (study.entry_label[name] for name in PUBLISHED_WINS["BR-KNN"]):
-        found = claims.loc[[f"{entry} beats {rival}, with {classifier}" for entry, classifier in columns]]
-        rows.append([rival, *(f"{each.ours.split()[0]} ({each.published})" for each in found.itertuples())])
-    caption = "The share of the 54 cases that LSMM wins significantly, with the published share in brackets."
+    for rival in (study.entry_label[name] for name in PUBLISHED_WINS["BR-KNN"] if name not in RECONSTRUCTED):
+        found = [runs[f"{entry} beats {rival}, with {classifier}"] for entry, classifier in columns]
+        rows.append([rival, *(f"{range_text(each)}% ({each['published'].iloc[0]})" for each in found)])
+    caption = (
+        "The share of the 54 cases that LSMM wins significantly, as its range over the seeds, with the published share "
+        "in brackets."
+    )
     return Table("wins", caption, ["Against", *(f"{classifier}-{entry}" for entry, classifier in columns)], rows)
 
 

@@ -2,13 +2,22 @@
 
 import json
 import shutil
+from itertools import combinations
 
+import pandas as pd
 import pytest
 
 from lsmm._support.files import REFERENCE
 from lsmm.errors import InputError
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.papers.comparison import compare_studies, pair_with_reference
+from lsmm.papers.comparison import (
+    MOST_GAIN_OF_A_METHOD,
+    MOST_GAIN_OF_ANOTHER_POINT,
+    MOST_SHIFT,
+    MOST_SHIFT_OF_MACRO_F1,
+    compare_studies,
+    pair_with_reference,
+)
 from lsmm.study.results import open_table, read_table, write_table
 
 CELL = "method == 'ML-KNN' and metric == 'coverage'"
@@ -110,6 +119,12 @@ def worsened(table, by, method="BR-KNN-COMMU"):
     return table
 
 
+def choose_the_first(search):
+    """On emotions, the first data set."""
+    of_method = search.eval("method == 'BR-KNN-COMMU' and dataset == 'emotions'")
+    return search.assign(chosen=search["chosen"].mask(of_method, search.index == of_method.idxmax()))
+
+
 @pytest.mark.parametrize(
     ("on_folds", "on_holdout", "differs"),
     [(0, 0, False), (0.018, 0.005, False), (0.02, 0, True), (0.005, 0.02, True)],
@@ -117,10 +132,6 @@ def worsened(table, by, method="BR-KNN-COMMU"):
 def test_another_choice_is_named_and_passes_unless_the_method_got_worse(
     mine, reference, tmp_path, on_folds, on_holdout, differs
 ):
-    def choose_the_first(search):
-        of_method = search["method"] == "BR-KNN-COMMU"
-        return search.assign(chosen=search["chosen"].mask(of_method, search.index == of_method.idxmax()))
-
     edit(mine, "search", lambda search: worsened(choose_the_first(search), on_holdout))
     edit(mine, "scores", lambda scores: worsened(scores, on_folds))
     verdicts, differing = compare_studies([mine], tmp_path / "tables", reference)
@@ -128,6 +139,38 @@ def test_another_choice_is_named_and_passes_unless_the_method_got_worse(
     assert ("is different" if differs else "is equivalent") in verdicts
     assert "The search of BR-KNN-COMMU on emotions chose alpha = 0.2, theta = 0.2, and the reference's" in verdicts
     assert verdicts.count("The search of") == 1
+
+
+@pytest.mark.parametrize(("by", "differs"), [(0.045, False), (0.055, True)])
+def test_among_nine_data_sets_another_choice_may_cost_as_much_as_between_seeds(tmp_path, by, differs):
+    for name in ("scores", "search", "fits", "folds"):
+        shutil.copy(REFERENCE / f"{name}.csv", tmp_path)
+    shutil.copy(REFERENCE / "provenance.json", tmp_path)
+    edit(tmp_path, "search", choose_the_first)
+    edit(tmp_path, "scores", lambda scores: worsened(scores, by * (scores["dataset"] == "emotions")))
+    assert pair_with_reference(tmp_path).differs == differs
+
+
+def test_the_limits_are_those_that_the_stored_seeds_show():
+    def results(folder):
+        means = open_table(folder, "scores").groupby(["dataset", "method", "metric"])["value"].mean().unstack()
+        chosen = open_table(folder, "search").query("chosen").set_index(["dataset", "method"])["settings"]
+        signs = {name: 1 if metric.higher_is_better else -1 for name, metric in METRICS.items()}
+        return means[list(METRICS)] * pd.Series(signs), chosen
+
+    limits = pd.Series(dict.fromkeys(METRICS, MOST_SHIFT) | {"macro_f1": MOST_SHIFT_OF_MACRO_F1})
+    seeds = [results(folder) for folder in (REFERENCE, *REFERENCE.glob("seed-*"))]
+    assert len(seeds) > 1
+    for (means, chosen), (other_means, other_chosen) in combinations(seeds, 2):
+        gains = (means - other_means).dropna()
+        flipped = chosen.reindex(gains.index).fillna("") != other_chosen.reindex(gains.index).fillna("")
+        assert (gains[~flipped].abs() <= limits).mean(axis=None) >= 0.9
+        assert MOST_GAIN_OF_ANOTHER_POINT / 2 < gains[flipped].mean(axis=1).abs().max() <= MOST_GAIN_OF_ANOTHER_POINT
+        assert gains.mean(axis=1).groupby("method").mean().abs().max() < MOST_GAIN_OF_A_METHOD
+
+
+def test_a_repeat_under_a_stored_seed_meets_that_seeds_run():
+    assert "is identical" in pair_with_reference(REFERENCE / "seed-1").verdict()
 
 
 def test_other_rows_in_the_folds_are_a_difference(mine, reference):

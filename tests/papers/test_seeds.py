@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+import pandas as pd
 from made_up_studies import made_up_study, table_rows
 
+from lsmm._support.files import REFERENCE
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.papers.seeds import seed_table
+from lsmm.papers.seeds import claims_by_seed, seed_finding, seed_table, stored_claims, wavering_claims
+from lsmm.papers.which_study import study_of
 from lsmm.study.planning.studies import RESEEDED, Studies
 
 
@@ -28,9 +31,19 @@ def test_a_claim_is_counted_over_the_seeds(tmp_path):
         study = made_up_study(tmp_path / str(seed), ["emotions"], ["Euclidean", "LSMM-SE"], score=score, seed=seed)
         return replace(study, plain_test=True)
 
-    table = seed_table([run(0, 0.1), run(1, -0.1), run(2, 0.1)])
-    rows = {claim: cells for (_, claim), cells in table_rows(table).items()}
-    assert table.header[3:] == ["Seed 0", "Seed 1", "Seed 2"]
+    claims = claims_by_seed([run(0, 0.1), run(1, -0.1), run(2, 0.1)])
+    rows = {claim: cells for (_, claim), cells in table_rows(seed_table(claims)).items()}
+    claim = "LSMM-SE beats Euclidean, with BR-KNN"
     assert len(rows) == 2
-    won, lost = "100.0% (6 / 0 / 0)", "0.0% (0 / 0 / 6)"
-    assert rows["LSMM-SE beats Euclidean, with BR-KNN"] == ["2 of 3", "88.9%", won, lost, won]
+    assert rows[claim] == ["2 of 3", "2 of 3", "88.9%", "0.0\N{EN DASH}100.0% won"]
+    assert wavering_claims(claims)[0] == f"“{claim}” holds under 2 of 3 seeds."
+    assert seed_finding(claims).endswith(
+        "0 hold in direction under each of our 3 stored seeds, 2 under some and 0 under none."
+    )
+    steady = claims[claims["seed"] != 1]
+    assert not wavering_claims(steady) and "2 hold in direction under each of our 2" in seed_finding(steady)
+
+
+def test_the_stored_claims_are_those_of_the_stored_scores():
+    studies = [study_of(folder) for folder in (REFERENCE, *sorted(REFERENCE.glob("seed-*")))]
+    pd.testing.assert_frame_equal(stored_claims(), claims_by_seed(studies))

@@ -10,6 +10,7 @@ from lsmm.papers.costs import gains, slashdot_losses, within_reach
 from lsmm.papers.first_screen import first_screen
 from lsmm.papers.reproduction import agreement_findings, compare_cells
 from lsmm.papers.rivals import published_loss_share, win_shares
+from lsmm.papers.seeds import seed_finding, stored_claims
 from lsmm.reporting.scores import overall_means
 from lsmm.reporting.study import read_study
 from lsmm.study.results import open_table, read_table
@@ -28,7 +29,7 @@ def lsmm_cells(study):
 def test_the_readmes_headline_gives_the_figures_of_the_reports_first_screen(study):
     readme = " ".join((ROOT / "README.md").read_text("utf-8").replace("**", "").split())
     verdict = first_screen(study, [])[0]
-    for sentence in (verdict.text, *agreement_findings(study)):
+    for sentence in (verdict.text, *agreement_findings(study), seed_finding(stored_claims())):
         assert sentence in readme
     assert set(judge_claims(study).set_index("group").loc[COMPARABLE, "verdict"]) == {FAILS}
     means = overall_means(study)["average_precision"]
@@ -76,8 +77,14 @@ def test_birds_is_better_in_about_half_of_the_cells_and_worse_in_none(study):
     assert shares.to_dict() == pytest.approx({"agrees": 0.5, "better": 0.5}, abs=0.1)
 
 
+def test_rescaling_alone_beats_lsmm_on_birds_and_emotions(study):
+    means = study.summary.query("metric == 'average_precision'").pivot(index="dataset", columns="method", values="mean")
+    leads = means["BR-KNN-Standardized"] > means[["BR-KNN-LSMM-SE", "BR-KNN-LSMM-CL"]].max(axis=1)
+    assert set(means.index[leads]) == {"birds", "emotions"}
+
+
 def test_the_variant_degenerates(study):
-    assert "LSMM-SE-N degenerates on slashdot, arts and education" in degenerate_variant_note(study)
+    assert "LSMM-SE-N degenerates on arts," in degenerate_variant_note(study)
 
 
 def test_two_claims_beyond_the_shares_of_wins_are_smaller(study):

@@ -33,7 +33,13 @@ def test_every_published_cell_has_ten_folds_beside_it():
     assert folds[read_table(PUBLISHED).set_index(cells).index].tolist() == [10] * 360
     provenance = json.loads((REFERENCE / "provenance.json").read_text("utf-8"))
     assert provenance["checksums"]["folds.csv"] == sha256(REFERENCE / "folds.csv")
-    assert not provenance["commit"].endswith("dirty")
+
+
+def test_all_stored_studies_were_run_whole_from_one_clean_commit():
+    records = [json.loads(file.read_text("utf-8")) for file in REFERENCE.rglob("provenance.json")]
+    (commit,) = {record["commit"] for record in records}
+    assert re.fullmatch("[0-9a-f]{40}", commit)
+    assert not any(record["extends"] for record in records)
 
 
 @pytest.mark.parametrize("study", ["", "authors-grid", "many-labels", "hubness/plain", "hubness/centered"])

@@ -4,7 +4,8 @@ from lsmm._support.files import REFERENCE, ROOT
 PUBLISHED_CELLS = ROOT / "data" / "published.csv"
 PUBLISHED_PRECISION = ROOT / "data" / "many_labels_published.csv"
 PAGE_TEMPLATE = ROOT / "workflow" / "report" / "page.html"
-STORED_RUN = [REFERENCE / name for name in ("provenance.json", "scores.csv", "departures.csv", "upper_bound.csv")]
+STORED_MEASUREMENTS = ("scores", "seed_claims", "departures", "upper_bound", "complexity")
+STORED_RUN = [REFERENCE / "provenance.json", *(REFERENCE / f"{name}.csv" for name in STORED_MEASUREMENTS)]
 STUDY = f"{RESULTS}/{{study}}"
 STUDY_FILES = {**{name: f"{STUDY}/{name}.csv" for name in TABLES}, "provenance": f"{STUDY}/provenance.json"}
 REPORT_CODE = code_digest("lsmm.papers.report", PUBLISHED_CELLS, PUBLISHED_PRECISION, PAGE_TEMPLATE, *STORED_RUN)
