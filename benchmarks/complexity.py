@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,12 @@ _LEARNERS: dict[str, dict[str, object]] = {
 _FEW_STEPS, _MANY_STEPS = 3, 23
 
 
-def fits(settings: dict[str, object], rows: int, features: int, labels: int) -> list[Callable[[], LSMM]]:
+class _Fit(NamedTuple):
+    learner: LSMM
+    run: Callable[[], LSMM]
+
+
+def fits(settings: dict[str, object], rows: int, features: int, labels: int) -> list[_Fit]:
     """A short fit and a long one, with their pairs and clusters found beforehand."""
     random = np.random.default_rng(0)
     X = random.normal(size=(rows, features))
@@ -32,14 +38,14 @@ def fits(settings: dict[str, object], rows: int, features: int, labels: int) -> 
     pairs = learner.find_pairs(X, Y)
     clusters = learner.fit(X, Y, pairs=pairs).parts_[:, 0] if learner.partition == "cluster" else None
     learners = [clone(learner).set_params(max_iter=steps) for steps in (_FEW_STEPS, _MANY_STEPS)]
-    return [partial(each.fit, X, Y, pairs=pairs, clusters=clusters) for each in learners]
+    return [_Fit(each, partial(each.fit, X, Y, pairs=pairs, clusters=clusters)) for each in learners]
 
 
 def main() -> None:
     cases = [(learner, varied, size) for varied, sizes in _SIZES.items() for learner in _LEARNERS for size in sizes]
-    actions = [fit for learner, varied, size in cases for fit in fits(_LEARNERS[learner], **BASE | {varied: size})]
-    short, long = np.reshape(best_times(*actions, repeats=3), (-1, 2)).T
-    n_steps = np.diff(np.reshape([fit().n_iter_ for fit in actions], (-1, 2))).ravel()
+    timed = [fit for learner, varied, size in cases for fit in fits(_LEARNERS[learner], **BASE | {varied: size})]
+    short, long = np.reshape(best_times(*(fit.run for fit in timed), repeats=3), (-1, 2)).T
+    n_steps = np.diff(np.reshape([fit.learner.n_iter_ for fit in timed], (-1, 2))).ravel()
     # In the difference, the set-up of the two fits cancels out.
     times = pd.DataFrame(cases, columns=["learner", "varied", "size"]).assign(seconds=(long - short) / n_steps)
     for (varied, learner), power in powers(times).items():

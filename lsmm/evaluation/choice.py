@@ -33,7 +33,7 @@ class Choice(NamedTuple):
 
 def mean_ranks(metrics: Sequence[Mapping[str, float]]) -> list[float]:
     """Each candidate's rank, 1 the best, averaged over the six metrics. Ties share; an undefined value is last."""
-    signs = [-1 if metric.higher_is_better else 1 for metric in METRICS.values()]
+    signs = [-metric.sign for metric in METRICS.values()]
     losses = np.nan_to_num(np.array([[each[name] for name in METRICS] for each in metrics]) * signs, nan=np.inf)
     better = (losses[None] < losses[:, None]).sum(axis=1)
     equal = (losses[None] == losses[:, None]).sum(axis=1)

@@ -12,6 +12,11 @@ class Metric(NamedTuple):
     def heading(self) -> str:
         return f"{self.title} {'↑' if self.higher_is_better else '↓'}"
 
+    @property
+    def sign(self) -> int:
+        """Turns a score into one of which more is better."""
+        return 1 if self.higher_is_better else -1
+
 
 # The paper's six, in its order. By default, their mean rank chooses among settings.
 METRICS = {

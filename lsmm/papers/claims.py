@@ -153,7 +153,7 @@ def _against_other_learners(study: Study) -> Iterator[str]:
         _tests(study, [entry], [rival], classifier, classifier)
         for classifier in PUBLISHED_WINS
         for entry in PROPOSED
-        for rival in _testable(RIVAL_LEARNERS)
+        for rival in testable(RIVAL_LEARNERS)
     ]
     pairs = [tests for tests in pairs if not tests.empty]
     if not pairs:
@@ -178,7 +178,7 @@ def _win_shares(study: Study) -> Iterator[Claim]:
 
 
 def _general(study: Study) -> Iterator[Claim]:
-    learners, alone = _testable(RIVAL_LEARNERS), _testable(RIVAL_CLASSIFIERS)
+    learners, alone = testable(RIVAL_LEARNERS), testable(RIVAL_CLASSIFIERS)
 
     def among(tested: pd.Series, rivals: list[str]) -> str:
         return listed(_labels(study, tested) or rivals)
@@ -245,7 +245,7 @@ def _tests(
     return tests[tests["dataset"].isin(paper_datasets(study)) & tests["metric"].isin(list(METRICS))]
 
 
-def _testable(rivals: list[str]) -> list[str]:
+def testable(rivals: list[str]) -> list[str]:
     return [name for name in rivals if name not in RECONSTRUCTED]
 
 

@@ -33,7 +33,7 @@ MOST_GAIN_OF_A_METHOD = 0.02 - TOLERANCE
 STORED = ("", "authors-grid", "many-labels", "hubness/centered", "seed-1", "seed-2")
 _FOLD_KEYS = ("split", "folds", "repeats", "holdout", "seed")
 _RESULT = ["dataset", "method"]
-_DIRECTIONS = {name: 1 if metric.higher_is_better else -1 for name, metric in METRICS.items()}
+_DIRECTIONS = {name: metric.sign for name, metric in METRICS.items()}
 _SUFFIXES = ("", "_reference")
 
 

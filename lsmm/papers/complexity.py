@@ -23,18 +23,19 @@ def powers(times: pd.DataFrame) -> pd.Series:
 
 def complexity_figure() -> Drawn:
     times = read_table(STEP_TIMES)
+    times["milliseconds"] = 1000 * times["seconds"]
     slopes, by_learner = powers(times), looks(list(times["learner"].unique()))
     figure, all_axes = panels(len(BASE), size=(2.7, 2.7))
     for axes, varied in zip(all_axes, BASE, strict=True):
         lines = times[times["varied"] == varied]
         for learner, line in lines.groupby("learner", sort=False):
             label = f"{slopes[varied, learner]:.1f}"
-            axes.plot(line["size"], 1000 * line["seconds"], label=label, **by_learner[learner])
+            axes.plot(line["size"], line["milliseconds"], label=label, **by_learner[learner])
         axes.set(xscale="log", yscale="log", xlabel=varied.capitalize())
-        axes.set_ylim(600 * times["seconds"].min(), 1600 * times["seconds"].max())
+        axes.set_ylim(0.6 * times["milliseconds"].min(), 1.6 * times["milliseconds"].max())
         sizes = np.unique(lines["size"])
         growth = (sizes / sizes[0]) ** PUBLISHED_POWERS[varied]
-        start = 1000 * lines.loc[lines["size"] == sizes[0], "seconds"].max()
+        start = lines.loc[lines["size"] == sizes[0], "milliseconds"].max()
         axes.plot(sizes, start * growth, label=str(PUBLISHED_POWERS[varied]), **_PUBLISHED_LOOK)
         plain_log_ticks(axes.yaxis)
         axes.set_xticks(sizes, map(str, sizes), size=8)

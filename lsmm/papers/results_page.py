@@ -12,7 +12,7 @@ from matplotlib.container import Container
 
 from lsmm._support.files import ROOT, PathLike
 from lsmm.evaluation.metric_names import METRICS
-from lsmm.papers.claims import PUBLISHED_WINS, RECONSTRUCTED, claim_findings
+from lsmm.papers.claims import PUBLISHED_WINS, claim_findings, testable
 from lsmm.papers.costs import upper_bounds
 from lsmm.papers.reproduction import (
     AGREEMENT_HEADER,
@@ -130,7 +130,7 @@ def _wins_table(study: Study, by_seed: pd.DataFrame) -> Table:
     runs = dict(list(by_seed.groupby("claim")))
     columns = [(entry, classifier) for classifier in PUBLISHED_WINS for entry in PROPOSED]
     rows = []
-    for rival in (study.entry_label[name] for name in PUBLISHED_WINS["BR-KNN"] if name not in RECONSTRUCTED):
+    for rival in (study.entry_label[name] for name in testable(list(PUBLISHED_WINS["BR-KNN"]))):
         found = [runs[f"{entry} beats {rival}, with {classifier}"] for entry, classifier in columns]
         rows.append([rival, *(f"{range_text(each)}% ({each['published'].iloc[0]})" for each in found)])
     caption = (

@@ -20,6 +20,7 @@ def claims_by_seed(studies: Sequence[Study]) -> pd.DataFrame:
 
 
 def stored_claims() -> pd.DataFrame:
+    """`read_table` would take an empty `size` for a missing number."""
     return pd.read_csv(STORED_CLAIMS, keep_default_na=False)
 
 

@@ -162,7 +162,7 @@ def sensitivity_figure(study: Study) -> Drawn:
     figure, all_axes = panels(len(found.grids), size=(max(0.9 + 0.54 * columns, 2.6), 0.9 + 0.42 * rows))
     outlined = False
     for axes, (dataset, grid) in zip(all_axes, found.grids.items(), strict=True):
-        merit = grid.to_numpy() * (1 if metric.higher_is_better else -1)
+        merit = grid.to_numpy() * metric.sign
         mesh = axes.pcolormesh(merit, cmap="Blues", vmin=min(np.nanmin(merit), np.nanmax(merit) - LEAST_COLOR_RANGE))
         for (row, column), value in np.ndenumerate(grid.to_numpy()):
             if np.isnan(value):
