@@ -77,12 +77,11 @@ class Standing(NamedTuple):
     holds_up: bool  # it is the best, or not significantly worse
 
 
-def standings(metric: Metric | FoundMetric, values: Matrix) -> list[Standing]:
+def standings(metric: Metric, values: Matrix) -> list[Standing]:
     """From methods x folds. The folds share their training rows, so the test is Nadeau and Bengio's corrected one."""
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         means, deviations = np.nanmean(values, axis=1), np.nanstd(values, axis=1, ddof=1)
-    sign = 1 if metric.higher_is_better else -1
-    best = np.nan_to_num(sign * means, nan=-np.inf).argmax()
-    differences, p_values = paired_t_tests(sign * (values - values[best]), overlap=1 / (values.shape[1] - 1))
+    best = np.nan_to_num(metric.sign * means, nan=-np.inf).argmax()
+    differences, p_values = paired_t_tests(metric.sign * (values - values[best]), overlap=1 / (values.shape[1] - 1))
     holds_up = (p_values >= SIGNIFICANCE) | ((p_values < SIGNIFICANCE) & (differences > 0))
     return list(map(Standing, means.tolist(), deviations.tolist(), holds_up.tolist()))

@@ -12,6 +12,7 @@ from lsmm import BRKNN, evaluate, fit_model, load_dataset, load_model, save_mode
 from lsmm._support.files import ROOT
 from lsmm.datasets.dataset import Dataset
 from lsmm.errors import DataWarning, InputError
+from lsmm.evaluation.metric_names import METRICS
 from lsmm.evaluation.metrics import find_metric, macro_auc
 from lsmm.methods import LM
 from lsmm.model.audit import audit
@@ -101,7 +102,7 @@ def test_a_pipeline_that_has_learned_from_the_labels_gives_no_held_out_scores():
 def test_a_star_needs_the_corrected_test():
     lead = np.array([0.03, 0.01, 0.02, 0.005, 0.035])  # plain p = .025, corrected p = .08
     values = 0.8 + np.array([lead, 0 * lead, -3 * np.ones(5) / 10])
-    assert [each.holds_up for each in standings(find_metric("macro_f1"), values)] == [True, True, False]
+    assert [each.holds_up for each in standings(METRICS["macro_f1"], values)] == [True, True, False]
 
 
 @pytest.fixture(scope="module")

@@ -113,7 +113,7 @@ def test_a_small_move_is_equivalent_and_names_the_other_machine_code(mine, refer
 def worsened(table, by, method="BR-KNN-COMMU"):
     """Scores or a search, with each of the six metrics of that method worse by so much."""
     for name, metric in METRICS.items():
-        step = (table["method"] == method) * (-by if metric.higher_is_better else by)
+        step = (table["method"] == method) * -metric.sign * by
         column, is_it = ("value", table["metric"] == name) if "metric" in table else (name, True)
         table[column] += step * is_it
     return table
@@ -155,7 +155,7 @@ def test_the_limits_are_those_that_the_stored_seeds_show():
     def results(folder):
         means = open_table(folder, "scores").groupby(["dataset", "method", "metric"])["value"].mean().unstack()
         chosen = open_table(folder, "search").query("chosen").set_index(["dataset", "method"])["settings"]
-        signs = {name: 1 if metric.higher_is_better else -1 for name, metric in METRICS.items()}
+        signs = {name: metric.sign for name, metric in METRICS.items()}
         return means[list(METRICS)] * pd.Series(signs), chosen
 
     limits = pd.Series(dict.fromkeys(METRICS, MOST_SHIFT) | {"macro_f1": MOST_SHIFT_OF_MACRO_F1})

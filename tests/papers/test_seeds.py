@@ -26,7 +26,7 @@ def test_the_repeats_differ_from_the_paper_in_their_seeds_alone(tmp_path, monkey
 def test_a_claim_is_counted_over_the_seeds(tmp_path):
     def run(seed, lead):
         def score(dataset, method, metric, fold, settings):
-            return 0.5 + lead * ("LSMM" in method) * (1 if METRICS[metric].higher_is_better else -1)
+            return 0.5 + lead * ("LSMM" in method) * METRICS[metric].sign
 
         study = made_up_study(tmp_path / str(seed), ["emotions"], ["Euclidean", "LSMM-SE"], score=score, seed=seed)
         return replace(study, plain_test=True)
