@@ -136,10 +136,11 @@ def agreement_figure(study: Study) -> Drawn:
         .rename(study.entry_label),
     }
     by_title = {title: counts.dropna() for title, counts in by_title.items() if counts.size}
-    figure, all_axes = panels(len(by_title), size=(4.2, 0.9 + 0.19 * max(map(len, by_title.values()))))
+    most_bars = max(map(len, by_title.values()))
+    figure, all_axes = panels(len(by_title), size=(4.2, 0.9 + 0.19 * most_bars))
     for axes, (title, counts) in zip(all_axes, by_title.items(), strict=True):
         _stack(axes, counts.reindex(columns=list(_BARS), fill_value=0))
-        axes.set_title(title)
+        axes.set(title=title, ylim=(most_bars - 0.5, -0.5))
     figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(_BARS))
     yield "agreement", figure, f"The number of scores that differ by over {AGREEMENT} standard errors, or agree."
 
@@ -154,6 +155,6 @@ def _stack(axes: Axes, counts: pd.DataFrame) -> None:
         texts = [f"{count:.0f}" if count else "" for count in counts[verdict]]
         axes.bar_label(bars, texts, label_type="center", size=8, color="black" if verdict == "agrees" else "white")
     axes.set_yticks(places, map(literal, counts.index))
-    axes.set(xlim=(0, 1), ylim=(len(counts) - 0.5, -0.5), xticks=[])
+    axes.set(xlim=(0, 1), xticks=[])
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
