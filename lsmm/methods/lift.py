@@ -30,6 +30,8 @@ from lsmm.methods.algebra import column_means, share_of
 _AUTO_SPREAD = 100
 _MAX_STEPS = 200
 _TOLERANCE = 1e-6
+# Copies of a row in both classes make the system singular, and the imbalance then stalls above the tolerance.
+_STALLED_TOLERANCE = 1e-4
 _CALIBRATION_FOLDS = 5
 # Decision values that differ by less than this (the margin is 1) are the solver's noise around w = 0.
 _FLAT = 1e-3
@@ -68,8 +70,13 @@ def fit_svm(features: Matrix, positive: NDArray[np.bool_]) -> Hyperplane:
     for _ in range(_MAX_STEPS):
         imbalance, products = penalised * plane - duals[0] @ A, slacks * duals
         gap, value = products.sum(), plane[:p] @ plane[:p] / 2 + slacks[1].sum()
-        if gap <= _TOLERANCE * value and (np.abs(imbalance) <= _TOLERANCE * sizes * duals[0].sum()).all():
+        # Once the gap is lost in the rounding, further steps only shrink it until the weights overflow.
+        has_stalled = gap <= np.finfo(float).eps * value
+        tolerance = _STALLED_TOLERANCE if has_stalled else _TOLERANCE
+        if gap <= _TOLERANCE * value and (np.abs(imbalance) <= tolerance * sizes * duals[0].sum()).all():
             return Hyperplane(plane[:p], float(plane[p]), True)
+        if has_stalled:
+            break
         weights = 1 / (slacks / duals).sum(axis=0)
         np.multiply(A, np.sqrt(weights)[:, None], out=scaled)
         system = scaled.T @ scaled

@@ -39,6 +39,23 @@ def test_on_huge_features_the_svm_minimises_the_hinge_alone(data):
     assert hinge_losses(features * 1e6, positive, plane.weights, plane.bias) == pytest.approx(least, rel=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_label_whose_row_has_copies_without_it_is_fitted(seed):
+    random = np.random.default_rng(seed)
+    X = 10.0 * (random.random((1200, 30)) < random.uniform(0.02, 0.5, (1200, 1)))
+    X[:4] = 30 * random.random(30)
+    positive = np.arange(1200) == 0
+    features = cdist(X, [X[0], X[1:].mean(axis=0)])
+    features -= features.mean(axis=0)
+    weights, bias, converged = fit_svm(features, positive)
+    assert converged
+    # The row and a copy lose 2 between them under any plane, and the plane that always says no loses no more.
+    assert weights @ weights / 2 + hinge_losses(features, positive, weights, bias) == pytest.approx(2, rel=1e-5)
+    model = LIFT(unit=1).fit(X, np.column_stack([positive, X[:, 0] > 0]))
+    assert model.stop_reason_ == "converged"
+    assert not model.predict(X)[:, 0].any()
+
+
 def test_the_sigmoid_is_logistic_regression_on_platts_targets(data):
     decisions, positive = 3 * data[0][:, 0] + 1, data[1][:, 0] == 1
     targets = np.where(positive, (positive.sum() + 1) / (positive.sum() + 2), 1 / ((~positive).sum() + 2))
