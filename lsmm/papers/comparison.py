@@ -27,7 +27,7 @@ MOST_SHIFT = 0.015
 MOST_SHIFT_OF_MACRO_F1 = 0.03
 # Where a search chose another point, one metric can move by over 0.1, so the mean gain of the six is limited instead:
 # on that data set to what the stored seeds reach, and over all of the method's data sets to less than a fault of 0.02.
-MOST_GAIN_OF_ANOTHER_POINT = 0.05
+MOST_GAIN_OF_ANOTHER_POINT = 0.07
 MOST_GAIN_OF_A_METHOD = 0.02 - TOLERANCE
 # The stored studies, by their folders within the reference. hubness/plain is a part of the first.
 STORED = ("", "authors-grid", "many-labels", "hubness/centered", "seed-1", "seed-2")

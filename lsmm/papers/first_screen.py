@@ -90,8 +90,8 @@ def _departures() -> list[Block]:
         f"What each choice does to the average precision of {GRID_METHOD} on {listed(costs.DATASETS)}, in our stored "
         "measurements:",
         Bullets(items),
-        "The last is measured on three folds, and the others on one. No combination of them, no LSMM-CL and no second "
-        "seed has been measured.",
+        "The last is measured on three folds, and the others on one, all under seed 0. Combinations and LSMM-CL are "
+        "unmeasured.",
     ]
 
 

@@ -141,7 +141,7 @@ def test_another_choice_is_named_and_passes_unless_the_method_got_worse(
     assert verdicts.count("The search of") == 1
 
 
-@pytest.mark.parametrize(("by", "differs"), [(0.045, False), (0.055, True)])
+@pytest.mark.parametrize(("by", "differs"), [(0.065, False), (0.075, True)])
 def test_among_nine_data_sets_another_choice_may_cost_as_much_as_between_seeds(tmp_path, by, differs):
     for name in ("scores", "search", "fits", "folds"):
         shutil.copy(REFERENCE / f"{name}.csv", tmp_path)
@@ -160,7 +160,7 @@ def test_the_limits_are_those_that_the_stored_seeds_show():
 
     limits = pd.Series(dict.fromkeys(METRICS, MOST_SHIFT) | {"macro_f1": MOST_SHIFT_OF_MACRO_F1})
     seeds = [results(folder) for folder in (REFERENCE, *REFERENCE.glob("seed-*"))]
-    assert len(seeds) > 1
+    assert len(seeds) == 3
     for (means, chosen), (other_means, other_chosen) in combinations(seeds, 2):
         gains = (means - other_means).dropna()
         flipped = chosen.reindex(gains.index).fillna("") != other_chosen.reindex(gains.index).fillna("")
@@ -169,8 +169,9 @@ def test_the_limits_are_those_that_the_stored_seeds_show():
         assert gains.mean(axis=1).groupby("method").mean().abs().max() < MOST_GAIN_OF_A_METHOD
 
 
-def test_a_repeat_under_a_stored_seed_meets_that_seeds_run():
-    assert "is identical" in pair_with_reference(REFERENCE / "seed-1").verdict()
+@pytest.mark.parametrize("stored", ["seed-1", "seed-2"])
+def test_a_repeat_under_a_stored_seed_meets_that_seeds_run(stored):
+    assert "is identical" in pair_with_reference(REFERENCE / stored).verdict()
 
 
 def test_other_rows_in_the_folds_are_a_difference(mine, reference):
