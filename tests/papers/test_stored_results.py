@@ -35,7 +35,7 @@ def test_every_published_cell_has_ten_folds_beside_it():
     assert provenance["checksums"]["folds.csv"] == sha256(REFERENCE / "folds.csv")
 
 
-def test_all_stored_studies_were_run_whole_from_one_clean_commit():
+def test_all_stored_studies_record_one_clean_commit_and_extend_nothing():
     records = [json.loads(file.read_text("utf-8")) for file in REFERENCE.rglob("provenance.json")]
     (commit,) = {record["commit"] for record in records}
     assert re.fullmatch("[0-9a-f]{40}", commit)
